@@ -1,0 +1,132 @@
+//! The calls that open no floor: constants, fixtures, sandbox detection and the command.
+
+use napi::Env;
+use napi::bindgen_prelude::Unknown;
+use napi_derive::napi;
+
+use super::convert::{throwing, value};
+use super::floors::with_session;
+use super::host::NodeHost;
+use crate::env::Snapshot;
+use crate::error::{Error, Result};
+use crate::policy::caches::CACHES;
+use crate::policy::{CREDENTIAL_VARS, git};
+use crate::sandbox::detect::{self, Kernel, Requirement};
+use crate::value::Value;
+use crate::{cli, fixtures, home};
+
+#[napi(object, object_from_js = false)]
+pub struct Constants {
+    pub credential_vars: Vec<&'static str>,
+    /// Name, variable and default of each.
+    pub caches: Vec<Vec<&'static str>>,
+    pub identity_name: &'static str,
+    pub identity_email: &'static str,
+    pub sandbox_env: &'static str,
+    pub runner_command: &'static str,
+}
+
+#[napi(catch_unwind)]
+pub fn constants() -> Constants {
+    Constants {
+        credential_vars: CREDENTIAL_VARS.into(),
+        caches: CACHES.iter().map(|cache| vec![cache.name, cache.variable, cache.default]).collect(),
+        identity_name: git::IDENTITY_NAME,
+        identity_email: git::IDENTITY_EMAIL,
+        sandbox_env: detect::VARIABLE,
+        runner_command: detect::RUNNER_COMMAND,
+    }
+}
+
+#[napi(catch_unwind)]
+pub fn entries_under(env: &Env, folder: Unknown) -> napi::Result<Vec<String>> {
+    throwing(env, || home::entries_under(&value(folder)?.path("dir")?))
+}
+
+#[napi(catch_unwind)]
+pub fn write_executable(env: &Env, path: Unknown, content: Unknown, mode: Unknown) -> napi::Result<()> {
+    throwing(env, || {
+        let (path, content, mode) = (value(path)?.path("path")?, value(content)?, value(mode)?.integer("mode", 0)?);
+        if mode > 0o7777 {
+            return Err(Error::Argument("mode must be at most 0o7777.".into()));
+        }
+        fixtures::write_executable(&path, content.content("content")?, mode as u32)
+    })
+}
+
+#[napi(catch_unwind)]
+pub fn disable_git_maintenance(env: &Env, host: NodeHost, repository: Unknown) -> napi::Result<()> {
+    throwing(env, || fixtures::disable_git_maintenance(&value(repository)?.path("repo")?, &host.read_visible()?))
+}
+
+#[napi(catch_unwind)]
+pub fn init_bare_remote(env: &Env, host: NodeHost, path: Unknown) -> napi::Result<()> {
+    throwing(env, || fixtures::init_bare_remote(&value(path)?.path("path")?, &host.read_visible()?))
+}
+
+/// The variables to lay over the given ones, as pairs.
+#[napi(catch_unwind)]
+pub fn git_maintenance_off(env: &Env, variables: Unknown) -> napi::Result<Vec<Vec<String>>> {
+    throwing(env, || {
+        let mut sequence = git::Sequence::read(&environment(&value(variables)?)?)?;
+        sequence.turn_maintenance_off();
+        Ok(sequence.into_variables().map(|(name, value)| vec![name, value.to_string_lossy().into_owned()]).collect())
+    })
+}
+
+#[napi(catch_unwind)]
+pub fn inside_sandbox(env: &Env, host: NodeHost, place: Unknown) -> napi::Result<bool> {
+    throwing(env, || {
+        Ok(match value(place)? {
+            Value::Absent => detect::is_declared(&host.read_visible()?, detect::VARIABLE),
+            name @ Value::Text(_) => detect::is_declared(&host.read_visible()?, name.word("env")?),
+            object @ Value::Map(_) => detect::is_declared(&environment(&object)?, detect::VARIABLE),
+            other => other.refuse("env", "a variable's name or an environment object")?,
+        })
+    })
+}
+
+#[napi(catch_unwind)]
+pub fn require_sandbox(env: &Env, host: NodeHost, options: Unknown) -> napi::Result<()> {
+    throwing(env, || Requirement::parse(&value(options)?)?.check(&host.read_visible()?))
+}
+
+#[napi(object, object_from_js = false)]
+pub struct SandboxReport {
+    pub declared: bool,
+    pub network_isolated: bool,
+    pub privileges_dropped: bool,
+    pub verified: bool,
+}
+
+#[napi(catch_unwind)]
+pub fn sandbox_report(env: &Env, host: NodeHost) -> napi::Result<SandboxReport> {
+    throwing(env, || {
+        let (declared, kernel) = (detect::is_declared(&host.read_visible()?, detect::VARIABLE), Kernel::ask());
+        let Kernel { network_isolated, privileges_dropped } = kernel;
+        Ok(SandboxReport { declared, network_isolated, privileges_dropped, verified: declared && kernel.confirms() })
+    })
+}
+
+/// Runs the `stricttest` command, and returns its exit code.
+#[napi(catch_unwind)]
+pub fn main(host: NodeHost, arguments: Vec<String>, node: String, addon: String) -> i32 {
+    let installation = cli::Installation { node: node.into(), addon: addon.into() };
+    cli::main(arguments, &installation, &|| with_session(|session| session.context(&host)))
+}
+
+/// The first code to run inside the sandbox. Returns only on failure, with the exit code.
+#[cfg(target_os = "linux")]
+#[napi(catch_unwind)]
+pub fn enter_sandbox(channel: i32, stderr: i32) -> i32 {
+    crate::sandbox::enter(channel, stderr)
+}
+
+fn environment(object: &Value) -> Result<Snapshot> {
+    let variables = object.map("env")?.iter().filter_map(|(name, value)| match value {
+        Value::Text(text) => Some((name, text.clone())),
+        Value::Number(number) if name.starts_with("GIT_") => Some((name, number.to_string())),
+        _ => None,
+    });
+    Ok(variables.collect())
+}

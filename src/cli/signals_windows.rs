@@ -1,0 +1,24 @@
+//! The console hands Ctrl-C to every process on it, so there is nothing to pass on. `js/cli.js` keeps this one alive.
+
+use std::io;
+use std::process::{Child, Command};
+
+pub fn catch() {}
+
+pub fn received() -> Option<i32> {
+    None
+}
+
+pub fn with_defaults(command: &mut Command) -> &mut Command {
+    command
+}
+
+pub fn spawn(command: &mut Command) -> io::Result<Child> {
+    command.spawn()
+}
+
+pub fn forward(_child: &Child, _command: u32) {}
+
+pub fn wait(child: &mut Child) -> io::Result<i32> {
+    Ok(child.wait()?.code().unwrap_or(1))
+}

@@ -1,0 +1,80 @@
+//! Every way in which a call can fail, and the `code` that JavaScript sees.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// Becomes a `TypeError`.
+    #[error("{0}")]
+    Argument(String),
+    #[error("{0}")]
+    Overlap(String),
+    /// JavaScript words this one, since it finds most cases itself.
+    #[error("the floor is released")]
+    Released,
+    #[error("{0}")]
+    Unsupported(String),
+    #[error("{0}")]
+    HomeTouched(String),
+    #[error("{0}")]
+    SandboxRequired(String),
+    #[error("Could not {action} {}: {source}.\n{}", path.display(), remedy.unwrap_or_else(|| usual_remedy(source)))]
+    Io { action: &'static str, path: PathBuf, source: io::Error, remedy: Option<&'static str> },
+}
+
+impl Error {
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::Argument(_) => "ERR_INVALID_ARG_VALUE",
+            Self::Overlap(_) => "ERR_STRICTTEST_OVERLAP",
+            Self::Released => "ERR_STRICTTEST_RELEASED",
+            Self::Unsupported(_) => "ERR_STRICTTEST_UNSUPPORTED",
+            Self::HomeTouched(_) => "ERR_STRICTTEST_HOME_TOUCHED",
+            Self::SandboxRequired(_) => "ERR_STRICTTEST_SANDBOX_REQUIRED",
+            Self::Io { .. } => "ERR_STRICTTEST_IO",
+        }
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::Io { path, .. } => Some(path),
+            _ => None,
+        }
+    }
+
+    /// Replaces the general advice of an I/O error with one that fits the place.
+    pub fn with_remedy(mut self, advice: &'static str) -> Self {
+        if let Self::Io { remedy, .. } = &mut self {
+            *remedy = Some(advice);
+        }
+        self
+    }
+}
+
+fn usual_remedy(source: &io::Error) -> &'static str {
+    match source.kind() {
+        io::ErrorKind::NotFound => "Check that the path and the folders above it exist.",
+        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => "Free some space on that disk.",
+        io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => "Check its owner and permissions.",
+        _ => "Check what is at that path.",
+    }
+}
+
+pub trait At<T> {
+    /// Names the path and, as a verb, what was being done to it.
+    fn at(self, action: &'static str, path: &Path) -> Result<T>;
+}
+
+impl<T, E: Into<io::Error>> At<T> for std::result::Result<T, E> {
+    fn at(self, action: &'static str, path: &Path) -> Result<T> {
+        self.map_err(|source| Error::Io { action, path: path.to_owned(), source: source.into(), remedy: None })
+    }
+}
+
+/// Tells the user something on stderr. A closed stderr is no reason to fail.
+pub fn notice(message: impl std::fmt::Display) {
+    let _ = io::stderr().write_all(format!("stricttest: {message}\n").as_bytes());
+}

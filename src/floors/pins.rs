@@ -1,0 +1,49 @@
+//! Turns the caches to preserve into variables.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use crate::context::Context;
+use crate::env::Snapshot;
+use crate::error::{At, Result};
+use crate::home::Folder;
+use crate::options::Options;
+use crate::policy::Layer;
+use crate::policy::caches::to_preserve;
+
+#[derive(Default)]
+pub struct Pins {
+    pub variables: Vec<(&'static str, OsString)>,
+    /// The throwaway folders that some of them name.
+    pub folders: Vec<Folder>,
+}
+
+impl Pins {
+    pub fn make(context: &Context, layer: Layer, options: &Options, env: &Snapshot) -> Result<Self> {
+        let mut pins = Self::default();
+        for (cache, mut place) in to_preserve(context, layer, options, env)? {
+            if let Some(harmless) = cache.without_secrets(&context.start.join(&place)) {
+                let folder = Folder::create(&context.temporary_directory(env), "cache")?;
+                for entry in harmless {
+                    link(&entry, &folder.path().join(entry.file_name().unwrap_or_default()))?;
+                }
+                place = folder.path().to_owned();
+                pins.folders.push(folder);
+            }
+            pins.variables.push((cache.variable, place.into()));
+        }
+        Ok(pins)
+    }
+}
+
+#[cfg(unix)]
+fn link(target: &Path, path: &Path) -> Result<()> {
+    std::os::unix::fs::symlink(target, path).at("create the link", path)
+}
+
+/// A junction needs no privilege, unlike a symbolic link, but only leads to a folder.
+#[cfg(windows)]
+fn link(target: &Path, path: &Path) -> Result<()> {
+    if target.is_dir() { junction::create(target, path) } else { std::fs::copy(target, path).map(drop) }
+        .at("create the link", path)
+}

@@ -1,0 +1,232 @@
+//! Opening and releasing the floor of a test.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+use super::Host;
+use super::pins::Pins;
+use super::session::{Session, plan_all, write_all};
+use super::stack::{Frame, State, Test, overlap};
+use crate::context::Context;
+use crate::env::{Name, Snapshot, fold};
+use crate::error::{At, Error, Result, notice};
+use crate::home::{Folder, Home, is_throwaway};
+use crate::options::{Options, Pattern};
+use crate::policy::rules::{self, Class};
+use crate::policy::{Floor, Layer, is_set_by_floor};
+
+/// The floor that stays under everything once a test has timed out.
+#[derive(Default)]
+pub struct Stranded {
+    home: Option<Home>,
+    cache_links: Vec<Folder>,
+    options: Options,
+}
+
+impl Session {
+    /// Returns the test's home, if it has one.
+    pub fn apply(&mut self, host: &dyn Host, test: &Test, layer: Layer, options: &Options) -> Result<Option<PathBuf>> {
+        let home_of = |frame: &Frame| frame.home.as_ref().map(|home| home.path().to_owned());
+        let known_home = self.stack.position(test.id).and_then(|position| home_of(&self.stack.0[position]));
+        if layer == Layer::Home && known_home.is_some() {
+            return Ok(known_home);
+        }
+        let context = self.context(host)?;
+        self.make_way_for(host, test)?;
+        let environments = host.environments()?;
+        let env = &environments[host.visible()];
+        // Git's global file lives in the home, so it moves along when an outer floor has isolated git.
+        let moves_git_along = layer == Layer::Home && env.path("GIT_CONFIG_GLOBAL").is_some_and(is_throwaway);
+        let layer = if moves_git_along { Layer::GitConfig } else { layer };
+
+        let needs_home = layer.has_home() && known_home.is_none();
+        let mut new_home = needs_home.then(|| open_home(&context, env, layer)).transpose()?;
+        let hold = new_home.as_ref().map(|home| self.new_hold(home.temporary_directory())).transpose()?.flatten();
+        let pins = Pins::make(&context, layer, options, env)?;
+        let old_home = self.stack.position(test.id).and_then(|position| self.stack.0[position].home.as_mut());
+        let home = new_home.as_mut().or(old_home);
+        let (path, temporary_directory) =
+            home.as_ref().map_or((Path::new(""), Path::new("")), |home| (home.path(), home.temporary_directory()));
+        let floor = Floor { layer, context: &context, options, home: path, temporary_directory, pins: &pins.variables };
+        let plans = plan_all(&floor, &environments)?;
+        if let Some(home) = home.filter(|_| layer.has_git_config()) {
+            home.write(&options.files)?;
+            home.add_git_files()?;
+        }
+
+        let written = write_all(host, &plans, &environments);
+        self.hold = self.hold.take().or(hold);
+        let frame = self.frame(test, environments, host.visible());
+        frame.home = frame.home.take().or(new_home);
+        frame.cache_links.extend(pins.folders);
+        frame.withheld.extend(withheld_by(options));
+        written.map(|()| home_of(frame))
+    }
+
+    pub fn chdir(&mut self, host: &dyn Host, test: &Test, folder: &Path) -> Result<()> {
+        if self.is_worker {
+            return Err(Error::Unsupported(
+                "chdir() does not work in a worker thread, because all threads share one working directory.\n\
+                 Run these tests in processes: `pool: \"forks\"` in vitest, `workerThreads: false` in jest and ava. \
+                 Or pass `cwd` to the code under test."
+                    .into(),
+            ));
+        }
+        self.make_way_for(host, test)?;
+        let target = std::path::absolute(folder).and_then(dunce::canonicalize).at("enter", folder)?;
+        if !target.is_dir() {
+            return Err(io::Error::from(io::ErrorKind::NotADirectory)).at("enter", folder);
+        }
+        let environments = host.environments()?;
+        let (count, is_new) = (environments.len(), self.stack.position(test.id).is_none());
+        self.frame(test, environments, host.visible());
+        host.chdir(&target).inspect_err(|_| self.stack.0.truncate(self.stack.0.len() - usize::from(is_new)))?;
+        (0..count).try_for_each(|index| host.write(index, &[(&Name::new("PWD"), Some(target.as_os_str()))]))
+    }
+
+    /// The runner has given up on a test that is still running.
+    pub fn abandon(&mut self, id: u32) {
+        let Some(frame) = self.stack.position(id).map(|position| &mut self.stack.0[position]) else { return };
+        if self.stranded.is_none() {
+            notice(format_args!(
+                "{} timed out or was cancelled and may still be running, so this process stays on a throwaway home until it exits.",
+                frame.test.describe()
+            ));
+        }
+        frame.state = State::Abandoned;
+        self.is_never_restored = true;
+        self.stranded.get_or_insert_default().options.unset.append(&mut frame.withheld);
+    }
+
+    /// Lets a runner release early, while an error can still fail the test.
+    pub fn release_would_fail(&self, id: u32) -> bool {
+        self.stack.position(id).is_some_and(|position| {
+            let way_back = self.stack.0[position].working_directory.as_ref();
+            let can_enter = |folder: &PathBuf| fs::metadata(folder.join(".")).is_ok_and(|found| found.is_dir());
+            // On Windows an open file can block the removal, and only trying tells.
+            cfg!(windows) || self.stack.open_above(position).is_some() || !way_back.is_none_or(can_enter)
+        })
+    }
+
+    /// `is_idle` says that Node has no file operation or worker under way.
+    pub fn release(&mut self, host: &dyn Host, id: u32, is_idle: bool) -> Result<()> {
+        let Some(position) = self.stack.position(id) else { return Ok(()) };
+        let was_open = std::mem::replace(&mut self.stack.0[position].state, State::Released) == State::Open;
+        let Some(inner) = self.stack.open_above(position) else { return self.unwind(host, is_idle && was_open) };
+        let error = overlap(format!(
+            "{} ended while {}, which isolated later, was still running.",
+            self.stack.0[position].test.describe(),
+            inner.test.describe().replace("A test", "another test")
+        ));
+        // An inner floor without a home of its own is still using this one.
+        if inner.home.is_some() {
+            self.stack.0[position].home = None;
+        }
+        if was_open { Err(error) } else { Ok(()) }
+    }
+
+    /// The floor of an abandoned test lasts until its cleanups have run, or until the next test needs the place.
+    pub(super) fn make_way_for(&mut self, host: &dyn Host, test: &Test) -> Result<()> {
+        self.stack.admit(test)?;
+        if self.stack.position(test.id).is_some() { Ok(()) } else { self.unwind(host, false) }
+    }
+
+    fn frame(&mut self, test: &Test, saved: Vec<Snapshot>, visible: usize) -> &mut Frame {
+        let position = self.stack.position(test.id).unwrap_or_else(|| {
+            let working_directory = env::current_dir().ok().filter(|_| !self.is_worker);
+            let (test, state, cache_links, withheld) = (test.clone(), State::Open, Vec::new(), Vec::new());
+            self.stack.0.push(Frame {
+                test,
+                state,
+                saved,
+                visible,
+                working_directory,
+                home: None,
+                cache_links,
+                withheld,
+            });
+            self.stack.0.len() - 1
+        });
+        &mut self.stack.0[position]
+    }
+
+    /// Undoes the floors at the top that are over. Every step runs, and the first failure is returned.
+    fn unwind(&mut self, host: &dyn Host, is_idle: bool) -> Result<()> {
+        let finished = self.stack.pop_finished();
+        let Some(outermost) = finished.first() else { return Ok(()) };
+        let mut result = self.restore_environments(host, outermost);
+        if let Some(folder) = &outermost.working_directory
+            && !env::current_dir().is_ok_and(|current| current == *folder)
+        {
+            let remedy = "Leave the folder that a test starts in where it is, until the test has ended.";
+            result = result.and(host.chdir(folder).map_err(|error| error.with_remedy(remedy)));
+        }
+        for frame in finished {
+            result = result.and(frame.home.map_or(Ok(()), |home| home.close(is_idle && !self.is_never_restored)));
+            result = frame.cache_links.into_iter().map(Folder::close).fold(result, Result::and);
+        }
+        if !self.is_never_restored && self.stack.0.iter().all(|frame| frame.home.is_none()) {
+            self.hold = None;
+        }
+        result
+    }
+
+    fn restore_environments(&mut self, host: &dyn Host, frame: &Frame) -> Result<()> {
+        let current = host.environments()?;
+        // A copy that the test made of `process.env` goes back to what `process.env` was.
+        let saved = (0..current.len()).map(|index| frame.saved.get(index).unwrap_or(&frame.saved[frame.visible]));
+        let stranded = self.stranded.is_some().then(|| self.stranded_floor_over(host, saved.clone())).transpose()?;
+        let targets: Vec<_> = stranded.as_ref().map_or_else(|| saved.collect(), |floors| floors.iter().collect());
+        let writes = current
+            .iter()
+            .zip(targets)
+            .enumerate()
+            .map(|(index, (env, target))| host.write(index, &env.changes_to(target)));
+        writes.fold(Ok(()), Result::and)
+    }
+
+    /// Worked out before anything is written, so that the real environment does not return even for a moment.
+    fn stranded_floor_over<'a>(
+        &mut self,
+        host: &dyn Host,
+        saved: impl Iterator<Item = &'a Snapshot> + Clone,
+    ) -> Result<Vec<Snapshot>> {
+        let context = self.context(host)?;
+        let env = saved.clone().next().cloned().unwrap_or_default();
+        self.hold = self.new_hold(&context.temporary_directory(&env))?.or(self.hold.take());
+        let stranded = self.stranded.get_or_insert_default();
+        let home = match (self.stack.0.iter().rev().find_map(|frame| frame.home.as_ref()), &mut stranded.home) {
+            (Some(outer), _) => outer,
+            (None, Some(own)) => own,
+            (None, own) => own.insert(open_home(&context, &env, Layer::Test)?),
+        };
+        let pins = Pins::make(&context, Layer::Test, &stranded.options, &env)?;
+        stranded.cache_links.extend(pins.folders);
+        let (options, temporary_directory) = (&stranded.options, home.temporary_directory());
+        let floor = Floor {
+            layer: Layer::Test,
+            context: &context,
+            options,
+            home: home.path(),
+            temporary_directory,
+            pins: &pins.variables,
+        };
+        saved.map(|env| Ok(floor.plan(env)?.applied_to(env))).collect()
+    }
+}
+
+fn open_home(context: &Context, env: &Snapshot, layer: Layer) -> Result<Home> {
+    let open =
+        if env.get("STRICTTEST_KEEP_HOME").is_some_and(|keep| keep == "1") { Home::kept } else { Home::furnished };
+    open(&context.temporary_directory(env), layer.has_git_config())
+}
+
+/// What `unset` removed, and what `env` hid behind a fake.
+fn withheld_by(options: &Options) -> impl Iterator<Item = Pattern> {
+    let is_needed = |name: &str| {
+        is_set_by_floor(name)
+            || rules::by_name(name).is_some_and(|rule| matches!(rule.class, Class::Needed(_) | Class::Allowed))
+    };
+    let hidden = options.env.iter().filter(move |(name, _)| !is_needed(&fold(name)));
+    hidden.map(|(name, _)| Pattern::new(name)).chain(options.unset.iter().cloned())
+}

@@ -1,0 +1,57 @@
+//! A private folder that is removed with its owner.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::platform::create_private;
+use super::run::Run;
+use crate::error::{At, Result};
+
+pub struct Folder {
+    pub(super) run: Arc<Run>,
+    path: PathBuf,
+    is_owned: bool,
+}
+
+impl Folder {
+    /// `kind` starts its name.
+    pub fn create(temporary_directory: &Path, kind: &str) -> Result<Self> {
+        Run::within(temporary_directory, |run| {
+            let path = run.fresh_path(kind);
+            create_private(&path).at("create", &path)?;
+            Ok(Self::own(run, path))
+        })
+    }
+
+    pub(super) fn own(run: &Arc<Run>, path: PathBuf) -> Self {
+        Self { run: Arc::clone(run), path, is_owned: true }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn run(&self) -> &Run {
+        &self.run
+    }
+
+    /// Leaves the folder where it is.
+    pub(super) fn disown(&mut self) {
+        self.is_owned = false;
+    }
+
+    /// Like dropping it, but reports a failure.
+    pub fn close(mut self) -> Result<()> {
+        self.remove()
+    }
+
+    fn remove(&mut self) -> Result<()> {
+        if std::mem::take(&mut self.is_owned) { self.run.discard(&self.path) } else { Ok(()) }
+    }
+}
+
+impl Drop for Folder {
+    fn drop(&mut self) {
+        let _ = self.remove();
+    }
+}

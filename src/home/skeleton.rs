@@ -1,0 +1,45 @@
+//! What a test's home holds before the test starts.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::platform::create_private;
+use super::reuse::Stamps;
+use crate::error::{At, Result};
+use crate::policy::{GIT_FILES, XDG_FOLDERS};
+
+/// A home that waits for a test, under a path that no test has seen.
+pub struct Skeleton {
+    pub path: PathBuf,
+    pub stamps: Stamps,
+    pub has_git_files: bool,
+    /// An earlier test had it, so it must be checked first.
+    pub is_used: bool,
+}
+
+impl Skeleton {
+    pub fn build(path: PathBuf, with_git_files: bool) -> Result<Self> {
+        create_private(&path).at("create", &path)?;
+        furnish(&path, with_git_files)?;
+        Ok(Self { stamps: Stamps::take(&path, with_git_files), path, has_git_files: with_git_files, is_used: false })
+    }
+}
+
+pub fn furnish(home: &Path, with_git_files: bool) -> Result<()> {
+    for folder in XDG_FOLDERS.map(|name| home.join(name)) {
+        fs::create_dir(&folder).at("create", &folder)?;
+    }
+    if with_git_files { add_git_files(home) } else { Ok(()) }
+}
+
+/// Leaves alone a file that the test has written already.
+pub fn add_git_files(home: &Path) -> Result<()> {
+    for file in GIT_FILES.map(|name| home.join(name)) {
+        match File::create_new(&file) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+            created => _ = created.at("create", &file)?,
+        }
+    }
+    Ok(())
+}

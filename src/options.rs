@@ -1,0 +1,150 @@
+//! The options of a call, of the command line and of `package.json`, checked.
+
+use std::path::{Path, PathBuf};
+
+use crate::env::{self, fold};
+use crate::error::{Error, Result};
+use crate::paths;
+use crate::policy::caches::Cache;
+use crate::policy::{CREDENTIAL_VARS, is_set_by_floor};
+use crate::value::Value;
+
+pub const OF_ISOLATE: &[&str] = &["preserve", "env", "files", "keep", "unset"];
+pub const OF_PROCESS: &[&str] = &["preserve", "env", "keep", "unset", "tripwire"];
+pub const OF_PACKAGE: &[&str] = &["preserve", "env", "keep", "unset", "tripwire", "read", "output", "copy"];
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub preserve: Vec<&'static Cache>,
+    pub env: Vec<(String, Option<String>)>,
+    pub files: Vec<(PathBuf, Vec<u8>)>,
+    pub keep: Vec<Pattern>,
+    pub unset: Vec<Pattern>,
+    pub tripwire: Option<bool>,
+    pub read: Vec<PathBuf>,
+    pub output: Vec<PathBuf>,
+    pub copy: Option<bool>,
+}
+
+impl Options {
+    pub fn parse(value: &Value, label: &str, known: &[&str]) -> Result<Self> {
+        let mut options = Self::default();
+        if matches!(value, Value::Absent) {
+            return Ok(options);
+        }
+        for (key, value) in value.options(label, known)? {
+            let label = &format!("{label}.{key}");
+            match key {
+                "preserve" => options.preserve = value.list(label, Cache::parse)?,
+                "env" => options.env = variables(value, label)?,
+                "files" => options.files = files(value, label)?,
+                "keep" => options.keep = value.list(label, Pattern::to_keep)?,
+                "unset" => options.unset = value.list(label, Pattern::to_unset)?,
+                "tripwire" => options.tripwire = Some(value.flag(label)?),
+                "read" => options.read = value.list(label, Value::path)?,
+                "output" => options.output = value.list(label, Value::path)?,
+                "copy" => options.copy = Some(value.flag(label)?),
+                _ => unreachable!("{key} is listed as an option but not parsed"),
+            }
+        }
+        Ok(options)
+    }
+
+    /// Makes `read` and `output` absolute.
+    pub fn anchor(&mut self, folder: &Path, home: &Path) {
+        for path in self.read.iter_mut().chain(&mut self.output) {
+            *path = path.strip_prefix("~").map_or_else(|_| folder.join(&path), |rest| home.join(rest));
+        }
+    }
+
+    /// Adds options that stand closer to the test, and so win.
+    pub fn extend(&mut self, closer: Self) {
+        self.preserve.extend(closer.preserve);
+        self.env.extend(closer.env);
+        self.keep.extend(closer.keep);
+        self.unset.extend(closer.unset);
+        self.read.extend(closer.read);
+        self.output.extend(closer.output);
+        self.tripwire = closer.tripwire.or(self.tripwire);
+        self.copy = closer.copy.or(self.copy);
+    }
+}
+
+fn variables(value: &Value, label: &str) -> Result<Vec<(String, Option<String>)>> {
+    let variable = |(name, value): &(String, Value)| {
+        if !env::is_settable(name.as_ref()) {
+            return Err(Error::Argument(format!("{label} has a name that is empty, or contains \"=\" or NUL.")));
+        }
+        let value = match value {
+            Value::Absent => None,
+            value => Some(value.text(&format!("{label}.{name}"))?.to_owned()),
+        };
+        if fold(name) == env::HOME && value.as_deref().unwrap_or_default().is_empty() {
+            return Err(Error::Argument(format!(
+                "{label}.{name} cannot be removed or empty: programs would fall back to the real home. Give it a folder."
+            )));
+        }
+        Ok((name.clone(), value))
+    };
+    value.map(label)?.iter().map(variable).collect()
+}
+
+fn files(value: &Value, label: &str) -> Result<Vec<(PathBuf, Vec<u8>)>> {
+    let file = |(name, content): &(String, Value)| {
+        let label = format!("{label}[{name:?}]");
+        let path = paths::below(Path::new(name)).filter(|_| !name.contains('\0') && !name.starts_with("~/"));
+        let path = path.ok_or_else(|| {
+            Error::Argument(format!("{label} must name a file inside the home by a relative path, such as \".npmrc\"."))
+        })?;
+        Ok((path, content.content(&label)?.to_vec()))
+    };
+    let mut files = value.map(label)?.iter().map(file).collect::<Result<Vec<_>>>()?;
+    files.sort_by(|left, right| left.0.cmp(&right.0));
+    if let Some([(outer, _), (inner, _)]) = files.windows(2).find(|pair| pair[1].0.starts_with(&pair[0].0)) {
+        return Err(Error::Argument(format!("{label} has both {outer:?} and {inner:?}, which cannot exist together.")));
+    }
+    Ok(files)
+}
+
+/// A variable's name, or with a trailing `*` the start of one.
+#[derive(Clone, Debug)]
+pub struct Pattern {
+    folded: String,
+    pub is_prefix: bool,
+}
+
+impl Pattern {
+    pub fn new(text: &str) -> Self {
+        let prefix = text.strip_suffix('*');
+        Self { folded: fold(prefix.unwrap_or(text)).into_owned(), is_prefix: prefix.is_some() }
+    }
+
+    pub fn matches(&self, folded_name: &str) -> bool {
+        if self.is_prefix { folded_name.starts_with(&self.folded) } else { folded_name == self.folded }
+    }
+
+    pub fn to_keep(value: &Value, label: &str) -> Result<Self> {
+        let pattern = Self::to_unset(value, label)?;
+        if !pattern.is_prefix && CREDENTIAL_VARS.contains(&pattern.folded.as_str()) {
+            return Err(Error::Argument(format!(
+                "{label} names {0}, a credential that never reaches a test. Give it a fake: env: {{ {0}: \"fake\" }}.",
+                pattern.folded
+            )));
+        }
+        Ok(pattern)
+    }
+
+    fn to_unset(value: &Value, label: &str) -> Result<Self> {
+        let pattern = Self::new(value.word(label)?);
+        if pattern.folded.contains(['*', '=']) {
+            return Err(Error::Argument(format!("{label} must be a variable's name, or its start followed by one *.")));
+        }
+        if !pattern.is_prefix && is_set_by_floor(&pattern.folded) {
+            return Err(Error::Argument(format!(
+                "{label} names {}, which the floor sets. Use the env option to give it another value.",
+                pattern.folded
+            )));
+        }
+        Ok(pattern)
+    }
+}

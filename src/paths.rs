@@ -1,0 +1,77 @@
+//! Where a path really leads.
+
+use std::path::{Component, Path, PathBuf};
+use std::{fs, io};
+
+use crate::error::{At, Result};
+
+/// Linux gives up after this many links too.
+const MOST_LINKS: usize = 40;
+
+/// Follows every link in an absolute path. Unlike `canonicalize`, the end of the path need not exist.
+pub fn resolve(path: &Path) -> Result<PathBuf> {
+    trace(path).map(|(resolved, _)| resolved)
+}
+
+/// Like [`resolve`], and also lists each link on the way, with its target.
+pub fn trace(path: &Path) -> Result<(PathBuf, Vec<(PathBuf, PathBuf)>)> {
+    let (mut resolved, mut links, mut ahead) = (PathBuf::new(), Vec::new(), path.to_owned());
+    loop {
+        let mut components = ahead.components();
+        let Some(component) = components.next() else { return Ok((resolved, links)) };
+        let mut rest = components.as_path().to_owned();
+        if step(&mut resolved, component)
+            && let Ok(target) = fs::read_link(&resolved)
+        {
+            if links.len() == MOST_LINKS {
+                return Err(io::Error::other("its links form a loop")).at("resolve", path);
+            }
+            rest = dunce::simplified(&target).join(rest);
+            links.push((resolved.clone(), target));
+            resolved.pop();
+        }
+        ahead = rest;
+    }
+}
+
+/// Takes out `.` and `..` without looking at the disk.
+pub fn clean(path: &Path) -> PathBuf {
+    let mut cleaned = PathBuf::new();
+    for component in path.components() {
+        step(&mut cleaned, component);
+    }
+    cleaned
+}
+
+/// A path that names something below the folder it is joined to, or nothing if it could leave that folder.
+pub fn below(path: &Path) -> Option<PathBuf> {
+    let mut inside = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::Normal(name) => inside.push(name),
+            Component::CurDir => {}
+            Component::ParentDir if inside.pop() => {}
+            _ => return None,
+        }
+    }
+    inside.file_name().is_some().then_some(inside)
+}
+
+/// The paths in a folder. One that is missing or unreadable has none.
+pub fn children(folder: &Path) -> Vec<PathBuf> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
+}
+
+pub fn file_name(path: &Path) -> std::borrow::Cow<'_, str> {
+    path.file_name().unwrap_or_default().to_string_lossy()
+}
+
+/// Returns whether the step went down into a name.
+fn step(path: &mut PathBuf, component: Component) -> bool {
+    match component {
+        Component::CurDir => {}
+        Component::ParentDir => _ = path.pop(),
+        _ => path.push(component),
+    }
+    matches!(component, Component::Normal(_))
+}

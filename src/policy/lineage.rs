@@ -1,0 +1,79 @@
+//! What a floor tells the floors inside it, in this process and in its children: where the developer's home and
+//! caches are, and which settings it let in. It travels in one variable, and holds paths and hashes, never a secret.
+
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD as BASE64;
+
+use crate::env::{Snapshot, fold};
+
+pub const VARIABLE: &str = "STRICTTEST_FLOOR";
+
+/// Keeps the variable below Windows' limit of 32,767 characters. A grant that does not fit only means that an inner
+/// floor judges that variable afresh.
+const MOST_GRANTS: usize = 2048;
+
+/// The variables that say where the developer's things are.
+pub fn origin(env: &Snapshot) -> Option<Snapshot> {
+    let text = String::from_utf8(part(env, 0)?).ok()?;
+    Some(text.split('\0').filter_map(|entry| entry.split_once('=')).collect())
+}
+
+/// Settings that a floor let in. A grant covers one value: it lapses when the variable changes.
+#[derive(Clone, Debug, Default)]
+pub struct Grants {
+    /// From the options `env` and `preserve`. These always fit.
+    given: BTreeSet<u64>,
+    /// Left alone, because of `keep` or because the suite set them.
+    kept: BTreeSet<u64>,
+}
+
+impl Grants {
+    pub fn of(env: &Snapshot) -> Self {
+        let hashes = |index| {
+            let bytes = part(env, index).unwrap_or_default();
+            bytes.as_chunks().0.iter().map(|chunk| u64::from_le_bytes(*chunk)).collect()
+        };
+        Self { given: hashes(1), kept: hashes(2) }
+    }
+
+    pub fn was_given(&self, name: &str, value: Option<&OsStr>) -> bool {
+        !self.given.is_empty() && self.given.contains(&fingerprint(name, value))
+    }
+
+    pub fn cover(&self, name: &str, value: &OsStr) -> bool {
+        self.was_given(name, Some(value))
+            || (!self.kept.is_empty() && self.kept.contains(&fingerprint(name, Some(value))))
+    }
+
+    pub fn give(&mut self, name: &str, value: Option<&OsStr>) {
+        self.given.insert(fingerprint(name, value));
+    }
+
+    pub fn keep(&mut self, name: &str, value: &OsStr) {
+        if self.kept.len() < MOST_GRANTS {
+            self.kept.insert(fingerprint(name, Some(value)));
+        }
+    }
+
+    pub fn encode(&self, origin: &Snapshot) -> String {
+        let origin: String =
+            origin.iter().map(|(name, value)| format!("{}={}\0", name.text(), value.display())).collect();
+        let bytes = |hashes: &BTreeSet<u64>| hashes.iter().flat_map(|hash| hash.to_le_bytes()).collect::<Vec<_>>();
+        [origin.into_bytes(), bytes(&self.given), bytes(&self.kept)].map(|part| BASE64.encode(part)).join(".")
+    }
+}
+
+fn part(env: &Snapshot, index: usize) -> Option<Vec<u8>> {
+    BASE64.decode(env.get(VARIABLE)?.to_str()?.split('.').nth(index)?).ok()
+}
+
+fn fingerprint(name: &str, value: Option<&OsStr>) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    // As text, because that is how Node hands a value to a child.
+    (fold(name), value.map(OsStr::to_string_lossy)).hash(&mut hasher);
+    hasher.finish()
+}

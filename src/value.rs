@@ -1,0 +1,125 @@
+//! An argument or a piece of `package.json` before it is checked, so that both are checked by the same code.
+
+use std::path::PathBuf;
+
+use crate::error::{Error, Result};
+
+#[derive(Clone, Debug)]
+pub enum Value {
+    /// `undefined` or `null`.
+    Absent,
+    Flag(bool),
+    Number(f64),
+    Text(String),
+    Bytes(Vec<u8>),
+    List(Vec<Value>),
+    Map(Vec<(String, Value)>),
+    /// Anything else, as an error message describes it.
+    Other(String),
+}
+
+impl Value {
+    /// Says what kind of thing came instead, never its content: that could be a secret.
+    pub fn refuse<T>(&self, label: &str, expected: &str) -> Result<T> {
+        let found = match self {
+            Self::Absent => "nothing",
+            Self::Flag(_) => "a boolean",
+            Self::Number(_) => "a number",
+            Self::Text(text) if text.is_empty() => "an empty string",
+            Self::Text(_) => "a string",
+            Self::Bytes(_) => "bytes",
+            Self::List(_) => "an array",
+            Self::Map(_) => "an object",
+            Self::Other(kind) => kind,
+        };
+        Err(Error::Argument(format!("{label} must be {expected}, but got {found}.")))
+    }
+
+    pub fn text(&self, label: &str) -> Result<&str> {
+        match self {
+            Self::Text(text) if text.contains('\0') => {
+                Err(Error::Argument(format!("{label} must not contain a NUL character.")))
+            }
+            Self::Text(text) => Ok(text),
+            _ => self.refuse(label, "a string"),
+        }
+    }
+
+    pub fn word(&self, label: &str) -> Result<&str> {
+        match self.text(label)? {
+            "" => self.refuse(label, "a string that is not empty"),
+            text => Ok(text),
+        }
+    }
+
+    pub fn path(&self, label: &str) -> Result<PathBuf> {
+        match self {
+            Self::Text(text) if !text.is_empty() => self.text(label).map(PathBuf::from),
+            _ => self.refuse(label, "a path"),
+        }
+    }
+
+    pub fn content(&self, label: &str) -> Result<&[u8]> {
+        match self {
+            Self::Text(text) => Ok(text.as_bytes()),
+            Self::Bytes(bytes) => Ok(bytes),
+            _ => self.refuse(label, "a string or a Uint8Array"),
+        }
+    }
+
+    pub fn flag(&self, label: &str) -> Result<bool> {
+        match self {
+            Self::Flag(flag) => Ok(*flag),
+            _ => self.refuse(label, "true or false"),
+        }
+    }
+
+    pub fn integer(&self, label: &str, least: u64) -> Result<u64> {
+        let expected = format!("an integer from {least}");
+        match *self {
+            Self::Number(number) if number.fract() == 0.0 && number >= least as f64 => Ok(number as u64),
+            Self::Number(number) => Err(Error::Argument(format!("{label} must be {expected}, but got {number}."))),
+            _ => self.refuse(label, &expected),
+        }
+    }
+
+    pub fn list<T>(&self, label: &str, item: impl Fn(&Self, &str) -> Result<T>) -> Result<Vec<T>> {
+        let Self::List(items) = self else { return self.refuse(label, "an array") };
+        items.iter().enumerate().map(|(index, value)| item(value, &format!("{label}[{index}]"))).collect()
+    }
+
+    pub fn map(&self, label: &str) -> Result<&[(String, Self)]> {
+        match self {
+            Self::Map(entries) => Ok(entries),
+            _ => self.refuse(label, "a plain object"),
+        }
+    }
+
+    /// The entries of an options object that have a value. A key that is not `known` is refused.
+    pub fn options(&self, label: &str, known: &[&str]) -> Result<impl Iterator<Item = (&str, &Self)>> {
+        let entries = self.map(label)?;
+        if let Some((key, _)) = entries.iter().find(|(key, _)| !known.contains(&key.as_str())) {
+            return Err(Error::Argument(format!(
+                "{label}.{key} is not an option. The options are: {}.",
+                known.join(", ")
+            )));
+        }
+        Ok(entries.iter().filter(|(_, value)| !matches!(value, Self::Absent)).map(|(key, value)| (key.as_str(), value)))
+    }
+}
+
+impl From<&serde_json::Value> for Value {
+    fn from(json: &serde_json::Value) -> Self {
+        use serde_json::Value as Json;
+        match json {
+            Json::Null => Self::Absent,
+            Json::Bool(flag) => Self::Flag(*flag),
+            Json::Number(number) => Self::Number(number.as_f64().unwrap_or(f64::NAN)),
+            Json::String(text) => Self::Text(text.clone()),
+            Json::Array(items) => Self::List(items.iter().map(Self::from).collect()),
+            Json::Object(entries) => {
+                Self::Map(entries.iter().map(|(key, value)| (key.clone(), value.into())).collect())
+            }
+        }
+    }
+}
