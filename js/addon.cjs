@@ -1,0 +1,88 @@
+// Finds and loads the native addon, or says exactly why it cannot.
+"use strict";
+
+const PLATFORMS = [
+  "darwin-arm64",
+  "darwin-x64",
+  "linux-arm64-gnu",
+  "linux-arm64-musl",
+  "linux-x64-gnu",
+  "linux-x64-musl",
+  "win32-x64-msvc",
+];
+
+/**
+ * Such as `linux-x64-gnu`.
+ * @param {NodeJS.Process} node
+ * @returns {string}
+ */
+function platformOf(node) {
+  const base = `${node.platform}-${node.arch}`;
+  if (node.platform === "win32") return `${base}-msvc`;
+  if (node.platform !== "linux") return base;
+  // Asking `process.report` takes longer than everything else that an import does.
+  const loaded = node.getBuiltinModule("fs").existsSync(`/lib/ld-musl-${node.arch === "x64" ? "x86_64" : "aarch64"}.so.1`);
+  const report = loaded ? /** @type {{ header: { glibcVersionRuntime?: string } }} */ (node.report.getReport()) : undefined;
+  return report && !report.header.glibcVersionRuntime ? `${base}-musl` : `${base}-gnu`;
+}
+
+/**
+ * @param {string} message
+ * @param {unknown} [cause]
+ * @returns {Error}
+ */
+function cannotLoad(message, cause) {
+  return Object.assign(new Error(`stricttest ${message}`, cause ? { cause } : {}), { code: "ERR_STRICTTEST_UNSUPPORTED" });
+}
+
+/**
+ * A checkout, an install from git and a locally packed tarball carry the addon. A release has a package for each
+ * platform.
+ * @param {NodeJS.Process} node
+ * @returns {string}
+ */
+function locate(node) {
+  const platform = platformOf(node);
+  const own = node.getBuiltinModule("path").join(__dirname, "..", `stricttest.${platform}.node`);
+  if (node.getBuiltinModule("fs").existsSync(own)) return own;
+  if (!PLATFORMS.includes(platform)) {
+    throw cannotLoad(
+      `has no prebuilt addon for ${platform}; there are ones for ${PLATFORMS.join(", ")}.\n` +
+        "To build one, install Rust and then install stricttest from its git repository.",
+    );
+  }
+  try {
+    return node.getBuiltinModule("module").createRequire(__filename).resolve(`stricttest-${platform}`);
+  } catch {
+    throw cannotLoad(
+      `has no addon for ${platform} here: it is not built, and the package stricttest-${platform} is not installed.\n` +
+        "In a checkout of stricttest, run `npm run build`. In your project, reinstall on this machine, " +
+        "without --omit=optional or --ignore-scripts.",
+    );
+  }
+}
+
+/**
+ * @param {NodeJS.Process} node
+ * @returns {{ native: import("./native.js").Native, file: string }}
+ */
+function load(node) {
+  if (typeof node.getBuiltinModule !== "function") {
+    throw cannotLoad(`needs process.getBuiltinModule, which Node ${node.version} lacks. Use Node 22.3 or later.`);
+  }
+  const file = locate(node);
+  const addon = { exports: /** @type {import("./native.js").Native} */ ({}) };
+  try {
+    node.dlopen(addon, file);
+  } catch (error) {
+    const { code, message } = /** @type {NodeJS.ErrnoException} */ (error);
+    const remedy =
+      code === "ERR_DLOPEN_DISABLED"
+        ? "This Node does not allow addons: drop --no-addons, or add --allow-addons to --permission."
+        : "The file is damaged, or was built for another system. Reinstall stricttest on this machine.";
+    throw cannotLoad(`could not load its addon ${file}: ${message}\n${remedy}`, error);
+  }
+  return { native: addon.exports, file };
+}
+
+module.exports = { load, platformOf };

@@ -1,0 +1,59 @@
+// From a `t` to its floor: picks the runner's adapter, which registers the release.
+"use strict";
+
+const { createError, releasedError } = require("../errors.cjs");
+const { createFloor, release } = require("../floor.cjs");
+const { thread } = require("../thread.cjs");
+const { describeAvaTest } = require("./ava.cjs");
+const nodeTest = require("./node-test.cjs");
+const { vitestFloor } = require("./vitest.cjs");
+const { vitestWorker } = require("./vitest-state.cjs");
+
+/** @typedef {import("../native.js").Floor} Floor */
+/** @typedef {(cleanup: (context?: unknown) => void) => unknown} Register */
+
+const FORMS = `t must be able to register a cleanup. Pass one of these:
+  node:test    test("name", (t) => { isolate(t); })     in a suite's hook: isolate({ after })
+  vitest       isolate({ after: onTestFinished })       or the test's context
+  ava          test.serial("name", (t) => { isolate(t); })
+  jest, mocha  const t = cleanupScope(); isolate(t);    and t.release() at the end`;
+
+/**
+ * @param {any} t
+ * @returns {Register}
+ */
+function registryOf(t) {
+  const method = ["after", "onTestFinished", "teardown"].find((name) => typeof t?.[name] === "function");
+  if (!method) throw createError("ERR_INVALID_ARG_VALUE", FORMS);
+  return (cleanup) => t[method](cleanup);
+}
+
+/**
+ * @param {object} t
+ * @param {Register} register
+ * @returns {Floor}
+ */
+function newFloor(t, register) {
+  if (nodeTest.isContext(t)) return nodeTest.floorFor(t);
+  const floor = createFloor(describeAvaTest(t));
+  register((context) => (nodeTest.isContext(context) ? nodeTest.releaseLast(context, floor) : release(floor)));
+  return floor;
+}
+
+/**
+ * @param {object} t
+ * @param {Register} register
+ * @returns {Floor}
+ */
+function floorOf(t, register) {
+  let floor = thread.floors.get(t);
+  if (!floor) {
+    const worker = vitestWorker();
+    if (worker) floor = vitestFloor(worker, t, register);
+    else thread.floors.set(t, (floor = newFloor(t, register)));
+  }
+  if (floor.isReleased) throw releasedError();
+  return floor;
+}
+
+module.exports = { floorOf, registryOf };

@@ -1,0 +1,81 @@
+// node:test runs `after` hooks first in, first out, skips the rest when one throws, and then aborts the test's
+// signal. So the abort is the one moment that always comes, and comes last.
+"use strict";
+
+const { releasedError } = require("../errors.cjs");
+const { abandon, createFloor, release } = require("../floor.cjs");
+const { native } = require("../thread.cjs");
+
+/** @typedef {import("../native.js").Floor} Floor */
+/** @typedef {import("node:test").TestContext & { error?: { failureType?: string, cause?: unknown } | null }} Context */
+
+/** After these the signal aborts first, the hooks run afterwards, and the test's code goes on. */
+const GIVEN_UP = ["testTimeoutFailure", "cancelledByParent", "testAborted", "uncaughtException", "unhandledRejection"];
+const ROOT = "<root>";
+
+/**
+ * @param {any} t
+ * @returns {t is Context}
+ */
+function isContext(t) {
+  return typeof t?.after === "function" && typeof t.diagnostic === "function" && t.signal !== undefined;
+}
+
+/**
+ * @param {Context} t
+ * @returns {Floor}
+ */
+function floorFor(t) {
+  if (t.signal.aborted) throw releasedError();
+  const name = t.fullName;
+  const floor = createFloor({ name, prefixOfInner: name === ROOT ? "" : `${name} > ` });
+  releaseOnAbort(t, floor);
+  t.after(() => releaseAfterOtherHooks(t, floor));
+  return floor;
+}
+
+/**
+ * For a floor that learns of its test only when an `after` hook runs.
+ * @param {Context} t
+ * @param {Floor} floor
+ * @returns {void}
+ */
+function releaseLast(t, floor) {
+  if (t.signal.aborted) abandon(floor);
+  else releaseOnAbort(t, floor);
+  releaseAfterOtherHooks(t, floor);
+}
+
+/**
+ * @param {Context} t
+ * @param {Floor} floor
+ * @returns {void}
+ */
+function releaseOnAbort(t, floor) {
+  t.signal.addEventListener("abort", () => {
+    const { failureType = "", cause } = t.error ?? {};
+    if (GIVEN_UP.includes(failureType)) return abandon(floor);
+    // A hook that timed out is still running too.
+    if (failureType === "hookFailed" && typeof cause === "string" && cause.includes("timed out")) abandon(floor);
+    try {
+      release(floor);
+    } catch (error) {
+      if (!t.error) throw error;
+    }
+  });
+}
+
+/**
+ * A hook that is registered from inside a hook runs after the others. It releases where no abort will follow, and
+ * where the release is going to fail, since only a hook can still fail the test.
+ * @param {Context} t
+ * @param {Floor} floor
+ * @returns {void}
+ */
+function releaseAfterOtherHooks(t, floor) {
+  t.after(() => {
+    if (t.signal.aborted || t.fullName === ROOT || native.releaseWouldFail(floor.id)) release(floor);
+  });
+}
+
+module.exports = { floorFor, isContext, releaseLast };

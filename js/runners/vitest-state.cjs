@@ -1,0 +1,38 @@
+// Vitest's state in a worker, which it keeps in two globals. Importing vitest is no option for a synchronous call.
+"use strict";
+
+/**
+ * @typedef {object} Task
+ * @property {string} type
+ * @property {string} id
+ * @property {string} name
+ * @property {boolean} [concurrent]
+ * @property {unknown[]} [onFinished]
+ * @property {{ retryCount?: number, repeatCount?: number }} [result]
+ * @property {{ signal?: AbortSignal }} [context]
+ */
+
+/**
+ * @typedef {object} Worker
+ * @property {Task} [current]
+ * @property {string} [filepath]
+ * @property {{ env?: object, root?: string }} config
+ * @property {object} [metaEnv] What `vi.stubEnv` writes to.
+ * @property {(listener: () => void) => void} [onCleanup]
+ */
+
+/** @typedef {{ stubEnv(name: string, value: string): void, unstubAllEnvs(): void }} Vi */
+
+const globals = /** @type {Record<string, any>} */ (globalThis);
+
+/** @returns {Worker | undefined} */
+function vitestWorker() {
+  return globals["__vitest_worker__"];
+}
+
+/** @returns {Vi | undefined} */
+function vitestUtilities() {
+  return globals["__vitest_index__"]?.vi;
+}
+
+module.exports = { vitestUtilities, vitestWorker };

@@ -1,0 +1,55 @@
+// Under vitest `{ after: onTestFinished }` may be a new object in each call or one for the whole file. Either way it
+// means the current test, so the floor belongs to vitest's task, and to one attempt at it.
+"use strict";
+
+const { releasedError } = require("../errors.cjs");
+const { abandon, createFloor, release } = require("../floor.cjs");
+const { thread } = require("../thread.cjs");
+const { setStubsAside } = require("./vitest-stubs.cjs");
+
+/** @typedef {import("../native.js").Floor & { attempt?: string }} Floor */
+/** @typedef {import("./vitest-state.cjs").Task} Task */
+
+/**
+ * @param {Task} task
+ * @returns {string}
+ */
+function attemptAt(task) {
+  return `${task.result?.repeatCount ?? 0}.${task.result?.retryCount ?? 0}`;
+}
+
+/**
+ * @param {import("./vitest-state.cjs").Worker} worker
+ * @param {{ task?: Task }} t
+ * @param {import("./index.cjs").Register} register
+ * @returns {Floor}
+ */
+function vitestFloor(worker, t, register) {
+  const task = t.task ?? (worker.current?.type === "test" ? worker.current : undefined);
+  /** @type {Floor | undefined} */
+  const earlier = task && thread.floors.get(task);
+  const known = task && earlier?.attempt === attemptAt(task) ? earlier : undefined;
+  if (t.task && known) return known;
+  if (task?.concurrent) return createFloor({ name: task.name, isConcurrent: true });
+  if (t.task && t.task !== worker.current) throw releasedError();
+
+  /** @type {Floor} */
+  const floor = createFloor();
+  const hooksBefore = task?.onFinished?.length ?? 0;
+  register(() => {
+    if (task?.context?.signal?.aborted) abandon(floor);
+    release(floor);
+  });
+  // Only its effect tells vitest's own `onTestFinished`, wrapped or not, from some other registry.
+  if (!task || (task.onFinished?.length ?? 0) === hooksBefore) {
+    thread.floors.set(t, floor);
+  } else if (known) {
+    return known;
+  } else {
+    thread.floors.set(task, Object.assign(floor, { name: task.name, attempt: attemptAt(task) }));
+  }
+  setStubsAside(worker, floor);
+  return floor;
+}
+
+module.exports = { vitestFloor };

@@ -1,0 +1,34 @@
+// Builds the addon for this machine, and puts it where js/addon.cjs looks first.
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import { fileURLToPath } from "node:url";
+
+import addon from "../js/addon.cjs";
+
+process.chdir(fileURLToPath(new URL("..", import.meta.url)));
+
+const platform = addon.platformOf(process);
+// Rust links musl statically by default, and Node cannot load such a library.
+const flags = platform.endsWith("musl") ? { RUSTFLAGS: `${process.env.RUSTFLAGS ?? ""} -C target-feature=-crt-static` } : {};
+
+/** @returns {string} The path of the library. */
+function compile() {
+  try {
+    const args = ["build", "--release", "--locked", "--message-format=json-render-diagnostics"];
+    const output = execFileSync("cargo", args, { encoding: "utf8", env: { ...process.env, ...flags }, stdio: ["ignore", "pipe", "inherit"], maxBuffer: Infinity });
+    const messages = output.trim().split("\n").map((line) => JSON.parse(line));
+    return messages.findLast((message) => message.target?.kind.includes("cdylib")).filenames[0];
+  } catch (error) {
+    const { code, message } = /** @type {NodeJS.ErrnoException} */ (error);
+    console.error(code === "ENOENT" ? "Building stricttest needs Rust, and cargo is not on PATH. See https://rustup.rs" : message);
+    process.exit(1);
+  }
+}
+
+// Renamed into place, because writing over a library crashes the processes that have it loaded.
+const target = `stricttest.${platform}.node`;
+fs.copyFileSync(compile(), `${target}.new`);
+fs.renameSync(`${target}.new`, target);
+
+// TypeScript wants the declarations of the `require` entry in a file of their own.
+fs.copyFileSync("index.d.ts", "js/api.d.cts");
