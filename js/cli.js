@@ -3,9 +3,10 @@
 
 const NOT_STARTED = 125;
 
+// Imported in here, so that an addon that does not load gives its message and our exit code, not a stack.
 try {
-  const { host } = (await import("./host.cjs")).default;
-  const { native, thread } = (await import("./thread.cjs")).default;
+  const { host } = await import("./host.js");
+  const { native, thread } = await import("./thread.js");
   // On Windows Ctrl-C reaches the command by itself, and this process must live on to clean up.
   if (process.platform === "win32") process.on("SIGINT", () => {});
   process.exitCode = native.main(host(), process.argv.slice(2), process.execPath, thread.file);

@@ -1,30 +1,109 @@
-import api from "./api.cjs";
+// The public functions. index.d.ts documents them, and the addon checks their arguments and does their work.
+import { call, createError } from "./errors.js";
+import { host, isolableHost } from "./host.js";
+import { openProcessFloor } from "./process-floor.js";
+import { floorOf, registryOf } from "./runners/index.js";
+import { native, realProcess } from "./thread.js";
 
-export const {
-  CREDENTIAL_VARS,
-  DEFAULT_RUNNER_COMMAND,
-  DEFAULT_SANDBOX_ENV,
-  IDENTITY_EMAIL,
-  IDENTITY_NAME,
-  KNOWN_VARS,
-  SandboxRequiredError,
-  chdir,
-  cleanupScope,
-  disableGitMaintenance,
-  entriesUnder,
-  findLeaks,
-  gitMaintenanceOffEnv,
-  initBareRemote,
-  insideSandbox,
-  isolate,
-  isolateGitConfig,
-  isolateProcess,
-  lockdownTransports,
-  preserveVars,
-  processIsolated,
-  requireSandbox,
-  sandboxReport,
-  stripCredentials,
-  throwawayHome,
-  writeExecutable,
-} = api;
+export { cleanupScope } from "./cleanup-scope.js";
+export { SandboxRequiredError } from "./errors.js";
+
+/** @typedef {typeof import("../index.js")} Api */
+
+/**
+ * @param {object} t
+ * @param {import("./types.js").Helper} helper
+ * @param {unknown} [argument]
+ * @returns {string | null} The test's home.
+ */
+function apply(t, helper, argument) {
+  const register = registryOf(t);
+  call(() => native.check(helper, argument));
+  const current = isolableHost();
+  const floor = floorOf(t, register);
+  const home = call(() => native.apply(current, floor, helper, argument));
+  floor.hasFloor = true;
+  return home;
+}
+
+/**
+ * @param {any} path
+ * @returns {any} A path for a file URL, and anything else as it is.
+ */
+function toPath(path) {
+  if (typeof path?.href !== "string") return path;
+  if (path.protocol !== "file:") throw createError("ERR_INVALID_ARG_VALUE", "A path given as a URL must be a file URL.");
+  return realProcess.getBuiltinModule("url").fileURLToPath(path.href);
+}
+
+const constants = native.constants();
+const knownVars = constants.caches.map(([name, env, fallback]) => [name, Object.freeze({ env, default: fallback })]);
+
+// Arrays and objects from the addon are copied, so that they belong to the caller's context.
+export const CREDENTIAL_VARS = Object.freeze([...constants.credentialVars]);
+export const KNOWN_VARS = Object.freeze(Object.fromEntries(knownVars));
+export const IDENTITY_NAME = constants.identityName;
+export const IDENTITY_EMAIL = constants.identityEmail;
+export const DEFAULT_SANDBOX_ENV = constants.sandboxEnv;
+export const DEFAULT_RUNNER_COMMAND = constants.runnerCommand;
+
+/** @type {Api["isolate"]} */
+export const isolate = (t, options) => void apply(t, "isolate", options);
+
+/** @type {Api["throwawayHome"]} */
+export const throwawayHome = (t) => /** @type {string} */ (apply(t, "throwawayHome"));
+
+/** @type {Api["isolateGitConfig"]} */
+export const isolateGitConfig = (t) => void apply(t, "isolateGitConfig");
+
+/** @type {Api["lockdownTransports"]} */
+export const lockdownTransports = (t) => void apply(t, "lockdownTransports");
+
+/** @type {Api["stripCredentials"]} */
+export const stripCredentials = (t) => void apply(t, "stripCredentials");
+
+/** @type {Api["preserveVars"]} */
+export const preserveVars = (t, names) => void apply(t, "preserveVars", names);
+
+/** @type {Api["chdir"]} */
+export const chdir = (t, dir) => void apply(t, "chdir", toPath(dir));
+
+/** @type {Api["isolateProcess"]} */
+export const isolateProcess = (options) => openProcessFloor(options);
+
+/** @type {Api["processIsolated"]} */
+export const processIsolated = () => call(() => native.processIsolated(host()));
+
+/** @type {Api["findLeaks"]} */
+export const findLeaks = (...paths) => [...call(() => native.findLeaks(host(), paths.map(toPath)))];
+
+/** @type {Api["entriesUnder"]} */
+export const entriesUnder = (dir) => [...call(() => native.entriesUnder(toPath(dir)))];
+
+/** @type {Api["writeExecutable"]} */
+export const writeExecutable = (path, content, mode = 0o755) =>
+  call(() => native.writeExecutable(toPath(path), content, mode));
+
+/** @type {Api["disableGitMaintenance"]} */
+export const disableGitMaintenance = (repo) => call(() => native.disableGitMaintenance(host(), toPath(repo)));
+
+/** @type {Api["initBareRemote"]} */
+export const initBareRemote = (path) => {
+  call(() => native.initBareRemote(host(), toPath(path)));
+  return toPath(path);
+};
+
+/** @type {Api["gitMaintenanceOffEnv"]} */
+export const gitMaintenanceOffEnv = (env) => ({
+  ...env,
+  ...Object.fromEntries(call(() => native.gitMaintenanceOff(env))),
+});
+
+/** @type {Api["insideSandbox"]} */
+export const insideSandbox = (env) => call(() => native.insideSandbox(host(), env));
+
+/** @type {Api["requireSandbox"]} */
+export const requireSandbox = (options) => call(() => native.requireSandbox(host(), options));
+
+/** @type {Api["sandboxReport"]} */
+export const sandboxReport = () => ({ ...call(() => native.sandboxReport(host())) });

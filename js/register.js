@@ -1,15 +1,15 @@
 // The process floor for node:test, mocha and ava.
-import processFloor from "./process-floor.cjs";
-import state from "./thread.cjs";
+import { openProcessFloor } from "./process-floor.js";
+import { native, thread } from "./thread.js";
 
-const { home } = processFloor.openProcessFloor(undefined);
+const { home } = openProcessFloor(undefined);
 
 /**
  * @param {string | undefined} suspect
  * @returns {void}
  */
 function blameIfTouched(suspect) {
-  if (!state.thread.suspect && state.native.entriesUnder(home).length > 0) state.thread.suspect = suspect;
+  if (!thread.suspect && native.entriesUnder(home).length > 0) thread.suspect = suspect;
 }
 
 /** Mocha runs all its files in one process. It finds these by their name, and they tell which file wrote. */

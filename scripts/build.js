@@ -1,13 +1,15 @@
-// Builds the addon for this machine, and puts it where js/addon.cjs looks first.
+// Builds the addon for this machine, where js/addon.js looks first, and joins the modules of js/ into dist/.
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { fileURLToPath } from "node:url";
 
-import addon from "../js/addon.cjs";
+import { build } from "rolldown";
+
+import { platformOf } from "../js/addon.js";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 
-const platform = addon.platformOf(process);
+const platform = platformOf(process);
 // Rust links musl statically by default, and Node cannot load such a library.
 const flags = platform.endsWith("musl") ? { RUSTFLAGS: `${process.env.RUSTFLAGS ?? ""} -C target-feature=-crt-static` } : {};
 
@@ -30,5 +32,16 @@ const target = `stricttest.${platform}.node`;
 fs.copyFileSync(compile(), `${target}.new`);
 fs.renameSync(`${target}.new`, target);
 
+// One file for each entry point: every test file pays for the import, and each further module adds to it. Jest
+// cannot load an ES module, so it gets the same source as CommonJS.
+for (const entry of ["index.js", "register.js", "vitest.js", "cli.js", "index.cjs", "jest.cjs"]) {
+  await build({
+    input: `js/${entry.replace(".cjs", ".js")}`,
+    platform: "node",
+    external: ["vitest", "@jest/globals"],
+    output: { file: `dist/${entry}`, format: entry.endsWith(".cjs") ? "cjs" : "esm", codeSplitting: false, comments: false },
+  });
+}
+
 // TypeScript wants the declarations of the `require` entry in a file of their own.
-fs.copyFileSync("index.d.ts", "js/api.d.cts");
+fs.copyFileSync("index.d.ts", "dist/index.d.cts");

@@ -110,9 +110,15 @@ impl Snapshot {
 
     /// What turns this environment into `target`.
     pub fn changes_to<'a>(&'a self, target: &'a Self) -> Vec<Change<'a>> {
-        let removed = self.0.keys().filter(|name| !target.0.contains_key(name)).map(|name| (name, None));
-        let differing = target.iter().filter(|(name, value)| self.value(name) != Some(value));
-        removed.chain(differing.map(|(name, value)| (name, Some(value)))).collect()
+        let (mut changes, mut current) = (Vec::new(), self.iter().peekable());
+        for (name, value) in target.iter() {
+            changes.extend(std::iter::from_fn(|| current.next_if(|(old, _)| *old < name)).map(|(old, _)| (old, None)));
+            if current.next_if(|(old, _)| *old == name).is_none_or(|(_, old)| old != value) {
+                changes.push((name, Some(value)));
+            }
+        }
+        changes.extend(current.map(|(old, _)| (old, None)));
+        changes
     }
 }
 

@@ -56,6 +56,9 @@ pub fn attach(env: &Env, host: NodeHost) -> napi::Result<()> {
     if host.is_worker {
         // This runs for a terminated worker too, which gets no `exit` event.
         env.add_env_cleanup_hook((), |()| SESSION.with(|session| drop(session.take())))?;
+    } else {
+        // Node takes a few milliseconds to shut down after this, and the removal can use them.
+        env.add_env_cleanup_hook((), |()| home::start_removing_everything())?;
     }
     throwing(env, || {
         let loaded = host.read(0)?;

@@ -1,4 +1,4 @@
-//! Node's environments and working directory, as `js/host.cjs` hands them over.
+//! Node's environments and working directory, as `js/host.js` hands them over.
 
 use std::io;
 use std::path::Path;

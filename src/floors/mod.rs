@@ -2,6 +2,7 @@
 
 mod host;
 mod pins;
+mod planner;
 mod process;
 #[cfg(test)]
 mod properties;

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::Host;
 use super::pins::Pins;
-use super::session::{Session, plan_all, write_all};
+use super::planner::write_all;
+use super::session::Session;
 use super::stack::Test;
 use crate::env::{self, Snapshot};
 use crate::error::{Error, Result, notice};
@@ -84,7 +85,7 @@ impl Session {
             temporary_directory,
             pins: &pins.variables,
         };
-        let mut plans = plan_all(&floor, &environments)?;
+        let mut plans = self.planner.plan_all(&floor, &environments)?;
         plans
             .iter_mut()
             .for_each(|plan| plan.set(PROCESS_HOME, Some(path.clone().into()), "names the home for children"));

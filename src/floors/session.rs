@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::Host;
+use super::planner::Planner;
 use super::process::ProcessFloor;
 use super::stack::Stack;
 use super::test_floor::Stranded;
@@ -11,7 +12,7 @@ use crate::context::Context;
 use crate::env::Snapshot;
 use crate::error::Result;
 use crate::home::shared::Hold;
-use crate::policy::{Floor, Plan, leaks};
+use crate::policy::leaks;
 
 pub struct Session {
     /// The environment and the working directory when stricttest was first loaded in this thread.
@@ -19,6 +20,7 @@ pub struct Session {
     start: PathBuf,
     context: Option<Rc<Context>>,
     pub(super) is_worker: bool,
+    pub(super) planner: Planner,
     pub(super) stack: Stack,
     pub(super) stranded: Option<Stranded>,
     pub(super) process_floor: Option<ProcessFloor>,
@@ -35,6 +37,7 @@ impl Session {
             start,
             context: None,
             is_worker,
+            planner: Planner::default(),
             stack,
             stranded: None,
             process_floor: None,
@@ -77,17 +80,4 @@ impl Session {
     pub(super) fn new_hold(&self, temporary_directory: &Path) -> Result<Option<Hold>> {
         (self.is_worker && self.hold.is_none()).then(|| Hold::take(temporary_directory)).transpose()
     }
-}
-
-/// Plans for every environment before any is written, so that a refusal changes nothing.
-pub(super) fn plan_all(floor: &Floor, environments: &[Snapshot]) -> Result<Vec<Plan>> {
-    environments.iter().map(|env| floor.plan(env)).collect()
-}
-
-pub(super) fn write_all(host: &dyn Host, plans: &[Plan], environments: &[Snapshot]) -> Result<()> {
-    plans
-        .iter()
-        .zip(environments)
-        .enumerate()
-        .try_for_each(|(index, (plan, env))| host.write(index, &plan.changes(env)))
 }

@@ -5,7 +5,8 @@ use std::{env, fs, io};
 
 use super::Host;
 use super::pins::Pins;
-use super::session::{Session, plan_all, write_all};
+use super::planner::write_all;
+use super::session::Session;
 use super::stack::{Frame, State, Test, overlap};
 use crate::context::Context;
 use crate::env::{Name, Snapshot, fold};
@@ -48,7 +49,7 @@ impl Session {
         let (path, temporary_directory) =
             home.as_ref().map_or((Path::new(""), Path::new("")), |home| (home.path(), home.temporary_directory()));
         let floor = Floor { layer, context: &context, options, home: path, temporary_directory, pins: &pins.variables };
-        let plans = plan_all(&floor, &environments)?;
+        let plans = self.planner.plan_all(&floor, &environments)?;
         if let Some(home) = home.filter(|_| layer.has_git_config()) {
             home.write(&options.files)?;
             home.add_git_files()?;
@@ -161,8 +162,11 @@ impl Session {
             let remedy = "Leave the folder that a test starts in where it is, until the test has ended.";
             result = result.and(host.chdir(folder).map_err(|error| error.with_remedy(remedy)));
         }
+        // A working directory that was not restored may still be in the home.
+        let has_left = result.is_ok() && (self.is_worker || outermost.working_directory.is_some());
+        let may_reuse = is_idle && has_left && !self.is_never_restored;
         for frame in finished {
-            result = result.and(frame.home.map_or(Ok(()), |home| home.close(is_idle && !self.is_never_restored)));
+            result = result.and(frame.home.map_or(Ok(()), |home| home.close(may_reuse)));
             result = frame.cache_links.into_iter().map(Folder::close).fold(result, Result::and);
         }
         if !self.is_never_restored && self.stack.0.iter().all(|frame| frame.home.is_none()) {

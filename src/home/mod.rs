@@ -17,7 +17,7 @@ mod throwaway;
 
 pub use entries::entries_under;
 pub use folder::Folder;
-pub use run::{is_live, is_throwaway, remove_everything};
+pub use run::{is_live, is_throwaway, remove_everything, start_removing_everything};
 pub use throwaway::Home;
 #[cfg(target_os = "linux")]
 pub use {run::LOOSE_HOME_PREFIX, skeleton::Skeleton};

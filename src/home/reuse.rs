@@ -3,20 +3,23 @@
 //! A home is reused only under a new path, when no child process can be holding it, when each entry of the skeleton
 //! is the one that was built and is unchanged, when nobody has one of its files open, and after all else is gone.
 
-use std::fs::{self, File, FileTimes, Metadata};
+use std::fs::{self, DirEntry, File, FileTimes, Metadata};
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use nix::errno::Errno;
 use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::wait::{Id, WaitPidFlag, waitid};
 
+use crate::paths::changed_at;
 use crate::policy::{GIT_FILES, XDG_FOLDERS};
 
 /// Clearing more than this is slower than taking a new home.
 const MOST_LITTER: usize = 32;
+/// Of a file system that keeps fractions of a second. The kernel's coarse clock ticks at least every 10 ms.
+const LONGEST_TICK: Duration = Duration::from_millis(25);
 
 /// Changes whenever a child has ended and been waited for: no process runs without a page fault.
 #[derive(PartialEq)]
@@ -49,6 +52,9 @@ struct Stamp {
     name: &'static str,
     identity: Identity,
     modified: Option<SystemTime>,
+    /// The change time of a folder that was found clean. No program can set that time, so while it stands the
+    /// folder need not be read again.
+    clean_at: Option<SystemTime>,
 }
 
 impl Identity {
@@ -66,7 +72,7 @@ impl Stamps {
         let names = [""].into_iter().chain(XDG_FOLDERS).chain(GIT_FILES.into_iter().filter(|_| with_git_files));
         let stamp = |name| {
             let found = look_at(home, name)?;
-            Some(Stamp { name, identity: Identity::of(&found), modified: found.modified().ok() })
+            Some(Stamp { name, identity: Identity::of(&found), modified: found.modified().ok(), clean_at: None })
         };
         Self(names.map(stamp).collect::<Option<_>>().unwrap_or_default())
     }
@@ -75,44 +81,47 @@ impl Stamps {
     pub fn scrub(&mut self, home: &Path, discard_folder: impl Fn(&Path) -> bool) -> bool {
         let names: Vec<_> = self.0.iter().map(|stamp| stamp.name).collect();
         let mut litter = 0;
-        let mut clear = |entry: fs::DirEntry| {
+        let mut clear = |entry: DirEntry| {
             let path = entry.path();
-            if names.iter().any(|name| path.strip_prefix(home).is_ok_and(|inside| inside.as_os_str() == *name)) {
+            let inside = path.as_os_str().as_encoded_bytes().get(home.as_os_str().len() + 1..)?;
+            if names.iter().any(|name| name.as_bytes() == inside) {
                 return Some(false);
             }
             litter += 1;
-            let is_gone = litter <= MOST_LITTER
-                && if entry.file_type().ok()?.is_dir() {
-                    discard_folder(&path)
-                } else {
-                    fs::remove_file(&path).is_ok()
-                };
-            is_gone.then_some(true)
+            let remove = |is_folder| if is_folder { discard_folder(&path) } else { fs::remove_file(&path).is_ok() };
+            (litter <= MOST_LITTER && remove(entry.file_type().ok()?.is_dir())).then_some(true)
         };
-        let mut restore = |stamp: &mut Stamp| {
-            let mut found = look_at(home, stamp.name)?;
-            let path = home.join(stamp.name);
-            // Checked before anything is removed: a link in a folder's place would lead out of the home.
-            if found.mode() != stamp.identity.mode || found.ino() != stamp.identity.inode {
-                return None;
-            }
-            if !found.is_dir() {
-                let is_same = Identity::of(&found) == stamp.identity && found.modified().ok() == stamp.modified;
-                return (is_same && is_open_nowhere(&path)).then_some(());
-            }
-            let mut was_changed = found.modified().ok() != stamp.modified;
+        !names.is_empty() && self.0.iter_mut().all(|stamp| stamp.restore(home, &mut clear) == Some(true))
+    }
+}
+
+impl Stamp {
+    /// `clear` removes an entry unless it belongs to the skeleton, and says whether it did.
+    fn restore(&mut self, home: &Path, clear: &mut impl FnMut(DirEntry) -> Option<bool>) -> Option<bool> {
+        let (mut found, path) = (look_at(home, self.name)?, home.join(self.name));
+        // Checked before anything is removed: a link in a folder's place would lead out of the home.
+        if found.mode() != self.identity.mode || found.ino() != self.identity.inode {
+            return Some(false);
+        }
+        let mut was_changed = found.modified().ok() != self.modified;
+        if !found.is_dir() {
+            return Some(!was_changed && Identity::of(&found) == self.identity && is_open_nowhere(&path));
+        }
+        let changed_at = changed_at(&found);
+        if self.clean_at != Some(changed_at) {
+            // A second change within one tick of the file system's clock leaves the same time behind.
+            let is_settled = found.ctime_nsec() != 0 && changed_at.elapsed().is_ok_and(|age| age > LONGEST_TICK);
             for entry in fs::read_dir(&path).ok()? {
                 was_changed |= clear(entry.ok()?)?;
             }
-            if was_changed {
-                let built = stamp.modified?;
-                let folder = File::open(&path).ok()?;
-                folder.set_times(FileTimes::new().set_accessed(built).set_modified(built)).ok()?;
-                found = folder.metadata().ok()?;
-            }
-            (Identity::of(&found) == stamp.identity).then_some(())
-        };
-        !names.is_empty() && self.0.iter_mut().all(|stamp| restore(stamp).is_some())
+            self.clean_at = (is_settled && !was_changed).then_some(changed_at);
+        }
+        if was_changed {
+            let (folder, built) = (File::open(&path).ok()?, self.modified?);
+            folder.set_times(FileTimes::new().set_accessed(built).set_modified(built)).ok()?;
+            found = folder.metadata().ok()?;
+        }
+        Some(Identity::of(&found) == self.identity)
     }
 }
 

@@ -148,6 +148,14 @@ impl Drop for Run {
     }
 }
 
+/// Lets the janitor remove the runs that nothing uses any more.
+pub fn start_removing_everything() {
+    let idle: Vec<_> = lock(&RUNS).extract_if(.., |run| Arc::strong_count(run) == 1).collect();
+    if !idle.is_empty() {
+        janitor::later(move || drop(idle));
+    }
+}
+
 /// Finishes the deferred work and takes every run off the disk.
 pub fn remove_everything() {
     janitor::finish();

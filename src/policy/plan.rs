@@ -66,14 +66,14 @@ pub struct Floor<'a> {
     pub pins: &'a [(&'static str, OsString)],
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Edit {
     pub value: Option<OsString>,
     pub risk: Risk,
     pub reason: &'static str,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Plan {
     pub edits: BTreeMap<Name, Edit>,
     grants: Grants,
@@ -104,11 +104,13 @@ impl Plan {
 
 impl Floor<'_> {
     pub fn plan(&self, env: &Snapshot) -> Result<Plan> {
-        let outer = Grants::of(env);
-        let mut plan = Plan { edits: BTreeMap::new(), grants: outer.clone() };
-        let was_given = |name: &str| outer.was_given(name, env.get(name));
-        self.sweep(env, &outer, &mut plan);
+        self.complete(self.sweep(env), env)
+    }
 
+    /// The second half of a plan: what the floor sets.
+    pub fn complete(&self, mut plan: Plan, env: &Snapshot) -> Result<Plan> {
+        let outer = Grants::of(env);
+        let was_given = |name: &str| outer.was_given(name, env.get(name));
         for setting in settings::all().filter(|setting| self.layer.sets(setting.group)) {
             // What an outer `env` option chose stands, unless this call is about nothing else.
             let insists = self.layer == Layer::Transports || matches!(setting.name, "HOME" | "USERPROFILE");
@@ -152,7 +154,11 @@ impl Floor<'_> {
         sweep::judge(self, &Grants::of(env), name, env.value(name).unwrap_or_default()).reason
     }
 
-    fn sweep(&self, env: &Snapshot, outer: &Grants, plan: &mut Plan) {
+    /// The first half of a plan: what goes. Of the call's options it depends only on `keep` and `unset`, and it does
+    /// not depend on the home.
+    pub fn sweep(&self, env: &Snapshot) -> Plan {
+        let outer = &Grants::of(env);
+        let mut plan = Plan { edits: BTreeMap::new(), grants: outer.clone() };
         if self.layer == Layer::Credentials {
             CREDENTIAL_VARS.iter().for_each(|name| plan.set(name, None, "a well-known credential"));
         }
@@ -178,6 +184,7 @@ impl Floor<'_> {
             };
             plan.edits.insert(name.clone(), Edit { value, risk: verdict.risk, reason: verdict.reason });
         }
+        plan
     }
 
     /// The settings given in `env` come first, at the numbers they were given, then an outer floor's, then ours.

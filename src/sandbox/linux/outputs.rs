@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::SystemTime;
 
 use walkdir::WalkDir;
 
@@ -116,9 +116,7 @@ impl Outputs {
                 error.with_remedy("Replace the link with a folder, or let the tool write elsewhere.")
             });
         }
-        let changed_at =
-            |real: fs::Metadata| UNIX_EPOCH + Duration::new(real.ctime().max(0) as u64, real.ctime_nsec() as u32);
-        if fs::metadata(target).is_ok_and(|real| changed_at(real) > self.started) {
+        if fs::metadata(target).is_ok_and(|real| paths::changed_at(&real) > self.started) {
             return leave("the real file was changed during the run");
         }
         let replace = || {

@@ -1,6 +1,4 @@
 // Finds and loads the native addon, or says exactly why it cannot.
-"use strict";
-
 const PLATFORMS = [
   "darwin-arm64",
   "darwin-x64",
@@ -16,13 +14,13 @@ const PLATFORMS = [
  * @param {NodeJS.Process} node
  * @returns {string}
  */
-function platformOf(node) {
+export function platformOf(node) {
   const base = `${node.platform}-${node.arch}`;
   if (node.platform === "win32") return `${base}-msvc`;
   if (node.platform !== "linux") return base;
-  // Asking `process.report` takes longer than everything else that an import does.
-  const loaded = node.getBuiltinModule("fs").existsSync(`/lib/ld-musl-${node.arch === "x64" ? "x86_64" : "aarch64"}.so.1`);
-  const report = loaded ? /** @type {{ header: { glibcVersionRuntime?: string } }} */ (node.report.getReport()) : undefined;
+  // Only `process.report` knows which C library Node uses, and it is too slow to ask where there is no doubt.
+  const hasMusl = node.getBuiltinModule("fs").existsSync(`/lib/ld-musl-${node.arch === "x64" ? "x86_64" : "aarch64"}.so.1`);
+  const report = hasMusl ? /** @type {{ header: { glibcVersionRuntime?: string } }} */ (node.report.getReport()) : undefined;
   return report && !report.header.glibcVersionRuntime ? `${base}-musl` : `${base}-gnu`;
 }
 
@@ -36,6 +34,17 @@ function cannotLoad(message, cause) {
 }
 
 /**
+ * Node's main context. Jest runs tests in a context of their own, whose `process` is a copy.
+ * @returns {typeof globalThis}
+ */
+export function mainContext() {
+  if (typeof process.getBuiltinModule !== "function") {
+    throw cannotLoad(`needs process.getBuiltinModule, which Node ${process.version} lacks. Use Node 22.3 or later.`);
+  }
+  return process.dlopen.constructor === Function ? globalThis : process.getBuiltinModule("vm").runInThisContext("globalThis");
+}
+
+/**
  * A checkout, an install from git and a locally packed tarball carry the addon. A release has a package for each
  * platform.
  * @param {NodeJS.Process} node
@@ -43,7 +52,7 @@ function cannotLoad(message, cause) {
  */
 function locate(node) {
   const platform = platformOf(node);
-  const own = node.getBuiltinModule("path").join(__dirname, "..", `stricttest.${platform}.node`);
+  const own = `${import.meta.dirname}/../stricttest.${platform}.node`;
   if (node.getBuiltinModule("fs").existsSync(own)) return own;
   if (!PLATFORMS.includes(platform)) {
     throw cannotLoad(
@@ -52,7 +61,7 @@ function locate(node) {
     );
   }
   try {
-    return node.getBuiltinModule("module").createRequire(__filename).resolve(`stricttest-${platform}`);
+    return node.getBuiltinModule("module").createRequire(own).resolve(`stricttest-${platform}`);
   } catch {
     throw cannotLoad(
       `has no addon for ${platform} here: it is not built, and the package stricttest-${platform} is not installed.\n` +
@@ -64,14 +73,11 @@ function locate(node) {
 
 /**
  * @param {NodeJS.Process} node
- * @returns {{ native: import("./native.js").Native, file: string }}
+ * @returns {{ native: import("./types.js").Native, file: string }}
  */
-function load(node) {
-  if (typeof node.getBuiltinModule !== "function") {
-    throw cannotLoad(`needs process.getBuiltinModule, which Node ${node.version} lacks. Use Node 22.3 or later.`);
-  }
+export function load(node) {
   const file = locate(node);
-  const addon = { exports: /** @type {import("./native.js").Native} */ ({}) };
+  const addon = { exports: /** @type {import("./types.js").Native} */ ({}) };
   try {
     node.dlopen(addon, file);
   } catch (error) {
@@ -84,5 +90,3 @@ function load(node) {
   }
   return { native: addon.exports, file };
 }
-
-module.exports = { load, platformOf };

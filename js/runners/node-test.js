@@ -1,12 +1,10 @@
 // node:test runs `after` hooks first in, first out, skips the rest when one throws, and then aborts the test's
 // signal. So the abort is the one moment that always comes, and comes last.
-"use strict";
+import { releasedError } from "../errors.js";
+import { abandon, createFloor, release } from "../floor.js";
+import { native } from "../thread.js";
 
-const { releasedError } = require("../errors.cjs");
-const { abandon, createFloor, release } = require("../floor.cjs");
-const { native } = require("../thread.cjs");
-
-/** @typedef {import("../native.js").Floor} Floor */
+/** @typedef {import("../types.js").Floor} Floor */
 /** @typedef {import("node:test").TestContext & { error?: { failureType?: string, cause?: unknown } | null }} Context */
 
 /** After these the signal aborts first, the hooks run afterwards, and the test's code goes on. */
@@ -17,7 +15,7 @@ const ROOT = "<root>";
  * @param {any} t
  * @returns {t is Context}
  */
-function isContext(t) {
+export function isContext(t) {
   return typeof t?.after === "function" && typeof t.diagnostic === "function" && t.signal !== undefined;
 }
 
@@ -25,7 +23,7 @@ function isContext(t) {
  * @param {Context} t
  * @returns {Floor}
  */
-function floorFor(t) {
+export function floorFor(t) {
   if (t.signal.aborted) throw releasedError();
   const name = t.fullName;
   const floor = createFloor({ name, prefixOfInner: name === ROOT ? "" : `${name} > ` });
@@ -40,7 +38,7 @@ function floorFor(t) {
  * @param {Floor} floor
  * @returns {void}
  */
-function releaseLast(t, floor) {
+export function releaseLast(t, floor) {
   if (t.signal.aborted) abandon(floor);
   else releaseOnAbort(t, floor);
   releaseAfterOtherHooks(t, floor);
@@ -77,5 +75,3 @@ function releaseAfterOtherHooks(t, floor) {
     if (t.signal.aborted || t.fullName === ROOT || native.releaseWouldFail(floor.id)) release(floor);
   });
 }
-
-module.exports = { floorFor, isContext, releaseLast };

@@ -1,15 +1,13 @@
 // Hands the addon every object that stands for the environment in this thread, and the parts of Node that it needs.
-"use strict";
-
-const { createError } = require("./errors.cjs");
-const { avaOptions } = require("./runners/ava.cjs");
-const { vitestWorker } = require("./runners/vitest-state.cjs");
-const { native, realProcess, thread } = require("./thread.cjs");
+import { createError } from "./errors.js";
+import { avaOptions } from "./runners/ava.js";
+import { vitestWorker } from "./runners/vitest-state.js";
+import { isFirstLoad, isProcessEnv, native, realProcess, thread } from "./thread.js";
 
 // A suite may swap `process.env` for a copy and swap this one back in mid-test.
 const envAtLoad = process.env;
 
-/** @type {import("./native.js").Host["node"]} */
+/** @type {import("./types.js").Host["node"]} */
 const node = {
   chdir(folder) {
     try {
@@ -26,24 +24,8 @@ const node = {
   },
 };
 
-/**
- * Whether writing to this object writes the environment of the process itself. Only trying tells.
- * @param {NodeJS.ProcessEnv} env
- * @returns {boolean}
- */
-function isProcessEnv(env) {
-  let known = thread.isProcessEnv.get(env);
-  if (known === undefined) {
-    Reflect.set(env, "STRICTTEST_PROBE", "1");
-    known = native.isProcessVariable("STRICTTEST_PROBE");
-    Reflect.deleteProperty(env, "STRICTTEST_PROBE");
-    thread.isProcessEnv.set(env, known);
-  }
-  return known;
-}
-
-/** @returns {import("./native.js").Host} */
-function host() {
+/** @returns {import("./types.js").Host} */
+export function host() {
   const { environments, isWorker } = thread;
   environments.length = Math.max(1, native.environmentsInUse());
   let visible = 0;
@@ -57,9 +39,9 @@ function host() {
 
 /**
  * The same, for a call that opens a floor. It refuses where one could not hold completely.
- * @returns {import("./native.js").Host}
+ * @returns {import("./types.js").Host}
  */
-function isolableHost() {
+export function isolableHost() {
   const current = host();
   let obstacle;
   if (realProcess.versions.bun) {
@@ -87,12 +69,9 @@ function makeHomedirFollowThread() {
   realProcess.getBuiltinModule("module").syncBuiltinESMExports();
 }
 
-if (!thread.isAttached) {
+if (isFirstLoad) {
   native.attach(host());
-  thread.isAttached = true;
   if (thread.isWorker) makeHomedirFollowThread();
   // Vitest kills its worker processes, so they never reach the addon's own clean-up at exit.
   else vitestWorker()?.onCleanup?.(() => native.removeEverything());
 }
-
-module.exports = { host, isolableHost };

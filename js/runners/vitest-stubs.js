@@ -1,12 +1,10 @@
 // `vi.stubEnv` remembers a variable's old value, and `vi.unstubAllEnvs` writes it back at any later time. Across the
 // edge of a floor that would bring a real token into it, or a removed home out of it. So those memories are set
 // aside while a floor is open, and the ones made under it are forgotten with it.
-"use strict";
+import { vitestUtilities } from "./vitest-state.js";
 
-const { vitestUtilities } = require("./vitest-state.cjs");
-
-/** @typedef {import("./vitest-state.cjs").Worker} Worker */
-/** @typedef {import("./vitest-state.cjs").Vi} Vi */
+/** @typedef {import("./vitest-state.js").Worker} Worker */
+/** @typedef {import("./vitest-state.js").Vi} Vi */
 /** @typedef {Map<string, unknown>} Memories */
 
 /** Vitest forgets this one when the test asks it to undo its stubs. */
@@ -54,10 +52,10 @@ function putMemories(worker, vi, memories) {
 
 /**
  * @param {Worker} worker
- * @param {import("../native.js").Floor} floor
+ * @param {import("../types.js").Floor} floor
  * @returns {void}
  */
-function setStubsAside(worker, floor) {
+export function setStubsAside(worker, floor) {
   const vi = vitestUtilities();
   if (!vi || !worker.metaEnv) return;
   const earlier = takeMemories(worker, vi);
@@ -70,5 +68,3 @@ function setStubsAside(worker, floor) {
     if (wereUndone) vi.unstubAllEnvs();
   };
 }
-
-module.exports = { setStubsAside };

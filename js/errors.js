@@ -1,10 +1,16 @@
 // The addon's errors belong to Node's main context, so under jest and in vm pools they fail `instanceof`.
-"use strict";
-
-class SandboxRequiredError extends Error {
-  /** @override */
+export class SandboxRequiredError extends Error {
   name = "SandboxRequiredError";
   code = /** @type {const} */ ("ERR_STRICTTEST_SANDBOX_REQUIRED");
+
+  /**
+   * The class exists once for `import`, once for `require`, and again after each `resetModules`.
+   * @param {any} error
+   * @returns {boolean}
+   */
+  static [Symbol.hasInstance](error) {
+    return error instanceof Error && error.name === this.name;
+  }
 }
 
 /**
@@ -12,13 +18,13 @@ class SandboxRequiredError extends Error {
  * @param {string} message
  * @returns {Error}
  */
-function createError(code, message) {
+export function createError(code, message) {
   if (code === "ERR_STRICTTEST_SANDBOX_REQUIRED") return new SandboxRequiredError(message);
   return Object.assign(code === "ERR_INVALID_ARG_VALUE" ? new TypeError(message) : new Error(message), { code });
 }
 
 /** @returns {Error} */
-function releasedError() {
+export function releasedError() {
   return createError(
     "ERR_STRICTTEST_RELEASED",
     "This test has ended and its floor is released, so its `t` cannot be used any more.\n" +
@@ -32,7 +38,7 @@ function releasedError() {
  * @param {() => T} work
  * @returns {T}
  */
-function call(work) {
+export function call(work) {
   try {
     return work();
   } catch (thrown) {
@@ -42,5 +48,3 @@ function call(work) {
     throw Object.assign(createError(code, message), path === undefined ? {} : { path });
   }
 }
-
-module.exports = { SandboxRequiredError, call, createError, releasedError };

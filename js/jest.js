@@ -1,8 +1,6 @@
 // The process floor for jest, listed in `setupFilesAfterEnv`.
-"use strict";
-
-const { createError } = require("./errors.cjs");
-const { openProcessFloor } = require("./process-floor.cjs");
+import { createError } from "./errors.js";
+import { openProcessFloor } from "./process-floor.js";
 
 /** @typedef {{ rootDescribeBlock: { hooks: { fn: unknown }[] } }} CircusState */
 

@@ -1,7 +1,5 @@
 // What ava tells about a test and about its own configuration.
-"use strict";
-
-const { realProcess } = require("../thread.cjs");
+import { realProcess } from "../thread.js";
 
 const WORKER_SCRIPT = /([\\/]ava[\\/]lib[\\/]worker[\\/])base\.js$/;
 
@@ -11,13 +9,13 @@ const WORKER_SCRIPT = /([\\/]ava[\\/]lib[\\/]worker[\\/])base\.js$/;
  * @param {{ title?: unknown, teardown?: unknown }} t
  * @returns {{ name: string, prefixOfInner: string } | undefined}
  */
-function describeAvaTest(t) {
+export function describeAvaTest(t) {
   if (typeof t.title !== "string" || !t.teardown || t.constructor.name.startsWith("Setup")) return undefined;
   return { name: t.title, prefixOfInner: `${t.title} ─ ` };
 }
 
 /** @returns {{ file: string, environmentVariables?: object } | undefined} */
-function avaOptions() {
+export function avaOptions() {
   const script = realProcess.argv[1] ?? "";
   if (!WORKER_SCRIPT.test(script)) return undefined;
   try {
@@ -28,5 +26,3 @@ function avaOptions() {
     return undefined;
   }
 }
-
-module.exports = { avaOptions, describeAvaTest };

@@ -1,15 +1,13 @@
 // From a `t` to its floor: picks the runner's adapter, which registers the release.
-"use strict";
+import { createError, releasedError } from "../errors.js";
+import { createFloor, release } from "../floor.js";
+import { thread } from "../thread.js";
+import { describeAvaTest } from "./ava.js";
+import * as nodeTest from "./node-test.js";
+import { vitestFloor } from "./vitest.js";
+import { vitestWorker } from "./vitest-state.js";
 
-const { createError, releasedError } = require("../errors.cjs");
-const { createFloor, release } = require("../floor.cjs");
-const { thread } = require("../thread.cjs");
-const { describeAvaTest } = require("./ava.cjs");
-const nodeTest = require("./node-test.cjs");
-const { vitestFloor } = require("./vitest.cjs");
-const { vitestWorker } = require("./vitest-state.cjs");
-
-/** @typedef {import("../native.js").Floor} Floor */
+/** @typedef {import("../types.js").Floor} Floor */
 /** @typedef {(cleanup: (context?: unknown) => void) => unknown} Register */
 
 const FORMS = `t must be able to register a cleanup. Pass one of these:
@@ -22,7 +20,7 @@ const FORMS = `t must be able to register a cleanup. Pass one of these:
  * @param {any} t
  * @returns {Register}
  */
-function registryOf(t) {
+export function registryOf(t) {
   const method = ["after", "onTestFinished", "teardown"].find((name) => typeof t?.[name] === "function");
   if (!method) throw createError("ERR_INVALID_ARG_VALUE", FORMS);
   return (cleanup) => t[method](cleanup);
@@ -45,7 +43,7 @@ function newFloor(t, register) {
  * @param {Register} register
  * @returns {Floor}
  */
-function floorOf(t, register) {
+export function floorOf(t, register) {
   let floor = thread.floors.get(t);
   if (!floor) {
     const worker = vitestWorker();
@@ -55,5 +53,3 @@ function floorOf(t, register) {
   if (floor.isReleased) throw releasedError();
   return floor;
 }
-
-module.exports = { floorOf, registryOf };

@@ -1,10 +1,8 @@
 // Puts the process on a floor, and makes a tripped wire fail the run.
-"use strict";
-
-const { call } = require("./errors.cjs");
-const { isolableHost } = require("./host.cjs");
-const { avaOptions } = require("./runners/ava.cjs");
-const { native, realProcess, thread } = require("./thread.cjs");
+import { call } from "./errors.js";
+import { isolableHost } from "./host.js";
+import { avaOptions } from "./runners/ava.js";
+import { native, realProcess, thread } from "./thread.js";
 
 /**
  * @param {string} [home] Without it, whichever home this thread has made.
@@ -32,7 +30,7 @@ function checkAtExit() {
  * @param {string} [file] The test file, where the runner tells.
  * @returns {import("../index.js").ProcessFloor}
  */
-function openProcessFloor(options, file) {
+export function openProcessFloor(options, file) {
   const home = call(() => native.isolateProcess(isolableHost(), options, file));
   if (!thread.checksAtExit) {
     thread.checksAtExit = true;
@@ -42,5 +40,3 @@ function openProcessFloor(options, file) {
   }
   return { home, release: () => release(home) };
 }
-
-module.exports = { openProcessFloor };

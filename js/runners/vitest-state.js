@@ -1,6 +1,4 @@
 // Vitest's state in a worker, which it keeps in two globals. Importing vitest is no option for a synchronous call.
-"use strict";
-
 /**
  * @typedef {object} Task
  * @property {string} type
@@ -26,13 +24,11 @@
 const globals = /** @type {Record<string, any>} */ (globalThis);
 
 /** @returns {Worker | undefined} */
-function vitestWorker() {
+export function vitestWorker() {
   return globals["__vitest_worker__"];
 }
 
 /** @returns {Vi | undefined} */
-function vitestUtilities() {
+export function vitestUtilities() {
   return globals["__vitest_index__"]?.vi;
 }
-
-module.exports = { vitestUtilities, vitestWorker };

@@ -1,14 +1,12 @@
 // Under vitest `{ after: onTestFinished }` may be a new object in each call or one for the whole file. Either way it
 // means the current test, so the floor belongs to vitest's task, and to one attempt at it.
-"use strict";
+import { releasedError } from "../errors.js";
+import { abandon, createFloor, release } from "../floor.js";
+import { thread } from "../thread.js";
+import { setStubsAside } from "./vitest-stubs.js";
 
-const { releasedError } = require("../errors.cjs");
-const { abandon, createFloor, release } = require("../floor.cjs");
-const { thread } = require("../thread.cjs");
-const { setStubsAside } = require("./vitest-stubs.cjs");
-
-/** @typedef {import("../native.js").Floor & { attempt?: string }} Floor */
-/** @typedef {import("./vitest-state.cjs").Task} Task */
+/** @typedef {import("../types.js").Floor & { attempt?: string }} Floor */
+/** @typedef {import("./vitest-state.js").Task} Task */
 
 /**
  * @param {Task} task
@@ -19,12 +17,12 @@ function attemptAt(task) {
 }
 
 /**
- * @param {import("./vitest-state.cjs").Worker} worker
+ * @param {import("./vitest-state.js").Worker} worker
  * @param {{ task?: Task }} t
- * @param {import("./index.cjs").Register} register
+ * @param {import("./index.js").Register} register
  * @returns {Floor}
  */
-function vitestFloor(worker, t, register) {
+export function vitestFloor(worker, t, register) {
   const task = t.task ?? (worker.current?.type === "test" ? worker.current : undefined);
   /** @type {Floor | undefined} */
   const earlier = task && thread.floors.get(task);
@@ -51,5 +49,3 @@ function vitestFloor(worker, t, register) {
   setStubsAside(worker, floor);
   return floor;
 }
-
-module.exports = { vitestFloor };

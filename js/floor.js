@@ -1,17 +1,15 @@
 // The life of one test's floor, whatever the runner.
-"use strict";
+import { call } from "./errors.js";
+import { host } from "./host.js";
+import { native, realProcess, thread } from "./thread.js";
 
-const { call } = require("./errors.cjs");
-const { host } = require("./host.cjs");
-const { native, realProcess, thread } = require("./thread.cjs");
-
-/** @typedef {import("./native.js").Floor} Floor */
+/** @typedef {import("./types.js").Floor} Floor */
 
 /**
  * @param {Pick<Floor, "name" | "prefixOfInner" | "isConcurrent">} [test]
  * @returns {Floor}
  */
-function createFloor(test) {
+export function createFloor(test) {
   const floor = { id: ++thread.lastId, hasFloor: false, isReleased: false, isAbandoned: false, ...test };
   Error.captureStackTrace(floor, createFloor);
   return floor;
@@ -22,7 +20,7 @@ function createFloor(test) {
  * @param {Floor} floor
  * @returns {void}
  */
-function abandon(floor) {
+export function abandon(floor) {
   floor.isAbandoned = true;
   native.abandon(floor.id);
 }
@@ -40,7 +38,7 @@ function isIdle() {
  * @param {Floor} floor
  * @returns {void}
  */
-function release(floor) {
+export function release(floor) {
   if (floor.isReleased) return;
   floor.isReleased = true;
   const undo = () => call(() => native.release(host(), floor.id, isIdle()));
@@ -53,5 +51,3 @@ function release(floor) {
     throw error;
   }
 }
-
-module.exports = { abandon, createFloor, release };

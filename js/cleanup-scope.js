@@ -1,10 +1,8 @@
 // A `t` for runners that have none.
-"use strict";
-
-const { createError, releasedError } = require("./errors.cjs");
+import { createError, releasedError } from "./errors.js";
 
 /** @returns {import("../index.js").CleanupScope} */
-function cleanupScope() {
+export function cleanupScope() {
   /** @type {(() => any)[]} */
   const cleanups = [];
   /** @type {unknown[]} */
@@ -47,5 +45,3 @@ function cleanupScope() {
     [/** @type {typeof Symbol.asyncDispose} */ (Symbol.asyncDispose ?? Symbol.for("Symbol.asyncDispose"))]: async () => release(),
   };
 }
-
-module.exports = { cleanupScope };
