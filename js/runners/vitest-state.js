@@ -2,18 +2,18 @@
 /**
  * @typedef {object} Task
  * @property {string} type
- * @property {string} id
  * @property {string} name
  * @property {boolean} [concurrent]
  * @property {unknown[]} [onFinished]
- * @property {{ retryCount?: number, repeatCount?: number }} [result]
+ * @property {Task} [file]
+ * @property {Task[]} [tasks]
+ * @property {{ state: string, retryCount?: number, repeatCount?: number, errors?: Error[] }} [result]
  * @property {{ signal?: AbortSignal }} [context]
  */
 
 /**
  * @typedef {object} Worker
  * @property {Task} [current]
- * @property {string} [filepath]
  * @property {{ env?: object, root?: string }} config
  * @property {object} [metaEnv] What `vi.stubEnv` writes to.
  * @property {(listener: () => void) => void} [onCleanup]

@@ -17,6 +17,25 @@ function attemptAt(task) {
 }
 
 /**
+ * Once one of several concurrent tests has ended, vitest's current task is their suite.
+ * @param {Task} [task]
+ * @returns {boolean}
+ */
+function runsConcurrentTest(task) {
+  if (task?.type === "test") return Boolean(task.concurrent) && task.result?.state === "run";
+  return task?.tasks?.some(runsConcurrentTest) ?? false;
+}
+
+/**
+ * Before vitest 3.2 a context has no signal, and only the error tells.
+ * @param {Task} task
+ * @returns {boolean}
+ */
+function isStillRunning(task) {
+  return task.context?.signal?.aborted ?? task.result?.errors?.some((error) => / timed out in /.test(error.message)) ?? false;
+}
+
+/**
  * @param {import("./vitest-state.js").Worker} worker
  * @param {{ task?: Task }} t
  * @param {import("./index.js").Register} register
@@ -28,14 +47,16 @@ export function vitestFloor(worker, t, register) {
   const earlier = task && thread.floors.get(task);
   const known = task && earlier?.attempt === attemptAt(task) ? earlier : undefined;
   if (t.task && known) return known;
-  if (task?.concurrent) return createFloor({ name: task.name, isConcurrent: true });
+  if (task ? task.concurrent : runsConcurrentTest(worker.current?.file)) {
+    return createFloor({ name: task?.name, isConcurrent: true });
+  }
   if (t.task && t.task !== worker.current) throw releasedError();
 
   /** @type {Floor} */
   const floor = createFloor();
   const hooksBefore = task?.onFinished?.length ?? 0;
   register(() => {
-    if (task?.context?.signal?.aborted) abandon(floor);
+    if (task && isStillRunning(task)) abandon(floor);
     release(floor);
   });
   // Only its effect tells vitest's own `onTestFinished`, wrapped or not, from some other registry.

@@ -8,6 +8,7 @@ mod process;
 mod properties;
 mod session;
 mod stack;
+mod stranded;
 mod test_floor;
 
 pub use host::Host;

@@ -8,6 +8,7 @@ use super::pins::Pins;
 use super::planner::write_all;
 use super::session::Session;
 use super::stack::Test;
+use super::test_floor::keeps_homes;
 use crate::env::{self, Snapshot};
 use crate::error::{Error, Result, notice};
 use crate::home::{Folder, entries_under, is_live};
@@ -21,6 +22,7 @@ pub struct ProcessFloor {
     home: Folder,
     cache_links: Vec<Folder>,
     tripwire: bool,
+    is_kept: bool,
     /// The test file, where the entry point knows it.
     file: Option<String>,
 }
@@ -73,7 +75,15 @@ impl Session {
             None => {
                 let home = Folder::create(&context.temporary_directory(env), "process")?;
                 let tripwire = context.project.config.tripwire.unwrap_or(true);
-                &new_floor.insert(ProcessFloor { home, cache_links: Vec::new(), tripwire, file: None }).home
+                &new_floor
+                    .insert(ProcessFloor {
+                        home,
+                        cache_links: Vec::new(),
+                        tripwire,
+                        is_kept: keeps_homes(env),
+                        file: None,
+                    })
+                    .home
             }
         };
         let (path, temporary_directory) = (home.path().to_owned(), &home.run().temporary_directory);
@@ -103,14 +113,15 @@ impl Session {
 
     /// Checks the wire and removes the home, if it is still the one given and this thread made it.
     pub fn release_process(&mut self, home: Option<&Path>, what_ran: &str) -> Result<()> {
-        let Some(floor) = self.process_floor.take_if(|floor| home.is_none_or(|home| home == floor.home.path())) else {
+        let Some(mut floor) = self.process_floor.take_if(|floor| home.is_none_or(|home| home == floor.home.path()))
+        else {
             return Ok(());
         };
         let home = floor.home.path();
         // What cannot be listed in full is still there.
         let top_level = || paths::children(home).iter().map(|entry| paths::file_name(entry).into_owned()).collect();
         let entries = if floor.tripwire { entries_under(home).unwrap_or_else(|_| top_level()) } else { Vec::new() };
-        let removed = floor.home.close();
+        let removed = if floor.is_kept { floor.home.keep() } else { floor.home.close() };
         if entries.is_empty() {
             return removed;
         }

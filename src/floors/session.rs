@@ -7,7 +7,7 @@ use super::Host;
 use super::planner::Planner;
 use super::process::ProcessFloor;
 use super::stack::Stack;
-use super::test_floor::Stranded;
+use super::stranded::Stranded;
 use crate::context::Context;
 use crate::env::Snapshot;
 use crate::error::Result;

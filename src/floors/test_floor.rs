@@ -8,21 +8,13 @@ use super::pins::Pins;
 use super::planner::write_all;
 use super::session::Session;
 use super::stack::{Frame, State, Test, overlap};
+use super::stranded::withheld_by;
 use crate::context::Context;
-use crate::env::{Name, Snapshot, fold};
-use crate::error::{At, Error, Result, notice};
-use crate::home::{Folder, Home, is_throwaway};
-use crate::options::{Options, Pattern};
-use crate::policy::rules::{self, Class};
-use crate::policy::{Floor, Layer, is_set_by_floor};
-
-/// The floor that stays under everything once a test has timed out.
-#[derive(Default)]
-pub struct Stranded {
-    home: Option<Home>,
-    cache_links: Vec<Folder>,
-    options: Options,
-}
+use crate::env::{Name, Snapshot};
+use crate::error::{At, Error, Result};
+use crate::home::{Folder, Home};
+use crate::options::Options;
+use crate::policy::{Floor, Layer};
 
 impl Session {
     /// Returns the test's home, if it has one.
@@ -36,9 +28,6 @@ impl Session {
         self.make_way_for(host, test)?;
         let environments = host.environments()?;
         let env = &environments[host.visible()];
-        // Git's global file lives in the home, so it moves along when an outer floor has isolated git.
-        let moves_git_along = layer == Layer::Home && env.path("GIT_CONFIG_GLOBAL").is_some_and(is_throwaway);
-        let layer = if moves_git_along { Layer::GitConfig } else { layer };
 
         let needs_home = layer.has_home() && known_home.is_none();
         let mut new_home = needs_home.then(|| open_home(&context, env, layer)).transpose()?;
@@ -83,20 +72,6 @@ impl Session {
         self.frame(test, environments, host.visible());
         host.chdir(&target).inspect_err(|_| self.stack.0.truncate(self.stack.0.len() - usize::from(is_new)))?;
         (0..count).try_for_each(|index| host.write(index, &[(&Name::new("PWD"), Some(target.as_os_str()))]))
-    }
-
-    /// The runner has given up on a test that is still running.
-    pub fn abandon(&mut self, id: u32) {
-        let Some(frame) = self.stack.position(id).map(|position| &mut self.stack.0[position]) else { return };
-        if self.stranded.is_none() {
-            notice(format_args!(
-                "{} timed out or was cancelled and may still be running, so this process stays on a throwaway home until it exits.",
-                frame.test.describe()
-            ));
-        }
-        frame.state = State::Abandoned;
-        self.is_never_restored = true;
-        self.stranded.get_or_insert_default().options.unset.append(&mut frame.withheld);
     }
 
     /// Lets a runner release early, while an error can still fail the test.
@@ -188,49 +163,16 @@ impl Session {
             .map(|(index, (env, target))| host.write(index, &env.changes_to(target)));
         writes.fold(Ok(()), Result::and)
     }
+}
 
-    /// Worked out before anything is written, so that the real environment does not return even for a moment.
-    fn stranded_floor_over<'a>(
-        &mut self,
-        host: &dyn Host,
-        saved: impl Iterator<Item = &'a Snapshot> + Clone,
-    ) -> Result<Vec<Snapshot>> {
-        let context = self.context(host)?;
-        let env = saved.clone().next().cloned().unwrap_or_default();
-        self.hold = self.new_hold(&context.temporary_directory(&env))?.or(self.hold.take());
-        let stranded = self.stranded.get_or_insert_default();
-        let home = match (self.stack.0.iter().rev().find_map(|frame| frame.home.as_ref()), &mut stranded.home) {
-            (Some(outer), _) => outer,
-            (None, Some(own)) => own,
-            (None, own) => own.insert(open_home(&context, &env, Layer::Test)?),
-        };
-        let pins = Pins::make(&context, Layer::Test, &stranded.options, &env)?;
-        stranded.cache_links.extend(pins.folders);
-        let (options, temporary_directory) = (&stranded.options, home.temporary_directory());
-        let floor = Floor {
-            layer: Layer::Test,
-            context: &context,
-            options,
-            home: home.path(),
-            temporary_directory,
-            pins: &pins.variables,
-        };
-        saved.map(|env| Ok(floor.plan(env)?.applied_to(env))).collect()
+pub fn open_home(context: &Context, env: &Snapshot, layer: Layer) -> Result<Home> {
+    let mut home = Home::furnished(&context.temporary_directory(env), layer.has_git_config())?;
+    if keeps_homes(env) {
+        home.keep()?;
     }
+    Ok(home)
 }
 
-fn open_home(context: &Context, env: &Snapshot, layer: Layer) -> Result<Home> {
-    let open =
-        if env.get("STRICTTEST_KEEP_HOME").is_some_and(|keep| keep == "1") { Home::kept } else { Home::furnished };
-    open(&context.temporary_directory(env), layer.has_git_config())
-}
-
-/// What `unset` removed, and what `env` hid behind a fake.
-fn withheld_by(options: &Options) -> impl Iterator<Item = Pattern> {
-    let is_needed = |name: &str| {
-        is_set_by_floor(name)
-            || rules::by_name(name).is_some_and(|rule| matches!(rule.class, Class::Needed(_) | Class::Allowed))
-    };
-    let hidden = options.env.iter().filter(move |(name, _)| !is_needed(&fold(name)));
-    hidden.map(|(name, _)| Pattern::new(name)).chain(options.unset.iter().cloned())
+pub fn keeps_homes(env: &Snapshot) -> bool {
+    env.get("STRICTTEST_KEEP_HOME").is_some_and(|keep| keep == "1")
 }

@@ -1,11 +1,13 @@
 //! A private folder that is removed with its owner.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::platform::create_private;
-use super::run::Run;
-use crate::error::{At, Result};
+use super::run::{LOOSE_HOME_PREFIX, Run};
+use crate::error::{At, Result, notice};
+use crate::paths::file_name;
 
 pub struct Folder {
     pub(super) run: Arc<Run>,
@@ -38,6 +40,17 @@ impl Folder {
     /// Leaves the folder where it is.
     pub(super) fn disown(&mut self) {
         self.is_owned = false;
+    }
+
+    /// Moves the folder out of the run, where no clean-up reaches it, and says where it is.
+    pub fn keep(&mut self) -> Result<()> {
+        // The run's name is random, so this one is free.
+        let names = [self.path.parent().unwrap_or(&self.path), &self.path].map(file_name);
+        let kept = self.run.temporary_directory.join(format!("{LOOSE_HOME_PREFIX}{}", names.join("-")));
+        fs::rename(&self.path, &kept).at("keep", &self.path)?;
+        notice(format_args!("keeping the home {}", kept.display()));
+        (self.path, self.is_owned) = (kept, false);
+        Ok(())
     }
 
     /// Like dropping it, but reports a failure.

@@ -21,16 +21,14 @@ pub struct Skeleton {
 impl Skeleton {
     pub fn build(path: PathBuf, with_git_files: bool) -> Result<Self> {
         create_private(&path).at("create", &path)?;
-        furnish(&path, with_git_files)?;
+        for folder in XDG_FOLDERS.map(|name| path.join(name)) {
+            fs::create_dir(&folder).at("create", &folder)?;
+        }
+        if with_git_files {
+            add_git_files(&path)?;
+        }
         Ok(Self { stamps: Stamps::take(&path, with_git_files), path, has_git_files: with_git_files, is_used: false })
     }
-}
-
-pub fn furnish(home: &Path, with_git_files: bool) -> Result<()> {
-    for folder in XDG_FOLDERS.map(|name| home.join(name)) {
-        fs::create_dir(&folder).at("create", &folder)?;
-    }
-    if with_git_files { add_git_files(home) } else { Ok(()) }
 }
 
 /// Leaves alone a file that the test has written already.

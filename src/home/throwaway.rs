@@ -7,10 +7,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::folder::Folder;
 use super::reuse::{ChildActivity, Stamps};
-use super::run::{LOOSE_HOME_PREFIX, Run};
+use super::run::Run;
 use super::skeleton::{self, Skeleton};
-use super::{files, janitor, platform};
-use crate::error::{At, Result, notice};
+use super::{files, janitor};
+use crate::error::Result;
 
 /// One for the next test, and one that is being built meanwhile.
 const MOST_SPARES: usize = 2;
@@ -35,21 +35,10 @@ impl Home {
         })
     }
 
-    /// Furnished, and outside the run, where no clean-up reaches it.
-    pub fn kept(temporary_directory: &Path, with_git_files: bool) -> Result<Self> {
-        Run::within(temporary_directory, |run| {
-            let mut builder = tempfile::Builder::new();
-            let made = builder
-                .prefix(LOOSE_HOME_PREFIX)
-                .disable_cleanup(true)
-                .make_in(&run.temporary_directory, platform::create_private);
-            let mut folder =
-                Folder::own(run, made.at("create a folder in", &run.temporary_directory)?.path().to_owned());
-            skeleton::furnish(folder.path(), with_git_files)?;
-            folder.disown();
-            notice(format_args!("keeping the home {}", folder.path().display()));
-            Ok(Self { folder, has_git_files: with_git_files, record: None })
-        })
+    /// Leaves it on the disk for good. This changes its path.
+    pub fn keep(&mut self) -> Result<()> {
+        self.record = None;
+        self.folder.keep()
     }
 
     pub fn path(&self) -> &Path {

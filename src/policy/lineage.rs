@@ -8,12 +8,13 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD as BASE64;
 
+use super::is_secret;
 use crate::env::{Snapshot, fold};
 
 pub const VARIABLE: &str = "STRICTTEST_FLOOR";
 
-/// Keeps the variable below Windows' limit of 32,767 characters. A grant that does not fit only means that an inner
-/// floor judges that variable afresh.
+/// Keeps the variable below Windows' limit of 32,767 characters. An inner floor judges a variable without a grant
+/// afresh, which matters for a secret, so those always get one.
 const MOST_GRANTS: usize = 2048;
 
 /// The variables that say where the developer's things are.
@@ -54,7 +55,7 @@ impl Grants {
     }
 
     pub fn keep(&mut self, name: &str, value: &OsStr) {
-        if self.kept.len() < MOST_GRANTS {
+        if self.kept.len() < MOST_GRANTS || is_secret(name, &value.to_string_lossy()) {
             self.kept.insert(fingerprint(name, Some(value)));
         }
     }

@@ -8,11 +8,12 @@ use std::path::Path;
 use super::git::{self, Sequence};
 use super::lineage::{self, Grants};
 use super::rules::CREDENTIAL_VARS;
-use super::settings::{self, Group, is_set_by_floor};
+use super::settings::{self, Group, Source, is_set_by_floor};
 use super::sweep::{self, Fate, Risk};
 use crate::context::Context;
 use crate::env::{Change, Name, Snapshot, fold};
 use crate::error::Result;
+use crate::home::is_throwaway;
 use crate::options::Options;
 
 /// How much of the policy a call asks for.
@@ -111,11 +112,26 @@ impl Floor<'_> {
     pub fn complete(&self, mut plan: Plan, env: &Snapshot) -> Result<Plan> {
         let outer = Grants::of(env);
         let was_given = |name: &str| outer.was_given(name, env.get(name));
-        for setting in settings::all().filter(|setting| self.layer.sets(setting.group)) {
+        for setting in settings::all() {
             // What an outer `env` option chose stands, unless this call is about nothing else.
-            let insists = self.layer == Layer::Transports || matches!(setting.name, "HOME" | "USERPROFILE");
-            if insists || !was_given(setting.name) {
-                plan.set(setting.name, Some(setting.source.value(self.home, self.temporary_directory)), setting.reason);
+            let insists = matches!((self.layer, setting.group), (Layer::Transports, Group::Transports))
+                || matches!(setting.name, "HOME" | "USERPROFILE");
+            if !insists && was_given(setting.name) {
+                continue;
+            }
+            let (current, value) =
+                (env.path(setting.name), || setting.source.value(self.home, self.temporary_directory));
+            // Git's files live in the home, so they move along with it once an outer floor has isolated git.
+            let moves_along = self.layer == Layer::Home
+                && matches!(setting.source, Source::InHome(_))
+                && current.is_some_and(is_throwaway);
+            if self.layer.sets(setting.group) || moves_along {
+                plan.set(setting.name, Some(value()), setting.reason);
+            } else if self.layer == Layer::GitConfig
+                && setting.group == Group::Transports
+                && current.is_some_and(|current| current != value())
+            {
+                plan.set(setting.name, None, "an inherited git setting");
             }
         }
         if self.layer.has_home() {
