@@ -30,7 +30,10 @@ export function isolate(t) {
     XDG_DATA_HOME: path.join(home, ".local/share"),
     XDG_STATE_HOME: path.join(home, ".local/state"),
   };
-  const files = { GIT_CONFIG_GLOBAL: path.join(home, ".gitconfig"), GIT_CONFIG_SYSTEM: path.join(home, ".gitconfig-system") };
+  const files = {
+    GIT_CONFIG_GLOBAL: path.join(home, ".gitconfig"),
+    GIT_CONFIG_SYSTEM: path.join(home, ".gitconfig-system"),
+  };
   for (const folder of Object.values(folders)) fs.mkdirSync(folder, { recursive: true });
   for (const file of Object.values(files)) fs.writeFileSync(file, "");
   const variables = {

@@ -55,7 +55,10 @@ for (let i = 0; i < 50_000; i++) fs.writeFileSync(`${crowded}/${i}`, "");
 race("the same, 50,000 entries in the temporary directory", "nothing", 1, { ...shell(), TMPDIR: crowded });
 
 table("Resident memory", "Amount");
-const [bare, imported] = interleave(11, ...["none", "stricttest"].map((module) => () => measure(module, "nothing", 0, shell()).afterImport));
+const [bare, imported] = interleave(
+  11,
+  ...["none", "stricttest"].map((module) => () => measure(module, "nothing", 0, shell()).afterImport),
+);
 row("after the import, over bare Node", `${((imported - bare) / 1e6).toFixed(1)} MB`);
 const { afterImport, atEnd } = measure("stricttest", "nothing", 100_000, shell(), "--expose-gc");
 row("kept per test, over 100,000 tests", `${((atEnd - afterImport) / 1e8).toFixed(1)} kB`);

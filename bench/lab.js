@@ -36,7 +36,11 @@ export function project(name) {
  */
 export function shell(size = 100) {
   const settings = Array.from({ length: size - 5 }, (_, i) => [`SOME_TOOL_OPTION_${i}`, `/opt/tool/${i}/setting`]);
-  const own = { PATH: `${path.dirname(process.execPath)}:${process.env.PATH}`, HOME: folder("home"), TMPDIR: folder("tmp") };
+  const own = {
+    PATH: `${path.dirname(process.execPath)}:${process.env.PATH}`,
+    HOME: folder("home"),
+    TMPDIR: folder("tmp"),
+  };
   return { ...own, GH_TOKEN: "fake", GITLAB_TOKEN: "fake", ...Object.fromEntries(settings) };
 }
 
@@ -51,7 +55,12 @@ export const now = () => Number(process.hrtime.bigint()) / 1000;
  */
 export function time([program, ...args], cwd, env = shell()) {
   const started = now();
-  const { status, stdout, stderr, error } = spawnSync(program, args, { cwd, env, encoding: "utf8", maxBuffer: Infinity });
+  const { status, stdout, stderr, error } = spawnSync(program, args, {
+    cwd,
+    env,
+    encoding: "utf8",
+    maxBuffer: Infinity,
+  });
   const ended = now();
   if (status !== 0) throw new Error(`${program} ${args.join(" ")} failed:\n${error ?? stderr + stdout.slice(-2000)}`);
   return { took: ended - started, ended, stdout };
@@ -72,7 +81,10 @@ export function interleave(rounds, ...measurements) {
  * @param {number} microseconds
  * @returns {string}
  */
-export const duration = (microseconds) => (microseconds < 1000 ? `${microseconds.toFixed(0)} µs` : `${(microseconds / 1000).toFixed(microseconds < 1e5 ? 1 : 0)} ms`);
+export const duration = (microseconds) =>
+  microseconds < 1000
+    ? `${microseconds.toFixed(0)} µs`
+    : `${(microseconds / 1000).toFixed(microseconds < 1e5 ? 1 : 0)} ms`;
 
 /**
  * @param {string[]} cells
@@ -96,4 +108,5 @@ export function table(...cells) {
  * @param {number} ours
  * @returns {void}
  */
-export const compare = (work, theirs, ours) => row(work, duration(theirs), duration(ours), `${(theirs / ours).toFixed(1)}x`);
+export const compare = (work, theirs, ours) =>
+  row(work, duration(theirs), duration(ours), `${(theirs / ours).toFixed(1)}x`);

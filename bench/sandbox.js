@@ -15,7 +15,10 @@ const hasSrt = !spawnSync("srt", ["--version"]).error;
 function checkoutWith(dependencies, sources) {
   const place = project(`checkout-${dependencies}`);
   const content = "x".repeat(3000);
-  for (const [top, count] of /** @type {const} */ ([["node_modules", dependencies], ["src", sources]])) {
+  for (const [top, count] of /** @type {const} */ ([
+    ["node_modules", dependencies],
+    ["src", sources],
+  ])) {
     for (let i = 0; i < count; i++) {
       const parent = `${place}/${top}/p${Math.floor(i / 30)}/d${i % 3}`;
       fs.mkdirSync(parent, { recursive: true });
@@ -50,16 +53,29 @@ function plainCopy(place) {
 const afterSync = (measure) => () => (spawnSync("sync"), measure());
 
 table("`stricttest run -- true`", "The other", "stricttest", "Speed");
-for (const [dependencies, sources, rounds] of [[30_000, 300, 7], [300_000, 3000, 3]]) {
+for (const [dependencies, sources, rounds] of [
+  [30_000, 300, 7],
+  [300_000, 3000, 3],
+]) {
   const place = checkoutWith(dependencies, sources);
   const size = `${dependencies.toLocaleString("en")} + ${sources.toLocaleString("en")} files`;
-  const ours = (/** @type {string[]} */ ...flags) => afterSync(() => time([...command, "run", ...flags, "--", "true"], place).took);
-  const [plain, overlaid, copied] = interleave(rounds, afterSync(() => plainCopy(place)), ours(), ours("--copy"));
+  const ours = (/** @type {string[]} */ ...flags) =>
+    afterSync(() => time([...command, "run", ...flags, "--", "true"], place).took);
+  const [plain, overlaid, copied] = interleave(
+    rounds,
+    afterSync(() => plainCopy(place)),
+    ours(),
+    ours("--copy"),
+  );
   compare(`${size}, against \`cp -a\`, bubblewrap and \`rm -rf\``, plain, overlaid);
   compare("the same, with `--copy`", plain, copied);
   if (dependencies > 30_000) continue;
   if (hasSrt) {
-    const [srt, own] = interleave(15, afterSync(() => time(["srt", "true"], place).took), ours());
+    const [srt, own] = interleave(
+      15,
+      afterSync(() => time(["srt", "true"], place).took),
+      ours(),
+    );
     compare("the same checkout, against `srt true`", srt, own);
   }
   row("`stricttest doctor`", "", duration(interleave(7, () => time([...command, "doctor"], place).took)[0]), "");

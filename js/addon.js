@@ -1,4 +1,5 @@
 // Finds and loads the native addon, or says exactly why it cannot.
+
 const PLATFORMS = [
   "darwin-arm64",
   "darwin-x64",
@@ -19,8 +20,12 @@ export function platformOf(node) {
   if (node.platform === "win32") return `${base}-msvc`;
   if (node.platform !== "linux") return base;
   // Only `process.report` knows which C library Node uses, and it is too slow to ask where there is no doubt.
-  const hasMusl = node.getBuiltinModule("fs").existsSync(`/lib/ld-musl-${node.arch === "x64" ? "x86_64" : "aarch64"}.so.1`);
-  const report = hasMusl ? /** @type {{ header: { glibcVersionRuntime?: string } }} */ (node.report.getReport()) : undefined;
+  const hasMusl = node
+    .getBuiltinModule("fs")
+    .existsSync(`/lib/ld-musl-${node.arch === "x64" ? "x86_64" : "aarch64"}.so.1`);
+  const report = hasMusl
+    ? /** @type {{ header: { glibcVersionRuntime?: string } }} */ (node.report.getReport())
+    : undefined;
   return report && !report.header.glibcVersionRuntime ? `${base}-musl` : `${base}-gnu`;
 }
 
@@ -30,7 +35,9 @@ export function platformOf(node) {
  * @returns {Error}
  */
 function cannotLoad(message, cause) {
-  return Object.assign(new Error(`stricttest ${message}`, cause ? { cause } : {}), { code: "ERR_STRICTTEST_UNSUPPORTED" });
+  return Object.assign(new Error(`stricttest ${message}`, cause ? { cause } : {}), {
+    code: "ERR_STRICTTEST_UNSUPPORTED",
+  });
 }
 
 /**
@@ -41,7 +48,9 @@ export function mainContext() {
   if (typeof process.getBuiltinModule !== "function") {
     throw cannotLoad(`needs process.getBuiltinModule, which Node ${process.version} lacks. Use Node 22.3 or later.`);
   }
-  return process.dlopen.constructor === Function ? globalThis : process.getBuiltinModule("vm").runInThisContext("globalThis");
+  return process.dlopen.constructor === Function
+    ? globalThis
+    : process.getBuiltinModule("vm").runInThisContext("globalThis");
 }
 
 /**

@@ -13,11 +13,14 @@ export function cleanupScope() {
 
   /** @returns {Promise<void> | undefined} */
   function runCleanups() {
-    for (let cleanup; (cleanup = cleanups.pop()); ) {
+    for (let cleanup; (cleanup = cleanups.pop());) {
       try {
         const result = cleanup();
         // The floor is among the cleanups that are left, so it stays until this one has finished.
-        if (typeof result?.then === "function") return Promise.resolve(result).catch((error) => void failures.push(error)).then(runCleanups);
+        if (typeof result?.then === "function")
+          return Promise.resolve(result)
+            .catch((error) => void failures.push(error))
+            .then(runCleanups);
       } catch (error) {
         failures.push(error);
       }
@@ -42,6 +45,7 @@ export function cleanupScope() {
     release,
     // Older vm contexts lack these two symbols, and compilers of `using` then fall back to the registered ones.
     [/** @type {typeof Symbol.dispose} */ (Symbol.dispose ?? Symbol.for("Symbol.dispose"))]: release,
-    [/** @type {typeof Symbol.asyncDispose} */ (Symbol.asyncDispose ?? Symbol.for("Symbol.asyncDispose"))]: async () => release(),
+    [/** @type {typeof Symbol.asyncDispose} */ (Symbol.asyncDispose ?? Symbol.for("Symbol.asyncDispose"))]: async () =>
+      release(),
   };
 }

@@ -1,4 +1,5 @@
 // The addon's errors belong to Node's main context, so under jest and in vm pools they fail `instanceof`.
+
 export class SandboxRequiredError extends Error {
   name = "SandboxRequiredError";
   code = /** @type {const} */ ("ERR_STRICTTEST_SANDBOX_REQUIRED");

@@ -30,7 +30,8 @@ export function abandon(floor) {
  * @returns {boolean}
  */
 function isIdle() {
-  const isBusy = (/** @type {string} */ kind) => kind.startsWith("FSReq") || (kind === "MessagePort" && !thread.isWorker);
+  const isBusy = (/** @type {string} */ kind) =>
+    kind.startsWith("FSReq") || (kind === "MessagePort" && !thread.isWorker);
   return !realProcess.getActiveResourcesInfo().some(isBusy);
 }
 

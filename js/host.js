@@ -20,7 +20,11 @@ const node = {
   parseEnv: (text) => realProcess.getBuiltinModule("util").parseEnv(text),
   startup() {
     const config = vitestWorker()?.config;
-    return { execArgv: realProcess.execArgv, runnerEnv: config?.env ?? avaOptions()?.environmentVariables, root: config?.root };
+    return {
+      execArgv: realProcess.execArgv,
+      runnerEnv: config?.env ?? avaOptions()?.environmentVariables,
+      root: config?.root,
+    };
   },
 };
 
@@ -45,7 +49,8 @@ export function isolableHost() {
   const current = host();
   let obstacle;
   if (realProcess.versions.bun) {
-    obstacle = "Bun reads the home once, at start, so a floor cannot move it.\nRun the suite with: npx stricttest run -- bun test";
+    obstacle =
+      "Bun reads the home once, at start, so a floor cannot move it.\nRun the suite with: npx stricttest run -- bun test";
   } else if (current.isWorker && isProcessEnv(thread.firstEnv)) {
     obstacle = "This worker shares its environment with other threads.\nStart it without `env: SHARE_ENV`.";
   } else if (!current.environments.every((env) => !env || Object.isExtensible(env))) {

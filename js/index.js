@@ -32,7 +32,8 @@ function apply(t, helper, argument) {
  */
 function toPath(path) {
   if (typeof path?.href !== "string") return path;
-  if (path.protocol !== "file:") throw createError("ERR_INVALID_ARG_VALUE", "A path given as a URL must be a file URL.");
+  if (path.protocol !== "file:")
+    throw createError("ERR_INVALID_ARG_VALUE", "A path given as a URL must be a file URL.");
   return realProcess.getBuiltinModule("url").fileURLToPath(path.href);
 }
 

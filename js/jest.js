@@ -16,7 +16,10 @@ function jestGlobals() {
   } catch {
     // Outside a test file's context the module throws, or is missing.
   }
-  throw createError("ERR_STRICTTEST_UNSUPPORTED", "stricttest/jest needs jest's hooks.\nList it in `setupFilesAfterEnv`, not in `setupFiles`.");
+  throw createError(
+    "ERR_STRICTTEST_UNSUPPORTED",
+    "stricttest/jest needs jest's hooks.\nList it in `setupFilesAfterEnv`, not in `setupFiles`.",
+  );
 }
 
 const { release } = openProcessFloor(undefined, expect.getState().testPath);
@@ -25,6 +28,9 @@ const { release } = openProcessFloor(undefined, expect.getState().testPath);
 afterAll(release);
 
 // It runs `afterAll` hooks in the order in which they were added, and the file's own must come before the check.
-globals[Symbol.for("EVENT_HANDLERS")]?.push((/** @type {{ name: string }} */ event, /** @type {CircusState} */ state) => {
-  if (event.name === "run_start") state.rootDescribeBlock.hooks.sort((a, b) => Number(a.fn === release) - Number(b.fn === release));
-});
+globals[Symbol.for("EVENT_HANDLERS")]?.push(
+  (/** @type {{ name: string }} */ event, /** @type {CircusState} */ state) => {
+    if (event.name === "run_start")
+      state.rootDescribeBlock.hooks.sort((a, b) => Number(a.fn === release) - Number(b.fn === release));
+  },
+);

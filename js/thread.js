@@ -38,7 +38,15 @@ const key = Symbol.for(`stricttest ${import.meta.dirname}`);
 export const isFirstLoad = !realGlobal[key];
 if (isFirstLoad) {
   /** @type {Thread} */
-  const value = { ...load(realProcess), isWorker: false, firstEnv: realProcess.env, environments: [undefined], probed: new WeakMap(), floors: new WeakMap(), lastId: 0 };
+  const value = {
+    ...load(realProcess),
+    isWorker: false,
+    firstEnv: realProcess.env,
+    environments: [undefined],
+    probed: new WeakMap(),
+    floors: new WeakMap(),
+    lastId: 0,
+  };
   Object.defineProperty(realGlobal, key, { value });
 }
 export const thread = realGlobal[key];

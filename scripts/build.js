@@ -11,18 +11,30 @@ process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 
 const platform = platformOf(process);
 // Rust links musl statically by default, and Node cannot load such a library.
-const flags = platform.endsWith("musl") ? { RUSTFLAGS: `${process.env.RUSTFLAGS ?? ""} -C target-feature=-crt-static` } : {};
+const flags = platform.endsWith("musl")
+  ? { RUSTFLAGS: `${process.env.RUSTFLAGS ?? ""} -C target-feature=-crt-static` }
+  : {};
 
 /** @returns {string} The path of the library. */
 function compile() {
   try {
     const args = ["build", "--release", "--locked", "--message-format=json-render-diagnostics"];
-    const output = execFileSync("cargo", args, { encoding: "utf8", env: { ...process.env, ...flags }, stdio: ["ignore", "pipe", "inherit"], maxBuffer: Infinity });
-    const messages = output.trim().split("\n").map((line) => JSON.parse(line));
+    const output = execFileSync("cargo", args, {
+      encoding: "utf8",
+      env: { ...process.env, ...flags },
+      stdio: ["ignore", "pipe", "inherit"],
+      maxBuffer: Infinity,
+    });
+    const messages = output
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line));
     return messages.findLast((message) => message.target?.kind.includes("cdylib")).filenames[0];
   } catch (error) {
     const { code, message } = /** @type {NodeJS.ErrnoException} */ (error);
-    console.error(code === "ENOENT" ? "Building stricttest needs Rust, and cargo is not on PATH. See https://rustup.rs" : message);
+    console.error(
+      code === "ENOENT" ? "Building stricttest needs Rust, and cargo is not on PATH. See https://rustup.rs" : message,
+    );
     process.exit(1);
   }
 }
@@ -39,7 +51,12 @@ for (const entry of ["index.js", "register.js", "vitest.js", "cli.js", "index.cj
     input: `js/${entry.replace(".cjs", ".js")}`,
     platform: "node",
     external: ["vitest", "@jest/globals"],
-    output: { file: `dist/${entry}`, format: entry.endsWith(".cjs") ? "cjs" : "esm", codeSplitting: false, comments: false },
+    output: {
+      file: `dist/${entry}`,
+      format: entry.endsWith(".cjs") ? "cjs" : "esm",
+      codeSplitting: false,
+      comments: false,
+    },
   });
 }
 

@@ -20,7 +20,11 @@ export function avaOptions() {
   if (!WORKER_SCRIPT.test(script)) return undefined;
   try {
     const load = realProcess.getBuiltinModule("module").createRequire(script);
-    return load(realProcess.getBuiltinModule("fs").existsSync(script.replace(WORKER_SCRIPT, "$1options.cjs")) ? "./options.cjs" : "./options.js").get();
+    return load(
+      realProcess.getBuiltinModule("fs").existsSync(script.replace(WORKER_SCRIPT, "$1options.cjs"))
+        ? "./options.cjs"
+        : "./options.js",
+    ).get();
   } catch {
     // Loaded before ava has its options, as with --import.
     return undefined;

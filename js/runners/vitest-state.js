@@ -1,4 +1,5 @@
 // Vitest's state in a worker, which it keeps in two globals. Importing vitest is no option for a synchronous call.
+
 /**
  * @typedef {object} Task
  * @property {string} type

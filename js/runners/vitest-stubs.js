@@ -35,7 +35,8 @@ function withStandIn(worker, standIn, work) {
 function takeMemories(worker, vi) {
   /** @type {Memories} */
   const memories = new Map();
-  const note = (/** @type {object} */ _, /** @type {string} */ name, /** @type {unknown} */ value = undefined) => Boolean(memories.set(name, value));
+  const note = (/** @type {object} */ _, /** @type {string} */ name, /** @type {unknown} */ value = undefined) =>
+    Boolean(memories.set(name, value));
   withStandIn(worker, new Proxy({}, { set: note, deleteProperty: note }), () => vi.unstubAllEnvs());
   return memories;
 }

@@ -32,7 +32,9 @@ function runsConcurrentTest(task) {
  * @returns {boolean}
  */
 function isStillRunning(task) {
-  return task.context?.signal?.aborted ?? task.result?.errors?.some((error) => / timed out in /.test(error.message)) ?? false;
+  return (
+    task.context?.signal?.aborted ?? task.result?.errors?.some((error) => / timed out in /.test(error.message)) ?? false
+  );
 }
 
 /**
