@@ -1,7 +1,7 @@
 // Hands the addon every object that stands for the environment in this thread, and the parts of Node that it needs.
 import { createError } from "./errors.js";
 import { avaOptions } from "./runners/ava.js";
-import { vitestWorker } from "./runners/vitest-state.js";
+import { variablesOf, vitestWorker } from "./runners/vitest-state.js";
 import { isFirstLoad, isProcessEnv, native, realProcess, thread } from "./thread.js";
 
 // A suite may swap `process.env` for a copy and swap this one back in mid-test.
@@ -19,11 +19,11 @@ const node = {
   },
   parseEnv: (text) => realProcess.getBuiltinModule("util").parseEnv(text),
   startup() {
-    const config = vitestWorker()?.config;
+    const vitest = vitestWorker();
     return {
       execArgv: realProcess.execArgv,
-      runnerEnv: config?.env ?? avaOptions()?.environmentVariables,
-      root: config?.root,
+      runnerEnv: vitest ? variablesOf(vitest) : avaOptions()?.environmentVariables,
+      root: vitest?.config.root,
     };
   },
 };

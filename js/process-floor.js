@@ -10,8 +10,8 @@ import { native, realProcess, thread } from "./thread.js";
  */
 function release(home) {
   const script = realProcess.argv[1] ?? "This process";
-  const whatRan =
-    thread.suspect ?? avaOptions()?.file ?? (script.includes("node_modules") ? `A test run by ${script}` : script);
+  const isRunner = script.includes("node_modules") || realProcess.execArgv.includes("--test");
+  const whatRan = thread.suspect ?? avaOptions()?.file ?? (isRunner ? "A test file" : script);
   call(() => native.releaseProcess(home, whatRan));
 }
 

@@ -1,22 +1,43 @@
 // The process floor for node:test, mocha and ava.
 import { openProcessFloor } from "./process-floor.js";
-import { native, thread } from "./thread.js";
+import { native, realProcess, thread } from "./thread.js";
 
 const { home } = openProcessFloor(undefined);
 
 /**
+ * Where one process runs many files, only a look after each test tells which of them wrote.
  * @param {string | undefined} suspect
- * @returns {void}
+ * @returns {boolean} Whether this is the first to be blamed.
  */
 function blameIfTouched(suspect) {
-  if (!thread.suspect && native.entriesUnder(home).length > 0) thread.suspect = suspect;
+  const isTouched = () => realProcess.getBuiltinModule("fs").existsSync(home) && native.entriesUnder(home).length > 0;
+  if (thread.suspect || !isTouched()) return false;
+  thread.suspect = suspect;
+  return true;
 }
 
-/** Mocha runs all its files in one process. It finds these by their name, and they tell which file wrote. */
+const OUTSIDE_TESTS = "A test file, outside its tests,";
+
+/** Mocha finds these by their name. */
 export const mochaHooks = {
-  beforeAll: () => blameIfTouched("A test file, while it was loading,"),
+  beforeAll: () => void blameIfTouched(OUTSIDE_TESTS),
   /** @this {{ currentTest?: { file?: string } }} */
   afterEach() {
-    blameIfTouched(this.currentTest?.file);
+    const file = this.currentTest?.file;
+    // The workers of `--parallel` share the home of mocha's main process, which makes the check but sees no test.
+    if (blameIfTouched(file) && realProcess.env.MOCHA_WORKER_ID) {
+      realProcess.stderr.write(`stricttest: ${file} wrote into the home, unless it was a file that ran beside it.\n`);
+    }
   },
 };
+
+// Node passes this flag to no child, so here it means `--test-isolation=none`.
+if (realProcess.execArgv.includes("--test") && !thread.isWorker) {
+  const { beforeEach, afterEach } = realProcess.getBuiltinModule("node:test");
+  let hasStarted = false;
+  beforeEach(() => {
+    if (!hasStarted) blameIfTouched(OUTSIDE_TESTS);
+    hasStarted = true;
+  });
+  afterEach((t) => void blameIfTouched(t.filePath));
+}

@@ -60,5 +60,9 @@ for (const entry of ["index.js", "register.js", "vitest.js", "cli.js", "index.cj
   });
 }
 
+fs.chmodSync("dist/cli.js", 0o755);
+
 // TypeScript wants the declarations of the `require` entry in a file of their own.
 fs.copyFileSync("index.d.ts", "dist/index.d.cts");
+// The set-up entries are imported only for their effect.
+for (const file of ["register.d.ts", "vitest.d.ts", "jest.d.cts"]) fs.writeFileSync(`dist/${file}`, "export {};\n");

@@ -34,7 +34,11 @@ export function registryOf(t) {
 function newFloor(t, register) {
   if (nodeTest.isContext(t)) return nodeTest.floorFor(t);
   const floor = createFloor(describeAvaTest(t));
-  register((context) => (nodeTest.isContext(context) ? nodeTest.releaseLast(context, floor) : release(floor)));
+  register((context) => {
+    if (nodeTest.isContext(context)) nodeTest.releaseLast(context, floor);
+    else if (nodeTest.isSuiteContext(context)) nodeTest.releaseWithSuite(floor);
+    else release(floor);
+  });
   return floor;
 }
 

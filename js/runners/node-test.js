@@ -2,7 +2,7 @@
 // signal. So the abort is the one moment that always comes, and comes last.
 import { releasedError } from "../errors.js";
 import { abandon, createFloor, release } from "../floor.js";
-import { native } from "../thread.js";
+import { native, realProcess } from "../thread.js";
 
 /** @typedef {import("../types.js").Floor} Floor */
 /** @typedef {import("node:test").TestContext & { error?: { failureType?: string, cause?: unknown } | null }} Context */
@@ -17,6 +17,28 @@ const ROOT = "<root>";
  */
 export function isContext(t) {
   return typeof t?.after === "function" && typeof t.diagnostic === "function" && t.signal !== undefined;
+}
+
+/**
+ * @param {any} context
+ * @returns {boolean}
+ */
+export function isSuiteContext(context) {
+  return context?.constructor?.name === "SuiteContext";
+}
+
+/**
+ * Called inside a suite's `before` hook, the imported `after` belongs to that hook and runs as soon as it ends, which
+ * would leave the suite's tests bare. A suite's context has no `after`, so only the running hook leads to the suite.
+ * @param {Floor} floor
+ * @returns {void}
+ */
+export function releaseWithSuite(floor) {
+  const { parentTest: owner } = /** @type {any} */ (
+    realProcess.getBuiltinModule("async_hooks").executionAsyncResource()
+  );
+  const suite = owner.parentTest ?? owner;
+  suite.createHook("after", () => release(floor), { hookType: "after", parent: suite });
 }
 
 /**

@@ -33,3 +33,13 @@ export function vitestWorker() {
 export function vitestUtilities() {
   return globals["__vitest_index__"]?.vi;
 }
+
+/**
+ * The variables that vitest and its config set. It spells the three flags of `import.meta.env` in a way of its own.
+ * @param {Worker} worker
+ * @returns {object}
+ */
+export function variablesOf(worker) {
+  const { DEV, PROD, SSR } = process.env;
+  return { ...worker.config.env, DEV, PROD, SSR };
+}

@@ -11,7 +11,7 @@ use napi_derive::napi;
 use super::convert::{throwing, value};
 use super::host::NodeHost;
 use crate::env::{self, Name};
-use crate::error::{At, Error, Result};
+use crate::error::{At, Error, Result, notice};
 use crate::floors::{Host, Session, Test};
 use crate::home;
 use crate::options::{self, Options};
@@ -141,7 +141,7 @@ pub fn apply(
 
 #[napi(catch_unwind)]
 pub fn abandon(id: u32) {
-    if_attached(|session| session.abandon(id));
+    if_attached(|session| session.abandon(id).map(notice));
 }
 
 #[napi(catch_unwind)]

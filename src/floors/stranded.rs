@@ -6,7 +6,7 @@ use super::session::Session;
 use super::stack::State;
 use super::test_floor::open_home;
 use crate::env::{Snapshot, fold};
-use crate::error::{Result, notice};
+use crate::error::Result;
 use crate::home::{Folder, Home};
 use crate::options::{Options, Pattern};
 use crate::policy::rules::{self, Class};
@@ -21,18 +21,20 @@ pub struct Stranded {
 }
 
 impl Session {
-    /// The runner has given up on a test that is still running.
-    pub fn abandon(&mut self, id: u32) {
-        let Some(frame) = self.stack.position(id).map(|position| &mut self.stack.0[position]) else { return };
-        if self.stranded.is_none() {
-            notice(format_args!(
-                "{} timed out or was cancelled and may still be running, so this process stays on a throwaway home until it exits.",
+    /// The runner has given up on a test that is still running. The first time, returns what to tell the user.
+    pub fn abandon(&mut self, id: u32) -> Option<String> {
+        let frame = self.stack.position(id).map(|position| &mut self.stack.0[position])?;
+        let news = self.stranded.is_none().then(|| {
+            format!(
+                "{} timed out or was cancelled and may still be running, \
+                 so this process stays on a throwaway home until it exits.",
                 frame.test.describe()
-            ));
-        }
+            )
+        });
         frame.state = State::Abandoned;
         self.is_never_restored = true;
         self.stranded.get_or_insert_default().options.unset.append(&mut frame.withheld);
+        news
     }
 
     /// Worked out before anything is written, so that the real environment does not return even for a moment.

@@ -25,3 +25,7 @@ impl Stamps {
         false
     }
 }
+
+pub fn may_be_watched(_home: &Path) -> bool {
+    true
+}

@@ -1,19 +1,20 @@
 //! Proves that a used home is as good as new. Making and removing folders is most of a floor's cost.
 //!
 //! A home is reused only under a new path, when no child process can be holding it, when each entry of the skeleton
-//! is the one that was built and is unchanged, when nobody has one of its files open, and after all else is gone.
+//! is the one that was built and is unchanged, when nobody has it open or watches it, and after all else is gone.
 
 use std::fs::{self, DirEntry, File, FileTimes, Metadata};
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, SystemTime};
 
 use nix::errno::Errno;
 use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::wait::{Id, WaitPidFlag, waitid};
 
-use crate::paths::changed_at;
+use crate::paths::{changed_at, children};
 use crate::policy::{GIT_FILES, XDG_FOLDERS};
 
 /// Clearing more than this is slower than taking a new home.
@@ -35,6 +36,25 @@ impl ChildActivity {
         let without_reaping = WaitPidFlag::WEXITED | WaitPidFlag::WNOHANG | WaitPidFlag::WNOWAIT;
         waitid(Id::All, without_reaping) == Err(Errno::ECHILD) && self.0.is_some() && *self == Self::now()
     }
+}
+
+/// Whether this process may still be watching a home, or have one of its folders open. Both outlast a rename.
+pub fn may_be_watched(home: &Path) -> bool {
+    static CLEAR_AT: AtomicU64 = AtomicU64::new(0);
+    let descriptors = Path::new("/proc/self/fd");
+    // Since Linux 6.2 this size is their number, and they are read only when that has changed.
+    let Ok(count) = fs::metadata(descriptors).map(|found| found.size()) else { return true };
+    if count != 0 && CLEAR_AT.load(Ordering::Relaxed) == count {
+        return false;
+    }
+    let any_home = home.with_file_name("home");
+    let is_watch = |target: PathBuf| {
+        target == Path::new("anon_inode:inotify")
+            || target.as_os_str().as_encoded_bytes().starts_with(any_home.as_os_str().as_encoded_bytes())
+    };
+    let is_watched = children(descriptors).iter().filter_map(|link| fs::read_link(link).ok()).any(is_watch);
+    CLEAR_AT.store(if is_watched { 0 } else { count }, Ordering::Relaxed);
+    is_watched
 }
 
 /// All that can be seen of an entry, apart from its times and what it holds.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::folder::Folder;
-use super::reuse::{ChildActivity, Stamps};
+use super::reuse::{ChildActivity, Stamps, may_be_watched};
 use super::run::Run;
 use super::skeleton::{self, Skeleton};
 use super::{files, janitor};
@@ -66,7 +66,7 @@ impl Home {
     pub fn close(mut self, is_idle: bool) -> Result<()> {
         let (run, has_git_files) = (Arc::clone(&self.folder.run), self.has_git_files);
         let Some((stamps, children)) = self.record.take() else { return self.folder.close() };
-        if is_idle && children.is_still_none() && run.spares().len() < MOST_SPARES {
+        if is_idle && children.is_still_none() && !may_be_watched(self.path()) && run.spares().len() < MOST_SPARES {
             let path = run.fresh_path("home");
             if fs::rename(self.path(), &path).is_ok() {
                 self.folder.disown();
