@@ -1,0 +1,69 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { Machine } from "../support/machine.js";
+
+test("a top-level before encloses every test, and beforeEach gives each its own home", (t) => {
+  new Machine(t).passes(({ assert, before, beforeEach, describe, env, isolate, real, test }) => {
+    const homes = [real.home];
+    before((t) => isolate(t));
+    test("enclosed", () => void homes.push(env.HOME));
+    describe("suite", () => {
+      beforeEach((t) => isolate(t));
+      test("one", () => void homes.push(env.HOME));
+      test("two", () => void homes.push(env.HOME));
+    });
+    test("enclosed again", () => assert.deepEqual([new Set(homes).size, env.HOME], [4, homes[1]]));
+  });
+});
+
+test("a suite's hook encloses its tests", (t) => {
+  new Machine(t).passes(({ after, assert, before, describe, env, isolate, real, test }) => {
+    describe("suite", () => {
+      before(() => isolate({ after }));
+      after(() => assert.notEqual(env.HOME, real.home));
+      test("one", () => assert.notEqual(env.HOME, real.home));
+      test("two", () => assert.notEqual(env.HOME, real.home));
+    });
+    test("outside", () => assert.equal(env.HOME, real.home));
+  });
+  new Machine(t).passes(({ after, assert, describe, env, isolate, real, test }) => {
+    describe("isolated while it is collected", () => {
+      isolate({ after });
+      after(() => assert.notEqual(env.HOME, real.home));
+      test("one", () => assert.notEqual(env.HOME, real.home));
+    });
+    test("outside", () => assert.equal(env.HOME, real.home));
+  });
+});
+
+test("a concurrent test is refused at once, and the open one is unharmed", (t) => {
+  const { passed, output } = new Machine(t).outcomes(({ assert, describe, env, fs, gate, isolate, real, test }) => {
+    const hasTried = gate();
+    describe("suite", { concurrency: true }, () => {
+      test("first", async (t) => {
+        isolate(t);
+        const home = env.HOME;
+        await hasTried;
+        assert.ok(env.HOME === home && fs.existsSync(home));
+      });
+      test("second", (t) => (t.after(hasTried.open), isolate(t)));
+    });
+    test("restored", () => assert.equal(env.HOME, real.home));
+  });
+  assert.deepEqual(passed, { first: true, second: false, suite: false, restored: true });
+  assert.match(output, /"suite > second" asked for a floor while "suite > first" was still isolated/);
+});
+
+test("a release out of order throws, and the real environment returns only after the last one", (t) => {
+  new Machine(t).passes(({ assert, cleanupScope, env, environment, fs, isolate }) => {
+    const [before, outer, inner] = [environment(), cleanupScope(), cleanupScope()];
+    isolate(outer);
+    isolate(inner);
+    const during = environment();
+    assert.throws(() => outer.release(), { code: "ERR_STRICTTEST_OVERLAP" });
+    assert.deepEqual([environment(), fs.existsSync(env.HOME)], [during, true]);
+    inner.release();
+    assert.deepEqual(environment(), before);
+  });
+});

@@ -1,0 +1,90 @@
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import { test } from "node:test";
+
+import { Machine } from "../support/machine.js";
+
+test("a home is gone from its path at release, and from the disk at process.exit()", (t) => {
+  new Machine(t).passes(({ assert, env, fs, isolated }) => {
+    assert.ok(!fs.existsSync(isolated(() => env.HOME, { files: { "a/b": "" } })));
+    isolated(() => process.exit(0), { files: { "a/b": "" } });
+  });
+});
+
+test("removal follows no link, and copes with read-only folders", (t) => {
+  const machine = new Machine(t).becomeOrdinaryUser();
+  const { stderr } = machine.passes(({ env, fs, isolated, real }) => {
+    isolated(
+      () => {
+        fs.symlinkSync(real.home, `${env.HOME}/go/mod/link`);
+        for (const folder of ["go/mod", "go", ".config", "."]) fs.chmodSync(`${env.HOME}/${folder}`, 0);
+      },
+      { files: { "go/mod/file": "" } },
+    );
+    for (const folder of ["/.config", ""]) {
+      isolated(() => {
+        fs.rmSync(env.HOME + folder, { recursive: true });
+        fs.symlinkSync(real.home, env.HOME + folder);
+      });
+    }
+    isolated(() => fs.rmSync(env.HOME, { recursive: true }));
+  });
+  assert.equal(stderr, "");
+});
+
+test("removal copes with a child that is still writing", (t) => {
+  const { stderr } = new Machine(t).passes(async ({ childProcess, cleanupScope, env, isolate }) => {
+    const t = cleanupScope();
+    isolate(t);
+    const writer = 'console.log(); for (let i = 0; i < 5000; i++) fs.writeFileSync(`${i}`, "")';
+    const child = childProcess.spawn("node", ["-e", writer], { cwd: env.HOME });
+    await new Promise((resolve) => child.stdout.once("data", resolve));
+    t.release();
+  });
+  assert.equal(stderr, "");
+});
+
+test("removal copes with many files, and with folders deeper than a path can be long", (t) => {
+  const { stderr } = new Machine(t).passes(({ env, fs, isolated }) =>
+    isolated(() => {
+      process.chdir(env.HOME);
+      fs.writeFileSync("file", "");
+      for (let i = 0; i < 20_000; i++) fs.linkSync("file", `${i}`);
+      for (let i = 0; i < 3000; i++) {
+        fs.mkdirSync("deeper");
+        process.chdir("deeper");
+      }
+    }),
+  );
+  assert.equal(stderr, "");
+});
+
+test("a later run removes what a killed process left, and never the home of a live one", async (t) => {
+  const machine = new Machine(t);
+  const waits = machine.module(
+    ({ env, isolate }) => {
+      isolate({ after() {} });
+      console.log(env.HOME);
+      process.stdin.resume();
+    },
+    { name: "waits.js" },
+  );
+  const [killed, alive] = [0, 1].map(() => machine.start(["node", waits]));
+  const homes = [(await killed.until(/(.*)\n/))[1], (await alive.until(/(.*)\n/))[1]];
+  killed.child.kill("SIGKILL");
+  await killed.ended;
+  assert.deepEqual(homes.map(fs.existsSync), [true, true]);
+  machine.passes(({ isolated }) => isolated(() => {}));
+  const later = homes.map(fs.existsSync);
+  alive.child.stdin.end();
+  await alive.ended;
+  assert.deepEqual(later, [false, true]);
+});
+
+test("what waits for removal is bounded", (t) => {
+  new Machine(t).passes(({ assert, env, fs, isolated, path }) => {
+    const files = Object.fromEntries(Array.from({ length: 40 }, (_, i) => [`${i}/file`, ""]));
+    for (let i = 0; i < 100; i++)
+      isolated(() => assert.ok(fs.readdirSync(path.dirname(env.HOME)).length < 20), { files });
+  });
+});

@@ -1,0 +1,36 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { Machine } from "../support/machine.js";
+
+test("a test that timed out stays away from the real home, and later tests can still isolate", (t) => {
+  const { passed, output } = new Machine(t).outcomes(({ assert, env, fs, gate, isolate, os, real, test }) => {
+    const [mayGoOn, hasEnded] = [gate(), gate()];
+    const alive = setInterval(() => {}, 100);
+    test("slow", { timeout: 20 }, async (t) => {
+      isolate(t, { unset: ["HARMLESS"] });
+      await mayGoOn;
+      fs.rmSync(`${os.homedir()}/.myapp`, { recursive: true, force: true });
+      hasEnded.open([env.GITHUB_TOKEN, env.GITLAB_TOKEN, env.HARMLESS]);
+    });
+    test("slow too", { timeout: 20 }, (t) => (isolate(t), gate()));
+    test("isolates", (t) => isolate(t));
+    test("does not isolate", async () => {
+      clearInterval(alive);
+      mayGoOn.open();
+      assert.deepEqual(await hasEnded, [undefined, undefined, undefined]);
+      assert.ok(env.HOME.startsWith(real.tmp) && fs.existsSync(env.HOME));
+    });
+  });
+  assert.deepEqual(passed, { slow: false, "slow too": false, isolates: true, "does not isolate": true });
+  assert.equal(output.match(/stays on a throwaway home/g).length, 1);
+});
+
+test("so does a subtest whose parent timed out", (t) => {
+  const { passed } = new Machine(t).outcomes(({ assert, env, gate, isolate, real, test }) => {
+    const alive = setInterval(() => {}, 100);
+    test("parent", { timeout: 50 }, (t) => t.test("child", { timeout: 60_000 }, (t) => (isolate(t), gate())));
+    test("later", () => (clearInterval(alive), assert.notEqual(env.HOME, real.home)));
+  });
+  assert.deepEqual(passed, { parent: false, child: false, later: true });
+});

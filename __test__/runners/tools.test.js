@@ -1,0 +1,72 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { Machine } from "../support/machine.js";
+import { suiteFor } from "../support/runners.js";
+
+// The allowlist must not break the tools around a test.
+const files = { "lib.js": "export function used() {\n  return 1;\n}\nexport function unused() {\n  return 2;\n}\n" };
+const USES_LIB = 'import { used } from "./lib.js"; test("covers", () => void used());';
+
+test("Node's coverage and c8's reach a child of the test", (t) => {
+  const body = `import { execFileSync } from "node:child_process";
+    test("covers", () => void execFileSync("node", ["-e", 'import("./lib.js").then((lib) => lib.used())'], { env: { ...process.env } }));`;
+  const { machine, onProcessFloor } = suiteFor(t, "node:test", { a: body }, { files, links: ["c8"] });
+  assert.match(machine.ok(onProcessFloor("--experimental-test-coverage")).stdout, /lib\.js.*50\.00/);
+  assert.match(machine.ok(["node", "node_modules/c8/bin/c8.js", ...onProcessFloor()]).stdout, /lib\.js.* 50 /);
+});
+
+test("vitest's coverage and snapshots work", (t) => {
+  const body = `${USES_LIB} it("snaps", () => expect({ a: 1 }).toMatchSnapshot());`;
+  const { machine, onProcessFloor } = suiteFor(t, "vitest", { a: body }, { files, links: ["@vitest/coverage-v8"] });
+  assert.match(machine.ok(onProcessFloor("--coverage")).stdout, /lib\.js.* 50 /);
+  assert.match(machine.read("__snapshots__/a.test.js.snap"), /"a": 1/);
+});
+
+test("jest's coverage and snapshots work", (t) => {
+  const body = 'it("snaps", () => expect(require("./lib.cjs").used()).toMatchSnapshot());';
+  const { machine, onProcessFloor } = suiteFor(
+    t,
+    "jest",
+    { a: body },
+    { files: { "lib.cjs": "exports.used = () => 7;\nexports.unused = () => 2;" } },
+  );
+  assert.match(machine.ok(onProcessFloor("--coverage", "--ci=false")).stdout, /lib\.cjs.* 50 /);
+  assert.match(machine.read("__snapshots__/a.test.cjs.snap"), /`7`/);
+});
+
+test("node:test's snapshots, colours, the inspector and an npm script's variables work", (t) => {
+  const body = `import util from "node:util"; import inspector from "node:inspector";
+    test("sees", (t) => t.assert.snapshot([util.styleText("red", "x"), process.env.npm_package_name, Boolean(inspector.url())]));`;
+  const scripts = { test: "node --inspect=127.0.0.1:0 --import stricttest/register --test-update-snapshots a.test.js" };
+  const { machine } = suiteFor(
+    t,
+    "node:test",
+    { a: body },
+    { files: { "package.json": { name: "app", type: "module", scripts } } },
+  );
+  machine.ok(["npm", "test", "--no-update-notifier", "--cache", machine.path("../cache")], {
+    env: { NO_COLOR: undefined, FORCE_COLOR: "1" },
+  });
+  assert.match(machine.read("a.test.js.snapshot"), /\[31mx.*"app",\s*true/s);
+});
+
+test("a TypeScript loader works, also with `using`", (t) => {
+  const source = `import { cleanupScope, isolate } from "stricttest";
+    enum Colour { Red }
+    { using t = cleanupScope(); isolate(t); console.log(Colour[0], process.env.HOME !== process.env.STRICTTEST_HOME); }
+    console.log(process.env.HOME === process.env.STRICTTEST_HOME);`;
+  const machine = new Machine(t, { links: ["tsx"], files: { "a.ts": source } });
+  assert.equal(machine.ok(["node", "--import=stricttest/register", "--import=tsx", "a.ts"]).stdout, "Red true\ntrue\n");
+});
+
+test("watch mode runs again when an imported file changes", async (t) => {
+  const body = 'import { used } from "./lib.js"; test("got " + used(), () => {});';
+  const { machine, onProcessFloor } = suiteFor(t, "node:test", { a: body }, { files });
+  const watching = machine.start(onProcessFloor("--watch"));
+  await watching.until(/got 1.*duration_ms/s);
+  machine.write({ "lib.js": "export const used = () => 2;" });
+  await watching.until(/got 2.*duration_ms/s);
+  watching.child.kill();
+  await watching.ended;
+});

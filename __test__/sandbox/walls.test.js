@@ -1,0 +1,147 @@
+import assert from "node:assert/strict";
+import fs from "node:fs";
+
+import { isRoot, Machine, REAL } from "../support/machine.js";
+import { inSandbox, manyFiles, sandboxTest, stricttest } from "../support/sandbox.js";
+
+import net from "node:net";
+import path from "node:path";
+
+for (const user of isRoot ? ["root", "an ordinary user"] : ["an ordinary user"]) {
+  sandboxTest(`${user} finds no real home, no secret and no privilege inside`, (t) => {
+    const machine = new Machine(t, { files: { "../tmp/other": REAL, "../beside": REAL } });
+    if (user !== "root") machine.becomeOrdinaryUser();
+    const file = machine.module(({ assert, env, findLeaks, fs, os, real, REAL }) => {
+      const hidden = [
+        `${real.home}/.ssh/id_ed25519`,
+        `${real.tmp}/other`,
+        `${real.root}/beside`,
+        "/etc/shadow",
+        "/etc/ssh",
+      ];
+      assert.deepEqual(hidden.filter(fs.existsSync), []);
+      assert.ok(!JSON.stringify(env).includes(REAL) && !("STRICTTEST_HOME" in env) && !("HARMLESS" in env));
+      assert.deepEqual(findLeaks(), []);
+      assert.match(fs.readFileSync("/proc/self/status", "utf8"), /CapPrm:\t0+\nCapEff:\t0+\n.*NoNewPrivs:\t1/s);
+      assert.throws(() => fs.writeFileSync("/usr/x", ""), { code: "EROFS" });
+      for (const folder of [real.home, os.homedir(), os.tmpdir()]) fs.writeFileSync(`${folder}/.npmrc`, "lost");
+    });
+    machine.ok(stricttest("run", "--", "node", file));
+  });
+}
+
+sandboxTest("a test's own server works, and the host's ports and sockets are out of reach", async (t) => {
+  const machine = new Machine(t);
+  const addresses = [{ host: "127.0.0.1", port: 0 }, { path: `${machine.tmp}/agent` }, { path: `\0${machine.tmp}` }];
+  const servers = await Promise.all(
+    addresses.map(
+      (address) =>
+        new Promise((resolve) => {
+          const server = net.createServer((socket) => socket.destroy()).listen(address, () => resolve(server));
+        }),
+    ),
+  );
+  t.after(() => servers.forEach((server) => server.close()));
+  addresses[0].port = servers[0].address().port;
+  const file = machine.module(
+    async ({ data }) => {
+      const net = await import("node:net");
+      const reaches = (address) =>
+        new Promise((resolve) => net.connect(address, () => resolve(true)).on("error", () => resolve(false)));
+      const host = await Promise.all(data.map(reaches));
+      const own = net.createServer().listen(0, "127.0.0.1", async () => {
+        console.log(...host, await reaches({ host: "localhost", port: own.address().port }));
+        process.exit();
+      });
+    },
+    { data: addresses },
+  );
+  assert.equal(machine.ok(["node", file]).stdout, "true true true true\n");
+  assert.equal(machine.ok(stricttest("run", "--", "node", file)).stdout, "false false false true\n");
+});
+
+sandboxTest("no descriptor is inherited beyond the standard three, and nothing can be typed into the terminal", (t) => {
+  const machine = new Machine(t);
+  const key = fs.openSync(machine.path("~/.ssh/id_ed25519"));
+  t.after(() => fs.closeSync(key));
+  const stdio = ["pipe", "pipe", "pipe", key, ...Array(30).fill("ignore"), key];
+  assert.equal(machine.ok(inSandbox("ls /proc/$$/fd; cat"), { stdio, input: "stdin" }).stdout, "0\n1\n2\nstdin");
+  // The filter answers before the kernel looks at the descriptor, so no terminal is needed.
+  const type = ["perl", "-e", 'ioctl(STDIN, 0x5412, my $key = "x"); print $!{EPERM} ? "refused" : "tried"'];
+  assert.deepEqual(
+    [type, stricttest("run", "--", ...type)].map((command) => machine.ok(command).stdout),
+    ["tried", "refused"],
+  );
+});
+
+sandboxTest("a Node and other programs under the home run, without the secrets beside them", (t) => {
+  const nvm = "~/.nvm/versions/node/v24";
+  const secrets = [
+    `${nvm}/etc/npmrc`,
+    "~/.cargo/credentials.toml",
+    "~/bin/.env",
+    "~/bin/notes.txt",
+    "~/.local/share/keyrings/login",
+    "~/.volta/.npmrc",
+  ];
+  const programs = [
+    "~/.cargo/bin/one",
+    "~/bin/two",
+    "~/.local/bin/three",
+    "~/.volta/bin/four",
+    `${nvm}/lib/node_modules/five/cli`,
+  ];
+  const machine = new Machine(t, {
+    files: Object.fromEntries([
+      ...secrets.map((name) => [name, REAL]),
+      ...programs.map((name) => [name, "#!/bin/sh\necho ran"]),
+    ]),
+  });
+  machine.link("../lib/node_modules/five/cli", `${nvm}/bin/five`);
+  fs.copyFileSync(process.execPath, (machine.node = machine.path(`${nvm}/bin/node`)));
+  const folders = [`${nvm}/bin`, ...programs.slice(0, 4).map(path.dirname)].map((name) => machine.path(name));
+  const script = `one; two; three; four; five; node -p '"ran"'; grep -rl --exclude=node ${REAL} ${machine.home} || true`;
+  assert.equal(
+    machine.ok(inSandbox(script), { env: { PATH: [...folders, machine.env.PATH].join(":") } }).stdout,
+    "ran\n".repeat(6),
+  );
+});
+
+sandboxTest("entries of PATH that are missing, unreadable, relative or the home itself do no harm", (t) => {
+  const machine = new Machine(t, { files: { "../locked/x": "" } }).becomeOrdinaryUser();
+  fs.chmodSync(machine.path("../locked"), 0);
+  const PATH = [
+    "/missing",
+    "",
+    ".",
+    "/",
+    machine.path("../locked"),
+    machine.path("../locked/x"),
+    machine.home,
+    machine.env.PATH,
+  ].join(":");
+  assert.equal(machine.ok(inSandbox(`ls -A ${machine.home}`), { env: { PATH } }).stdout, "");
+});
+
+sandboxTest("a preserved cache is there without its secrets, and a test cannot damage it", (t) => {
+  const files = {
+    ...manyFiles("~/.npm/_cacache"),
+    "~/.cargo/registry/crate": "crate",
+    "~/.cargo/credentials.toml": REAL,
+    "~/.local/lib/site": "site",
+    "~/.local/share/secret": REAL,
+  };
+  const machine = new Machine(t, { files, config: { preserve: ["npmCache", "pythonUserBase"] } });
+  const script = `cat $npm_config_cache/_cacache/7.js $CARGO_HOME/registry/crate $PYTHONUSERBASE/lib/site
+    grep -rl ${REAL} ${machine.home} || rm -r $npm_config_cache/* $CARGO_HOME/*`;
+  assert.equal(machine.ok(inSandbox(script, "--preserve", "cargoHome")).stdout, "7cratesite");
+  const { status, stderr } = machine.run(inSandbox("true", "--preserve", "goPath"), { env: { GOPATH: machine.home } });
+  assert.deepEqual([status, /goPath contains your home/.test(stderr)], [125, true]);
+});
+
+sandboxTest("--read shows more, read-only, and --keep lets a variable in", (t) => {
+  const machine = new Machine(t, { files: { "~/data/a": "a", "~/more/b": "b" }, config: { read: ["~/more"] } });
+  const script = `cat ${machine.home}/data/a ${machine.home}/more/b; printenv HARMLESS; ! touch ${machine.home}/data/new`;
+  assert.equal(machine.ok(inSandbox(script, "--read", "../home/data", "--keep", "HARM*")).stdout, "abyes\n");
+  assert.match(machine.run(inSandbox("true", "--read", machine.home)).stderr, /would show the whole home/);
+});
