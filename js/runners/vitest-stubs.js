@@ -18,12 +18,13 @@ const WITNESS = "STRICTTEST_STUBS";
  * @returns {void}
  */
 function withStandIn(worker, standIn, work) {
-  const real = worker.metaEnv;
-  worker.metaEnv = standIn;
+  const real = /** @type {const} */ ([worker.metaEnv, process.env]);
+  // Vitest 3 writes to the second.
+  worker.metaEnv = process.env = /** @type {NodeJS.ProcessEnv} */ (standIn);
   try {
     work();
   } finally {
-    worker.metaEnv = real;
+    [worker.metaEnv, process.env] = real;
   }
 }
 
@@ -58,7 +59,7 @@ function putMemories(worker, vi, memories) {
  */
 export function setStubsAside(worker, floor) {
   const vi = vitestUtilities();
-  if (!vi || !worker.metaEnv) return;
+  if (!vi) return;
   const earlier = takeMemories(worker, vi);
   if (earlier.size > 0) putMemories(worker, vi, new Map([[WITNESS, undefined]]));
   floor.around = (release) => {

@@ -57,6 +57,7 @@ impl Developer {
             .chain(passwd.filter(|home| !self.homes.iter().any(|known| known == home)))
     }
 
+    #[cfg(target_os = "linux")]
     pub fn is_at_or_above_home(&self, folder: &Path) -> bool {
         self.homes().any(|home| home.starts_with(folder))
     }
