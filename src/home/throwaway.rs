@@ -66,7 +66,7 @@ impl Home {
     pub fn close(mut self, is_idle: bool) -> Result<()> {
         let (run, has_git_files) = (Arc::clone(&self.folder.run), self.has_git_files);
         let Some((stamps, children)) = self.record.take() else { return self.folder.close() };
-        if is_idle && children.is_still_none() && !may_be_watched(self.path()) && run.spares().len() < MOST_SPARES {
+        if is_idle && children.is_still_none() && run.spares().len() < MOST_SPARES {
             let path = run.fresh_path("home");
             if fs::rename(self.path(), &path).is_ok() {
                 self.folder.disown();
@@ -85,7 +85,7 @@ fn take_spare(run: &Arc<Run>, with_git_files: bool) -> Option<Skeleton> {
         // The check comes now, not at release, so that it also sees a write that was under way then.
         let is_fit = spare.has_git_files == with_git_files
             && if spare.is_used {
-                spare.stamps.scrub(&spare.path, |litter| run.discard(litter).is_ok())
+                !may_be_watched(&spare.path) && spare.stamps.scrub(&spare.path, |litter| run.discard(litter).is_ok())
             } else {
                 spare.path.exists()
             };
