@@ -51,11 +51,12 @@ export class Machine {
       fs.cpSync(path.join(checkout, entry), this.path(`node_modules/stricttest/${entry}`), { recursive: true });
     }
     this.link("../stricttest/dist/cli.js", "node_modules/.bin/stricttest");
-    links.forEach((name) => this.#install(name));
+    links.forEach((name) => this.install(name));
     t.after(() => this.#end());
   }
 
-  #install(name) {
+  /** Gives the project one of our dev dependencies. */
+  install(name) {
     const source = path.join(checkout, "node_modules", name);
     const { bin = {} } = JSON.parse(fs.readFileSync(`${source}/package.json`, "utf8"));
     const commands = Object.entries(typeof bin === "string" ? { [name]: bin } : bin);

@@ -1,0 +1,111 @@
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import { test } from "node:test";
+
+import { checkout, Machine } from "../support/machine.js";
+import { codeIn, follow, page, rowsOf, section, sectionsOf } from "../support/manual.js";
+import { RUNNERS } from "../support/runners.js";
+import { sandboxTest, stricttest } from "../support/sandbox.js";
+
+const PAGES = fs.readdirSync(`${checkout}/docs`).map((name) => `docs/${name}`);
+const api = await import("stricttest");
+
+for (const name of PAGES) {
+  for (const text of sectionsOf(name).filter((text) => text.includes("```js"))) {
+    const title = text.split("\n")[0];
+    (name.includes("sandbox") ? sandboxTest : test)(`the snippets of "${title}" in ${name} run`, (t) => {
+      const runner = title !== "node:test" && RUNNERS[title];
+      const machine = new Machine(t, { links: runner ? [title] : [], files: title === "vitest" ? runner.files : {} });
+      if (name.includes("sandbox")) machine.write({ "empty.test.js": "" });
+      assert.match(follow(machine, text), /pass 1|1 (test )?pass/);
+    });
+  }
+}
+
+test("every link between the pages leads to a file and a heading", () => {
+  const links = ["README.md", ...PAGES].flatMap((name) =>
+    [...page(name).matchAll(/\]\((?!http)([^)#]*)#?([^)]*)\)/g)].map(([, file, anchor]) => [
+      file ? name.replace(/[^/]*$/, file) : name,
+      anchor,
+    ]),
+  );
+  assert.deepEqual(
+    PAGES.filter((name) => !links.some(([target]) => target === name)),
+    [],
+  );
+  for (const [target, anchor] of links) {
+    const anchors = sectionsOf(target).map((text) =>
+      text.split("\n")[0].toLowerCase().replaceAll("'", "").replaceAll(" ", "-"),
+    );
+    assert.ok(!anchor || anchors.includes(anchor), `${target}#${anchor}`);
+  }
+});
+
+test("the package, its types and the API page have the same exports and error codes", () => {
+  const types = page("index.d.ts");
+  const declared = [...types.matchAll(/\*\/\nexport (?:function|const|class) (\w+)/g)].map(([, name]) => name);
+  assert.deepEqual(declared.sort(), Object.keys(api));
+  assert.deepEqual(
+    declared.filter((name) => !page("docs/api.md").includes(`\`${name}`)),
+    [],
+  );
+  const codes = (text) => [...new Set(text.match(/ERR_STRICTTEST_\w+/g))].sort();
+  assert.deepEqual([codes(types), codes(page("docs/api.md"))], Array(2).fill(codes(page("src/error.rs"))));
+});
+
+test("the table of caches and their type agree with KNOWN_VARS", () => {
+  const rows = rowsOf(section("docs/variables.md", "Preserved caches")).map((row) => row.flatMap(codeIn));
+  assert.deepEqual(
+    rows,
+    Object.entries(api.KNOWN_VARS).map(([name, cache]) => [name, cache.env, cache.default]),
+  );
+  assert.deepEqual(
+    page("index.d.ts")
+      .match(/type CacheName =(.*?);/s)[1]
+      .match(/\w+/g),
+    Object.keys(api.KNOWN_VARS),
+  );
+});
+
+test("the table of what a floor sets agrees with a floor", (t) => {
+  const { stdout } = new Machine(t).passes(({ environment, isolated }) => {
+    const before = environment();
+    console.log(
+      JSON.stringify(Object.entries(isolated(environment)).filter(([name, value]) => before[name] !== value)),
+    );
+  });
+  const set = Object.fromEntries(JSON.parse(stdout).filter(([name]) => !/^GIT_CONFIG_(KEY|VALUE)/.test(name)));
+  const rows = rowsOf(section("docs/variables.md", "Set"));
+  assert.deepEqual(rows.flatMap(([names]) => codeIn(names)).sort(), Object.keys(set).sort());
+  for (const [names, value] of rows.filter(([, value]) => /^`[^`]*`$/.test(value))) {
+    for (const name of codeIn(names)) assert.equal(`\`${set[name]}\``, value);
+  }
+});
+
+test("the tables of rules list every name in the code, under what doctor says becomes of it", (t) => {
+  const fates = {
+    "Removed by every floor": "removed removed",
+    "Left by every floor": "stays stays",
+    "Removed by the process floor and the sandbox": "stays removed",
+  };
+  const documented = Object.entries(fates).flatMap(([title, fate]) =>
+    rowsOf(section("docs/variables.md", title)).flatMap(([, names]) => codeIn(names).map((name) => [name, fate])),
+  );
+  const inCode = [...page("src/policy/rules.rs").matchAll(/names: "([^"]+)"/g)].flatMap(([, names]) =>
+    names.split(/[\s\\]+/),
+  );
+  assert.deepEqual(documented.map(([name]) => name).sort(), [...inCode, ...api.CREDENTIAL_VARS].sort());
+
+  const samples = Object.fromEntries(documented.map(([name, fate]) => [name.replace("*", "x"), fate]));
+  const machine = new Machine(t);
+  // Set after Node has started, since many of them would change how it starts.
+  machine.write({
+    "fill.js": `for (const name of ${JSON.stringify(Object.keys(samples))}) process.env[name] ??= "x";`,
+  });
+  const [node, ...doctor] = stricttest("doctor", "--json");
+  const { variables } = JSON.parse(machine.ok([node, "--import=./fill.js", ...doctor]).stdout);
+  const found = variables
+    .filter(({ name }) => name in samples)
+    .map((it) => [it.name, `${it.testFloor} ${it.processFloor}`]);
+  assert.deepEqual(Object.fromEntries(found), samples);
+});
