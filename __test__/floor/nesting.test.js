@@ -67,3 +67,12 @@ test("a release out of order throws, and the real environment returns only after
     assert.deepEqual(environment(), before);
   });
 });
+
+test("the imported after, in a top-level hook, covers the file's last hook and shares the test's floor", (t) => {
+  new Machine(t).passes(({ after, assert, before, beforeEach, env, fs, isolate, os, test, throwawayHome }) => {
+    before(() => isolate({ after }));
+    beforeEach(() => isolate({ after }));
+    test("one", (t) => assert.equal(env.HOME, throwawayHome(t)));
+    after(() => fs.rmSync(`${os.homedir()}/.myapp`, { recursive: true, force: true }));
+  });
+});

@@ -34,9 +34,9 @@ test("the tarball holds what users need, passes publint and attw, and runs the R
     [],
   );
   machine.ok([`${checkout}/node_modules/.bin/publint`, "--strict", filename]);
-  // `require` of the two ES-only set-up entries is no use, and Node 10's resolution knows no subpaths.
+  // The main entry passes every rule. Two set-up entries are ES modules only, and Node 10 resolves no subpath.
   machine.ok([`${checkout}/node_modules/.bin/attw`, filename, "--entrypoints", "."]);
-  machine.ok([`${checkout}/node_modules/.bin/attw`, filename, "--profile", "esm-only"]);
+  machine.ok([`${checkout}/node_modules/.bin/attw`, filename, "--config-path", `${checkout}/.attw.json`]);
 
   fs.rmSync(machine.path("node_modules"), { recursive: true });
   npm(["install", "--save-dev", `./${filename}`]);

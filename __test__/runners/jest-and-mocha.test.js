@@ -42,3 +42,14 @@ for (const runner of ["jest", "mocha"]) {
     assert.match(machine.run(onProcessFloor()).output, /wrote into the home.*late/s);
   });
 }
+
+for (const [runner, hook] of [
+  ["jest", "afterAll"],
+  ["mocha", "after"],
+]) {
+  test(`under ${runner}, ${hook} can hold one floor for a whole file`, (t) => {
+    const body = `stricttest.isolate({ after: ${hook} }); it("writes", () => fs.writeFileSync(homedir() + "/.npmrc", ""));`;
+    const { machine, command } = suiteFor(t, runner, { a: body });
+    assert.match(machine.ok(command()).output, /1 pass/);
+  });
+}

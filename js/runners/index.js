@@ -8,7 +8,7 @@ import { vitestFloor } from "./vitest.js";
 import { vitestWorker } from "./vitest-state.js";
 
 /** @typedef {import("../types.js").Floor} Floor */
-/** @typedef {(cleanup: (context?: unknown) => void) => unknown} Register */
+/** @typedef {(cleanup: (...args: unknown[]) => void) => unknown} Register */
 
 const FORMS = `t must be able to register a cleanup. Pass one of these:
   node:test    test("name", (t) => { isolate(t); })     in a suite's hook: isolate({ after })
@@ -34,7 +34,8 @@ export function registryOf(t) {
 function newFloor(t, register) {
   if (nodeTest.isContext(t)) return nodeTest.floorFor(t);
   const floor = createFloor(describeAvaTest(t));
-  register((context) => {
+  // To mocha and jest, a hook that declares a parameter is one that will call `done`.
+  register((...[context]) => {
     if (nodeTest.isContext(context)) nodeTest.releaseLast(context, floor);
     else if (nodeTest.isSuiteContext(context)) nodeTest.releaseWithSuite(floor);
     else release(floor);

@@ -2,7 +2,7 @@
 // signal. So the abort is the one moment that always comes, and comes last.
 import { releasedError } from "../errors.js";
 import { abandon, createFloor, release } from "../floor.js";
-import { native, realProcess } from "../thread.js";
+import { native, realProcess, thread } from "../thread.js";
 
 /** @typedef {import("../types.js").Floor} Floor */
 /** @typedef {import("node:test").TestContext & { error?: { failureType?: string, cause?: unknown } | null }} Context */
@@ -49,13 +49,12 @@ export function floorFor(t) {
   if (t.signal.aborted) throw releasedError();
   const name = t.fullName;
   const floor = createFloor({ name, prefixOfInner: name === ROOT ? "" : `${name} > ` });
-  releaseOnAbort(t, floor);
-  t.after(() => releaseAfterOtherHooks(t, floor));
+  releaseLast(t, floor);
   return floor;
 }
 
 /**
- * For a floor that learns of its test only when an `after` hook runs.
+ * Also for a floor that learns of its test only when an `after` hook runs, which may be that of a `beforeEach`.
  * @param {Context} t
  * @param {Floor} floor
  * @returns {void}
@@ -63,7 +62,8 @@ export function floorFor(t) {
 export function releaseLast(t, floor) {
   if (t.signal.aborted) abandon(floor);
   else releaseOnAbort(t, floor);
-  releaseAfterOtherHooks(t, floor);
+  if (!thread.floors.has(t)) thread.floors.set(t, floor);
+  t.after(() => releaseAfterOtherHooks(t, floor));
 }
 
 /**
