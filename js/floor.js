@@ -10,7 +10,14 @@ import { native, realProcess, thread } from "./thread.js";
  * @returns {Floor}
  */
 export function createFloor(test) {
-  const floor = { id: ++thread.lastId, hasFloor: false, isReleased: false, isAbandoned: false, ...test };
+  const floor = {
+    id: ++thread.lastId,
+    hasFloor: false,
+    isReleased: false,
+    isAbandoned: false,
+    testsRunning: 0,
+    ...test,
+  };
   Error.captureStackTrace(floor, createFloor);
   return floor;
 }
@@ -41,6 +48,7 @@ function isIdle() {
  */
 export function release(floor) {
   if (floor.isReleased) return;
+  if (floor.testsRunning > 0) abandon(floor);
   floor.isReleased = true;
   const undo = () => call(() => native.release(host(), floor.id, isIdle()));
   try {

@@ -27,6 +27,8 @@ export interface Floor {
   hasFloor: boolean;
   isReleased: boolean;
   isAbandoned: boolean;
+  /** How many tests inside it have started and not really ended. */
+  testsRunning: number;
   /** Where the floor was opened. */
   stack?: string;
   /** Lets a runner's adapter act before and after the release. */

@@ -37,6 +37,8 @@ test("a test has one home however often it asks, and a subtest that asks gets it
         assert.notEqual(throwawayHome(t), home);
         assert.equal(env.GIT_CONFIG_GLOBAL, `${env.HOME}/.gitconfig`);
       });
+      await t.test("is skipped", { skip: true });
+      await t.test("skips itself", (t) => t.skip());
       await t.test("does not ask", () => assert.equal(env.HOME, home));
       assert.equal(fs.readFileSync(env.GIT_CONFIG_GLOBAL, "utf8"), "[a]\nb = c\n");
     }),

@@ -34,3 +34,26 @@ test("so does a subtest whose parent timed out", (t) => {
   });
   assert.deepEqual(passed, { parent: false, child: false, later: true });
 });
+
+for (const encloser of ["file", "suite", "parent", "impatient parent"]) {
+  test(`so does a test that only has the floor of its ${encloser}`, (t) => {
+    const { output } = new Machine(t).outcomes(
+      ({ after, before, data, describe, env, fs, isolate, sleep, test }) => {
+        const late = async () => {
+          await sleep(200);
+          fs.rmSync(`${env.HOME}/.myapp`, { recursive: true, force: true });
+          console.log("went on");
+        };
+        const slow = ["slow", { timeout: 20 }, late];
+        ({
+          file: () => (before((t) => isolate(t)), describe("suite", () => void test(...slow))),
+          suite: () => describe("suite", () => (before(() => isolate({ after })), void test(...slow))),
+          parent: () => test("parent", (t) => (isolate(t), t.test(...slow))),
+          "impatient parent": () => test("parent", (t) => (isolate(t), void t.test("not awaited", late))),
+        })[data]();
+      },
+      { data: encloser },
+    );
+    assert.match(output, /went on/);
+  });
+}

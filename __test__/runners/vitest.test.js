@@ -85,7 +85,7 @@ for (const pool of ["forks", "threads", "vmThreads"]) {
     );
     assert.deepEqual(failed, ["one", "two", "slow"], output);
     assert.match(output, /"one" is a concurrent test/);
-    assert.match(output, /"slow" timed out/);
+    assert.match(output, /"slow".* timed out.*throwaway home/);
   });
 }
 
@@ -111,3 +111,19 @@ for (const setupFiles of [[], ["stricttest/vitest"]]) {
     );
   });
 }
+
+test("a test that timed out under the floor of its suite stays on a floor", (t) => {
+  const { failed, output } = outcomes(
+    t,
+    `
+    const { afterAll, beforeAll, describe } = await import("vitest");
+    describe("suite", () => {
+      const scope = stricttest.cleanupScope();
+      beforeAll(() => isolate(scope));
+      afterAll(() => scope.release());
+      it("slow", { timeout: 20 }, () => new Promise(() => {}));
+    });
+    it("later", () => expect(process.env.HOME).not.toBe(real));`,
+  );
+  assert.deepEqual(failed, ["slow"], output);
+});

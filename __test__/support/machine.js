@@ -159,7 +159,9 @@ export class Machine {
 
   /** Runs `fn` in a process of this machine, where it must not throw, and its tests must pass. */
   passes(fn, { flags = [], data, ...options } = {}) {
-    return this.ok(["node", ...flags, this.path(this.module(fn, { data }))], options);
+    const result = this.ok(["node", ...flags, this.path(this.module(fn, { data }))], options);
+    assert.doesNotMatch(result.stderr, /timed out/);
+    return result;
   }
 
   /** Runs `fn` as a node:test file, and returns whether each test passed, by name. */

@@ -28,20 +28,6 @@ export function isSuiteContext(context) {
 }
 
 /**
- * Called inside a suite's `before` hook, the imported `after` belongs to that hook and runs as soon as it ends, which
- * would leave the suite's tests bare. A suite's context has no `after`, so only the running hook leads to the suite.
- * @param {Floor} floor
- * @returns {void}
- */
-export function releaseWithSuite(floor) {
-  const { parentTest: owner } = /** @type {any} */ (
-    realProcess.getBuiltinModule("async_hooks").executionAsyncResource()
-  );
-  const suite = owner.parentTest ?? owner;
-  suite.createHook("after", () => release(floor), { hookType: "after", parent: suite });
-}
-
-/**
  * @param {Context} t
  * @returns {Floor}
  */
@@ -60,10 +46,51 @@ export function floorFor(t) {
  * @returns {void}
  */
 export function releaseLast(t, floor) {
-  if (t.signal.aborted) abandon(floor);
-  else releaseOnAbort(t, floor);
   if (!thread.floors.has(t)) thread.floors.set(t, floor);
-  t.after(() => releaseAfterOtherHooks(t, floor));
+  if (t.signal.aborted) abandon(floor);
+  t.signal.addEventListener("abort", () => releaseOnAbort(t, floor));
+  t.beforeEach((inner) => track(/** @type {Context} */ (inner), floor));
+  // A hook that is registered from inside a hook runs after the others. It releases where no abort will follow, and
+  // where the release is going to fail, since only a hook can still fail the test.
+  const last = () => (t.signal.aborted || t.fullName === ROOT || native.releaseWouldFail(floor.id)) && release(floor);
+  t.after(() => t.after(last));
+}
+
+/**
+ * Called inside a suite's `before` hook, the imported `after` belongs to that hook and runs as soon as it ends, which
+ * would leave the suite's tests bare. A suite's context has no `after`, so only the running hook leads to the suite.
+ * @param {Floor} floor
+ * @returns {void}
+ */
+export function releaseWithSuite(floor) {
+  /** @type {any} */
+  const hook = realProcess.getBuiltinModule("async_hooks").executionAsyncResource();
+  const parent = hook.parentTest.parentTest ?? hook.parentTest;
+  const hooks = { beforeEach: (/** @type {Context} */ inner) => track(inner, floor), after: () => release(floor) };
+  for (const [hookType, fn] of Object.entries(hooks)) parent.createHook(hookType, fn, { hookType, parent });
+}
+
+/**
+ * A test inside the floor may outlive it, without ever having asked for a floor itself.
+ * @param {Context} inner
+ * @param {Floor} floor
+ * @returns {void}
+ */
+function track(inner, floor) {
+  floor.testsRunning++;
+  inner.signal.addEventListener("abort", () => isStillRunning(inner) || floor.testsRunning--);
+}
+
+/**
+ * @param {Context} t A test whose signal has aborted.
+ * @returns {boolean}
+ */
+function isStillRunning(t) {
+  const { failureType = "", cause } = t.error ?? {};
+  return (
+    GIVEN_UP.includes(failureType) ||
+    (failureType === "hookFailed" && typeof cause === "string" && cause.includes("timed out"))
+  );
 }
 
 /**
@@ -72,28 +99,12 @@ export function releaseLast(t, floor) {
  * @returns {void}
  */
 function releaseOnAbort(t, floor) {
-  t.signal.addEventListener("abort", () => {
-    const { failureType = "", cause } = t.error ?? {};
-    if (GIVEN_UP.includes(failureType)) return abandon(floor);
-    // A hook that timed out is still running too.
-    if (failureType === "hookFailed" && typeof cause === "string" && cause.includes("timed out")) abandon(floor);
-    try {
-      release(floor);
-    } catch (error) {
-      if (!t.error) throw error;
-    }
-  });
-}
-
-/**
- * A hook that is registered from inside a hook runs after the others. It releases where no abort will follow, and
- * where the release is going to fail, since only a hook can still fail the test.
- * @param {Context} t
- * @param {Floor} floor
- * @returns {void}
- */
-function releaseAfterOtherHooks(t, floor) {
-  t.after(() => {
-    if (t.signal.aborted || t.fullName === ROOT || native.releaseWouldFail(floor.id)) release(floor);
-  });
+  if (isStillRunning(t)) abandon(floor);
+  // Its hooks have yet to run.
+  if (GIVEN_UP.includes(t.error?.failureType ?? "")) return;
+  try {
+    release(floor);
+  } catch (error) {
+    if (!t.error) throw error;
+  }
 }

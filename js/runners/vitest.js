@@ -32,6 +32,7 @@ function runsConcurrentTest(task) {
  * @returns {boolean}
  */
 function isStillRunning(task) {
+  if (task.tasks) return task.tasks.some(isStillRunning);
   return (
     task.context?.signal?.aborted ?? task.result?.errors?.some((error) => / timed out in /.test(error.message)) ?? false
   );
@@ -56,9 +57,10 @@ export function vitestFloor(worker, t, register) {
 
   /** @type {Floor} */
   const floor = createFloor();
+  const owner = task ?? worker.current;
   const hooksBefore = task?.onFinished?.length ?? 0;
   register(() => {
-    if (task && isStillRunning(task)) abandon(floor);
+    if (owner && isStillRunning(owner)) abandon(floor);
     release(floor);
   });
   // Only its effect tells vitest's own `onTestFinished`, wrapped or not, from some other registry.

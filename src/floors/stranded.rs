@@ -26,7 +26,7 @@ impl Session {
         let frame = self.stack.position(id).map(|position| &mut self.stack.0[position])?;
         let news = self.stranded.is_none().then(|| {
             format!(
-                "{} timed out or was cancelled and may still be running, \
+                "{}, or a test inside it, timed out or was cancelled and may still be running, \
                  so this process stays on a throwaway home until it exits.",
                 frame.test.describe()
             )
