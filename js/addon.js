@@ -54,6 +54,15 @@ export function mainContext() {
 }
 
 /**
+ * Jest 29 gives an ES module its URL alone.
+ * @param {NodeJS.Process} node
+ * @returns {string}
+ */
+export const ownFolder = (node) =>
+  import.meta.dirname ??
+  node.getBuiltinModule("path").dirname(node.getBuiltinModule("url").fileURLToPath(import.meta.url));
+
+/**
  * A checkout, an install from git and a locally packed tarball carry the addon. A release has a package for each
  * platform.
  * @param {NodeJS.Process} node
@@ -61,7 +70,7 @@ export function mainContext() {
  */
 function locate(node) {
   const platform = platformOf(node);
-  const own = `${import.meta.dirname}/../stricttest.${platform}.node`;
+  const own = `${ownFolder(node)}/../stricttest.${platform}.node`;
   if (node.getBuiltinModule("fs").existsSync(own)) return own;
   if (!PLATFORMS.includes(platform)) {
     throw cannotLoad(

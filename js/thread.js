@@ -1,5 +1,5 @@
 // What outlives a module: jest and vitest load the package again for each file and after `resetModules`.
-import { load, mainContext } from "./addon.js";
+import { load, mainContext, ownFolder } from "./addon.js";
 
 /**
  * @typedef {object} Thread
@@ -34,7 +34,7 @@ export function isProcessEnv(env) {
   return known;
 }
 
-const key = Symbol.for(`stricttest ${import.meta.dirname}`);
+const key = Symbol.for(`stricttest ${ownFolder(realProcess)}`);
 export const isFirstLoad = !realGlobal[key];
 if (isFirstLoad) {
   /** @type {Thread} */

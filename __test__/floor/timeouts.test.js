@@ -35,7 +35,7 @@ test("so does a subtest whose parent timed out", (t) => {
   assert.deepEqual(passed, { parent: false, child: false, later: true });
 });
 
-for (const encloser of ["file", "suite", "parent", "impatient parent"]) {
+for (const encloser of ["file", "file's hook", "suite", "suite's hook", "parent", "impatient parent"]) {
   test(`so does a test that only has the floor of its ${encloser}`, (t) => {
     const { output } = new Machine(t).outcomes(
       ({ after, before, data, describe, env, fs, isolate, sleep, test }) => {
@@ -46,8 +46,10 @@ for (const encloser of ["file", "suite", "parent", "impatient parent"]) {
         };
         const slow = ["slow", { timeout: 20 }, late];
         ({
-          file: () => (before((t) => isolate(t)), describe("suite", () => void test(...slow))),
-          suite: () => describe("suite", () => (before(() => isolate({ after })), void test(...slow))),
+          file: () => (isolate({ after }), void test(...slow)),
+          "file's hook": () => (before((t) => isolate(t)), describe("suite", () => void test(...slow))),
+          suite: () => describe("suite", () => (isolate({ after }), void test(...slow))),
+          "suite's hook": () => describe("suite", () => (before(() => isolate({ after })), void test(...slow))),
           parent: () => test("parent", (t) => (isolate(t), t.test(...slow))),
           "impatient parent": () => test("parent", (t) => (isolate(t), void t.test("not awaited", late))),
         })[data]();
@@ -55,5 +57,6 @@ for (const encloser of ["file", "suite", "parent", "impatient parent"]) {
       { data: encloser },
     );
     assert.match(output, /went on/);
+    if (encloser !== "impatient parent") assert.match(output, /stays on a throwaway home/);
   });
 }

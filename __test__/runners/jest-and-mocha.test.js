@@ -53,3 +53,13 @@ for (const [runner, hook] of [
     assert.match(machine.ok(command()).output, /1 pass/);
   });
 }
+
+test("jest's mode for ES modules shares its floors with the set-up file", (t) => {
+  const files = {
+    "b.test.js": `import { homedir } from "node:os"; import { cleanupScope, processIsolated, throwawayHome } from "stricttest";
+    it("isolates", () => { const t = cleanupScope(); expect([throwawayHome(t), processIsolated()]).toEqual([homedir(), true]); t.release(); });`,
+  };
+  const { machine, onProcessFloor } = suiteFor(t, "jest", {}, { files });
+  const [node, ...args] = onProcessFloor("--testRegex=b.test.js");
+  assert.match(machine.ok([node, "--experimental-vm-modules", ...args]).output, /1 passed/);
+});

@@ -34,6 +34,7 @@ export function registryOf(t) {
 function newFloor(t, register) {
   if (nodeTest.isContext(t)) return nodeTest.floorFor(t);
   const floor = createFloor(describeAvaTest(t));
+  nodeTest.trackIfImportedAfter(t, floor);
   // To mocha and jest, a hook that declares a parameter is one that will call `done`.
   register((...[context]) => {
     if (nodeTest.isContext(context)) nodeTest.releaseLast(context, floor);

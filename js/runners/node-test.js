@@ -71,6 +71,19 @@ export function releaseWithSuite(floor) {
 }
 
 /**
+ * At the top of a file or a suite, the imported `after` tells nothing until the tests are over.
+ * @param {{ after?: unknown }} t
+ * @param {Floor} floor
+ * @returns {void}
+ */
+export function trackIfImportedAfter(t, floor) {
+  // Loading node:test only to compare would slow every other runner down.
+  const { moduleLoadList } = /** @type {{ moduleLoadList?: string[] }} */ (realProcess);
+  const runner = moduleLoadList?.includes("NativeModule test") && realProcess.getBuiltinModule("node:test");
+  if (runner && t.after === runner.after) runner.beforeEach((inner) => track(/** @type {Context} */ (inner), floor));
+}
+
+/**
  * A test inside the floor may outlive it, without ever having asked for a floor itself.
  * @param {Context} inner
  * @param {Floor} floor
