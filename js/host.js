@@ -50,7 +50,8 @@ export function isolableHost() {
   let obstacle;
   if (realProcess.versions.bun) {
     obstacle =
-      "Bun reads the home once, at start, so a floor cannot move it.\nRun the suite with: npx stricttest run -- bun test";
+      "Bun reads the home once, at start, so a floor cannot move it.\n" +
+      "Run the suite with: npx stricttest run -- bun test";
   } else if (current.isWorker && isProcessEnv(thread.firstEnv)) {
     obstacle = "This worker shares its environment with other threads.\nStart it without `env: SHARE_ENV`.";
   } else if (!current.environments.every((env) => !env || Object.isExtensible(env))) {

@@ -1,4 +1,4 @@
-// The `node` dev dependency gives npm scripts a current Node, but silently does not when its install script was skipped.
+// The `node` dev dependency gives npm scripts a current Node, unless its install script was skipped.
 if (Number.parseInt(process.versions.node) < 22) {
   console.error(`This needs Node 22 or later, and ran on ${process.version}. Run \`npm ci\` without --ignore-scripts.`);
   process.exit(1);

@@ -81,7 +81,8 @@ fn variables(value: &Value, label: &str) -> Result<Vec<(String, Option<String>)>
         };
         if fold(name) == env::HOME && value.as_deref().unwrap_or_default().is_empty() {
             return Err(Error::Argument(format!(
-                "{label}.{name} cannot be removed or empty: programs would fall back to the real home. Give it a folder."
+                "{label}.{name} cannot be removed or empty: programs would fall back to the real home. \
+                 Give it a folder."
             )));
         }
         Ok((name.clone(), value))

@@ -138,6 +138,7 @@ fn tripped(file: &str, entries: &[String]) -> Error {
     }
     Error::HomeTouched(format!(
         "{file} wrote into the home. Without stricttest, these would be in your real one:\n{listing}\
-         Call isolate(t) in the test that wrote them, or set `tripwire: false` if this file's tests mean to share a home."
+         Call isolate(t) in the test that wrote them, or set `tripwire: false` \
+         if this file's tests mean to share a home."
     ))
 }

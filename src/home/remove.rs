@@ -25,7 +25,8 @@ pub fn remove_tree(path: &Path) -> Result<()> {
         while let Err(error) = remove_once(&tree, &mut beside, &mut trees) {
             let may_pass = cfg!(windows) || error.kind() == io::ErrorKind::DirectoryNotEmpty;
             if !may_pass || first_failure.get_or_insert_with(Instant::now).elapsed() > PATIENCE {
-                let remedy = "Stop the programs that the test started and close its files before it ends. A later run tries again.";
+                let remedy = "Stop the programs that the test started and close its files before it ends. \
+                              A later run tries again.";
                 return Err(error).at("remove", &tree).map_err(|error| error.with_remedy(remedy));
             }
             thread::sleep(Duration::from_millis(1));

@@ -103,7 +103,8 @@ pub static RULES: &[Rule] = &[
     Rule {
         class: Class::Proxy,
         reason: "a proxy setting",
-        names: "HTTP_PROXY HTTPS_PROXY FTP_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy ftp_proxy all_proxy no_proxy",
+        names: "HTTP_PROXY HTTPS_PROXY FTP_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy ftp_proxy \
+                all_proxy no_proxy",
     },
     Rule {
         class: Class::Needed(Shown::Nothing),

@@ -7,7 +7,16 @@ use super::findings::{File, Findings, Variable};
 pub fn render(findings: &Findings) -> String {
     let file =
         |file: &File| json!({ "path": file.path, "holds": file.holds, "hiddenByFloors": file.is_hidden_by_floors });
-    let variable = |Variable { name, group, fates: [test, process, sandbox], reason }: &Variable| json!({ "name": name, "group": group.describe().0, "testFloor": test, "processFloor": process, "sandbox": sandbox, "reason": reason });
+    let variable = |Variable { name, group, fates: [test, process, sandbox], reason }: &Variable| {
+        json!({
+            "name": name,
+            "group": group.describe().0,
+            "testFloor": test,
+            "processFloor": process,
+            "sandbox": sandbox,
+            "reason": reason,
+        })
+    };
     let problem = &findings.sandbox_problem;
     let report = json!({
         "config": { "problem": findings.config_problem },

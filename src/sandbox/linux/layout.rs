@@ -27,7 +27,8 @@ pub fn project_root(context: &Context, temporary_directory: &Path) -> Result<Pat
     };
     if is_too_wide(&context.start) {
         return Err(Error::Unsupported(format!(
-            "{} is your home, the temporary directory or a folder above the home, and the sandbox would copy all of it.\n\
+            "{} is your home, the temporary directory or a folder above the home, \
+             and the sandbox would copy all of it.\n\
              Change into the project's folder first.",
             context.start.display()
         )));
@@ -97,7 +98,8 @@ fn parts_of(cache: &Cache, place: &Path, context: &Context) -> Result<Vec<PathBu
         };
         if context.developer.is_at_or_above_home(&paths::resolve(&folder)?) {
             return Err(Error::Unsupported(format!(
-                "The cache {0} contains your home, so the sandbox will not show it.\nPoint {1} at a folder of its own, or do not preserve {0}.",
+                "The cache {0} contains your home, so the sandbox will not show it.\n\
+                 Point {1} at a folder of its own, or do not preserve {0}.",
                 cache.name, cache.variable
             )));
         }
