@@ -5,12 +5,18 @@ import { avaOptions } from "./runners/ava.js";
 import { native, realProcess, thread } from "./thread.js";
 
 /**
+ * Node passes this flag to no child, so where tests run it means `--test-isolation=none`.
+ * @returns {boolean}
+ */
+export const runsAllNodeTests = () => realProcess.execArgv.includes("--test");
+
+/**
  * @param {string} [home] Without it, whichever home this thread has made.
  * @returns {void}
  */
 function release(home) {
   const script = realProcess.argv[1] ?? "This process";
-  const isRunner = script.includes("node_modules") || realProcess.execArgv.includes("--test");
+  const isRunner = script.includes("node_modules") || runsAllNodeTests();
   const whatRan = thread.suspect ?? avaOptions()?.file ?? (isRunner ? "A test file" : script);
   call(() => native.releaseProcess(home, whatRan));
 }

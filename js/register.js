@@ -1,5 +1,5 @@
 // The process floor for node:test, mocha and ava.
-import { openProcessFloor } from "./process-floor.js";
+import { openProcessFloor, runsAllNodeTests } from "./process-floor.js";
 import { native, realProcess, thread } from "./thread.js";
 
 const { home } = openProcessFloor(undefined);
@@ -31,8 +31,7 @@ export const mochaHooks = {
   },
 };
 
-// Node passes this flag to no child, so here it means `--test-isolation=none`.
-if (realProcess.execArgv.includes("--test") && !thread.isWorker) {
+if (runsAllNodeTests() && !thread.isWorker) {
   const { beforeEach, afterEach } = realProcess.getBuiltinModule("node:test");
   let hasStarted = false;
   beforeEach(() => {

@@ -24,10 +24,7 @@ test("what the npm script assigns stays, unless it only passes the shell's secre
   machine.module(({ env, isolated }) =>
     isolated(() => console.log([env.A_SECRET, env.B_SECRET, env.GITLAB_TOKEN].join())),
   );
-  assert.equal(
-    machine.ok(["npm", "test", "-s", "--no-update-notifier", "--cache", machine.path("../cache")]).stdout,
-    "a b,b,\n",
-  );
+  assert.equal(machine.npm(["test", "-s"]), "a b,b,\n");
 });
 
 test("what --env-file loads stays, but not the shell's value that wins over it", (t) => {

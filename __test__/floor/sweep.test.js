@@ -120,5 +120,5 @@ test("under npm test, a child npm neither reads nor edits the real .npmrc", (t) 
       assert.equal(run("npm", "config", "get", "cache"), `${env.HOME}/.npm`);
     }),
   );
-  machine.ok(["npm", "test", "--no-update-notifier", "--cache", machine.path("../cache")]);
+  machine.npm(["test"]);
 });

@@ -7,11 +7,7 @@ import { follow, sectionsOf } from "../support/manual.js";
 import { RUNNERS } from "../support/runners.js";
 
 const manifestIn = (folder) => JSON.parse(fs.readFileSync(`${folder}/package.json`, "utf8"));
-const npmOf = (machine) => (args, options) =>
-  machine.ok(
-    ["npm", ...args, "--offline", "--no-audit", "--no-update-notifier", "--cache", machine.path("../cache")],
-    options,
-  ).stdout;
+const npmOf = (machine) => (args, options) => machine.npm([...args, "--offline", "--no-audit"], options);
 
 /** The checkout's files without its scripts, so that packing does not rebuild under the other tests. */
 function copyCheckout(machine) {

@@ -45,7 +45,7 @@ test("node:test's snapshots, colours, the inspector and an npm script's variable
     { a: body },
     { files: { "package.json": { name: "app", type: "module", scripts } } },
   );
-  machine.ok(["npm", "test", "--no-update-notifier", "--cache", machine.path("../cache")], {
+  machine.npm(["test"], {
     env: { NO_COLOR: undefined, FORCE_COLOR: "1" },
   });
   assert.match(machine.read("a.test.js.snapshot"), /\[31mx.*"app",\s*true/s);

@@ -101,11 +101,6 @@ export class Machine {
     return this;
   }
 
-  /** For a test whose own steps change the home. What it holds at the next run is what must stay. */
-  acceptHome() {
-    this.#homeAtFirstRun = undefined;
-  }
-
   #spawnArguments([program, ...args], { env, cwd = ".", ...rest } = {}) {
     this.#homeAtFirstRun ??= contentsOf(this.home);
     const options = { ...this.#user, cwd: this.path(cwd), env: { ...this.env, ...env }, timeout: 120_000, ...rest };
@@ -129,6 +124,11 @@ export class Machine {
 
   git(...args) {
     return this.ok(["git", ...args]).stdout.trim();
+  }
+
+  /** Runs npm with its cache and logs outside the home, and returns its stdout. */
+  npm(args, options) {
+    return this.ok(["npm", ...args, "--no-update-notifier", "--cache", this.path("../cache")], options).stdout;
   }
 
   /** Starts a command. `until` waits for some output, and `ended` gives the exit code. */

@@ -25,7 +25,3 @@ impl Stamps {
         false
     }
 }
-
-pub fn may_be_watched(_home: &Path) -> bool {
-    true
-}

@@ -39,7 +39,7 @@ impl ChildActivity {
 }
 
 /// Whether this process may still be watching a home, or have one of its folders open. Both outlast a rename.
-pub fn may_be_watched(home: &Path) -> bool {
+fn may_be_watched(home: &Path) -> bool {
     static CLEAR_AT: AtomicU64 = AtomicU64::new(0);
     let descriptors = Path::new("/proc/self/fd");
     // Since Linux 6.2 this size is their number, and they are read only when that has changed.
@@ -99,6 +99,9 @@ impl Stamps {
 
     /// Clears away what a test added, and says whether the home is now as it was built.
     pub fn scrub(&mut self, home: &Path, discard_folder: impl Fn(&Path) -> bool) -> bool {
+        if may_be_watched(home) {
+            return false;
+        }
         let names: Vec<_> = self.0.iter().map(|stamp| stamp.name).collect();
         let mut litter = 0;
         let mut clear = |entry: DirEntry| {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::folder::Folder;
-use super::reuse::{ChildActivity, Stamps, may_be_watched};
+use super::reuse::{ChildActivity, Stamps};
 use super::run::Run;
 use super::skeleton::{self, Skeleton};
 use super::{files, janitor};
@@ -85,7 +85,7 @@ fn take_spare(run: &Arc<Run>, with_git_files: bool) -> Option<Skeleton> {
         // The check comes now, not at release, so that it also sees a write that was under way then.
         let is_fit = spare.has_git_files == with_git_files
             && if spare.is_used {
-                !may_be_watched(&spare.path) && spare.stamps.scrub(&spare.path, |litter| run.discard(litter).is_ok())
+                spare.stamps.scrub(&spare.path, |litter| run.discard(litter).is_ok())
             } else {
                 spare.path.exists()
             };
