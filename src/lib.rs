@@ -3,16 +3,13 @@
 // A test build registers nothing with Node, so the entry points look unused there.
 #![cfg_attr(test, allow(dead_code))]
 
+mod base;
 mod bindings;
 mod cli;
-mod context;
-mod env;
-mod error;
+mod facts;
 mod fixtures;
 mod floors;
 mod home;
-mod options;
-mod paths;
+mod launch;
 mod policy;
 mod sandbox;
-mod value;

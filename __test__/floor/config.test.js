@@ -33,7 +33,7 @@ test("a mistake in package.json is refused, with the file and the key", (t) => {
     [{ kepe: [] }, /stricttest\.kepe is not an option/],
     [{ files: {} }, /stricttest\.files is not an option/],
     [{ keep: ["NPM_TOKEN"] }, /stricttest\.keep\[0\] names NPM_TOKEN/],
-    [{ tripwire: "no" }, /stricttest\.tripwire must be true or false/],
+    [{ tripwire: "no" }, /stricttest\.tripwire must be true, false or/],
     [true, /stricttest must be a plain object/],
   ]) {
     const machine = new Machine(t, { config });

@@ -50,7 +50,7 @@ test("the package, its types and the API page have the same exports and error co
     [],
   );
   const codes = (text) => [...new Set(text.match(/ERR_STRICTTEST_\w+/g))].sort();
-  assert.deepEqual([codes(types), codes(page("docs/api.md"))], Array(2).fill(codes(page("src/error.rs"))));
+  assert.deepEqual([codes(types), codes(page("docs/api.md"))], Array(2).fill(codes(page("src/base/error/mod.rs"))));
 });
 
 test("the table of caches and their type agree with KNOWN_VARS", () => {

@@ -1,10 +1,12 @@
 //! JavaScript values in, errors out.
 
-use napi::bindgen_prelude::{FromNapiValue, JsObjectValue, JsValue, Object, Uint8ArraySlice, Unknown};
+use napi::bindgen_prelude::{
+    FromNapiValue, JsObjectValue, JsValue, Object, Uint8ArraySlice, Unknown,
+};
 use napi::{Env, ValueType};
 
-use crate::error::{Error, Result};
-use crate::value::Value;
+use crate::base::error::{Error, Result};
+use crate::base::value::Value;
 
 /// No option is nested deeper, and a cycle ends here.
 const DEEPEST: usize = 3;
@@ -40,7 +42,9 @@ fn convert(unknown: Unknown, depth: usize) -> napi::Result<Value> {
         ValueType::Boolean => Value::Flag(bool::from_unknown(unknown)?),
         ValueType::Number => Value::Number(f64::from_unknown(unknown)?),
         ValueType::String => Value::Text(String::from_unknown(unknown)?),
-        ValueType::Object if depth < DEEPEST => convert_object(Object::from_unknown(unknown)?, depth + 1)?,
+        ValueType::Object if depth < DEEPEST => {
+            convert_object(Object::from_unknown(unknown)?, depth + 1)?
+        }
         ValueType::Object => Value::Other("an object".into()),
         ValueType::Function => Value::Other("a function".into()),
         ValueType::Symbol => Value::Other("a symbol".into()),
@@ -76,11 +80,17 @@ fn convert_object(object: Object, depth: usize) -> napi::Result<Value> {
     })
 }
 
-pub fn entries<T>(object: &Object, convert: impl Fn(Unknown) -> napi::Result<T>) -> napi::Result<Vec<(String, T)>> {
+pub fn entries<T>(
+    object: &Object,
+    convert: impl Fn(Unknown) -> napi::Result<T>,
+) -> napi::Result<Vec<(String, T)>> {
     let keys = object.get_property_names()?;
     let entry = |index| {
         let key = keys.get_element::<Unknown>(index)?;
-        Ok((String::from_unknown(key)?, convert(object.get_property_unchecked(key)?)?))
+        Ok((
+            String::from_unknown(key)?,
+            convert(object.get_property_unchecked(key)?)?,
+        ))
     };
     (0..keys.get_array_length_unchecked()?).map(entry).collect()
 }

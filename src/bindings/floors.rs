@@ -10,14 +10,14 @@ use napi_derive::napi;
 
 use super::convert::{throwing, value};
 use super::host::NodeHost;
-use crate::env::{self, Name};
-use crate::error::{At, Error, Result, notice};
+use crate::base::caches::Cache;
+use crate::base::env::{self, Name};
+use crate::base::error::{At, Error, Result, notice};
+use crate::base::options::{self, Options};
+use crate::base::value::Value;
 use crate::floors::{Host, Session, Test};
 use crate::home;
-use crate::options::{self, Options};
-use crate::policy::Layer;
-use crate::policy::caches::Cache;
-use crate::value::Value;
+use crate::policy::Scope;
 
 thread_local! {
     // Not dropped with the thread, when other thread-locals may be gone: `end_thread` and `atexit` do that work.
@@ -43,8 +43,22 @@ pub struct NodeTest {
 }
 
 impl From<NodeTest> for Test {
-    fn from(NodeTest { id, name, prefix_of_inner, is_concurrent, has_floor }: NodeTest) -> Self {
-        Self { id, name, prefix_of_inner, is_concurrent: is_concurrent.unwrap_or_default(), has_floor }
+    fn from(
+        NodeTest {
+            id,
+            name,
+            prefix_of_inner,
+            is_concurrent,
+            has_floor,
+        }: NodeTest,
+    ) -> Self {
+        Self {
+            id,
+            name,
+            prefix_of_inner,
+            is_concurrent: is_concurrent.unwrap_or_default(),
+            has_floor,
+        }
     }
 }
 
@@ -68,7 +82,9 @@ pub fn attach(env: &Env, host: NodeHost) -> napi::Result<()> {
         }
         let start = std::env::current_dir().unwrap_or_default();
         SESSION.with(|session| {
-            _ = session.borrow_mut().get_or_insert_with(|| Session::new(loaded, start, host.is_worker))
+            _ = session
+                .borrow_mut()
+                .get_or_insert_with(|| Session::new(loaded, start, host.is_worker))
         });
         Ok(())
     })
@@ -91,28 +107,28 @@ pub fn environments_in_use() -> u32 {
 }
 
 enum Request {
-    Floor(Layer, Box<Options>),
+    Floor(Scope, Box<Options>),
     Chdir(PathBuf),
 }
 
 fn request(helper: &str, argument: Unknown) -> Result<Request> {
     let (argument, mut options) = (value(argument)?, Box::<Options>::default());
-    let layer = match helper {
+    let scope = match helper {
         "chdir" => return argument.path("dir").map(Request::Chdir),
         "preserveVars" => {
             options.preserve = argument.list("names", Cache::parse)?;
-            Layer::Caches
+            Scope::CACHES
         }
-        "stripCredentials" => Layer::Credentials,
-        "lockdownTransports" => Layer::Transports,
-        "throwawayHome" => Layer::Home,
-        "isolateGitConfig" => Layer::GitConfig,
+        "stripCredentials" => Scope::CREDENTIALS,
+        "lockdownTransports" => Scope::TRANSPORTS,
+        "throwawayHome" => Scope::HOME,
+        "isolateGitConfig" => Scope::GIT_CONFIG,
         _ => {
             *options = Options::parse(&argument, "options", options::OF_ISOLATE)?;
-            Layer::Test
+            Scope::TEST
         }
     };
-    Ok(Request::Floor(layer, options))
+    Ok(Request::Floor(scope, options))
 }
 
 /// Refuses a bad argument before JavaScript registers a cleanup.
@@ -131,9 +147,11 @@ pub fn apply(
     argument: Unknown,
 ) -> napi::Result<Option<String>> {
     throwing(env, || match request(&helper, argument)? {
-        Request::Chdir(folder) => with_session(|session| session.chdir(&host, &test.into(), &folder)).map(|()| None),
-        Request::Floor(layer, options) => {
-            let home = with_session(|session| session.apply(&host, &test.into(), layer, &options))?;
+        Request::Chdir(folder) => {
+            with_session(|session| session.chdir(&host, &test.into(), &folder)).map(|()| None)
+        }
+        Request::Floor(scope, options) => {
+            let home = with_session(|session| session.apply(&host, &test.into(), scope, &options))?;
             Ok(home.map(|home| home.to_string_lossy().into_owned()))
         }
     })
@@ -151,31 +169,48 @@ pub fn release_would_fail(id: u32) -> bool {
 
 #[napi(catch_unwind)]
 pub fn release(env: &Env, host: NodeHost, id: u32, is_idle: bool) -> napi::Result<()> {
-    throwing(env, || with_session(|session| session.release(&host, id, is_idle)))
+    throwing(env, || {
+        with_session(|session| session.release(&host, id, is_idle))
+    })
 }
 
 #[napi(catch_unwind)]
-pub fn isolate_process(env: &Env, host: NodeHost, options: Unknown, file: Option<String>) -> napi::Result<String> {
+pub fn isolate_process(
+    env: &Env,
+    host: NodeHost,
+    options: Unknown,
+    file: Option<String>,
+) -> napi::Result<String> {
     throwing(env, || {
         let options = Options::parse(&value(options)?, "options", options::OF_PROCESS)?;
-        Ok(with_session(|session| session.isolate_process(&host, &options, file))?.to_string_lossy().into_owned())
+        Ok(
+            with_session(|session| session.isolate_process(&host, &options, file))?
+                .to_string_lossy()
+                .into_owned(),
+        )
     })
 }
 
 #[napi(catch_unwind)]
 pub fn release_process(env: &Env, home: Option<String>, what_ran: String) -> napi::Result<()> {
-    throwing(env, || with_session(|session| session.release_process(home.as_deref().map(Path::new), &what_ran)))
+    throwing(env, || {
+        with_session(|session| session.release_process(home.as_deref().map(Path::new), &what_ran))
+    })
 }
 
 #[napi(catch_unwind)]
 pub fn process_isolated(env: &Env, host: NodeHost) -> napi::Result<bool> {
-    throwing(env, || with_session(|session| session.is_process_isolated(&host)))
+    throwing(env, || {
+        with_session(|session| session.is_process_isolated(&host))
+    })
 }
 
 #[napi(catch_unwind)]
 pub fn find_leaks(env: &Env, host: NodeHost, paths: Unknown) -> napi::Result<Vec<String>> {
-    let absolute =
-        |path: &Value, label: &str| path.path(label).and_then(|path| std::path::absolute(&path).at("resolve", &path));
+    let absolute = |path: &Value, label: &str| {
+        path.path(label)
+            .and_then(|path| std::path::absolute(&path).at("resolve", &path))
+    };
     throwing(env, || {
         let paths = value(paths)?.list("paths", absolute)?;
         with_session(|session| session.find_leaks(&host, &paths))

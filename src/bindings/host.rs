@@ -8,11 +8,11 @@ use napi::bindgen_prelude::{FromNapiValue, Function, JsObjectValue, JsValue, Obj
 use napi_derive::napi;
 
 use super::convert::entries;
-use crate::context::Startup;
-use crate::env::{self, Change, Name, Snapshot};
-use crate::error::{At, Result};
+use crate::base::env::{self, Change, Name, Snapshot};
+use crate::base::error::{At, Result};
+use crate::facts::Startup;
 use crate::floors::Host;
-use crate::home::shared;
+use crate::floors::shared_home;
 
 #[napi(object, object_to_js = false)]
 pub struct NodeHost<'a> {
@@ -37,7 +37,7 @@ impl NodeHost<'_> {
             Some(object) => read_object(&object)?,
             None => Snapshot::of_process(),
         };
-        if let Some(hidden) = env.get(env::HOME).and_then(shared::unmask) {
+        if let Some(hidden) = env.get(env::HOME).and_then(shared_home::unmask) {
             env.set(env::HOME, hidden);
         }
         Ok(env)
@@ -52,13 +52,18 @@ impl NodeHost<'_> {
     }
 
     fn call<T: FromNapiValue>(&self, method: &str, argument: &str) -> Result<T> {
-        Ok(self.node.get_named_property_unchecked::<Function<&str, T>>(method)?.call(argument)?)
+        Ok(self
+            .node
+            .get_named_property_unchecked::<Function<&str, T>>(method)?
+            .call(argument)?)
     }
 }
 
 impl Host for NodeHost<'_> {
     fn environments(&self) -> Result<Vec<Snapshot>> {
-        (0..self.environments.len()).map(|index| self.read(index)).collect()
+        (0..self.environments.len())
+            .map(|index| self.read(index))
+            .collect()
     }
 
     fn visible(&self) -> usize {
@@ -69,10 +74,16 @@ impl Host for NodeHost<'_> {
         let (home, time_zone) = (Name::new(env::HOME), Name::new("TZ"));
         for &(name, value) in changes {
             // V8 learns of a new time zone only through `process.env`.
-            match (self.object(index).or(self.environments[index].filter(|_| *name == time_zone)), value) {
-                (Some(mut object), Some(value)) => object.set(name.text(), &*value.to_string_lossy())?,
+            match (
+                self.object(index)
+                    .or(self.environments[index].filter(|_| *name == time_zone)),
+                value,
+            ) {
+                (Some(mut object), Some(value)) => {
+                    object.set(name.text(), &*value.to_string_lossy())?
+                }
                 (Some(mut object), None) => _ = object.delete_named_property(name.text())?,
-                (None, Some(value)) if *name == home => shared::write_home(value),
+                (None, Some(value)) if *name == home => shared_home::write_home(value),
                 // SAFETY: this is the main thread, and the call is the one that assigning to `process.env` makes
                 // there. Worker threads have environments of their own.
                 (None, Some(value)) => unsafe { std::env::set_var(name.as_os_str(), value) },
@@ -85,13 +96,28 @@ impl Host for NodeHost<'_> {
 
     fn chdir(&self, folder: &Path) -> Result<()> {
         let failure: Option<String> = self.call("chdir", &folder.to_string_lossy())?;
-        failure.map_or(Ok(()), |cause| Err(io::Error::other(cause))).at("enter", folder)
+        failure
+            .map_or(Ok(()), |cause| Err(io::Error::other(cause)))
+            .at("enter", folder)
     }
 
     fn startup(&self) -> Result<Startup> {
-        let NodeStartup { exec_argv, runner_env, root } = self.call("startup", "")?;
-        let runner_env = runner_env.as_ref().map(variables).transpose()?.unwrap_or_default();
-        Ok(Startup { exec_argv, runner_env, root: root.map(Into::into), is_worker: self.is_worker })
+        let NodeStartup {
+            exec_argv,
+            runner_env,
+            root,
+        } = self.call("startup", "")?;
+        let runner_env = runner_env
+            .as_ref()
+            .map(variables)
+            .transpose()?
+            .unwrap_or_default();
+        Ok(Startup {
+            exec_argv,
+            runner_env,
+            root: root.map(Into::into),
+            is_worker: self.is_worker,
+        })
     }
 
     fn parse_env(&self, text: &str) -> Result<Snapshot> {
@@ -110,6 +136,10 @@ pub fn variables(object: &Object) -> Result<Vec<(String, String)>> {
         ValueType::String => String::from_unknown(value).map(Some),
         _ => String::from_unknown(value.coerce_to_string()?.to_unknown()).map(Some),
     };
-    let present = entries(object, text)?.into_iter().filter_map(|(name, value)| Some((name, value?)));
-    Ok(present.filter(|(name, _)| env::is_settable(name.as_ref())).collect())
+    let present = entries(object, text)?
+        .into_iter()
+        .filter_map(|(name, value)| Some((name, value?)));
+    Ok(present
+        .filter(|(name, _)| env::is_settable(name.as_ref()))
+        .collect())
 }

@@ -7,12 +7,13 @@ use napi_derive::napi;
 use super::convert::{throwing, value};
 use super::floors::with_session;
 use super::host::NodeHost;
-use crate::env::Snapshot;
-use crate::error::{Error, Result};
-use crate::policy::caches::CACHES;
-use crate::policy::{CREDENTIAL_VARS, git};
+use crate::base::caches::CACHES;
+use crate::base::env::Snapshot;
+use crate::base::error::{Error, Result};
+use crate::base::secrets::CREDENTIAL_VARS;
+use crate::base::value::Value;
+use crate::policy::git;
 use crate::sandbox::detect::{self, Kernel, Requirement};
-use crate::value::Value;
 use crate::{cli, fixtures, home};
 
 #[napi(object, object_from_js = false)]
@@ -30,7 +31,10 @@ pub struct Constants {
 pub fn constants() -> Constants {
     Constants {
         credential_vars: CREDENTIAL_VARS.into(),
-        caches: CACHES.iter().map(|cache| vec![cache.name, cache.variable, cache.default]).collect(),
+        caches: CACHES
+            .iter()
+            .map(|cache| vec![cache.name, cache.variable, cache.default])
+            .collect(),
         identity_name: git::IDENTITY_NAME,
         identity_email: git::IDENTITY_EMAIL,
         sandbox_env: detect::VARIABLE,
@@ -44,9 +48,18 @@ pub fn entries_under(env: &Env, folder: Unknown) -> napi::Result<Vec<String>> {
 }
 
 #[napi(catch_unwind)]
-pub fn write_executable(env: &Env, path: Unknown, content: Unknown, mode: Unknown) -> napi::Result<()> {
+pub fn write_executable(
+    env: &Env,
+    path: Unknown,
+    content: Unknown,
+    mode: Unknown,
+) -> napi::Result<()> {
     throwing(env, || {
-        let (path, content, mode) = (value(path)?.path("path")?, value(content)?, value(mode)?.integer("mode", 0)?);
+        let (path, content, mode) = (
+            value(path)?.path("path")?,
+            value(content)?,
+            value(mode)?.integer("mode", 0)?,
+        );
         if mode > 0o7777 {
             return Err(Error::Argument("mode must be at most 0o7777.".into()));
         }
@@ -56,12 +69,16 @@ pub fn write_executable(env: &Env, path: Unknown, content: Unknown, mode: Unknow
 
 #[napi(catch_unwind)]
 pub fn disable_git_maintenance(env: &Env, host: NodeHost, repository: Unknown) -> napi::Result<()> {
-    throwing(env, || fixtures::disable_git_maintenance(&value(repository)?.path("repo")?, &host.read_visible()?))
+    throwing(env, || {
+        fixtures::disable_git_maintenance(&value(repository)?.path("repo")?, &host.read_visible()?)
+    })
 }
 
 #[napi(catch_unwind)]
 pub fn init_bare_remote(env: &Env, host: NodeHost, path: Unknown) -> napi::Result<()> {
-    throwing(env, || fixtures::init_bare_remote(&value(path)?.path("path")?, &host.read_visible()?))
+    throwing(env, || {
+        fixtures::init_bare_remote(&value(path)?.path("path")?, &host.read_visible()?)
+    })
 }
 
 /// The variables to lay over the given ones, as pairs.
@@ -70,7 +87,10 @@ pub fn git_maintenance_off(env: &Env, variables: Unknown) -> napi::Result<Vec<Ve
     throwing(env, || {
         let mut sequence = git::Sequence::read(&environment(&value(variables)?)?)?;
         sequence.turn_maintenance_off();
-        Ok(sequence.into_variables().map(|(name, value)| vec![name, value.to_string_lossy().into_owned()]).collect())
+        Ok(sequence
+            .into_variables()
+            .map(|(name, value)| vec![name, value.to_string_lossy().into_owned()])
+            .collect())
     })
 }
 
@@ -88,7 +108,9 @@ pub fn inside_sandbox(env: &Env, host: NodeHost, place: Unknown) -> napi::Result
 
 #[napi(catch_unwind)]
 pub fn require_sandbox(env: &Env, host: NodeHost, options: Unknown) -> napi::Result<()> {
-    throwing(env, || Requirement::parse(&value(options)?)?.check(&host.read_visible()?))
+    throwing(env, || {
+        Requirement::parse(&value(options)?)?.check(&host.read_visible()?)
+    })
 }
 
 #[napi(object, object_from_js = false)]
@@ -102,17 +124,33 @@ pub struct SandboxReport {
 #[napi(catch_unwind)]
 pub fn sandbox_report(env: &Env, host: NodeHost) -> napi::Result<SandboxReport> {
     throwing(env, || {
-        let (declared, kernel) = (detect::is_declared(&host.read_visible()?, detect::VARIABLE), Kernel::ask());
-        let Kernel { network_isolated, privileges_dropped } = kernel;
-        Ok(SandboxReport { declared, network_isolated, privileges_dropped, verified: declared && kernel.confirms() })
+        let (declared, kernel) = (
+            detect::is_declared(&host.read_visible()?, detect::VARIABLE),
+            Kernel::ask(),
+        );
+        let Kernel {
+            network_isolated,
+            privileges_dropped,
+        } = kernel;
+        Ok(SandboxReport {
+            declared,
+            network_isolated,
+            privileges_dropped,
+            verified: declared && kernel.confirms(),
+        })
     })
 }
 
 /// Runs the `stricttest` command, and returns its exit code.
 #[napi(catch_unwind)]
 pub fn main(host: NodeHost, arguments: Vec<String>, node: String, addon: String) -> i32 {
-    let installation = cli::Installation { node: node.into(), addon: addon.into() };
-    cli::main(arguments, &installation, &|| with_session(|session| session.context(&host)))
+    let installation = crate::launch::Installation {
+        node: node.into(),
+        addon: addon.into(),
+    };
+    cli::main(arguments, &installation, &|| {
+        with_session(|session| session.facts(&host))
+    })
 }
 
 /// The first code to run inside the sandbox. Returns only on failure, with the exit code.
@@ -123,10 +161,13 @@ pub fn enter_sandbox(channel: i32, stderr: i32) -> i32 {
 }
 
 fn environment(object: &Value) -> Result<Snapshot> {
-    let variables = object.map("env")?.iter().filter_map(|(name, value)| match value {
-        Value::Text(text) => Some((name, text.clone())),
-        Value::Number(number) if name.starts_with("GIT_") => Some((name, number.to_string())),
-        _ => None,
-    });
+    let variables = object
+        .map("env")?
+        .iter()
+        .filter_map(|(name, value)| match value {
+            Value::Text(text) => Some((name, text.clone())),
+            Value::Number(number) if name.starts_with("GIT_") => Some((name, number.to_string())),
+            _ => None,
+        });
     Ok(variables.collect())
 }

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use crate::context::Startup;
-use crate::env::{Change, Snapshot};
-use crate::error::Result;
+use crate::base::env::{Change, Snapshot};
+use crate::base::error::Result;
+use crate::facts::Startup;
 
 /// One thread can have several environments: the process's or the worker's own, and the copies that a runner or a
 /// suite has put in `process.env`. A floor edits them all. The thread's own is number 0.

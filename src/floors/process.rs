@@ -4,17 +4,18 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use super::Host;
-use super::pins::Pins;
-use super::planner::write_all;
+use super::planner::{plan_all, write_all};
 use super::session::Session;
 use super::stack::Test;
 use super::test_floor::keeps_homes;
-use crate::env::{self, Snapshot};
-use crate::error::{Error, Result, notice};
+use crate::base::env::{self, Snapshot};
+use crate::base::error::{Error, Result, notice};
+use crate::base::lineage;
+use crate::base::options::Options;
+use crate::base::paths;
+use crate::home::Pins;
 use crate::home::{Folder, entries_under, is_live};
-use crate::options::Options;
-use crate::paths;
-use crate::policy::{Floor, Layer, PROCESS_HOME, lineage};
+use crate::policy::{PROCESS_HOME, Places, Request, Scope};
 
 const MOST_LISTED: usize = 20;
 
@@ -32,22 +33,35 @@ pub struct ProcessFloor {
 pub fn live_home(env: &Snapshot) -> Option<&Path> {
     let (named, home) = (env.path(PROCESS_HOME)?, env.path(env::HOME)?);
     let is_real = |origin: Snapshot| {
-        let real_homes = [origin.path(env::HOME), crate::context::passwd_home()];
-        real_homes.into_iter().flatten().any(|real| paths::resolve(real).ok() == paths::resolve(home).ok())
+        let real_homes = [origin.path(env::HOME), crate::facts::passwd_home()];
+        real_homes
+            .into_iter()
+            .flatten()
+            .any(|real| paths::resolve(real).ok() == paths::resolve(home).ok())
     };
-    let has_left_real_home = crate::home::is_throwaway(home) || !lineage::origin(env).is_none_or(is_real);
-    (paths::file_name(named).starts_with("process") && has_left_real_home && is_live(named)).then_some(named)
+    let has_left_real_home =
+        crate::base::throwaway::is_throwaway(home) || !lineage::origin(env).is_none_or(is_real);
+    (has_left_real_home && is_live(named, "process")).then_some(named)
 }
 
 impl Session {
     pub fn is_process_isolated(&self, host: &dyn Host) -> Result<bool> {
-        Ok(self.process_floor.is_some() || live_home(&host.environments()?[host.visible()]).is_some())
+        Ok(self.process_floor.is_some()
+            || live_home(&host.environments()?[host.visible()]).is_some())
     }
 
     /// Returns the home. A second call for the same file adds its options to the first.
-    pub fn isolate_process(&mut self, host: &dyn Host, options: &Options, file: Option<String>) -> Result<PathBuf> {
+    pub fn isolate_process(
+        &mut self,
+        host: &dyn Host,
+        options: &Options,
+        file: Option<String>,
+    ) -> Result<PathBuf> {
         // A runner skips `afterAll` when a file has no test to run.
-        if self.process_floor.as_ref().is_some_and(|floor| file.is_some() && floor.file.is_some() && floor.file != file)
+        if self
+            .process_floor
+            .as_ref()
+            .is_some_and(|floor| file.is_some() && floor.file.is_some() && floor.file != file)
         {
             self.release_process(None, "")?;
         }
@@ -56,7 +70,7 @@ impl Session {
         {
             return Ok(home.to_owned());
         }
-        let context = self.context(host)?;
+        let facts = self.facts(host)?;
         self.make_way_for(host, &Test::default())?;
         if let Some(open) = self.stack.0.last() {
             return Err(Error::Overlap(format!(
@@ -68,13 +82,14 @@ impl Session {
 
         let environments = host.environments()?;
         let env = &environments[host.visible()];
-        let pins = Pins::make(&context, Layer::Process, options, env)?;
+        let request = Request::new(Scope::PROCESS, &facts, options);
+        let pins = Pins::make(&request, env)?;
         let mut new_floor = None;
         let home = match &self.process_floor {
             Some(floor) => &floor.home,
             None => {
-                let home = Folder::create(&context.temporary_directory(env), "process")?;
-                let tripwire = context.project.config.tripwire.unwrap_or(true);
+                let home = Folder::create(&facts.temporary_directory(env), "process")?;
+                let tripwire = facts.project.config.tripwire.unwrap_or(true);
                 &new_floor
                     .insert(ProcessFloor {
                         home,
@@ -87,18 +102,15 @@ impl Session {
             }
         };
         let (path, temporary_directory) = (home.path().to_owned(), &home.run().temporary_directory);
-        let floor = Floor {
-            layer: Layer::Process,
-            context: &context,
-            options,
-            home: &path,
-            temporary_directory,
-            pins: &pins.variables,
-        };
-        let mut plans = self.planner.plan_all(&floor, &environments)?;
-        plans
-            .iter_mut()
-            .for_each(|plan| plan.set(PROCESS_HOME, Some(path.clone().into()), "names the home for children"));
+        let places = Places::at(&path, temporary_directory).with_pins(&pins.variables);
+        let mut plans = plan_all(&request, &places, &environments)?;
+        plans.iter_mut().for_each(|plan| {
+            plan.set(
+                PROCESS_HOME,
+                Some(path.clone().into()),
+                "names the home for children",
+            )
+        });
         self.hold = self.new_hold(temporary_directory)?.or(self.hold.take());
 
         self.process_floor = self.process_floor.take().or(new_floor).map(|mut floor| {
@@ -113,15 +125,30 @@ impl Session {
 
     /// Checks the wire and removes the home, if it is still the one given and this thread made it.
     pub fn release_process(&mut self, home: Option<&Path>, what_ran: &str) -> Result<()> {
-        let Some(mut floor) = self.process_floor.take_if(|floor| home.is_none_or(|home| home == floor.home.path()))
+        let Some(mut floor) = self
+            .process_floor
+            .take_if(|floor| home.is_none_or(|home| home == floor.home.path()))
         else {
             return Ok(());
         };
         let home = floor.home.path();
         // What cannot be listed in full is still there.
-        let top_level = || paths::children(home).iter().map(|entry| paths::file_name(entry).into_owned()).collect();
-        let entries = if floor.tripwire { entries_under(home).unwrap_or_else(|_| top_level()) } else { Vec::new() };
-        let removed = if floor.is_kept { floor.home.keep() } else { floor.home.close() };
+        let top_level = || {
+            paths::children(home)
+                .iter()
+                .map(|entry| paths::file_name(entry).into_owned())
+                .collect()
+        };
+        let entries = if floor.tripwire {
+            entries_under(home).unwrap_or_else(|_| top_level())
+        } else {
+            Vec::new()
+        };
+        let removed = if floor.is_kept {
+            floor.home.keep()
+        } else {
+            floor.home.close()
+        };
         if entries.is_empty() {
             return removed;
         }
@@ -131,8 +158,12 @@ impl Session {
 }
 
 fn tripped(file: &str, entries: &[String]) -> Error {
-    let mut listing =
-        entries.iter().take(MOST_LISTED).fold(String::new(), |listing, entry| listing + "  " + entry + "\n");
+    let mut listing = entries
+        .iter()
+        .take(MOST_LISTED)
+        .fold(String::new(), |listing, entry| {
+            listing + "  " + entry + "\n"
+        });
     if entries.len() > MOST_LISTED {
         let _ = writeln!(listing, "  and {} more", entries.len() - MOST_LISTED);
     }

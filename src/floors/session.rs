@@ -4,23 +4,21 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::Host;
-use super::planner::Planner;
 use super::process::ProcessFloor;
+use super::shared_home::Hold;
 use super::stack::Stack;
 use super::stranded::Stranded;
-use crate::context::Context;
-use crate::env::Snapshot;
-use crate::error::Result;
-use crate::home::shared::Hold;
+use crate::base::env::Snapshot;
+use crate::base::error::Result;
+use crate::facts::Facts;
 use crate::policy::leaks;
 
 pub struct Session {
     /// The environment and the working directory when stricttest was first loaded in this thread.
     loaded: Snapshot,
     start: PathBuf,
-    context: Option<Rc<Context>>,
+    facts: Option<Rc<Facts>>,
     pub(super) is_worker: bool,
-    pub(super) planner: Planner,
     pub(super) stack: Stack,
     pub(super) stranded: Option<Stranded>,
     pub(super) process_floor: Option<ProcessFloor>,
@@ -35,9 +33,8 @@ impl Session {
         Self {
             loaded,
             start,
-            context: None,
+            facts: None,
             is_worker,
-            planner: Planner::default(),
             stack,
             stranded: None,
             process_floor: None,
@@ -47,16 +44,18 @@ impl Session {
     }
 
     /// Read on first use, so that a mistake in `package.json` is reported by the call that it affects.
-    pub fn context(&mut self, host: &dyn Host) -> Result<Rc<Context>> {
-        if let Some(context) = &self.context {
-            return Ok(Rc::clone(context));
+    pub fn facts(&mut self, host: &dyn Host) -> Result<Rc<Facts>> {
+        if let Some(facts) = &self.facts {
+            return Ok(Rc::clone(facts));
         }
-        let mut context = Context::gather(&self.loaded, &self.start, &host.startup()?, &|text| host.parse_env(text))?;
+        let mut facts = Facts::gather(&self.loaded, &self.start, &host.startup()?, &|text| {
+            host.parse_env(text)
+        })?;
         if super::process::live_home(&self.loaded).is_some() {
             // An isolated parent chose all of it.
-            context.inherited = Snapshot::default();
+            facts.inherited = Snapshot::default();
         }
-        Ok(Rc::clone(self.context.insert(Rc::new(context))))
+        Ok(Rc::clone(self.facts.insert(Rc::new(facts))))
     }
 
     /// How many of the host's environments the open floors will restore by number.
@@ -65,10 +64,10 @@ impl Session {
     }
 
     pub fn find_leaks(&mut self, host: &dyn Host, paths: &[PathBuf]) -> Result<Vec<String>> {
-        let (context, environments) = (self.context(host)?, host.environments()?);
+        let (facts, environments) = (self.facts(host)?, host.environments()?);
         let mut found = Vec::new();
         for env in &environments {
-            found.extend(leaks::in_environment(&context, env)?);
+            found.extend(leaks::in_environment(&facts, env)?);
         }
         found.sort_unstable();
         found.dedup();
@@ -78,6 +77,8 @@ impl Session {
 
     /// The hold that this thread needs before it moves its home, if it has none yet.
     pub(super) fn new_hold(&self, temporary_directory: &Path) -> Result<Option<Hold>> {
-        (self.is_worker && self.hold.is_none()).then(|| Hold::take(temporary_directory)).transpose()
+        (self.is_worker && self.hold.is_none())
+            .then(|| Hold::take(temporary_directory))
+            .transpose()
     }
 }

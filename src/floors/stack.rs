@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use crate::env::Snapshot;
-use crate::error::{Error, Result};
+use crate::base::env::Snapshot;
+use crate::base::error::{Error, Result};
+use crate::base::options::Pattern;
 use crate::home::{Folder, Home};
-use crate::options::Pattern;
 
 /// What the runner tells about a test.
 #[derive(Clone, Default)]
@@ -51,7 +51,9 @@ impl Stack {
 
     /// The innermost floor that is still in use above this place.
     pub fn open_above(&self, position: usize) -> Option<&Frame> {
-        self.0[position + 1..].iter().rfind(|frame| frame.state == State::Open)
+        self.0[position + 1..]
+            .iter()
+            .rfind(|frame| frame.state == State::Open)
     }
 
     /// Refuses a test that is not inside every open one. Names can disprove nesting but not prove it, so a release
@@ -91,7 +93,9 @@ impl Stack {
 
 impl Test {
     pub fn describe(&self) -> String {
-        self.name.as_ref().map_or_else(|| "A test".to_owned(), |name| format!("\"{name}\""))
+        self.name
+            .as_ref()
+            .map_or_else(|| "A test".to_owned(), |name| format!("\"{name}\""))
     }
 }
 

@@ -1,16 +1,16 @@
 //! A test that timed out is still running, so from then on the process stays on a floor.
 
 use super::Host;
-use super::pins::Pins;
 use super::session::Session;
 use super::stack::State;
 use super::test_floor::open_home;
-use crate::env::{Snapshot, fold};
-use crate::error::Result;
+use crate::base::env::{Snapshot, fold};
+use crate::base::error::Result;
+use crate::base::options::{Options, Pattern};
+use crate::home::Pins;
 use crate::home::{Folder, Home};
-use crate::options::{Options, Pattern};
 use crate::policy::rules::{self, Class};
-use crate::policy::{Floor, Layer, is_set_by_floor};
+use crate::policy::{Request, Scope, is_set_by_floor};
 
 /// The floor that stays under everything once a test has timed out.
 #[derive(Default)]
@@ -23,7 +23,10 @@ pub struct Stranded {
 impl Session {
     /// The runner has given up on a test that is still running. The first time, returns what to tell the user.
     pub fn abandon(&mut self, id: u32) -> Option<String> {
-        let frame = self.stack.position(id).map(|position| &mut self.stack.0[position])?;
+        let frame = self
+            .stack
+            .position(id)
+            .map(|position| &mut self.stack.0[position])?;
         let news = self.stranded.is_none().then(|| {
             format!(
                 "{}, or a test inside it, timed out or was cancelled and may still be running, \
@@ -33,7 +36,11 @@ impl Session {
         });
         frame.state = State::Abandoned;
         self.is_never_restored = true;
-        self.stranded.get_or_insert_default().options.unset.append(&mut frame.withheld);
+        self.stranded
+            .get_or_insert_default()
+            .options
+            .unset
+            .append(&mut frame.withheld);
         news
     }
 
@@ -43,27 +50,31 @@ impl Session {
         host: &dyn Host,
         saved: impl Iterator<Item = &'a Snapshot> + Clone,
     ) -> Result<Vec<Snapshot>> {
-        let context = self.context(host)?;
+        let facts = self.facts(host)?;
         let env = saved.clone().next().cloned().unwrap_or_default();
-        self.hold = self.new_hold(&context.temporary_directory(&env))?.or(self.hold.take());
+        self.hold = self
+            .new_hold(&facts.temporary_directory(&env))?
+            .or(self.hold.take());
         let stranded = self.stranded.get_or_insert_default();
-        let home = match (self.stack.0.iter().rev().find_map(|frame| frame.home.as_ref()), &mut stranded.home) {
+        let home = match (
+            self.stack
+                .0
+                .iter()
+                .rev()
+                .find_map(|frame| frame.home.as_ref()),
+            &mut stranded.home,
+        ) {
             (Some(outer), _) => outer,
             (None, Some(own)) => own,
-            (None, own) => own.insert(open_home(&context, &env, Layer::Test)?),
+            (None, own) => own.insert(open_home(&facts, &env, Scope::TEST)?),
         };
-        let pins = Pins::make(&context, Layer::Test, &stranded.options, &env)?;
+        let request = Request::new(Scope::TEST, &facts, &stranded.options);
+        let pins = Pins::make(&request, &env)?;
+        let places = home.places().with_pins(&pins.variables);
         stranded.cache_links.extend(pins.folders);
-        let (options, temporary_directory) = (&stranded.options, home.temporary_directory());
-        let floor = Floor {
-            layer: Layer::Test,
-            context: &context,
-            options,
-            home: home.path(),
-            temporary_directory,
-            pins: &pins.variables,
-        };
-        saved.map(|env| Ok(floor.plan(env)?.applied_to(env))).collect()
+        saved
+            .map(|env| Ok(request.plan(&places, env)?.applied_to(env)))
+            .collect()
     }
 }
 
@@ -71,8 +82,14 @@ impl Session {
 pub fn withheld_by(options: &Options) -> impl Iterator<Item = Pattern> {
     let is_needed = |name: &str| {
         is_set_by_floor(name)
-            || rules::by_name(name).is_some_and(|rule| matches!(rule.class, Class::Needed(_) | Class::Allowed))
+            || rules::by_name(name)
+                .is_some_and(|rule| matches!(rule.class, Class::Needed(_) | Class::Allowed))
     };
-    let hidden = options.env.iter().filter(move |(name, _)| !is_needed(&fold(name)));
-    hidden.map(|(name, _)| Pattern::new(name)).chain(options.unset.iter().cloned())
+    let hidden = options
+        .env
+        .iter()
+        .filter(move |(name, _)| !is_needed(&fold(name)));
+    hidden
+        .map(|(name, _)| Pattern::new(name))
+        .chain(options.unset.iter().cloned())
 }

@@ -4,42 +4,63 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use super::Host;
-use super::pins::Pins;
-use super::planner::write_all;
+use super::planner::{plan_all, write_all};
 use super::session::Session;
 use super::stack::{Frame, State, Test, overlap};
 use super::stranded::withheld_by;
-use crate::context::Context;
-use crate::env::{Name, Snapshot};
-use crate::error::{At, Error, Result};
+use crate::base::env::{Name, Snapshot};
+use crate::base::error::{At, Error, Result};
+use crate::base::options::Options;
+use crate::facts::Facts;
+use crate::home::Pins;
 use crate::home::{Folder, Home};
-use crate::options::Options;
-use crate::policy::{Floor, Layer};
+use crate::policy::{Request, Scope};
 
 impl Session {
     /// Returns the test's home, if it has one.
-    pub fn apply(&mut self, host: &dyn Host, test: &Test, layer: Layer, options: &Options) -> Result<Option<PathBuf>> {
+    pub fn apply(
+        &mut self,
+        host: &dyn Host,
+        test: &Test,
+        scope: Scope,
+        options: &Options,
+    ) -> Result<Option<PathBuf>> {
         let home_of = |frame: &Frame| frame.home.as_ref().map(|home| home.path().to_owned());
-        let known_home = self.stack.position(test.id).and_then(|position| home_of(&self.stack.0[position]));
-        if layer == Layer::Home && known_home.is_some() {
+        let known_home = self
+            .stack
+            .position(test.id)
+            .and_then(|position| home_of(&self.stack.0[position]));
+        if scope == Scope::HOME && known_home.is_some() {
             return Ok(known_home);
         }
-        let context = self.context(host)?;
+        let facts = self.facts(host)?;
         self.make_way_for(host, test)?;
         let environments = host.environments()?;
         let env = &environments[host.visible()];
 
-        let needs_home = layer.has_home() && known_home.is_none();
-        let mut new_home = needs_home.then(|| open_home(&context, env, layer)).transpose()?;
-        let hold = new_home.as_ref().map(|home| self.new_hold(home.temporary_directory())).transpose()?.flatten();
-        let pins = Pins::make(&context, layer, options, env)?;
-        let old_home = self.stack.position(test.id).and_then(|position| self.stack.0[position].home.as_mut());
+        let needs_home = scope.has_home() && known_home.is_none();
+        let mut new_home = needs_home
+            .then(|| open_home(&facts, env, scope))
+            .transpose()?;
+        let hold = new_home
+            .as_ref()
+            .map(|home| self.new_hold(home.temporary_directory()))
+            .transpose()?
+            .flatten();
+        let request = Request::new(scope, &facts, options);
+        let pins = Pins::make(&request, env)?;
+        let old_home = self
+            .stack
+            .position(test.id)
+            .and_then(|position| self.stack.0[position].home.as_mut());
         let home = new_home.as_mut().or(old_home);
-        let (path, temporary_directory) =
-            home.as_ref().map_or((Path::new(""), Path::new("")), |home| (home.path(), home.temporary_directory()));
-        let floor = Floor { layer, context: &context, options, home: path, temporary_directory, pins: &pins.variables };
-        let plans = self.planner.plan_all(&floor, &environments)?;
-        if let Some(home) = home.filter(|_| layer.has_git_config()) {
+        let places = home
+            .as_ref()
+            .map(|home| home.places())
+            .unwrap_or_default()
+            .with_pins(&pins.variables);
+        let plans = plan_all(&request, &places, &environments)?;
+        if let Some(home) = home.filter(|_| scope.has_git_config()) {
             home.write(&options.files)?;
             home.add_git_files()?;
         }
@@ -63,32 +84,48 @@ impl Session {
             ));
         }
         self.make_way_for(host, test)?;
-        let target = std::path::absolute(folder).and_then(dunce::canonicalize).at("enter", folder)?;
+        let target = std::path::absolute(folder)
+            .and_then(dunce::canonicalize)
+            .at("enter", folder)?;
         if !target.is_dir() {
             return Err(io::Error::from(io::ErrorKind::NotADirectory)).at("enter", folder);
         }
         let environments = host.environments()?;
         let (count, is_new) = (environments.len(), self.stack.position(test.id).is_none());
         self.frame(test, environments, host.visible());
-        host.chdir(&target).inspect_err(|_| self.stack.0.truncate(self.stack.0.len() - usize::from(is_new)))?;
-        (0..count).try_for_each(|index| host.write(index, &[(&Name::new("PWD"), Some(target.as_os_str()))]))
+        host.chdir(&target).inspect_err(|_| {
+            self.stack
+                .0
+                .truncate(self.stack.0.len() - usize::from(is_new))
+        })?;
+        (0..count).try_for_each(|index| {
+            host.write(index, &[(&Name::new("PWD"), Some(target.as_os_str()))])
+        })
     }
 
     /// Lets a runner release early, while an error can still fail the test.
     pub fn release_would_fail(&self, id: u32) -> bool {
         self.stack.position(id).is_some_and(|position| {
             let way_back = self.stack.0[position].working_directory.as_ref();
-            let can_enter = |folder: &PathBuf| fs::metadata(folder.join(".")).is_ok_and(|found| found.is_dir());
+            let can_enter =
+                |folder: &PathBuf| fs::metadata(folder.join(".")).is_ok_and(|found| found.is_dir());
             // On Windows an open file can block the removal, and only trying tells.
-            cfg!(windows) || self.stack.open_above(position).is_some() || !way_back.is_none_or(can_enter)
+            cfg!(windows)
+                || self.stack.open_above(position).is_some()
+                || !way_back.is_none_or(can_enter)
         })
     }
 
     /// `is_idle` says that Node has no file operation or worker under way.
     pub fn release(&mut self, host: &dyn Host, id: u32, is_idle: bool) -> Result<()> {
-        let Some(position) = self.stack.position(id) else { return Ok(()) };
-        let was_open = std::mem::replace(&mut self.stack.0[position].state, State::Released) == State::Open;
-        let Some(inner) = self.stack.open_above(position) else { return self.unwind(host, is_idle && was_open) };
+        let Some(position) = self.stack.position(id) else {
+            return Ok(());
+        };
+        let was_open =
+            std::mem::replace(&mut self.stack.0[position].state, State::Released) == State::Open;
+        let Some(inner) = self.stack.open_above(position) else {
+            return self.unwind(host, is_idle && was_open);
+        };
         let error = overlap(format!(
             "{} ended while {}, which isolated later, was still running.",
             self.stack.0[position].test.describe(),
@@ -104,13 +141,18 @@ impl Session {
     /// The floor of an abandoned test lasts until its cleanups have run, or until the next test needs the place.
     pub(super) fn make_way_for(&mut self, host: &dyn Host, test: &Test) -> Result<()> {
         self.stack.admit(test)?;
-        if self.stack.position(test.id).is_some() { Ok(()) } else { self.unwind(host, false) }
+        if self.stack.position(test.id).is_some() {
+            Ok(())
+        } else {
+            self.unwind(host, false)
+        }
     }
 
     fn frame(&mut self, test: &Test, saved: Vec<Snapshot>, visible: usize) -> &mut Frame {
         let position = self.stack.position(test.id).unwrap_or_else(|| {
             let working_directory = env::current_dir().ok().filter(|_| !self.is_worker);
-            let (test, state, cache_links, withheld) = (test.clone(), State::Open, Vec::new(), Vec::new());
+            let (test, state, cache_links, withheld) =
+                (test.clone(), State::Open, Vec::new(), Vec::new());
             self.stack.0.push(Frame {
                 test,
                 state,
@@ -127,22 +169,29 @@ impl Session {
     }
 
     /// Undoes the floors at the top that are over. Every step runs, and the first failure is returned.
-    fn unwind(&mut self, host: &dyn Host, is_idle: bool) -> Result<()> {
+    fn unwind(&mut self, host: &dyn Host, _is_idle: bool) -> Result<()> {
         let finished = self.stack.pop_finished();
-        let Some(outermost) = finished.first() else { return Ok(()) };
+        let Some(outermost) = finished.first() else {
+            return Ok(());
+        };
         let mut result = self.restore_environments(host, outermost);
         if let Some(folder) = &outermost.working_directory
             && !env::current_dir().is_ok_and(|current| current == *folder)
         {
-            let remedy = "Leave the folder that a test starts in where it is, until the test has ended.";
-            result = result.and(host.chdir(folder).map_err(|error| error.with_remedy(remedy)));
+            let remedy =
+                "Leave the folder that a test starts in where it is, until the test has ended.";
+            result = result.and(
+                host.chdir(folder)
+                    .map_err(|error| error.with_remedy(remedy)),
+            );
         }
-        // A working directory that was not restored may still be in the home.
-        let has_left = result.is_ok() && (self.is_worker || outermost.working_directory.is_some());
-        let may_reuse = is_idle && has_left && !self.is_never_restored;
         for frame in finished {
-            result = result.and(frame.home.map_or(Ok(()), |home| home.close(may_reuse)));
-            result = frame.cache_links.into_iter().map(Folder::close).fold(result, Result::and);
+            result = result.and(frame.home.map_or(Ok(()), |home| home.close()));
+            result = frame
+                .cache_links
+                .into_iter()
+                .map(Folder::close)
+                .fold(result, Result::and);
         }
         if !self.is_never_restored && self.stack.0.iter().all(|frame| frame.home.is_none()) {
             self.hold = None;
@@ -153,9 +202,20 @@ impl Session {
     fn restore_environments(&mut self, host: &dyn Host, frame: &Frame) -> Result<()> {
         let current = host.environments()?;
         // A copy that the test made of `process.env` goes back to what `process.env` was.
-        let saved = (0..current.len()).map(|index| frame.saved.get(index).unwrap_or(&frame.saved[frame.visible]));
-        let stranded = self.stranded.is_some().then(|| self.stranded_floor_over(host, saved.clone())).transpose()?;
-        let targets: Vec<_> = stranded.as_ref().map_or_else(|| saved.collect(), |floors| floors.iter().collect());
+        let saved = (0..current.len()).map(|index| {
+            frame
+                .saved
+                .get(index)
+                .unwrap_or(&frame.saved[frame.visible])
+        });
+        let stranded = self
+            .stranded
+            .is_some()
+            .then(|| self.stranded_floor_over(host, saved.clone()))
+            .transpose()?;
+        let targets: Vec<_> = stranded
+            .as_ref()
+            .map_or_else(|| saved.collect(), |floors| floors.iter().collect());
         let writes = current
             .iter()
             .zip(targets)
@@ -165,8 +225,8 @@ impl Session {
     }
 }
 
-pub fn open_home(context: &Context, env: &Snapshot, layer: Layer) -> Result<Home> {
-    let mut home = Home::furnished(&context.temporary_directory(env), layer.has_git_config())?;
+pub fn open_home(facts: &Facts, env: &Snapshot, scope: Scope) -> Result<Home> {
+    let mut home = Home::furnished(&facts.temporary_directory(env), scope.has_git_config())?;
     if keeps_homes(env) {
         home.keep()?;
     }
@@ -174,5 +234,6 @@ pub fn open_home(context: &Context, env: &Snapshot, layer: Layer) -> Result<Home
 }
 
 pub fn keeps_homes(env: &Snapshot) -> bool {
-    env.get("STRICTTEST_KEEP_HOME").is_some_and(|keep| keep == "1")
+    env.get("STRICTTEST_KEEP_HOME")
+        .is_some_and(|keep| keep == "1")
 }

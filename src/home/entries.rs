@@ -5,7 +5,7 @@ use std::{fs, io};
 
 use walkdir::WalkDir;
 
-use crate::error::{At, Result};
+use crate::base::error::{At, Result};
 
 /// Every file, folder and link below `folder`: relative, with `/` between names, sorted.
 pub fn entries_under(folder: &Path) -> Result<Vec<String>> {
@@ -14,9 +14,18 @@ pub fn entries_under(folder: &Path) -> Result<Vec<String>> {
     }
     let mut entries = Vec::new();
     for entry in WalkDir::new(folder).min_depth(1) {
-        let place = entry.as_ref().err().and_then(|error| error.path()).map(Path::to_owned);
+        let place = entry
+            .as_ref()
+            .err()
+            .and_then(|error| error.path())
+            .map(Path::to_owned);
         let entry = entry.at("list", place.as_deref().unwrap_or(folder))?;
-        entries.push(entry.relative_path().to_string_lossy().replace(MAIN_SEPARATOR, "/"));
+        entries.push(
+            entry
+                .relative_path()
+                .to_string_lossy()
+                .replace(MAIN_SEPARATOR, "/"),
+        );
     }
     entries.sort_unstable();
     Ok(entries)

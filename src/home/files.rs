@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::error::{At, Error, Result};
-use crate::paths;
+use crate::base::error::{At, Error, Result};
+use crate::base::paths;
 
 /// Checks every path before it writes any.
 pub fn write_into(home: &Path, files: &[(PathBuf, Vec<u8>)]) -> Result<()> {
@@ -20,11 +20,19 @@ pub fn write_into(home: &Path, files: &[(PathBuf, Vec<u8>)]) -> Result<()> {
         } else {
             return Ok(path);
         };
-        Err(Error::Argument(format!("options.files[{name:?}] {fault}. Choose another path.")))
+        Err(Error::Argument(format!(
+            "options.files[{name:?}] {fault}. Choose another path."
+        )))
     };
-    let targets = files.iter().map(|(name, _)| target(name)).collect::<Result<Vec<_>>>()?;
+    let targets = files
+        .iter()
+        .map(|(name, _)| target(name))
+        .collect::<Result<Vec<_>>>()?;
     for (path, (_, content)) in targets.iter().zip(files) {
-        path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, content)).at("write", path)?;
+        path.parent()
+            .map_or(Ok(()), fs::create_dir_all)
+            .and_then(|()| fs::write(path, content))
+            .at("write", path)?;
     }
     Ok(())
 }

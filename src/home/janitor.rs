@@ -4,7 +4,7 @@ use std::sync::Mutex;
 use std::sync::mpsc::{self, SyncSender, TrySendError};
 use std::thread::{self, JoinHandle};
 
-use super::run::lock;
+use crate::base::lock;
 
 /// Bounds the work, and so the disk, that can pile up.
 const MOST_WAITING: usize = 8;
@@ -25,12 +25,17 @@ fn hand_over(job: Job) -> Result<(), Job> {
     // Windows kills other threads before it runs `atexit`, which could then never wait for this one.
     if janitor.is_none() && cfg!(unix) {
         let (sender, jobs) = mpsc::sync_channel::<Job>(MOST_WAITING);
-        let thread =
-            thread::Builder::new().name("stricttest".into()).spawn(move || jobs.into_iter().for_each(|job| job()));
+        let thread = thread::Builder::new()
+            .name("stricttest".into())
+            .spawn(move || jobs.into_iter().for_each(|job| job()));
         *janitor = thread.ok().map(|thread| (sender, thread));
     }
-    let Some((sender, _)) = &*janitor else { return Err(job) };
-    sender.try_send(job).map_err(|(TrySendError::Full(job) | TrySendError::Disconnected(job))| job)
+    let Some((sender, _)) = &*janitor else {
+        return Err(job);
+    };
+    sender
+        .try_send(job)
+        .map_err(|(TrySendError::Full(job) | TrySendError::Disconnected(job))| job)
 }
 
 /// Waits for all jobs.

@@ -4,20 +4,19 @@ mod entries;
 mod files;
 mod folder;
 mod janitor;
+mod pins;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod platform;
 mod remove;
-#[cfg_attr(not(target_os = "linux"), path = "no_reuse.rs")]
-mod reuse;
 mod run;
-pub mod shared;
 mod skeleton;
 mod throwaway;
 
 pub use entries::entries_under;
 pub use folder::Folder;
-pub use run::{is_live, is_throwaway, remove_everything, start_removing_everything};
-pub use throwaway::Home;
+pub use pins::Pins;
+pub use run::{is_live, remove_everything, start_removing_everything};
 #[cfg(target_os = "linux")]
-pub use {run::LOOSE_HOME_PREFIX, skeleton::Skeleton};
+pub use skeleton::Skeleton;
+pub use throwaway::Home;

@@ -6,7 +6,7 @@ use std::{fs, io, thread};
 
 use walkdir::cursor::Cursor;
 
-use crate::error::{At, Result};
+use crate::base::error::{At, Result};
 
 /// Deeper folders are moved up first, so that no depth exhausts the stack, the descriptors or the path's length.
 const DEEPEST: usize = 12;
@@ -27,7 +27,9 @@ pub fn remove_tree(path: &Path) -> Result<()> {
             if !may_pass || first_failure.get_or_insert_with(Instant::now).elapsed() > PATIENCE {
                 let remedy = "Stop the programs that the test started and close its files before it ends. \
                               A later run tries again.";
-                return Err(error).at("remove", &tree).map_err(|error| error.with_remedy(remedy));
+                return Err(error)
+                    .at("remove", &tree)
+                    .map_err(|error| error.with_remedy(remedy));
             }
             thread::sleep(Duration::from_millis(1));
         }
@@ -35,14 +37,21 @@ pub fn remove_tree(path: &Path) -> Result<()> {
     Ok(())
 }
 
-fn remove_once(tree: &Path, beside: &mut impl FnMut() -> PathBuf, trees: &mut Vec<PathBuf>) -> io::Result<()> {
+fn remove_once(
+    tree: &Path,
+    beside: &mut impl FnMut() -> PathBuf,
+    trees: &mut Vec<PathBuf>,
+) -> io::Result<()> {
     let mut folders = Vec::new();
     let mut failure = None;
     let mut note = |result: io::Result<()>| match result {
         Err(error) if error.kind() != io::ErrorKind::NotFound => _ = failure.get_or_insert(error),
         _ => {}
     };
-    let mut cursor = Cursor::builder().follow_root_links(false).same_file_system(true).build(tree);
+    let mut cursor = Cursor::builder()
+        .follow_root_links(false)
+        .same_file_system(true)
+        .build(tree);
     while let Some(found) = cursor.next() {
         let found = match found {
             Ok(found) => found,
@@ -65,7 +74,10 @@ fn remove_once(tree: &Path, beside: &mut impl FnMut() -> PathBuf, trees: &mut Ve
             cursor.skip_current_dir();
         }
     }
-    folders.iter().rev().for_each(|folder| note(fs::remove_dir(folder)));
+    folders
+        .iter()
+        .rev()
+        .for_each(|folder| note(fs::remove_dir(folder)));
     failure.map_or(Ok(()), Err)
 }
 
@@ -73,7 +85,9 @@ fn remove_once(tree: &Path, beside: &mut impl FnMut() -> PathBuf, trees: &mut Ve
 #[cfg(unix)]
 fn open_up(folder: &Path) {
     use std::os::unix::fs::PermissionsExt;
-    if fs::symlink_metadata(folder).is_ok_and(|found| found.is_dir() && found.permissions().mode() & 0o700 != 0o700) {
+    if fs::symlink_metadata(folder)
+        .is_ok_and(|found| found.is_dir() && found.permissions().mode() & 0o700 != 0o700)
+    {
         let _ = fs::set_permissions(folder, fs::Permissions::from_mode(0o700));
     }
 }
@@ -81,7 +95,10 @@ fn open_up(folder: &Path) {
 #[cfg(windows)]
 fn open_up(folder: &Path) {
     if let Ok(mut permissions) = fs::symlink_metadata(folder).map(|found| found.permissions()) {
-        #[expect(clippy::permissions_set_readonly_false, reason = "on Windows this only clears an attribute")]
+        #[expect(
+            clippy::permissions_set_readonly_false,
+            reason = "on Windows this only clears an attribute"
+        )]
         permissions.set_readonly(false);
         let _ = fs::set_permissions(folder, permissions);
     }
@@ -89,5 +106,11 @@ fn open_up(folder: &Path) {
 
 fn remove_file(path: &Path) -> io::Result<()> {
     // Windows counts a link to a folder as a folder.
-    fs::remove_file(path).or_else(|error| if cfg!(windows) { fs::remove_dir(path).or(Err(error)) } else { Err(error) })
+    fs::remove_file(path).or_else(|error| {
+        if cfg!(windows) {
+            fs::remove_dir(path).or(Err(error))
+        } else {
+            Err(error)
+        }
+    })
 }

@@ -7,20 +7,18 @@ use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, Once};
 
 use super::remove::remove_tree;
 use super::skeleton::Skeleton;
 use super::{janitor, platform};
-use crate::error::{At, Error, Result, notice};
-use crate::paths;
+use crate::base::error::{At, Error, Result, notice};
+use crate::base::throwaway::PARENT_NAME;
+use crate::base::{lock, paths};
 
-/// Starts the name of a home that belongs to no run: one that is kept, or the one inside the sandbox.
-pub const LOOSE_HOME_PREFIX: &str = "stricttest-home-";
+const CHOOSE_ANOTHER: &str =
+    "Set TMPDIR (TEMP on Windows) to a folder that exists and that you can write to.";
 
-const CHOOSE_ANOTHER: &str = "Set TMPDIR (TEMP on Windows) to a folder that exists and that you can write to.";
-
-static PARENT_NAME: LazyLock<String> = LazyLock::new(|| format!("stricttest-{}", platform::user_id()));
 static RUNS: Mutex<Vec<Arc<Run>>> = Mutex::new(Vec::new());
 
 pub struct Run {
@@ -35,7 +33,10 @@ pub struct Run {
 
 impl Run {
     /// Calls `create` with this process's run in the given temporary directory.
-    pub fn within<T>(temporary_directory: &Path, create: impl Fn(&Arc<Self>) -> Result<T>) -> Result<T> {
+    pub fn within<T>(
+        temporary_directory: &Path,
+        create: impl Fn(&Arc<Self>) -> Result<T>,
+    ) -> Result<T> {
         let run = Self::at(temporary_directory)?;
         match create(&run) {
             // A test may have emptied the temporary directory.
@@ -63,20 +64,33 @@ impl Run {
 
     fn start(asked_for: &Path) -> Result<Self> {
         let unusable = |error: Error| error.with_remedy(CHOOSE_ANOTHER);
-        let temporary_directory =
-            dunce::canonicalize(asked_for).at("use the temporary directory", asked_for).map_err(unusable)?;
-        refuse_odd_name(&temporary_directory).at("use the temporary directory", asked_for).map_err(unusable)?;
+        let temporary_directory = dunce::canonicalize(asked_for)
+            .at("use the temporary directory", asked_for)
+            .map_err(unusable)?;
+        refuse_odd_name(&temporary_directory)
+            .at("use the temporary directory", asked_for)
+            .map_err(unusable)?;
         let parent = temporary_directory.join(&*PARENT_NAME);
         match platform::create_private(&parent) {
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => platform::check_owner(&parent),
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+                platform::check_owner(&parent)
+            }
             created => created,
         }
         .at("create", &parent)
         .map_err(unusable)?;
         loop {
             let create = |path: &Path| platform::create_private(path);
-            let made = tempfile::Builder::new().prefix("").rand_bytes(8).disable_cleanup(true).make_in(&parent, create);
-            let folder = made.at("create a folder in", &parent).map_err(unusable)?.path().to_owned();
+            let made = tempfile::Builder::new()
+                .prefix("")
+                .rand_bytes(8)
+                .disable_cleanup(true)
+                .make_in(&parent, create);
+            let folder = made
+                .at("create a folder in", &parent)
+                .map_err(unusable)?
+                .path()
+                .to_owned();
             // Where the file system has no locks, nobody can take this one either, so nothing is swept.
             let locked = platform::open_lock(&folder).inspect(|file| _ = file.lock());
             // Until it was locked, another process could take the folder for a dead one.
@@ -95,7 +109,10 @@ impl Run {
     }
 
     fn adopt_dead_runs(self: &Arc<Self>) {
-        for other in paths::children(self.parent()).iter().filter(|other| **other != self.folder) {
+        for other in paths::children(self.parent())
+            .iter()
+            .filter(|other| **other != self.folder)
+        {
             if let Ok(file) = platform::open_lock(other)
                 && file.try_lock().is_ok()
             {
@@ -113,7 +130,10 @@ impl Run {
 
     /// A path that has never been used.
     pub fn fresh_path(&self, kind: &str) -> PathBuf {
-        self.folder.join(format!("{kind}{}", self.counter.fetch_add(1, Ordering::Relaxed)))
+        self.folder.join(format!(
+            "{kind}{}",
+            self.counter.fetch_add(1, Ordering::Relaxed)
+        ))
     }
 
     pub(super) fn spares(&self) -> MutexGuard<'_, Vec<Skeleton>> {
@@ -150,7 +170,9 @@ impl Drop for Run {
 
 /// Lets the janitor remove the runs that nothing uses any more.
 pub fn start_removing_everything() {
-    let idle: Vec<_> = lock(&RUNS).extract_if(.., |run| Arc::strong_count(run) == 1).collect();
+    let idle: Vec<_> = lock(&RUNS)
+        .extract_if(.., |run| Arc::strong_count(run) == 1)
+        .collect();
     if !idle.is_empty() {
         janitor::later(move || drop(idle));
     }
@@ -177,36 +199,38 @@ fn remove_at_exit() {
     REGISTERED.call_once(|| _ = unsafe { libc::atexit(at_exit) });
 }
 
-/// Whether a path lies in a folder that stricttest made, in this process or another.
-pub fn is_throwaway(path: &Path) -> bool {
-    path.iter().any(|name| *name == **PARENT_NAME || name.as_encoded_bytes().starts_with(LOOSE_HOME_PREFIX.as_bytes()))
-}
-
-/// Whether this folder belongs to a run whose process is alive.
-pub fn is_live(folder: &Path) -> bool {
-    let run =
-        folder.parent().filter(|run| run.parent().and_then(Path::file_name).is_some_and(|name| *name == **PARENT_NAME));
+/// Whether this folder is of that kind, and belongs to a run whose process is alive.
+pub fn is_live(folder: &Path, kind: &str) -> bool {
+    let run = folder.parent().filter(|run| {
+        run.parent()
+            .and_then(Path::file_name)
+            .is_some_and(|name| *name == **PARENT_NAME)
+    });
     let is_locked = |run| {
-        platform::open_lock(run).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+        platform::open_lock(run)
+            .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
     };
-    folder.is_absolute() && folder.is_dir() && run.is_some_and(is_locked)
+    paths::file_name(folder).starts_with(kind)
+        && folder.is_absolute()
+        && folder.is_dir()
+        && run.is_some_and(is_locked)
 }
 
 fn refuse_odd_name(temporary_directory: &Path) -> io::Result<()> {
     let Some(name) = temporary_directory.to_str() else {
-        return Err(io::Error::other("its name is not UTF-8, so Node cannot reach it"));
+        return Err(io::Error::other(
+            "its name is not UTF-8, so Node cannot reach it",
+        ));
     };
     // GIT_CEILING_DIRECTORIES is a list, and cannot hold its own separator.
     if name.contains(if cfg!(windows) { ';' } else { ':' })
-        && temporary_directory.ancestors().any(|folder| folder.join(".git").exists())
+        && temporary_directory
+            .ancestors()
+            .any(|folder| folder.join(".git").exists())
     {
         return Err(io::Error::other(
             "it is inside a git repository, and its name is one that git cannot be told to stop at",
         ));
     }
     Ok(())
-}
-
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -5,29 +5,32 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::platform::create_private;
-use super::reuse::Stamps;
-use crate::error::{At, Result};
-use crate::policy::{GIT_FILES, XDG_FOLDERS};
+use crate::base::error::{At, Result};
+use crate::policy::{GIT_FILES, TOOL_FOLDERS, XDG_FOLDERS};
 
 /// A home that waits for a test, under a path that no test has seen.
 pub struct Skeleton {
     pub path: PathBuf,
-    pub stamps: Stamps,
     pub has_git_files: bool,
-    /// An earlier test had it, so it must be checked first.
-    pub is_used: bool,
 }
 
 impl Skeleton {
     pub fn build(path: PathBuf, with_git_files: bool) -> Result<Self> {
         create_private(&path).at("create", &path)?;
-        for folder in XDG_FOLDERS.map(|name| path.join(name)) {
+        for folder in XDG_FOLDERS
+            .iter()
+            .chain(&TOOL_FOLDERS)
+            .map(|name| path.join(name))
+        {
             fs::create_dir(&folder).at("create", &folder)?;
         }
         if with_git_files {
             add_git_files(&path)?;
         }
-        Ok(Self { stamps: Stamps::take(&path, with_git_files), path, has_git_files: with_git_files, is_used: false })
+        Ok(Self {
+            path,
+            has_git_files: with_git_files,
+        })
     }
 }
 

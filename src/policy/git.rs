@@ -2,23 +2,26 @@
 
 use std::ffi::{OsStr, OsString};
 
-use crate::env::Snapshot;
-use crate::error::{Error, Result};
+use crate::base::env::Snapshot;
+use crate::base::error::{Error, Result};
 
 pub const IDENTITY_NAME: &str = "stricttest";
 pub const IDENTITY_EMAIL: &str = "stricttest@example.invalid";
 
 /// Any one of these left on lets git start a process that outlives the test and writes into its repository.
-pub const MAINTENANCE_OFF: [(&str, &str); 3] =
-    [("gc.auto", "0"), ("maintenance.auto", "false"), ("receive.autogc", "false")];
+pub const MAINTENANCE_OFF: [(&str, &str); 3] = [
+    ("gc.auto", "0"),
+    ("maintenance.auto", "false"),
+    ("receive.autogc", "false"),
+];
 
 pub const COUNT: &str = "GIT_CONFIG_COUNT";
 pub const SAFE_DIRECTORY: &str = "safe.directory";
 
 pub fn is_in_sequence(folded_name: &str) -> bool {
-    folded_name
-        .strip_prefix("GIT_CONFIG_")
-        .is_some_and(|rest| rest == "COUNT" || rest.starts_with("KEY_") || rest.starts_with("VALUE_"))
+    folded_name.strip_prefix("GIT_CONFIG_").is_some_and(|rest| {
+        rest == "COUNT" || rest.starts_with("KEY_") || rest.starts_with("VALUE_")
+    })
 }
 
 /// The name under which one setting of a sequence is granted: its number changes from floor to floor.
@@ -34,24 +37,43 @@ impl Sequence {
     /// Refuses what git would refuse.
     pub fn read(env: &Snapshot) -> Result<Self> {
         let count = env.get(COUNT).unwrap_or_default().to_string_lossy();
-        let count = if count.is_empty() { Ok(0) } else { count.trim_start().parse::<usize>() };
-        let count = count.map_err(|_| Error::Argument(format!("env.{COUNT} must be a whole number.")))?;
+        let count = if count.is_empty() {
+            Ok(0)
+        } else {
+            count.trim_start().parse::<usize>()
+        };
+        let count =
+            count.map_err(|_| Error::Argument(format!("env.{COUNT} must be a whole number.")))?;
         let part = |kind: &str, index: usize| {
             let name = format!("GIT_CONFIG_{kind}_{index}");
-            let missing = || Error::Argument(format!("env.{name} is missing, although env.{COUNT} counts it."));
+            let missing = || {
+                Error::Argument(format!(
+                    "env.{name} is missing, although env.{COUNT} counts it."
+                ))
+            };
             env.get(&name).map(OsString::from).ok_or_else(missing)
         };
-        (0..count).map(|index| Ok((part("KEY", index)?, part("VALUE", index)?))).collect::<Result<_>>().map(Self)
+        (0..count)
+            .map(|index| Ok((part("KEY", index)?, part("VALUE", index)?)))
+            .collect::<Result<_>>()
+            .map(Self)
     }
 
     pub fn sets(&self, key: &OsString) -> bool {
-        self.0.iter().any(|(known, _)| known.eq_ignore_ascii_case(key))
+        self.0
+            .iter()
+            .any(|(known, _)| known.eq_ignore_ascii_case(key))
     }
 
     /// Appends a setting, unless it is already the last word on its key.
     pub fn push(&mut self, key: &str, value: impl Into<OsString>) {
         let value = value.into();
-        if self.0.iter().rfind(|(known, _)| known == key).is_none_or(|(_, last)| *last != value) {
+        if self
+            .0
+            .iter()
+            .rfind(|(known, _)| known == key)
+            .is_none_or(|(_, last)| *last != value)
+        {
             self.0.push((key.into(), value));
         }
     }
@@ -64,9 +86,16 @@ impl Sequence {
 
     pub fn into_variables(self) -> impl Iterator<Item = (String, OsString)> {
         let count = (COUNT.to_owned(), self.0.len().to_string().into());
-        let pairs = self.0.into_iter().enumerate().flat_map(|(index, (key, value))| {
-            [(format!("GIT_CONFIG_KEY_{index}"), key), (format!("GIT_CONFIG_VALUE_{index}"), value)]
-        });
+        let pairs = self
+            .0
+            .into_iter()
+            .enumerate()
+            .flat_map(|(index, (key, value))| {
+                [
+                    (format!("GIT_CONFIG_KEY_{index}"), key),
+                    (format!("GIT_CONFIG_VALUE_{index}"), value),
+                ]
+            });
         pairs.chain([count])
     }
 }

@@ -3,29 +3,8 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use crate::env::fold;
-
-/// The same list as in the Go and Python packages named stricttest.
-pub const CREDENTIAL_VARS: [&str; 18] = [
-    "SSH_AUTH_SOCK",
-    "GIT_ASKPASS",
-    "GITHUB_TOKEN",
-    "GH_TOKEN",
-    "GITHUB_API_TOKEN",
-    "NPM_TOKEN",
-    "NODE_AUTH_TOKEN",
-    "PYPI_TOKEN",
-    "TWINE_PASSWORD",
-    "TWINE_USERNAME",
-    "CARGO_REGISTRY_TOKEN",
-    "AWS_ACCESS_KEY_ID",
-    "AWS_SECRET_ACCESS_KEY",
-    "AWS_SESSION_TOKEN",
-    "CLOUDFLARE_API_TOKEN",
-    "CF_PAGES_API_TOKEN",
-    "ANTHROPIC_API_KEY",
-    "OPENAI_API_KEY",
-];
+use crate::base::env::fold;
+use crate::base::secrets::CREDENTIAL_VARS;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Class {
@@ -62,10 +41,18 @@ pub struct Rule {
     pub names: &'static str,
 }
 
-pub static CREDENTIAL: Rule = Rule { class: Class::Credential, reason: "a well-known credential", names: "" };
+pub static CREDENTIAL: Rule = Rule {
+    class: Class::Credential,
+    reason: "a well-known credential",
+    names: "",
+};
 
 pub static RULES: &[Rule] = &[
-    Rule { class: Class::Redirector, reason: "can point git at your repository or settings", names: "GIT_*" },
+    Rule {
+        class: Class::Redirector,
+        reason: "can point git at your repository or settings",
+        names: "GIT_*",
+    },
     Rule {
         class: Class::Redirector,
         reason: "hands your package manager's settings to a child",
@@ -160,7 +147,11 @@ pub static RULES: &[Rule] = &[
         names: "LANG LANGUAGE LC_* TZ TERM TERM_PROGRAM TERM_PROGRAM_VERSION COLORTERM COLUMNS LINES NO_COLOR \
                 FORCE_COLOR FORCE_TTY CLICOLOR CLICOLOR_FORCE COLOR WT_SESSION DISPLAY XAUTHORITY",
     },
-    Rule { class: Class::Allowed, reason: "the user's name", names: "USER LOGNAME USERNAME USERDOMAIN" },
+    Rule {
+        class: Class::Allowed,
+        reason: "the user's name",
+        names: "USER LOGNAME USERNAME USERDOMAIN",
+    },
     Rule {
         class: Class::Allowed,
         reason: "Node or an npm script reads it",
@@ -183,8 +174,13 @@ struct Index {
 }
 
 static INDEX: LazyLock<Index> = LazyLock::new(|| {
-    let mut index = Index { exact: HashMap::with_capacity(256), prefixes: Vec::new() };
-    index.exact.extend(CREDENTIAL_VARS.map(|name| (fold(name), &CREDENTIAL)));
+    let mut index = Index {
+        exact: HashMap::with_capacity(256),
+        prefixes: Vec::new(),
+    };
+    index
+        .exact
+        .extend(CREDENTIAL_VARS.map(|name| (fold(name), &CREDENTIAL)));
     for rule in RULES {
         for name in rule.names.split_ascii_whitespace() {
             match name.strip_suffix('*') {
@@ -203,6 +199,12 @@ pub fn by_name(folded_name: &str) -> Option<&'static Rule> {
 
 pub fn by_prefix(folded_name: &str) -> Option<&'static Rule> {
     let first = folded_name.as_bytes().first();
-    let candidates = INDEX.prefixes.iter().filter(|(prefix, _)| prefix.as_bytes().first() == first);
-    candidates.filter(|(prefix, _)| folded_name.starts_with(&**prefix)).map(|(_, rule)| *rule).next()
+    let candidates = INDEX
+        .prefixes
+        .iter()
+        .filter(|(prefix, _)| prefix.as_bytes().first() == first);
+    candidates
+        .filter(|(prefix, _)| folded_name.starts_with(&**prefix))
+        .map(|(_, rule)| *rule)
+        .next()
 }

@@ -2,11 +2,13 @@
 
 use std::ffi::OsStr;
 
-use super::lineage::Grants;
 use super::rules::{self, Class};
-use super::{Floor, Layer, secrets, urls};
-use crate::env::{Name, fold};
-use crate::options::Pattern;
+use super::{Places, Request, Scope};
+use crate::base::env::{Name, fold};
+use crate::base::lineage::Grants;
+use crate::base::options::Pattern;
+use crate::base::secrets::is_secret;
+use crate::base::urls;
 
 /// The `.invalid` domain never resolves.
 const PLACEHOLDER: &str = "removed-by-stricttest.invalid";
@@ -36,29 +38,50 @@ pub struct Verdict {
     pub reason: &'static str,
 }
 
-pub fn is_secret(name: &str, value: &str) -> bool {
-    rules::CREDENTIAL_VARS.contains(&name) || secrets::name_reads_as_secret(name) || secrets::value_holds_secret(value)
-}
-
 /// The order of the questions is the order of precedence.
-pub fn judge(floor: &Floor, grants: &Grants, variable: &Name, raw_value: &OsStr) -> Verdict {
+pub fn judge(
+    request: &Request,
+    places: &Places,
+    grants: &Grants,
+    variable: &Name,
+    raw_value: &OsStr,
+) -> Verdict {
     let (spelled, value) = (variable.text(), raw_value.to_string_lossy());
     let name = &*fold(&spelled);
     let listed = rules::by_name(name);
     let rule = listed.or_else(|| rules::by_prefix(name));
     let class = rule.map(|rule| rule.class);
-    let rule_reason = rule.map_or("nothing says that it is harmless or harmful", |rule| rule.reason);
-    let (call, config) = (floor.options, &floor.context.project.config);
+    let rule_reason = rule.map_or("nothing says that it is harmless or harmful", |rule| {
+        rule.reason
+    });
+    let (call, config) = (request.options, &request.facts.project.config);
 
-    let stays = |fate, reason| Verdict { fate, risk: Risk::None, reason };
-    let removed = |risk, reason| Verdict { fate: Fate::Removed, risk, reason };
+    let stays = |fate, reason| Verdict {
+        fate,
+        risk: Risk::None,
+        reason,
+    };
+    let removed = |risk, reason| Verdict {
+        fate: Fate::Removed,
+        risk,
+        reason,
+    };
     let goes = |risk, reason| match class {
         Some(Class::Credential | Class::Redirector | Class::Proxy) => removed(risk, reason),
-        _ => Verdict { fate: without_fallback(floor, variable, &value), risk, reason },
+        _ => Verdict {
+            fate: without_fallback(request, variable, &value),
+            risk,
+            reason,
+        },
     };
-    let names = |patterns: &[Pattern]| patterns.iter().any(|pattern| !pattern.is_prefix && pattern.matches(name));
+    let names = |patterns: &[Pattern]| {
+        patterns
+            .iter()
+            .any(|pattern| !pattern.is_prefix && pattern.matches(name))
+    };
     let matches = |patterns: &[Pattern]| patterns.iter().any(|pattern| pattern.matches(name));
-    let keeps = |patterns: &[Pattern]| names(patterns) || (matches(patterns) && !is_secret(name, &value));
+    let keeps =
+        |patterns: &[Pattern]| names(patterns) || (matches(patterns) && !is_secret(name, &value));
 
     if matches(&call.unset) && !names(&call.keep) {
         return goes(Risk::Redirects, "listed in unset");
@@ -74,7 +97,9 @@ pub fn judge(floor: &Floor, grants: &Grants, variable: &Name, raw_value: &OsStr)
     }
     match class {
         Some(Class::Credential) => return removed(Risk::Secret, rule_reason),
-        Some(Class::Redirector) if is_secret(name, &value) => return removed(Risk::Secret, "reads as a secret"),
+        Some(Class::Redirector) if is_secret(name, &value) => {
+            return removed(Risk::Secret, "reads as a secret");
+        }
         Some(Class::Redirector) => return removed(Risk::Redirects, rule_reason),
         Some(Class::Needed(_)) if listed.is_some() || !is_secret(name, &value) => {
             return stays(Fate::Stays, rule_reason);
@@ -85,7 +110,10 @@ pub fn judge(floor: &Floor, grants: &Grants, variable: &Name, raw_value: &OsStr)
     if name == "ENV" && value.contains(['/', '\\']) {
         return removed(Risk::Redirects, "makes a shell run your own start-up file");
     }
-    if floor.context.leads_to_developer_state(&value, floor.temporary_directory) {
+    if request
+        .facts
+        .leads_to_developer_state(&value, &places.temporary_directory)
+    {
         let reason = "leads into a dot-folder of your home";
         return if urls::scheme_of(&value).is_some() {
             goes(Risk::Redirects, reason)
@@ -93,7 +121,7 @@ pub fn judge(floor: &Floor, grants: &Grants, variable: &Name, raw_value: &OsStr)
             removed(Risk::Redirects, reason)
         };
     }
-    if !floor.context.is_inherited(variable, raw_value) {
+    if !request.facts.is_inherited(variable, raw_value) {
         return stays(Fate::Kept, "the suite's own setting");
     }
     if is_secret(name, &value) {
@@ -102,18 +130,26 @@ pub fn judge(floor: &Floor, grants: &Grants, variable: &Name, raw_value: &OsStr)
     match class {
         Some(Class::Agent) => goes(Risk::ChangesBehaviour, rule_reason),
         Some(Class::Allowed) => stays(Fate::Stays, rule_reason),
-        _ if floor.layer == Layer::Process => goes(Risk::Unknown, "not on the allowlist"),
+        _ if request.scope == Scope::PROCESS => goes(Risk::Unknown, "not on the allowlist"),
         _ => stays(Fate::Stays, rule_reason),
     }
 }
 
 /// An application that misses a variable may turn to `.env` or to a default, and so to the development database.
-fn without_fallback(floor: &Floor, variable: &Name, value: &str) -> Fate {
+fn without_fallback(request: &Request, variable: &Name, value: &str) -> Fate {
     if let Some(scheme) = urls::scheme_of(value) {
         return Fate::Replaced(format!("{scheme}://{PLACEHOLDER}/"));
     }
-    let fallbacks = floor.context.project.dotenv.iter().filter_map(|file| file.value(variable));
-    match fallbacks.map(OsStr::to_string_lossy).find(|fallback| fallback != value) {
+    let fallbacks = request
+        .facts
+        .project
+        .dotenv
+        .iter()
+        .filter_map(|file| file.value(variable));
+    match fallbacks
+        .map(OsStr::to_string_lossy)
+        .find(|fallback| fallback != value)
+    {
         Some(_) => Fate::Replaced(PLACEHOLDER.to_owned()),
         None => Fate::Removed,
     }

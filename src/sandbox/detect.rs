@@ -2,16 +2,17 @@
 
 use std::fs;
 
-use crate::env::Snapshot;
-use crate::error::{Error, Result};
-use crate::value::Value;
+use crate::base::env::Snapshot;
+use crate::base::error::{Error, Result};
+use crate::base::value::Value;
 
 pub const VARIABLE: &str = "STRICTTEST_SANDBOX";
 pub const RUNNER_COMMAND: &str = "npx stricttest run -- npm test";
 
 /// The kernel puts these, switched off, into every network namespace once their modules are loaded.
-const IDLE_TUNNELS: [&str; 9] =
-    ["tunl0", "sit0", "gre0", "gretap0", "erspan0", "ip6tnl0", "ip6gre0", "ip_vti0", "ip6_vti0"];
+const IDLE_TUNNELS: [&str; 9] = [
+    "tunl0", "sit0", "gre0", "gretap0", "erspan0", "ip6tnl0", "ip6gre0", "ip_vti0", "ip6_vti0",
+];
 
 pub fn is_declared(env: &Snapshot, variable: &str) -> bool {
     env.get(variable).is_some_and(|value| value == "1")
@@ -63,14 +64,31 @@ pub struct Requirement<'a> {
 
 impl<'a> Requirement<'a> {
     pub fn parse(value: &'a Value) -> Result<Self> {
-        let mut requirement = Self { limit: None, variable: VARIABLE, command: RUNNER_COMMAND, verify: false };
-        let (mut policy, mut threshold, mut count) = (&Value::Absent, &Value::Absent, &Value::Absent);
-        let Value::Map(_) = value else {
-            return value.refuse("options", "{ policy: \"always\" } or { policy: \"threshold\", threshold, count }");
+        let mut requirement = Self {
+            limit: None,
+            variable: VARIABLE,
+            command: RUNNER_COMMAND,
+            verify: false,
         };
-        for (key, value) in
-            value.options("options", &["policy", "threshold", "count", "verify", "sandboxEnv", "runnerCommand"])?
-        {
+        let (mut policy, mut threshold, mut count) =
+            (&Value::Absent, &Value::Absent, &Value::Absent);
+        let Value::Map(_) = value else {
+            return value.refuse(
+                "options",
+                "{ policy: \"always\" } or { policy: \"threshold\", threshold, count }",
+            );
+        };
+        for (key, value) in value.options(
+            "options",
+            &[
+                "policy",
+                "threshold",
+                "count",
+                "verify",
+                "sandboxEnv",
+                "runnerCommand",
+            ],
+        )? {
             match key {
                 "policy" => policy = value,
                 "threshold" => threshold = value,
@@ -87,12 +105,14 @@ impl<'a> Requirement<'a> {
                     "options.threshold and options.count need the policy \"threshold\".".into(),
                 ));
             }
-            (Some("threshold"), ..) => {
-                Some((threshold.integer("options.threshold", 1)?, count.integer("options.count", 0)?))
-            }
+            (Some("threshold"), ..) => Some((
+                threshold.integer("options.threshold", 1)?,
+                count.integer("options.count", 0)?,
+            )),
             _ => {
                 return Err(Error::Argument(
-                    "options.policy must be \"always\" or \"threshold\". There is no default.".into(),
+                    "options.policy must be \"always\" or \"threshold\". There is no default."
+                        .into(),
                 ));
             }
         };
@@ -100,7 +120,9 @@ impl<'a> Requirement<'a> {
     }
 
     pub fn check(&self, env: &Snapshot) -> Result<()> {
-        let Self { variable, command, .. } = self;
+        let Self {
+            variable, command, ..
+        } = self;
         let demand = match self.limit {
             Some((threshold, count)) if count <= threshold => return Ok(()),
             Some((threshold, count)) => {
@@ -112,11 +134,21 @@ impl<'a> Requirement<'a> {
             format!("{variable} is not 1")
         } else {
             match self.verify.then(Kernel::ask) {
-                Some(Kernel { network_isolated: false, .. }) => {
-                    format!("although {variable} is set, the kernel does not confirm that the network is cut off")
+                Some(Kernel {
+                    network_isolated: false,
+                    ..
+                }) => {
+                    format!(
+                        "although {variable} is set, the kernel does not confirm that the network is cut off"
+                    )
                 }
-                Some(Kernel { privileges_dropped: false, .. }) => {
-                    format!("although {variable} is set, the kernel does not confirm that privileges are dropped")
+                Some(Kernel {
+                    privileges_dropped: false,
+                    ..
+                }) => {
+                    format!(
+                        "although {variable} is set, the kernel does not confirm that privileges are dropped"
+                    )
                 }
                 _ => return Ok(()),
             }
@@ -125,7 +157,13 @@ impl<'a> Requirement<'a> {
             "\nThe sandbox of stricttest needs Linux. Here, use a container without a network: \
              docker run --network none --cap-drop ALL --security-opt no-new-privileges -e {variable}=1 ..."
         );
-        let elsewhere = if cfg!(target_os = "linux") { "" } else { &container };
-        Err(Error::SandboxRequired(format!("{demand}, but {cause}.\nRun it with: {command}{elsewhere}")))
+        let elsewhere = if cfg!(target_os = "linux") {
+            ""
+        } else {
+            &container
+        };
+        Err(Error::SandboxRequired(format!(
+            "{demand}, but {cause}.\nRun it with: {command}{elsewhere}"
+        )))
     }
 }

@@ -1,7 +1,7 @@
 //! Bubblewrap exists on Linux only.
 
-use crate::cli::Job;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::launch::Job;
 
 pub fn run(job: &Job) -> Result<i32> {
     probe(job).map(|()| 0)

@@ -3,12 +3,13 @@
 use std::path::Path;
 use std::rc::Rc;
 
-use crate::cli::{Installation, Job};
-use crate::context::{Context, Developer};
-use crate::env::{Name, Snapshot};
-use crate::error::Result;
-use crate::options::Options;
-use crate::policy::{Edit, Floor, Layer, Risk, is_secret, is_set_by_floor};
+use crate::base::env::{Name, Snapshot};
+use crate::base::error::Result;
+use crate::base::options::Options;
+use crate::base::secrets::is_secret;
+use crate::facts::{Developer, Facts};
+use crate::launch::{Installation, Job};
+use crate::policy::{Edit, Places, Request, Risk, Scope, is_set_by_floor};
 use crate::sandbox::{self, detect};
 
 /// Each with what it holds, and whether moving `HOME` is enough for the tool that reads it.
@@ -19,7 +20,11 @@ const FILES: [(&str, &str, bool); 16] = [
     (".npmrc", "npm settings and tokens", true),
     (".pypirc", "PyPI tokens", true),
     (".cargo/credentials.toml", "crates.io tokens", true),
-    (".m2/settings.xml", "Maven passwords, which Java finds without HOME", false),
+    (
+        ".m2/settings.xml",
+        "Maven passwords, which Java finds without HOME",
+        false,
+    ),
     (".aws", "AWS credentials", true),
     (".config/gcloud", "Google Cloud credentials", true),
     (".config/gh", "GitHub tokens", true),
@@ -51,15 +56,21 @@ impl Group {
                 "Secrets that reach tests under every layer",
                 "Make sure that these hold fakes, or take them out of keep.",
             ),
-            Self::Secret => {
-                ("secret", "Secrets", "Any layer stops these. A test that needs one gets a fake through env.")
-            }
+            Self::Secret => (
+                "secret",
+                "Secrets",
+                "Any layer stops these. A test that needs one gets a fake through env.",
+            ),
             Self::Redirector => (
                 "redirector",
                 "Variables that lead to your own state",
                 "Any layer stops these. A toolchain gets its cache back through preserve.",
             ),
-            Self::Behaviour => ("behaviour", "Variables that change how tools behave", "Any layer stops these."),
+            Self::Behaviour => (
+                "behaviour",
+                "Variables that change how tools behave",
+                "Any layer stops these.",
+            ),
             Self::Unlisted => (
                 "unlisted",
                 "Variables that no rule knows",
@@ -93,49 +104,96 @@ pub struct Findings {
 }
 
 impl Findings {
-    pub fn gather(context: Result<Rc<Context>>, installation: &Installation) -> Result<Self> {
+    pub fn gather(facts: Result<Rc<Facts>>, installation: &Installation) -> Result<Self> {
         let env = Snapshot::of_process();
-        let context = context.and_then(|context| Ok((variables(&context, &env)?, context)));
-        let config_problem = context.as_ref().err().map(ToString::to_string);
-        let (variables, context) = context.or_else(|_| {
-            let context = Context { developer: Developer::of(&env), inherited: env.clone(), ..Context::default() };
-            variables(&context, &env).map(|variables| (variables, Rc::new(context)))
+        let facts = facts.and_then(|facts| Ok((variables(&facts, &env)?, facts)));
+        let config_problem = facts.as_ref().err().map(ToString::to_string);
+        let (variables, facts) = facts.or_else(|_| {
+            let facts = Facts {
+                developer: Developer::of(&env),
+                inherited: env.clone(),
+                ..Facts::default()
+            };
+            variables(&facts, &env).map(|variables| (variables, Rc::new(facts)))
         })?;
 
-        let exists = |name: &str| context.developer.home.iter().any(|home| home.join(name).exists());
+        let exists = |name: &str| {
+            facts
+                .developer
+                .home
+                .iter()
+                .any(|home| home.join(name).exists())
+        };
         let files = FILES.into_iter().filter(|(name, ..)| exists(name));
         let files = files
-            .map(|(name, holds, is_hidden_by_floors)| File { path: format!("~/{name}"), holds, is_hidden_by_floors })
+            .map(|(name, holds, is_hidden_by_floors)| File {
+                path: format!("~/{name}"),
+                holds,
+                is_hidden_by_floors,
+            })
             .collect();
         let is_inside_sandbox = detect::is_verified(&env);
-        let job = Job { command: Vec::new(), options: Options::default(), env, context: &context, installation };
-        let sandbox_problem =
-            if is_inside_sandbox { None } else { sandbox::probe(&job).err().map(|error| error.to_string()) };
-        Ok(Self { config_problem, sandbox_problem, is_inside_sandbox, files, variables })
+        let job = Job {
+            command: Vec::new(),
+            options: Options::default(),
+            env,
+            facts: &facts,
+            installation,
+        };
+        let sandbox_problem = if is_inside_sandbox {
+            None
+        } else {
+            sandbox::probe(&job).err().map(|error| error.to_string())
+        };
+        Ok(Self {
+            config_problem,
+            sandbox_problem,
+            is_inside_sandbox,
+            files,
+            variables,
+        })
     }
 }
 
-fn variables(context: &Context, env: &Snapshot) -> Result<Vec<Variable>> {
-    let (options, temporary_directory) = (&Options::default(), &context.temporary_directory(env));
-    let pinned =
-        context.project.config.preserve.iter().map(|cache| (cache.variable, "pinned".into())).collect::<Vec<_>>();
-    let floor = |layer| Floor { layer, context, options, home: Path::new("home"), temporary_directory, pins: &pinned };
-    let (test, process) = (floor(Layer::Test).plan(env)?, floor(Layer::Process).plan(env)?);
+fn variables(facts: &Facts, env: &Snapshot) -> Result<Vec<Variable>> {
+    let (options, temporary_directory) = (&Options::default(), &facts.temporary_directory(env));
+    let pinned = facts
+        .project
+        .config
+        .preserve
+        .iter()
+        .map(|cache| (cache.variable, "pinned".into()))
+        .collect::<Vec<_>>();
+    let floor = |scope| Request::new(scope, facts, options);
+    let places = &Places::at(Path::new("home"), temporary_directory).with_pins(&pinned);
+    let (test, process) = (
+        floor(Scope::TEST).plan(places, env)?,
+        floor(Scope::PROCESS).plan(places, env)?,
+    );
     let fate = |edit: Option<&Edit>| match edit {
         None => "stays",
         Some(Edit { value: None, .. }) => "removed",
-        Some(Edit { risk: Risk::None, .. }) => "set",
+        Some(Edit {
+            risk: Risk::None, ..
+        }) => "set",
         Some(_) => "replaced",
     };
     let describe = |(name, value): (&Name, &std::ffi::OsStr)| {
         let edit = process.edits.get(name);
-        let reason = edit.map_or_else(|| floor(Layer::Process).reason_to_stay(env, name), |edit| edit.reason);
+        let reason = edit.map_or_else(
+            || floor(Scope::PROCESS).reason_to_stay(places, env, name),
+            |edit| edit.reason,
+        );
         let group = match edit.map(|edit| edit.risk) {
             Some(Risk::Secret) => Group::Secret,
             Some(Risk::Redirects | Risk::None) => Group::Redirector,
             Some(Risk::ChangesBehaviour) => Group::Behaviour,
             Some(Risk::Unknown) => Group::Unlisted,
-            None if !is_set_by_floor(&name.text()) && is_secret(&name.text(), &value.to_string_lossy()) => Group::LetIn,
+            None if !is_set_by_floor(&name.text())
+                && is_secret(&name.text(), &value.to_string_lossy()) =>
+            {
+                Group::LetIn
+            }
             None => Group::Harmless,
         };
         Variable {

@@ -5,9 +5,13 @@ use serde_json::json;
 use super::findings::{File, Findings, Variable};
 
 pub fn render(findings: &Findings) -> String {
-    let file =
-        |file: &File| json!({ "path": file.path, "holds": file.holds, "hiddenByFloors": file.is_hidden_by_floors });
-    let variable = |Variable { name, group, fates: [test, process, sandbox], reason }: &Variable| {
+    let file = |file: &File| json!({ "path": file.path, "holds": file.holds, "hiddenByFloors": file.is_hidden_by_floors });
+    let variable = |Variable {
+                        name,
+                        group,
+                        fates: [test, process, sandbox],
+                        reason,
+                    }: &Variable| {
         json!({
             "name": name,
             "group": group.describe().0,

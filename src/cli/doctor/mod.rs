@@ -6,11 +6,15 @@ mod text;
 
 use std::rc::Rc;
 
-use super::Installation;
-use crate::context::Context;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::facts::Facts;
+use crate::launch::Installation;
 
-pub fn report(context: Result<Rc<Context>>, installation: &Installation, json: bool) -> Result<String> {
-    let findings = findings::Findings::gather(context, installation)?;
-    Ok(if json { json::render(&findings) } else { text::render(&findings) })
+pub fn report(facts: Result<Rc<Facts>>, installation: &Installation, json: bool) -> Result<String> {
+    let findings = findings::Findings::gather(facts, installation)?;
+    Ok(if json {
+        json::render(&findings)
+    } else {
+        text::render(&findings)
+    })
 }

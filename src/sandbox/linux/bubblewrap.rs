@@ -8,16 +8,18 @@ use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use nix::sys::socket::{ControlMessageOwned, MsgFlags, UnixCredentials, recvmsg, setsockopt, sockopt};
+use nix::sys::socket::{
+    ControlMessageOwned, MsgFlags, UnixCredentials, recvmsg, setsockopt, sockopt,
+};
 use nix::sys::{prctl, wait::waitpid};
 use nix::unistd::Pid;
 
 use super::diagnosis;
 use super::mounts::Mount;
-use crate::cli::{Job, signals};
-use crate::env::Snapshot;
-use crate::error::{At, Result};
-use crate::paths::{children, file_name};
+use crate::base::env::Snapshot;
+use crate::base::error::{At, Result};
+use crate::base::paths::{children, file_name};
+use crate::launch::{Job, signals};
 
 const ADDON_INSIDE: &str = "/run/stricttest.node";
 /// Node is the one program known to be inside, and it resets the signals that bubblewrap has to ignore.
@@ -40,7 +42,7 @@ pub struct Bubblewrap<'a> {
 
 impl<'a> Bubblewrap<'a> {
     pub fn find(job: &'a Job) -> Result<Self> {
-        let program = which::which_in("bwrap", job.env.get("PATH"), &job.context.start)
+        let program = which::which_in("bwrap", job.env.get("PATH"), &job.facts.start)
             .map_err(|_| diagnosis::not_installed())?;
         Ok(Self { program, job })
     }
@@ -53,21 +55,49 @@ impl<'a> Bubblewrap<'a> {
         command: &[String],
         env: &Snapshot,
     ) -> Result<Outcome> {
-        let variables = env.iter().map(|(name, value)| (name.as_os_str().to_owned(), value.to_owned())).collect();
-        self.supervise(self.command(root, mounts, folder), &(command.to_vec(), variables)).at("start", &self.program)
+        let variables = env
+            .iter()
+            .map(|(name, value)| (name.as_os_str().to_owned(), value.to_owned()))
+            .collect();
+        self.supervise(
+            self.command(root, mounts, folder),
+            &(command.to_vec(), variables),
+        )
+        .at("start", &self.program)
     }
 
     fn command(&self, root: &Path, mounts: &[Mount], folder: &Path) -> Command {
         let installation = self.job.installation;
         let mut bwrap = Command::new(&self.program);
         // The command's environment travels apart, so that NODE_OPTIONS and its like do not act on our own Node.
+        bwrap.env_clear().envs(
+            ["PATH", "LD_LIBRARY_PATH"]
+                .into_iter()
+                .filter_map(|name| Some((name, self.job.env.get(name)?))),
+        );
         bwrap
-            .env_clear()
-            .envs(["PATH", "LD_LIBRARY_PATH"].into_iter().filter_map(|name| Some((name, self.job.env.get(name)?))));
-        bwrap.args(["--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--bind"]).arg(root).arg("/");
-        bwrap.args(["--proc", "/proc", "--dev", "/dev"]).args(mounts.iter().flat_map(Mount::arguments));
-        bwrap.arg("--ro-bind").arg(&installation.addon).arg(ADDON_INSIDE).arg("--chdir").arg(folder);
-        bwrap.arg("--").arg(&installation.node).args(["-e", ENTER, ADDON_INSIDE]);
+            .args([
+                "--unshare-all",
+                "--die-with-parent",
+                "--cap-drop",
+                "ALL",
+                "--bind",
+            ])
+            .arg(root)
+            .arg("/");
+        bwrap
+            .args(["--proc", "/proc", "--dev", "/dev"])
+            .args(mounts.iter().flat_map(Mount::arguments));
+        bwrap
+            .arg("--ro-bind")
+            .arg(&installation.addon)
+            .arg(ADDON_INSIDE)
+            .arg("--chdir")
+            .arg(folder);
+        bwrap
+            .arg("--")
+            .arg(&installation.node)
+            .args(["-e", ENTER, ADDON_INSIDE]);
         bwrap
     }
 
@@ -81,16 +111,27 @@ impl<'a> Bubblewrap<'a> {
         // The sandbox's first process is orphaned when bubblewrap exits, and only a parent can wait for it.
         prctl::set_child_subreaper(true)?;
         signals::ignore_in(&mut bwrap);
-        let mut child =
-            signals::spawn(bwrap.args(passed.map(|descriptor| descriptor.to_string())).stderr(Stdio::piped()))?;
+        let mut child = signals::spawn(
+            bwrap
+                .args(passed.map(|descriptor| descriptor.to_string()))
+                .stderr(Stdio::piped()),
+        )?;
         drop((their_channel, stderr));
 
         let Some(launcher) = greeting(&channel)? else {
             let mut said = Vec::new();
-            child.stderr.take().map(|mut pipe| pipe.read_to_end(&mut said)).transpose()?;
+            child
+                .stderr
+                .take()
+                .map(|mut pipe| pipe.read_to_end(&mut said))
+                .transpose()?;
             let status = child.wait()?;
             let said = String::from_utf8_lossy(&said).trim().to_owned();
-            return Ok(Outcome::NotStarted(if said.is_empty() { format!("bwrap ended with {status}") } else { said }));
+            return Ok(Outcome::NotStarted(if said.is_empty() {
+                format!("bwrap ended with {status}")
+            } else {
+                said
+            }));
         };
         let first_process = parent_of(launcher);
         signals::forward(&child, launcher.as_raw() as u32);
@@ -110,7 +151,12 @@ impl<'a> Bubblewrap<'a> {
 fn greeting(channel: &UnixStream) -> io::Result<Option<Pid>> {
     let (mut byte, mut space) = ([0], nix::cmsg_space!(UnixCredentials));
     let mut buffers = [IoSliceMut::new(&mut byte)];
-    let message = recvmsg::<()>(channel.as_raw_fd(), &mut buffers, Some(&mut space), MsgFlags::empty())?;
+    let message = recvmsg::<()>(
+        channel.as_raw_fd(),
+        &mut buffers,
+        Some(&mut space),
+        MsgFlags::empty(),
+    )?;
     let sender = message.cmsgs()?.find_map(|control| match control {
         ControlMessageOwned::ScmCredentials(credentials) => Some(Pid::from_raw(credentials.pid())),
         _ => None,
@@ -120,12 +166,18 @@ fn greeting(channel: &UnixStream) -> io::Result<Option<Pid>> {
 
 fn parent_of(process: Pid) -> Option<Pid> {
     let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-    status.lines().find_map(|line| line.strip_prefix("PPid:")?.trim().parse().ok()).map(Pid::from_raw)
+    status
+        .lines()
+        .find_map(|line| line.strip_prefix("PPid:")?.trim().parse().ok())
+        .map(Pid::from_raw)
 }
 
 /// An inherited descriptor could be a socket, or a file in the real home.
 pub fn pass_on_only(extra: &[RawFd]) {
-    for descriptor in children(Path::new("/proc/self/fd")).iter().filter_map(|path| file_name(path).parse().ok()) {
+    for descriptor in children(Path::new("/proc/self/fd"))
+        .iter()
+        .filter_map(|path| file_name(path).parse().ok())
+    {
         signals::set_inherited(descriptor, descriptor <= 2 || extra.contains(&descriptor));
     }
 }

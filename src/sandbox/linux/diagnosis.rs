@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use crate::error::Error;
+use crate::base::error::Error;
 
-const WITHOUT: &str = "To run with the environment isolated, but not the files or the network, pass --no-sandbox.";
+const WITHOUT: &str =
+    "To run with the environment isolated, but not the files or the network, pass --no-sandbox.";
 
 pub fn not_installed() -> Error {
     Error::Unsupported(format!(
@@ -22,7 +23,9 @@ pub fn not_started(program: &Path, said: &str) -> Error {
     let docker = "docker run --security-opt seccomp=unconfined --security-opt apparmor=unconfined \\\n      \
                   --security-opt systempaths=unconfined ...";
     let advice = if mentions(&["mount proc"]) {
-        format!("This container hides parts of /proc, so a new one cannot be mounted. Start it with:\n    {docker}")
+        format!(
+            "This container hides parts of /proc, so a new one cannot be mounted. Start it with:\n    {docker}"
+        )
     } else if mentions(&[
         "namespace",
         "uid map",
@@ -43,14 +46,25 @@ pub fn not_started(program: &Path, said: &str) -> Error {
              Docker:\n    {docker}\n  \
              Other systems:\n    \
              sudo sysctl -w user.max_user_namespaces=15000 kernel.unprivileged_userns_clone=1",
-            program.canonicalize().as_deref().unwrap_or(program).display()
+            program
+                .canonicalize()
+                .as_deref()
+                .unwrap_or(program)
+                .display()
         )
     } else if mentions(&["No space left"]) {
         "Free some space, or set TMPDIR to a folder on a larger disk.".to_owned()
     } else if mentions(&["Unknown option", "does not confirm"]) {
-        format!("Check that {} is bubblewrap, version 0.4 or later.", program.display())
+        format!(
+            "Check that {} is bubblewrap, version 0.4 or later.",
+            program.display()
+        )
     } else {
-        "If it names a path, check that you can read it, or take it out of PATH or --read.".to_owned()
+        "If it names a path, check that you can read it, or take it out of PATH or --read."
+            .to_owned()
     };
-    Error::Unsupported(format!("The sandbox cannot start:\n  {}\n{advice}\n{WITHOUT}", said.replace('\n', "\n  ")))
+    Error::Unsupported(format!(
+        "The sandbox cannot start:\n  {}\n{advice}\n{WITHOUT}",
+        said.replace('\n', "\n  ")
+    ))
 }

@@ -7,36 +7,48 @@ use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 use seccompiler::{
-    BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter, SeccompRule,
+    BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter,
+    SeccompRule,
 };
 
 use super::bubblewrap::{Orders, pass_on_only};
-use crate::cli::{self, signals};
-use crate::error::notice;
+use crate::base::error::notice;
+use crate::launch::{self, signals};
 use crate::sandbox::detect::Kernel;
 
 /// Returns only when the command did not start, with the exit code.
 pub fn enter(channel: RawFd, stderr: RawFd) -> i32 {
     // SAFETY: the process outside opened both descriptors for this call, and nothing else in this one knows them.
-    let (channel, stderr) = unsafe { (UnixStream::from_raw_fd(channel), OwnedFd::from_raw_fd(stderr)) };
+    let (channel, stderr) = unsafe {
+        (
+            UnixStream::from_raw_fd(channel),
+            OwnedFd::from_raw_fd(stderr),
+        )
+    };
     let (command, env) = match receive_orders(channel, stderr) {
         Ok(orders) => orders,
         Err(error) => {
             notice(error);
-            return cli::NOT_STARTED;
+            return launch::NOT_STARTED;
         }
     };
-    let Some((program, arguments)) = command.split_first() else { return 0 };
+    let Some((program, arguments)) = command.split_first() else {
+        return 0;
+    };
     pass_on_only(&[]);
-    let error = signals::with_defaults(Command::new(program).args(arguments).env_clear().envs(env)).exec();
-    cli::cannot_run(
+    let error =
+        signals::with_defaults(Command::new(program).args(arguments).env_clear().envs(env)).exec();
+    launch::cannot_run(
         program,
         &error,
         " In the sandbox, only the project and the programs on PATH exist; --read PATH shows more.",
     )
 }
 
-fn receive_orders(mut channel: UnixStream, stderr: OwnedFd) -> Result<Orders, Box<dyn std::error::Error>> {
+fn receive_orders(
+    mut channel: UnixStream,
+    stderr: OwnedFd,
+) -> Result<Orders, Box<dyn std::error::Error>> {
     if !Kernel::ask().confirms() {
         return Err("the kernel does not confirm that the network is cut off and that privileges are dropped".into());
     }
@@ -45,17 +57,35 @@ fn receive_orders(mut channel: UnixStream, stderr: OwnedFd) -> Result<Orders, Bo
     nix::unistd::dup2_stderr(stderr)?;
     let mut orders = Vec::new();
     channel.read_to_end(&mut orders)?;
-    serde_json::from_slice(&orders).map_err(|_| io::Error::other("Interrupted before the command started.").into())
+    serde_json::from_slice(&orders)
+        .map_err(|_| io::Error::other("Interrupted before the command started.").into())
 }
 
 /// These two requests push text into the terminal, where the developer's shell would run it after we have gone.
 fn forbid_typing() -> Result<(), seccompiler::Error> {
-    #[allow(clippy::unnecessary_cast, reason = "the type of a request differs between glibc and musl")]
+    #[allow(
+        clippy::unnecessary_cast,
+        reason = "the type of a request differs between glibc and musl"
+    )]
     let requests = [libc::TIOCSTI as u64, libc::TIOCLINUX as u64];
-    let rule =
-        |request| SeccompRule::new(vec![SeccompCondition::new(1, SeccompCmpArgLen::Dword, SeccompCmpOp::Eq, request)?]);
-    let rules = [(libc::SYS_ioctl, requests.into_iter().map(rule).collect::<Result<_, _>>()?)];
+    let rule = |request| {
+        SeccompRule::new(vec![SeccompCondition::new(
+            1,
+            SeccompCmpArgLen::Dword,
+            SeccompCmpOp::Eq,
+            request,
+        )?])
+    };
+    let rules = [(
+        libc::SYS_ioctl,
+        requests.into_iter().map(rule).collect::<Result<_, _>>()?,
+    )];
     let refuse = SeccompAction::Errno(libc::EPERM as u32);
-    let filter = SeccompFilter::new(rules.into(), SeccompAction::Allow, refuse, std::env::consts::ARCH.try_into()?)?;
+    let filter = SeccompFilter::new(
+        rules.into(),
+        SeccompAction::Allow,
+        refuse,
+        std::env::consts::ARCH.try_into()?,
+    )?;
     seccompiler::apply_filter(&BpfProgram::try_from(filter)?)
 }

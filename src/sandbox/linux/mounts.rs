@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use crate::paths;
+use crate::base::paths;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Mount {
@@ -31,9 +31,15 @@ pub enum Mount {
 impl Mount {
     pub fn arguments(&self) -> Vec<&OsStr> {
         match self {
-            Self::ReadOnly { source, path } => vec!["--ro-bind".as_ref(), source.as_ref(), path.as_ref()],
-            Self::Writable { source, path } => vec!["--bind".as_ref(), source.as_ref(), path.as_ref()],
-            Self::Link { target, path } => vec!["--symlink".as_ref(), target.as_ref(), path.as_ref()],
+            Self::ReadOnly { source, path } => {
+                vec!["--ro-bind".as_ref(), source.as_ref(), path.as_ref()]
+            }
+            Self::Writable { source, path } => {
+                vec!["--bind".as_ref(), source.as_ref(), path.as_ref()]
+            }
+            Self::Link { target, path } => {
+                vec!["--symlink".as_ref(), target.as_ref(), path.as_ref()]
+            }
             Self::Overlay { upper, work, path } => {
                 vec![
                     "--overlay-src".as_ref(),
@@ -66,9 +72,14 @@ pub struct View(BTreeMap<PathBuf, Kind>);
 impl View {
     /// Recreates the links on the way to a path, and returns where they lead if something is there.
     pub fn follow(&mut self, path: &Path) -> Option<PathBuf> {
-        let (resolved, links) =
-            paths::trace(path).ok().filter(|(resolved, _)| path.is_absolute() && resolved.exists())?;
-        self.0.extend(links.into_iter().map(|(link, target)| (link, Kind::Link(target))));
+        let (resolved, links) = paths::trace(path)
+            .ok()
+            .filter(|(resolved, _)| path.is_absolute() && resolved.exists())?;
+        self.0.extend(
+            links
+                .into_iter()
+                .map(|(link, target)| (link, Kind::Link(target))),
+        );
         Some(resolved)
     }
 
@@ -94,18 +105,27 @@ impl View {
 
     /// Whether what is at this resolved path is already there inside.
     pub fn covers(&self, path: &Path) -> bool {
-        matches!(path.ancestors().find_map(|folder| self.0.get(folder)), Some(Kind::Real | Kind::Copy))
+        matches!(
+            path.ancestors().find_map(|folder| self.0.get(folder)),
+            Some(Kind::Real | Kind::Copy)
+        )
     }
 
     fn mark(&mut self, path: &Path, kind: Kind) {
-        if let Some(resolved) = self.follow(path).filter(|resolved| resolved.parent().is_some()) {
+        if let Some(resolved) = self
+            .follow(path)
+            .filter(|resolved| resolved.parent().is_some())
+        {
             self.0.entry(resolved).or_insert(kind);
         }
     }
 
     /// The folders to create in the scratch root.
     pub fn empty_folders(&self) -> impl Iterator<Item = &Path> {
-        self.0.iter().filter(|(_, kind)| **kind == Kind::Empty).map(|(path, _)| path.as_path())
+        self.0
+            .iter()
+            .filter(|(_, kind)| **kind == Kind::Empty)
+            .map(|(path, _)| path.as_path())
     }
 
     /// Parents come first. `root` is the scratch root and `blank` an empty file.
@@ -117,13 +137,23 @@ impl View {
             let outer = around.last().map_or(&Kind::Empty, |(_, kind)| kind);
             let at = path.clone();
             match (outer, kind) {
-                (Kind::Empty, Kind::Real) => mounts.push(Mount::ReadOnly { source: at.clone(), path: at }),
-                (Kind::Empty, Kind::Link(target)) => mounts.push(Mount::Link { target: target.clone(), path: at }),
+                (Kind::Empty, Kind::Real) => mounts.push(Mount::ReadOnly {
+                    source: at.clone(),
+                    path: at,
+                }),
+                (Kind::Empty, Kind::Link(target)) => mounts.push(Mount::Link {
+                    target: target.clone(),
+                    path: at,
+                }),
                 (Kind::Empty, Kind::Copy) => {}
-                (Kind::Real, Kind::Blank) => mounts.push(Mount::ReadOnly { source: blank.to_owned(), path: at }),
-                (Kind::Real, Kind::Empty | Kind::Copy) => {
-                    mounts.push(Mount::Writable { source: inside(root, path), path: at })
-                }
+                (Kind::Real, Kind::Blank) => mounts.push(Mount::ReadOnly {
+                    source: blank.to_owned(),
+                    path: at,
+                }),
+                (Kind::Real, Kind::Empty | Kind::Copy) => mounts.push(Mount::Writable {
+                    source: inside(root, path),
+                    path: at,
+                }),
                 _ => continue,
             }
             around.push((path, kind));
@@ -155,9 +185,17 @@ mod tests {
             ("/usr/src/lib", Kind::Copy),
             ("/opt/npmrc", Kind::Blank),
         ];
-        let view = View(entries.into_iter().map(|(path, kind)| (path.into(), kind)).collect());
+        let view = View(
+            entries
+                .into_iter()
+                .map(|(path, kind)| (path.into(), kind))
+                .collect(),
+        );
         let mounts = view.mounts(Path::new("/scratch"), Path::new("/blank"));
-        let lines: Vec<_> = mounts.iter().map(|mount| mount.arguments().join(" ".as_ref())).collect();
+        let lines: Vec<_> = mounts
+            .iter()
+            .map(|mount| mount.arguments().join(" ".as_ref()))
+            .collect();
         assert_eq!(
             lines,
             [

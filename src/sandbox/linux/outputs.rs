@@ -12,10 +12,10 @@ use walkdir::WalkDir;
 use super::copy::{Stamp, fill};
 use super::mounts::inside;
 use super::workspace::{Workspace, stays_in_place};
-use crate::cli::Job;
-use crate::error::{At, Error, Result, notice};
-use crate::home::is_throwaway;
-use crate::paths;
+use crate::base::error::{At, Error, Result, notice};
+use crate::base::paths;
+use crate::base::throwaway::is_throwaway;
+use crate::launch::Job;
 
 const MOST_NAMED: usize = 3;
 /// A build that writes the same bytes again has changed nothing. Larger files are not compared.
@@ -30,7 +30,13 @@ pub struct Outputs {
 impl Outputs {
     /// Refuses, before anything runs, an output that could not be copied back.
     pub fn check(job: &Job, project: &Path) -> Result<Self> {
-        let named = job.context.project.config.output.iter().chain(&job.options.output);
+        let named = job
+            .facts
+            .project
+            .config
+            .output
+            .iter()
+            .chain(&job.options.output);
         let mut paths: Vec<_> = named.map(|path| paths::clean(path)).collect();
         for path in &paths {
             let fault = match path.strip_prefix(project) {
@@ -47,15 +53,28 @@ impl Outputs {
                 project.display()
             )));
         }
-        paths.push(job.context.start.join("coverage"));
-        paths.extend(job.context.project.package.iter().map(|package| package.join("coverage")));
-        Ok(Self { project: project.to_owned(), paths, started: SystemTime::now() })
+        paths.push(job.facts.start.join("coverage"));
+        paths.extend(
+            job.facts
+                .project
+                .package
+                .iter()
+                .map(|package| package.join("coverage")),
+        );
+        Ok(Self {
+            project: project.to_owned(),
+            paths,
+            started: SystemTime::now(),
+        })
     }
 
     /// Returns whether every output came back. The real project only ever gains or replaces whole files.
     pub fn bring_back(&self, workspace: &Workspace) -> bool {
         let (mut is_complete, mut others, mut seen) = (true, Vec::new(), HashSet::new());
-        let uppers = workspace.overlays.iter().filter(|overlay| overlay.real.starts_with(&self.project));
+        let uppers = workspace
+            .overlays
+            .iter()
+            .filter(|overlay| overlay.real.starts_with(&self.project));
         let trees = uppers
             .map(|overlay| (overlay.upper.clone(), &overlay.real))
             .chain([(inside(&workspace.root, &self.project), &self.project)]);
@@ -70,20 +89,26 @@ impl Outputs {
                 };
                 let target = real_path(&path);
                 seen.insert(target.clone());
-                if found.as_ref().is_ok_and(|found| workspace.copier.stamps.get(&target) == Some(&Stamp::of(found))) {
+                if found.as_ref().is_ok_and(|found| {
+                    workspace.copier.stamps.get(&target) == Some(&Stamp::of(found))
+                }) {
                     continue;
                 }
                 if self.is_output(&target) {
-                    let copied =
-                        found.at("copy back", &target).and_then(|found| self.copy_back(&path, &found, &target));
+                    let copied = found
+                        .at("copy back", &target)
+                        .and_then(|found| self.copy_back(&path, &found, &target));
                     is_complete &= copied.map_err(notice).is_ok();
                 } else if !has_same_bytes(&path, &target) {
                     others.push(target);
                 }
             }
         }
-        let removed =
-            workspace.copier.stamps.keys().filter(|path| !seen.contains(*path) && path.starts_with(&self.project));
+        let removed = workspace
+            .copier
+            .stamps
+            .keys()
+            .filter(|path| !seen.contains(*path) && path.starts_with(&self.project));
         others.extend(removed.filter(|path| !self.is_output(path)).cloned());
         self.mention(others);
         is_complete
@@ -94,7 +119,11 @@ impl Outputs {
     }
 
     fn is_watched(&self, path: &Path) -> bool {
-        let touches_output = || self.paths.iter().any(|output| output.starts_with(path) || path.starts_with(output));
+        let touches_output = || {
+            self.paths
+                .iter()
+                .any(|output| output.starts_with(path) || path.starts_with(output))
+        };
         !path.ends_with(".git")
             && !is_throwaway(path.strip_prefix(&self.project).unwrap_or(path))
             && (!stays_in_place(path) || path == self.project || touches_output())
@@ -102,7 +131,10 @@ impl Outputs {
 
     fn copy_back(&self, copy: &Path, found: &fs::Metadata, target: &Path) -> Result<()> {
         let leave = |why: &str| {
-            notice(format_args!("{} was not copied back: {why}.", target.display()));
+            notice(format_args!(
+                "{} was not copied back: {why}.",
+                target.display()
+            ));
             Ok(())
         };
         if found.is_symlink() {
@@ -110,10 +142,13 @@ impl Outputs {
         } else if !found.is_file() {
             return Ok(());
         } else if paths::resolve(target)? != target {
-            let refusal = Err(io::Error::other("its path in the real project leads through a symbolic link"))
-                .at("copy back", target);
+            let refusal = Err(io::Error::other(
+                "its path in the real project leads through a symbolic link",
+            ))
+            .at("copy back", target);
             return refusal.map_err(|error| {
-                error.with_remedy("Replace the link with a folder, or let the tool write elsewhere.")
+                error
+                    .with_remedy("Replace the link with a folder, or let the tool write elsewhere.")
             });
         }
         if fs::metadata(target).is_ok_and(|real| paths::changed_at(&real) > self.started) {
@@ -122,7 +157,9 @@ impl Outputs {
         let replace = || {
             let folder = target.parent().unwrap_or(target);
             fs::create_dir_all(folder)?;
-            let mut temporary = tempfile::Builder::new().prefix("stricttest-").tempfile_in(folder)?;
+            let mut temporary = tempfile::Builder::new()
+                .prefix("stricttest-")
+                .tempfile_in(folder)?;
             fill(&mut File::open(copy)?, temporary.as_file_mut())?;
             temporary.persist(target).map(drop).map_err(io::Error::from)
         };
@@ -158,8 +195,12 @@ impl Outputs {
 
 fn has_same_bytes(copy: &Path, real: &Path) -> bool {
     let small = |path: &Path| {
-        fs::symlink_metadata(path).ok().filter(|found| found.is_file() && found.len() <= LARGEST_COMPARED)
+        fs::symlink_metadata(path)
+            .ok()
+            .filter(|found| found.is_file() && found.len() <= LARGEST_COMPARED)
     };
     let shape = |path: &Path| small(path).map(|found| (found.len(), found.mode()));
-    shape(copy).is_some() && shape(copy) == shape(real) && fs::read(copy).ok() == fs::read(real).ok()
+    shape(copy).is_some()
+        && shape(copy) == shape(real)
+        && fs::read(copy).ok() == fs::read(real).ok()
 }

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::mounts::View;
-use crate::options::Pattern;
-use crate::paths::{children, file_name};
+use crate::base::options::Pattern;
+use crate::base::paths::{children, file_name};
 
 const FOLDERS: &str = "/usr /bin /sbin /lib /lib32 /lib64 /libx32 /nix/store /gnu/store /sys/devices/system/cpu \
     /sys/fs/cgroup /etc/ssl/certs /etc/ssl/cert.pem /etc/ssl/openssl.cnf /etc/pki/ca-trust /etc/pki/tls/certs \
@@ -19,12 +19,19 @@ const IN_ETC: &str = "alternatives crypto-policies fonts group hosts java* ld.so
 const SETTINGS: &str = "/usr/etc/npmrc /usr/local/etc/npmrc /usr/local/etc/gitconfig";
 
 pub fn show(view: &mut View) {
-    FOLDERS.split_whitespace().for_each(|folder| view.show(Path::new(folder)));
+    FOLDERS
+        .split_whitespace()
+        .for_each(|folder| view.show(Path::new(folder)));
     let allowed: Vec<_> = IN_ETC.split_whitespace().map(Pattern::new).collect();
     for entry in children(Path::new("/etc")) {
-        if allowed.iter().any(|pattern| pattern.matches(&file_name(&entry))) {
+        if allowed
+            .iter()
+            .any(|pattern| pattern.matches(&file_name(&entry)))
+        {
             view.show(&entry);
         }
     }
-    SETTINGS.split_whitespace().for_each(|file| view.blank(Path::new(file)));
+    SETTINGS
+        .split_whitespace()
+        .for_each(|file| view.blank(Path::new(file)));
 }

@@ -9,9 +9,9 @@ use walkdir::WalkDir;
 
 use super::copy::Copier;
 use super::mounts::{Mount, View, inside};
-use crate::error::{At, Result};
+use crate::base::error::{At, Result};
+use crate::base::paths::{children, file_name};
 use crate::home::Folder;
-use crate::paths::{children, file_name};
 
 /// A folder with fewer entries is quickly copied, and a copy has none of an overlay's limits.
 const LARGE: usize = 256;
@@ -34,15 +34,21 @@ pub struct Workspace {
 impl Workspace {
     pub fn create(temporary_directory: &Path) -> Result<Self> {
         // A copy of a checkout does not belong in memory.
-        let is_in_memory = |folder: &Path| statfs(folder).is_ok_and(|found| found.filesystem_type() == TMPFS_MAGIC);
-        let on_disk =
-            Some(Path::new("/var/tmp")).filter(|disk| is_in_memory(temporary_directory) && !is_in_memory(disk));
+        let is_in_memory = |folder: &Path| {
+            statfs(folder).is_ok_and(|found| found.filesystem_type() == TMPFS_MAGIC)
+        };
+        let on_disk = Some(Path::new("/var/tmp"))
+            .filter(|disk| is_in_memory(temporary_directory) && !is_in_memory(disk));
         let scratch = match on_disk.map(|disk| Folder::create(disk, "sandbox")) {
             Some(Ok(scratch)) => scratch,
             _ => Folder::create(temporary_directory, "sandbox")?,
         };
-        let workspace =
-            Self { root: scratch.path().join("root"), scratch, overlays: Vec::new(), copier: Copier::new() };
+        let workspace = Self {
+            root: scratch.path().join("root"),
+            scratch,
+            overlays: Vec::new(),
+            copier: Copier::new(),
+        };
         workspace.create_folder(Path::new("/"))?;
         Ok(workspace)
     }
@@ -50,7 +56,9 @@ impl Workspace {
     /// Creates a folder of the sandbox, and returns where it is outside.
     pub fn create_folder(&self, path: &Path) -> Result<PathBuf> {
         let outside = inside(&self.root, path);
-        fs::create_dir_all(&outside).at("create", &outside).map(|()| outside)
+        fs::create_dir_all(&outside)
+            .at("create", &outside)
+            .map(|()| outside)
     }
 
     /// Puts a writable throwaway of `real` at the same path inside. `may_overlay` chooses among its folders.
@@ -63,28 +71,46 @@ impl Workspace {
             // The temporary directory may be inside the project.
             is_overlaid || folder == own_files
         });
-        let result = copied.and_then(|()| large.into_iter().try_for_each(|folder| self.overlay(folder)));
+        let result = copied.and_then(|()| {
+            large
+                .into_iter()
+                .try_for_each(|folder| self.overlay(folder))
+        });
         self.copier.clear_progress();
         result
     }
 
     fn overlay(&mut self, real: PathBuf) -> Result<()> {
-        let [upper, work] =
-            ["upper", "work"].map(|name| self.scratch.path().join(format!("{name}{}", self.overlays.len())));
-        [&upper, &work].into_iter().try_for_each(|folder| fs::create_dir_all(folder).at("create", folder))?;
+        let [upper, work] = ["upper", "work"].map(|name| {
+            self.scratch
+                .path()
+                .join(format!("{name}{}", self.overlays.len()))
+        });
+        [&upper, &work]
+            .into_iter()
+            .try_for_each(|folder| fs::create_dir_all(folder).at("create", folder))?;
         // An overlay cannot rename a folder of the lower layer, as Vite does in its cache. A copy in the upper
         // layer that is marked opaque hides the lower one, and can be renamed and removed.
         let is_tool_cache = |entry: &PathBuf| {
             let name = file_name(entry);
-            name.starts_with('.') && !PACKAGE_STORES.contains(&&*name) && entry.is_dir() && !entry.is_symlink()
+            name.starts_with('.')
+                && !PACKAGE_STORES.contains(&&*name)
+                && entry.is_dir()
+                && !entry.is_symlink()
         };
-        let caches = if real.ends_with("node_modules") { children(&real) } else { Vec::new() };
+        let caches = if real.ends_with("node_modules") {
+            children(&real)
+        } else {
+            Vec::new()
+        };
         for cache in caches.into_iter().filter(is_tool_cache) {
             let copy = upper.join(cache.file_name().unwrap_or_default());
             fs::create_dir_all(&copy).at("create", &copy)?;
             if xattr::set(&copy, "user.overlay.opaque", b"y").is_err() {
                 let _ = fs::remove_dir(&copy);
-                return self.copier.copy(&real, &inside(&self.root, &real), |_| false);
+                return self
+                    .copier
+                    .copy(&real, &inside(&self.root, &real), |_| false);
             }
             self.copier.copy(&cache, &copy, |_| false)?;
         }
@@ -101,14 +127,17 @@ impl Workspace {
     pub fn mounts(&self, view: &View) -> Result<Vec<Mount>> {
         let blank = self.scratch.path().join("blank");
         File::create(&blank).at("create", &blank)?;
-        view.empty_folders().try_for_each(|folder| self.create_folder(folder).map(drop))?;
+        view.empty_folders()
+            .try_for_each(|folder| self.create_folder(folder).map(drop))?;
         let mut mounts = view.mounts(&self.root, &blank);
         let overlays = self.overlays.iter();
-        mounts.extend(overlays.map(|Overlay { real, upper, work }| Mount::Overlay {
-            upper: upper.clone(),
-            work: work.clone(),
-            path: real.clone(),
-        }));
+        mounts.extend(
+            overlays.map(|Overlay { real, upper, work }| Mount::Overlay {
+                upper: upper.clone(),
+                work: work.clone(),
+                path: real.clone(),
+            }),
+        );
         Ok(mounts)
     }
 }
@@ -128,8 +157,14 @@ pub fn stays_in_place(folder: &Path) -> bool {
 /// Inside, the files of another user belong to nobody, and an overlay would refuse to change them.
 fn is_large_and_ours(folder: &Path) -> bool {
     const LARGE_PACK: u64 = 8 << 20;
-    let is_ours = fs::metadata(folder).is_ok_and(|found| found.uid() == nix::unistd::geteuid().as_raw());
+    let is_ours =
+        fs::metadata(folder).is_ok_and(|found| found.uid() == nix::unistd::geteuid().as_raw());
     let mut entries = WalkDir::new(folder).into_iter().flatten().enumerate();
     is_ours
-        && entries.any(|(index, entry)| index >= LARGE || entry.metadata().is_ok_and(|found| found.len() >= LARGE_PACK))
+        && entries.any(|(index, entry)| {
+            index >= LARGE
+                || entry
+                    .metadata()
+                    .is_ok_and(|found| found.len() >= LARGE_PACK)
+        })
 }

@@ -2,16 +2,19 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::env::{self, fold};
-use crate::error::{Error, Result};
-use crate::paths;
-use crate::policy::caches::Cache;
-use crate::policy::{CREDENTIAL_VARS, is_set_by_floor};
-use crate::value::Value;
+use crate::base::caches::Cache;
+use crate::base::env::{self, fold};
+use crate::base::error::{Error, Result};
+use crate::base::paths;
+use crate::base::secrets::CREDENTIAL_VARS;
+use crate::base::value::Value;
 
 pub const OF_ISOLATE: &[&str] = &["preserve", "env", "files", "keep", "unset"];
 pub const OF_PROCESS: &[&str] = &["preserve", "env", "keep", "unset", "tripwire"];
-pub const OF_PACKAGE: &[&str] = &["preserve", "env", "keep", "unset", "tripwire", "read", "output", "copy"];
+pub const OF_PACKAGE: &[&str] = &[
+    "preserve", "env", "keep", "unset", "tripwire", "eachTest", "read", "output", "copy", "write",
+    "connect", "strict",
+];
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -21,9 +24,15 @@ pub struct Options {
     pub keep: Vec<Pattern>,
     pub unset: Vec<Pattern>,
     pub tripwire: Option<bool>,
+    /// Paths or globs in the home that do not trip the wire.
+    pub tripwire_ignore: Vec<String>,
+    pub each_test: Option<bool>,
     pub read: Vec<PathBuf>,
     pub output: Vec<PathBuf>,
     pub copy: Option<bool>,
+    pub write: Vec<PathBuf>,
+    pub connect: Vec<String>,
+    pub strict: Option<bool>,
 }
 
 impl Options {
@@ -40,7 +49,11 @@ impl Options {
                 "files" => options.files = files(value, label)?,
                 "keep" => options.keep = value.list(label, Pattern::to_keep)?,
                 "unset" => options.unset = value.list(label, Pattern::to_unset)?,
-                "tripwire" => options.tripwire = Some(value.flag(label)?),
+                "tripwire" => options.parse_tripwire(value, label)?,
+                "eachTest" => options.each_test = Some(value.flag(label)?),
+                "write" => options.write = value.list(label, Value::path)?,
+                "connect" => options.connect = value.list(label, connect_target)?,
+                "strict" => options.strict = Some(value.flag(label)?),
                 "read" => options.read = value.list(label, Value::path)?,
                 "output" => options.output = value.list(label, Value::path)?,
                 "copy" => options.copy = Some(value.flag(label)?),
@@ -50,10 +63,40 @@ impl Options {
         Ok(options)
     }
 
-    /// Makes `read` and `output` absolute.
+    fn parse_tripwire(&mut self, value: &Value, label: &str) -> Result<()> {
+        match value {
+            Value::Flag(is_on) => self.tripwire = Some(*is_on),
+            Value::Map(_) => {
+                self.tripwire = Some(true);
+                for (key, list) in value.options(label, &["ignore"])? {
+                    let glob = |item: &Value, label: &str| item.word(label).map(String::from);
+                    self.tripwire_ignore = list.list(&format!("{label}.{key}"), glob)?;
+                }
+            }
+            _ => return value.refuse(label, "true, false or { ignore: [...] }"),
+        }
+        Ok(())
+    }
+
+    /// Makes the paths absolute.
     pub fn anchor(&mut self, folder: &Path, home: &Path) {
-        for path in self.read.iter_mut().chain(&mut self.output) {
-            *path = path.strip_prefix("~").map_or_else(|_| folder.join(&path), |rest| home.join(rest));
+        for path in self
+            .read
+            .iter_mut()
+            .chain(&mut self.output)
+            .chain(&mut self.write)
+        {
+            *path = anchored(path, folder, home);
+        }
+        // A slash tells the path of a socket from a host.
+        for target in self
+            .connect
+            .iter_mut()
+            .filter(|target| target.contains('/'))
+        {
+            *target = anchored(Path::new(target), folder, home)
+                .display()
+                .to_string();
         }
     }
 
@@ -66,14 +109,36 @@ impl Options {
         self.read.extend(closer.read);
         self.output.extend(closer.output);
         self.tripwire = closer.tripwire.or(self.tripwire);
+        self.tripwire_ignore.extend(closer.tripwire_ignore);
+        self.each_test = closer.each_test.or(self.each_test);
+        self.write.extend(closer.write);
+        self.connect.extend(closer.connect);
+        self.strict = closer.strict.or(self.strict);
         self.copy = closer.copy.or(self.copy);
+    }
+}
+
+fn anchored(path: &Path, folder: &Path, home: &Path) -> PathBuf {
+    match path.strip_prefix("~") {
+        Ok(rest) => home.join(rest),
+        Err(_) => folder.join(path),
+    }
+}
+
+/// A port may be written as a number.
+fn connect_target(value: &Value, label: &str) -> Result<String> {
+    match value {
+        Value::Number(_) => Ok(value.integer(label, 1)?.to_string()),
+        _ => value.word(label).map(String::from),
     }
 }
 
 fn variables(value: &Value, label: &str) -> Result<Vec<(String, Option<String>)>> {
     let variable = |(name, value): &(String, Value)| {
         if !env::is_settable(name.as_ref()) {
-            return Err(Error::Argument(format!("{label} has a name that is empty, or contains \"=\" or NUL.")));
+            return Err(Error::Argument(format!(
+                "{label} has a name that is empty, or contains \"=\" or NUL."
+            )));
         }
         let value = match value {
             Value::Absent => None,
@@ -93,16 +158,28 @@ fn variables(value: &Value, label: &str) -> Result<Vec<(String, Option<String>)>
 fn files(value: &Value, label: &str) -> Result<Vec<(PathBuf, Vec<u8>)>> {
     let file = |(name, content): &(String, Value)| {
         let label = format!("{label}[{name:?}]");
-        let path = paths::below(Path::new(name)).filter(|_| !name.contains('\0') && !name.starts_with("~/"));
+        let path = paths::below(Path::new(name))
+            .filter(|_| !name.contains('\0') && !name.starts_with("~/"));
         let path = path.ok_or_else(|| {
-            Error::Argument(format!("{label} must name a file inside the home by a relative path, such as \".npmrc\"."))
+            Error::Argument(format!(
+                "{label} must name a file inside the home by a relative path, such as \".npmrc\"."
+            ))
         })?;
         Ok((path, content.content(&label)?.to_vec()))
     };
-    let mut files = value.map(label)?.iter().map(file).collect::<Result<Vec<_>>>()?;
+    let mut files = value
+        .map(label)?
+        .iter()
+        .map(file)
+        .collect::<Result<Vec<_>>>()?;
     files.sort_by(|left, right| left.0.cmp(&right.0));
-    if let Some([(outer, _), (inner, _)]) = files.windows(2).find(|pair| pair[1].0.starts_with(&pair[0].0)) {
-        return Err(Error::Argument(format!("{label} has both {outer:?} and {inner:?}, which cannot exist together.")));
+    if let Some([(outer, _), (inner, _)]) = files
+        .windows(2)
+        .find(|pair| pair[1].0.starts_with(&pair[0].0))
+    {
+        return Err(Error::Argument(format!(
+            "{label} has both {outer:?} and {inner:?}, which cannot exist together."
+        )));
     }
     Ok(files)
 }
@@ -110,18 +187,28 @@ fn files(value: &Value, label: &str) -> Result<Vec<(PathBuf, Vec<u8>)>> {
 /// A variable's name, or with a trailing `*` the start of one.
 #[derive(Clone, Debug)]
 pub struct Pattern {
-    folded: String,
+    pub folded: String,
+    /// Where the user wrote it, for an error.
+    pub label: String,
     pub is_prefix: bool,
 }
 
 impl Pattern {
     pub fn new(text: &str) -> Self {
         let prefix = text.strip_suffix('*');
-        Self { folded: fold(prefix.unwrap_or(text)).into_owned(), is_prefix: prefix.is_some() }
+        Self {
+            folded: fold(prefix.unwrap_or(text)).into_owned(),
+            label: String::new(),
+            is_prefix: prefix.is_some(),
+        }
     }
 
     pub fn matches(&self, folded_name: &str) -> bool {
-        if self.is_prefix { folded_name.starts_with(&self.folded) } else { folded_name == self.folded }
+        if self.is_prefix {
+            folded_name.starts_with(&self.folded)
+        } else {
+            folded_name == self.folded
+        }
     }
 
     pub fn to_keep(value: &Value, label: &str) -> Result<Self> {
@@ -136,14 +223,13 @@ impl Pattern {
     }
 
     fn to_unset(value: &Value, label: &str) -> Result<Self> {
-        let pattern = Self::new(value.word(label)?);
+        let pattern = Self {
+            label: label.to_owned(),
+            ..Self::new(value.word(label)?)
+        };
         if pattern.folded.contains(['*', '=']) {
-            return Err(Error::Argument(format!("{label} must be a variable's name, or its start followed by one *.")));
-        }
-        if !pattern.is_prefix && is_set_by_floor(&pattern.folded) {
             return Err(Error::Argument(format!(
-                "{label} names {}, which the floor sets. Use the env option to give it another value.",
-                pattern.folded
+                "{label} must be a variable's name, or its start followed by one *."
             )));
         }
         Ok(pattern)

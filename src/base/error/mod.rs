@@ -1,12 +1,30 @@
 //! Every way in which a call can fail, and the `code` that JavaScript sees.
 
+mod argument;
+mod floor;
+mod guard;
+mod sandbox;
+
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+
+pub use argument::Mistake;
+pub use floor::FloorError;
+pub use guard::GuardError;
+pub use sandbox::SandboxError;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
+    #[error(transparent)]
+    Mistake(#[from] Mistake),
+    #[error(transparent)]
+    Floor(#[from] FloorError),
+    #[error(transparent)]
+    Sandbox(#[from] SandboxError),
+    #[error(transparent)]
+    Guard(#[from] GuardError),
     /// Becomes a `TypeError`.
     #[error("{0}")]
     Argument(String),
@@ -22,12 +40,21 @@ pub enum Error {
     #[error("{0}")]
     SandboxRequired(String),
     #[error("Could not {action} {}: {source}.\n{}", path.display(), remedy.unwrap_or_else(|| usual_remedy(source)))]
-    Io { action: &'static str, path: PathBuf, source: io::Error, remedy: Option<&'static str> },
+    Io {
+        action: &'static str,
+        path: PathBuf,
+        source: io::Error,
+        remedy: Option<&'static str>,
+    },
 }
 
 impl Error {
     pub fn code(&self) -> &'static str {
         match self {
+            Self::Mistake(error) => error.code(),
+            Self::Floor(error) => error.code(),
+            Self::Sandbox(error) => error.code(),
+            Self::Guard(error) => error.code(),
             Self::Argument(_) => "ERR_INVALID_ARG_VALUE",
             Self::Overlap(_) => "ERR_STRICTTEST_OVERLAP",
             Self::Released => "ERR_STRICTTEST_RELEASED",
@@ -57,8 +84,12 @@ impl Error {
 fn usual_remedy(source: &io::Error) -> &'static str {
     match source.kind() {
         io::ErrorKind::NotFound => "Check that the path and the folders above it exist.",
-        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => "Free some space on that disk.",
-        io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => "Check its owner and permissions.",
+        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
+            "Free some space on that disk."
+        }
+        io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => {
+            "Check its owner and permissions."
+        }
         _ => "Check what is at that path.",
     }
 }
@@ -70,7 +101,12 @@ pub trait At<T> {
 
 impl<T, E: Into<io::Error>> At<T> for std::result::Result<T, E> {
     fn at(self, action: &'static str, path: &Path) -> Result<T> {
-        self.map_err(|source| Error::Io { action, path: path.to_owned(), source: source.into(), remedy: None })
+        self.map_err(|source| Error::Io {
+            action,
+            path: path.to_owned(),
+            source: source.into(),
+            remedy: None,
+        })
     }
 }
 

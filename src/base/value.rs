@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 #[derive(Clone, Debug)]
 pub enum Value {
@@ -32,14 +32,16 @@ impl Value {
             Self::Map(_) => "an object",
             Self::Other(kind) => kind,
         };
-        Err(Error::Argument(format!("{label} must be {expected}, but got {found}.")))
+        Err(Error::Argument(format!(
+            "{label} must be {expected}, but got {found}."
+        )))
     }
 
     pub fn text(&self, label: &str) -> Result<&str> {
         match self {
-            Self::Text(text) if text.contains('\0') => {
-                Err(Error::Argument(format!("{label} must not contain a NUL character.")))
-            }
+            Self::Text(text) if text.contains('\0') => Err(Error::Argument(format!(
+                "{label} must not contain a NUL character."
+            ))),
             Self::Text(text) => Ok(text),
             _ => self.refuse(label, "a string"),
         }
@@ -77,15 +79,25 @@ impl Value {
     pub fn integer(&self, label: &str, least: u64) -> Result<u64> {
         let expected = format!("an integer from {least}");
         match *self {
-            Self::Number(number) if number.fract() == 0.0 && number >= least as f64 => Ok(number as u64),
-            Self::Number(number) => Err(Error::Argument(format!("{label} must be {expected}, but got {number}."))),
+            Self::Number(number) if number.fract() == 0.0 && number >= least as f64 => {
+                Ok(number as u64)
+            }
+            Self::Number(number) => Err(Error::Argument(format!(
+                "{label} must be {expected}, but got {number}."
+            ))),
             _ => self.refuse(label, &expected),
         }
     }
 
     pub fn list<T>(&self, label: &str, item: impl Fn(&Self, &str) -> Result<T>) -> Result<Vec<T>> {
-        let Self::List(items) = self else { return self.refuse(label, "an array") };
-        items.iter().enumerate().map(|(index, value)| item(value, &format!("{label}[{index}]"))).collect()
+        let Self::List(items) = self else {
+            return self.refuse(label, "an array");
+        };
+        items
+            .iter()
+            .enumerate()
+            .map(|(index, value)| item(value, &format!("{label}[{index}]")))
+            .collect()
     }
 
     pub fn map(&self, label: &str) -> Result<&[(String, Self)]> {
@@ -96,15 +108,25 @@ impl Value {
     }
 
     /// The entries of an options object that have a value. A key that is not `known` is refused.
-    pub fn options(&self, label: &str, known: &[&str]) -> Result<impl Iterator<Item = (&str, &Self)>> {
+    pub fn options(
+        &self,
+        label: &str,
+        known: &[&str],
+    ) -> Result<impl Iterator<Item = (&str, &Self)>> {
         let entries = self.map(label)?;
-        if let Some((key, _)) = entries.iter().find(|(key, _)| !known.contains(&key.as_str())) {
+        if let Some((key, _)) = entries
+            .iter()
+            .find(|(key, _)| !known.contains(&key.as_str()))
+        {
             return Err(Error::Argument(format!(
                 "{label}.{key} is not an option. The options are: {}.",
                 known.join(", ")
             )));
         }
-        Ok(entries.iter().filter(|(_, value)| !matches!(value, Self::Absent)).map(|(key, value)| (key.as_str(), value)))
+        Ok(entries
+            .iter()
+            .filter(|(_, value)| !matches!(value, Self::Absent))
+            .map(|(key, value)| (key.as_str(), value)))
     }
 }
 
@@ -117,9 +139,12 @@ impl From<&serde_json::Value> for Value {
             Json::Number(number) => Self::Number(number.as_f64().unwrap_or(f64::NAN)),
             Json::String(text) => Self::Text(text.clone()),
             Json::Array(items) => Self::List(items.iter().map(Self::from).collect()),
-            Json::Object(entries) => {
-                Self::Map(entries.iter().map(|(key, value)| (key.clone(), value.into())).collect())
-            }
+            Json::Object(entries) => Self::Map(
+                entries
+                    .iter()
+                    .map(|(key, value)| (key.clone(), value.into()))
+                    .collect(),
+            ),
         }
     }
 }

@@ -8,8 +8,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD as BASE64;
 
-use super::is_secret;
-use crate::env::{Snapshot, fold};
+use super::secrets::is_secret;
+use crate::base::env::{Snapshot, fold};
 
 pub const VARIABLE: &str = "STRICTTEST_FLOOR";
 
@@ -20,7 +20,11 @@ const MOST_GRANTS: usize = 2048;
 /// The variables that say where the developer's things are.
 pub fn origin(env: &Snapshot) -> Option<Snapshot> {
     let text = String::from_utf8(part(env, 0)?).ok()?;
-    Some(text.split('\0').filter_map(|entry| entry.split_once('=')).collect())
+    Some(
+        text.split('\0')
+            .filter_map(|entry| entry.split_once('='))
+            .collect(),
+    )
 }
 
 /// Settings that a floor let in. A grant covers one value: it lapses when the variable changes.
@@ -36,9 +40,17 @@ impl Grants {
     pub fn of(env: &Snapshot) -> Self {
         let hashes = |index| {
             let bytes = part(env, index).unwrap_or_default();
-            bytes.as_chunks().0.iter().map(|chunk| u64::from_le_bytes(*chunk)).collect()
+            bytes
+                .as_chunks()
+                .0
+                .iter()
+                .map(|chunk| u64::from_le_bytes(*chunk))
+                .collect()
         };
-        Self { given: hashes(1), kept: hashes(2) }
+        Self {
+            given: hashes(1),
+            kept: hashes(2),
+        }
     }
 
     pub fn was_given(&self, name: &str, value: Option<&OsStr>) -> bool {
@@ -61,15 +73,26 @@ impl Grants {
     }
 
     pub fn encode(&self, origin: &Snapshot) -> String {
-        let origin: String =
-            origin.iter().map(|(name, value)| format!("{}={}\0", name.text(), value.display())).collect();
-        let bytes = |hashes: &BTreeSet<u64>| hashes.iter().flat_map(|hash| hash.to_le_bytes()).collect::<Vec<_>>();
-        [origin.into_bytes(), bytes(&self.given), bytes(&self.kept)].map(|part| BASE64.encode(part)).join(".")
+        let origin: String = origin
+            .iter()
+            .map(|(name, value)| format!("{}={}\0", name.text(), value.display()))
+            .collect();
+        let bytes = |hashes: &BTreeSet<u64>| {
+            hashes
+                .iter()
+                .flat_map(|hash| hash.to_le_bytes())
+                .collect::<Vec<_>>()
+        };
+        [origin.into_bytes(), bytes(&self.given), bytes(&self.kept)]
+            .map(|part| BASE64.encode(part))
+            .join(".")
     }
 }
 
 fn part(env: &Snapshot, index: usize) -> Option<Vec<u8>> {
-    BASE64.decode(env.get(VARIABLE)?.to_str()?.split('.').nth(index)?).ok()
+    BASE64
+        .decode(env.get(VARIABLE)?.to_str()?.split('.').nth(index)?)
+        .ok()
 }
 
 fn fingerprint(name: &str, value: Option<&OsStr>) -> u64 {

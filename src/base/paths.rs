@@ -3,7 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
-use crate::error::{At, Result};
+use crate::base::error::{At, Result};
 
 /// Linux gives up after this many links too.
 const MOST_LINKS: usize = 40;
@@ -18,7 +18,9 @@ pub fn trace(path: &Path) -> Result<(PathBuf, Vec<(PathBuf, PathBuf)>)> {
     let (mut resolved, mut links, mut ahead) = (PathBuf::new(), Vec::new(), path.to_owned());
     loop {
         let mut components = ahead.components();
-        let Some(component) = components.next() else { return Ok((resolved, links)) };
+        let Some(component) = components.next() else {
+            return Ok((resolved, links));
+        };
         let mut rest = components.as_path().to_owned();
         if step(&mut resolved, component)
             && let Ok(target) = fs::read_link(&resolved)
@@ -59,14 +61,20 @@ pub fn below(path: &Path) -> Option<PathBuf> {
 
 /// The paths in a folder. One that is missing or unreadable has none.
 pub fn children(folder: &Path) -> Vec<PathBuf> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
+    fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+        .collect()
 }
 
 /// When the entry or its content last changed. Unlike the modification time, no program can set it.
 #[cfg(target_os = "linux")]
 pub fn changed_at(found: &fs::Metadata) -> std::time::SystemTime {
     use std::os::unix::fs::MetadataExt;
-    std::time::UNIX_EPOCH + std::time::Duration::new(found.ctime().max(0) as u64, found.ctime_nsec() as u32)
+    std::time::UNIX_EPOCH
+        + std::time::Duration::new(found.ctime().max(0) as u64, found.ctime_nsec() as u32)
 }
 
 pub fn file_name(path: &Path) -> std::borrow::Cow<'_, str> {

@@ -31,7 +31,9 @@ impl Ord for Name {
     fn cmp(&self, other: &Self) -> Ordering {
         let (left, right) = (self.0.as_encoded_bytes(), other.0.as_encoded_bytes());
         if cfg!(windows) {
-            left.iter().map(u8::to_ascii_uppercase).cmp(right.iter().map(u8::to_ascii_uppercase))
+            left.iter()
+                .map(u8::to_ascii_uppercase)
+                .cmp(right.iter().map(u8::to_ascii_uppercase))
         } else {
             left.cmp(right)
         }
@@ -55,7 +57,11 @@ impl Eq for Name {}
 /// One spelling for all the names that mean the same variable: Windows ignores case, and so does npm.
 pub fn fold(name: &str) -> Cow<'_, str> {
     const NPM: &str = "NPM_CONFIG_";
-    if cfg!(windows) || name.get(..NPM.len()).is_some_and(|start| start.eq_ignore_ascii_case(NPM)) {
+    if cfg!(windows)
+        || name
+            .get(..NPM.len())
+            .is_some_and(|start| start.eq_ignore_ascii_case(NPM))
+    {
         Cow::Owned(name.to_ascii_uppercase())
     } else {
         Cow::Borrowed(name)
@@ -64,7 +70,11 @@ pub fn fold(name: &str) -> Cow<'_, str> {
 
 /// Whether the system lets a variable of this name be set or removed.
 pub fn is_settable(name: &OsStr) -> bool {
-    !name.is_empty() && !name.as_encoded_bytes().iter().any(|byte| matches!(byte, b'=' | 0))
+    !name.is_empty()
+        && !name
+            .as_encoded_bytes()
+            .iter()
+            .any(|byte| matches!(byte, b'=' | 0))
 }
 
 /// Sets a variable or, with `None`, removes it.
@@ -76,7 +86,9 @@ pub struct Snapshot(BTreeMap<Name, OsString>);
 impl Snapshot {
     pub fn of_process() -> Self {
         // Of two entries with one name `getenv` finds the first, and a map keeps the last.
-        let entries: Vec<_> = std::env::vars_os().filter(|(name, _)| is_settable(name)).collect();
+        let entries: Vec<_> = std::env::vars_os()
+            .filter(|(name, _)| is_settable(name))
+            .collect();
         entries.into_iter().rev().collect()
     }
 
@@ -90,7 +102,9 @@ impl Snapshot {
 
     /// Tools treat an empty path as one that is not set.
     pub fn path(&self, name: &str) -> Option<&Path> {
-        self.get(name).filter(|value| !value.is_empty()).map(Path::new)
+        self.get(name)
+            .filter(|value| !value.is_empty())
+            .map(Path::new)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&Name, &OsStr)> {
@@ -112,8 +126,14 @@ impl Snapshot {
     pub fn changes_to<'a>(&'a self, target: &'a Self) -> Vec<Change<'a>> {
         let (mut changes, mut current) = (Vec::new(), self.iter().peekable());
         for (name, value) in target.iter() {
-            changes.extend(std::iter::from_fn(|| current.next_if(|(old, _)| *old < name)).map(|(old, _)| (old, None)));
-            if current.next_if(|(old, _)| *old == name).is_none_or(|(_, old)| old != value) {
+            changes.extend(
+                std::iter::from_fn(|| current.next_if(|(old, _)| *old < name))
+                    .map(|(old, _)| (old, None)),
+            );
+            if current
+                .next_if(|(old, _)| *old == name)
+                .is_none_or(|(_, old)| old != value)
+            {
                 changes.push((name, Some(value)));
             }
         }
@@ -124,6 +144,11 @@ impl Snapshot {
 
 impl<N: Into<OsString>, V: Into<OsString>> FromIterator<(N, V)> for Snapshot {
     fn from_iter<I: IntoIterator<Item = (N, V)>>(entries: I) -> Self {
-        Self(entries.into_iter().map(|(name, value)| (Name::new(name), value.into())).collect())
+        Self(
+            entries
+                .into_iter()
+                .map(|(name, value)| (Name::new(name), value.into()))
+                .collect(),
+        )
     }
 }

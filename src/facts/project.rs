@@ -6,9 +6,9 @@ use std::{fs, io};
 use serde_json::Value as Json;
 
 use super::{Developer, ParseEnv};
-use crate::env::Snapshot;
-use crate::error::{At, Error, Result};
-use crate::options::{self, Options};
+use crate::base::env::Snapshot;
+use crate::base::error::{At, Error, Result};
+use crate::base::options::{self, Options};
 
 #[derive(Default)]
 pub struct Project {
@@ -25,18 +25,30 @@ pub struct Project {
 
 impl Project {
     pub fn find(start: &Path, developer: &Developer, parse_env: ParseEnv) -> Result<Self> {
-        let checkout = start.ancestors().find(|folder| folder.join(".git").exists()).map(PathBuf::from);
-        let mut project = Self { checkout, ..Self::default() };
+        let checkout = start
+            .ancestors()
+            .find(|folder| folder.join(".git").exists())
+            .map(PathBuf::from);
+        let mut project = Self {
+            checkout,
+            ..Self::default()
+        };
         let mut manifests = Vec::new();
         for folder in start.ancestors().filter(|folder| folder.is_absolute()) {
             let is_pnpm_workspace = folder.join("pnpm-workspace.yaml").is_file();
             let file = folder.join("package.json");
             // Above the package only a workspace counts, so a stray or broken file there is not ours to refuse.
-            let matters =
-                |text: &String| project.package.is_none() || is_pnpm_workspace || text.contains("\"workspaces\"");
-            let manifest = read_text(&file)?.filter(matters).map(|text| parse_manifest(&text, &file)).transpose()?;
-            let is_workspace =
-                is_pnpm_workspace || manifest.as_ref().is_some_and(|json| json.get("workspaces").is_some());
+            let matters = |text: &String| {
+                project.package.is_none() || is_pnpm_workspace || text.contains("\"workspaces\"")
+            };
+            let manifest = read_text(&file)?
+                .filter(matters)
+                .map(|text| parse_manifest(&text, &file))
+                .transpose()?;
+            let is_workspace = is_pnpm_workspace
+                || manifest
+                    .as_ref()
+                    .is_some_and(|json| json.get("workspaces").is_some());
             if let Some(manifest) = manifest.filter(|_| project.package.is_none() || is_workspace) {
                 project.package.get_or_insert_with(|| folder.to_owned());
                 manifests.push((folder, manifest));
@@ -47,23 +59,39 @@ impl Project {
             }
         }
         for (folder, manifest) in manifests.iter().rev() {
-            project.config.extend(parse_config(manifest, folder, developer)?);
-            let scripts = manifest["scripts"].as_object().into_iter().flat_map(|scripts| scripts.values());
-            project.scripts.extend(scripts.filter_map(Json::as_str).map(String::from));
+            project
+                .config
+                .extend(parse_config(manifest, folder, developer)?);
+            let scripts = manifest["scripts"]
+                .as_object()
+                .into_iter()
+                .flat_map(|scripts| scripts.values());
+            project
+                .scripts
+                .extend(scripts.filter_map(Json::as_str).map(String::from));
         }
-        let mut folders: Vec<_> =
-            [start].into_iter().chain(project.package.as_deref()).chain(project.workspace.as_deref()).collect();
+        let mut folders: Vec<_> = [start]
+            .into_iter()
+            .chain(project.package.as_deref())
+            .chain(project.workspace.as_deref())
+            .collect();
         folders.dedup();
-        let files: Vec<_> =
-            folders.iter().flat_map(|folder| [".env", ".env.local"].map(|name| folder.join(name))).collect();
+        let files: Vec<_> = folders
+            .iter()
+            .flat_map(|folder| [".env", ".env.local"].map(|name| folder.join(name)))
+            .collect();
         for file in files {
-            project.dotenv.extend(read_text(&file)?.map(|text| parse_env(&text)).transpose()?);
+            project
+                .dotenv
+                .extend(read_text(&file)?.map(|text| parse_env(&text)).transpose()?);
         }
         Ok(project)
     }
 
     pub fn folders(&self) -> impl Iterator<Item = &Path> {
-        [&self.package, &self.workspace, &self.checkout].into_iter().filter_map(Option::as_deref)
+        [&self.package, &self.workspace, &self.checkout]
+            .into_iter()
+            .filter_map(Option::as_deref)
     }
 }
 
@@ -74,7 +102,11 @@ pub fn read_text(file: &Path) -> Result<Option<String>> {
     }
     match fs::read(file) {
         Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Ok(None),
-        read => Ok(Some(String::from_utf8_lossy(&read.at("read", file)?).trim_start_matches('\u{feff}').to_owned())),
+        read => Ok(Some(
+            String::from_utf8_lossy(&read.at("read", file)?)
+                .trim_start_matches('\u{feff}')
+                .to_owned(),
+        )),
     }
 }
 
@@ -88,8 +120,17 @@ fn parse_manifest(text: &str, file: &Path) -> Result<Json> {
 }
 
 fn parse_config(manifest: &Json, folder: &Path, developer: &Developer) -> Result<Options> {
-    let mut options = Options::parse(&(&manifest["stricttest"]).into(), "stricttest", options::OF_PACKAGE)
-        .map_err(|error| Error::Argument(format!("In {}: {error}", folder.join("package.json").display())))?;
+    let mut options = Options::parse(
+        &(&manifest["stricttest"]).into(),
+        "stricttest",
+        options::OF_PACKAGE,
+    )
+    .map_err(|error| {
+        Error::Argument(format!(
+            "In {}: {error}",
+            folder.join("package.json").display()
+        ))
+    })?;
     options.anchor(folder, developer.home.as_deref().unwrap_or(folder));
     Ok(options)
 }

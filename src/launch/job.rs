@@ -1,13 +1,12 @@
 //! A command to run, and the environment that it gets.
 
-use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use crate::context::Context;
-use crate::env::Snapshot;
-use crate::error::Result;
-use crate::options::Options;
-use crate::policy::{Floor, Layer, PROCESS_HOME};
+use crate::base::env::Snapshot;
+use crate::base::error::Result;
+use crate::base::options::Options;
+use crate::facts::Facts;
+use crate::policy::{PROCESS_HOME, Places, Request, Scope};
 
 /// The files of the running program, which the sandbox starts again inside.
 #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
@@ -22,28 +21,19 @@ pub struct Job<'a> {
     pub options: Options,
     /// As inherited.
     pub env: Snapshot,
-    pub context: &'a Context,
+    pub facts: &'a Facts,
     #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
     pub installation: &'a Installation,
 }
 
 impl Job<'_> {
+    pub fn request(&self) -> Request<'_> {
+        Request::new(Scope::PROCESS, self.facts, &self.options)
+    }
+
     /// The process floor's, except that it names no home to adopt: test processes build their own floors.
-    pub fn environment(
-        &self,
-        home: &Path,
-        temporary_directory: &Path,
-        pins: &[(&'static str, OsString)],
-    ) -> Result<Snapshot> {
-        let floor = Floor {
-            layer: Layer::Process,
-            context: self.context,
-            options: &self.options,
-            home,
-            temporary_directory,
-            pins,
-        };
-        let mut plan = floor.plan(&self.env)?;
+    pub fn environment(&self, places: &Places) -> Result<Snapshot> {
+        let mut plan = self.request().plan(places, &self.env)?;
         plan.set(PROCESS_HOME, None, "test processes build their own floors");
         Ok(plan.applied_to(&self.env))
     }

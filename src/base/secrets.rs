@@ -1,6 +1,28 @@
-//! Secrets that no list names: recognised by how the name or the value reads.
+//! What counts as a secret: a short list, and whatever reads like one by its name or its value.
 
 use super::urls;
+
+/// The same list as in the Go and Python packages named stricttest.
+pub const CREDENTIAL_VARS: [&str; 18] = [
+    "SSH_AUTH_SOCK",
+    "GIT_ASKPASS",
+    "GITHUB_TOKEN",
+    "GH_TOKEN",
+    "GITHUB_API_TOKEN",
+    "NPM_TOKEN",
+    "NODE_AUTH_TOKEN",
+    "PYPI_TOKEN",
+    "TWINE_PASSWORD",
+    "TWINE_USERNAME",
+    "CARGO_REGISTRY_TOKEN",
+    "AWS_ACCESS_KEY_ID",
+    "AWS_SECRET_ACCESS_KEY",
+    "AWS_SESSION_TOKEN",
+    "CLOUDFLARE_API_TOKEN",
+    "CF_PAGES_API_TOKEN",
+    "ANTHROPIC_API_KEY",
+    "OPENAI_API_KEY",
+];
 
 /// A word that ends like this is a secret, as in `PGPASSWORD` and `_authToken`.
 const ENDINGS: &[&str] = &[
@@ -44,7 +66,17 @@ const LAST_WORDS: &[&str] = &[
     "KEYSTORE",
 ];
 /// Before `KEY` or `TOKENS`, these make a secret wherever the pair stands.
-const OF_ACCESS: &[&str] = &["API", "ACCESS", "AUTH", "PRIVATE", "SIGNING", "ENCRYPTION", "MASTER", "SSH", "DEPLOY"];
+const OF_ACCESS: &[&str] = &[
+    "API",
+    "ACCESS",
+    "AUTH",
+    "PRIVATE",
+    "SIGNING",
+    "ENCRYPTION",
+    "MASTER",
+    "SSH",
+    "DEPLOY",
+];
 /// Before a last word, these say that it is no secret: `CACHE_KEY`, `SKIP_AUTH`.
 const OF_NO_SECRET: &[&str] = &[
     "PUBLIC",
@@ -89,8 +121,23 @@ const MEASURES: &[&str] = &[
     "ALGORITHM",
 ];
 /// How the tokens of large services start.
-const TOKEN_PREFIXES: &[&str] =
-    &["ghp_", "gho_", "ghs_", "ghu_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "sk-ant-", "sk-proj-", "sk_live_"];
+const TOKEN_PREFIXES: &[&str] = &[
+    "ghp_",
+    "gho_",
+    "ghs_",
+    "ghu_",
+    "github_pat_",
+    "glpat-",
+    "xoxb-",
+    "xoxp-",
+    "sk-ant-",
+    "sk-proj-",
+    "sk_live_",
+];
+
+pub fn is_secret(name: &str, value: &str) -> bool {
+    CREDENTIAL_VARS.contains(&name) || name_reads_as_secret(name) || value_holds_secret(value)
+}
 
 pub fn name_reads_as_secret(name: &str) -> bool {
     let name = name.to_ascii_uppercase();
@@ -101,16 +148,21 @@ pub fn name_reads_as_secret(name: &str) -> bool {
     if MEASURES.contains(&last) || (last == "IN" && before == Some("EXPIRES")) {
         return false;
     }
-    let is_access_pair = |(first, second)| matches!(second, "KEY" | "KEYS" | "TOKENS") && OF_ACCESS.contains(&first);
+    let is_access_pair =
+        |(first, second)| matches!(second, "KEY" | "KEYS" | "TOKENS") && OF_ACCESS.contains(&first);
     words().any(|word| ENDINGS.iter().any(|ending| word.ends_with(ending)))
         || words().zip(words().skip(1)).any(is_access_pair)
-        || (LAST_WORDS.contains(&last) && before.map_or(last != "PWD", |word| !OF_NO_SECRET.contains(&word)))
+        || (LAST_WORDS.contains(&last)
+            && before.map_or(last != "PWD", |word| !OF_NO_SECRET.contains(&word)))
 }
 
 pub fn value_holds_secret(value: &str) -> bool {
     const SHORTEST_TOKEN: usize = 24;
     if value.len() >= SHORTEST_TOKEN
-        && (TOKEN_PREFIXES.iter().any(|prefix| value.starts_with(prefix)) || value.contains("PRIVATE KEY-----"))
+        && (TOKEN_PREFIXES
+            .iter()
+            .any(|prefix| value.starts_with(prefix))
+            || value.contains("PRIVATE KEY-----"))
     {
         return true;
     }
@@ -123,13 +175,19 @@ pub fn value_holds_secret(value: &str) -> bool {
 
 /// Whether a tool's settings file may hold a secret. In doubt it does.
 pub fn mentions_secret(settings: &str) -> bool {
-    let mut lines = settings.lines().filter(|line| !line.trim_start().starts_with('#'));
-    lines.any(|line| value_holds_secret(line) || line.split(['=', ' ', '{', '(']).any(name_reads_as_secret))
+    let mut lines = settings
+        .lines()
+        .filter(|line| !line.trim_start().starts_with('#'));
+    lines.any(|line| {
+        value_holds_secret(line) || line.split(['=', ' ', '{', '(']).any(name_reads_as_secret)
+    })
 }
 
 /// As in a URL's query, or in a connection string such as `Server=db;Password=x`.
 fn assigns_password(text: &str) -> bool {
-    let pairs = text.split(['?', '&', ';', ' ']).filter_map(|part| part.split_once('='));
+    let pairs = text
+        .split(['?', '&', ';', ' '])
+        .filter_map(|part| part.split_once('='));
     pairs
         .filter(|(_, value)| !value.is_empty())
         .any(|(key, _)| key.eq_ignore_ascii_case("pwd") || name_reads_as_secret(key))
@@ -137,7 +195,10 @@ fn assigns_password(text: &str) -> bool {
 
 fn names_local_server(part: &str) -> bool {
     part.split_once('=').is_some_and(|(key, host)| {
-        ["host", "server", "source"].iter().any(|known| key.eq_ignore_ascii_case(known)) && urls::is_local_host(host)
+        ["host", "server", "source"]
+            .iter()
+            .any(|known| key.eq_ignore_ascii_case(known))
+            && urls::is_local_host(host)
     })
 }
 

@@ -9,10 +9,11 @@ use std::fs;
 use std::path::Path;
 use std::sync::Mutex;
 
-use super::folder::Folder;
-use super::run::{is_throwaway, lock};
-use crate::env::HOME;
-use crate::error::{Error, Result};
+use crate::base::env::HOME;
+use crate::base::error::{Error, Result};
+use crate::base::lock;
+use crate::base::throwaway::is_throwaway;
+use crate::home::Folder;
 
 const KIND: &str = "shared";
 
@@ -23,7 +24,11 @@ struct State {
     wanted: OsString,
 }
 
-static STATE: Mutex<State> = Mutex::new(State { holders: 0, folder: None, wanted: OsString::new() });
+static STATE: Mutex<State> = Mutex::new(State {
+    holders: 0,
+    folder: None,
+    wanted: OsString::new(),
+});
 
 pub struct Hold(());
 
@@ -37,7 +42,9 @@ impl Hold {
                  Set {HOME} before starting the runner, or run the tests in processes instead of threads."
             )));
         };
-        let is_empty = |folder: &Folder| fs::read_dir(folder.path()).is_ok_and(|mut entries| entries.next().is_none());
+        let is_empty = |folder: &Folder| {
+            fs::read_dir(folder.path()).is_ok_and(|mut entries| entries.next().is_none())
+        };
         if !state.folder.as_ref().is_some_and(is_empty) {
             state.folder = Some(Folder::create(temporary_directory, KIND)?);
         }
@@ -77,12 +84,16 @@ impl State {
     fn is_mask(&self, home: &OsStr) -> bool {
         let home = Path::new(home);
         let is_sibling = |folder: &Folder| folder.path().parent() == home.parent();
-        self.folder.as_ref().is_some_and(is_sibling) && crate::paths::file_name(home).starts_with(KIND)
+        self.folder.as_ref().is_some_and(is_sibling)
+            && crate::base::paths::file_name(home).starts_with(KIND)
     }
 
     fn settle(&self) {
         // The main thread's own floor hides the real home well enough, and its tests must keep seeing it.
-        let mask = self.folder.as_ref().filter(|_| self.holders > 0 && !is_throwaway(self.wanted.as_ref()));
+        let mask = self
+            .folder
+            .as_ref()
+            .filter(|_| self.holders > 0 && !is_throwaway(self.wanted.as_ref()));
         replace_home(mask.map_or(&self.wanted, |folder| folder.path().as_os_str()));
     }
 }

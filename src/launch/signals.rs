@@ -14,7 +14,12 @@ use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
 
 use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, Signal, sigaction, signal};
 
-const ENDING: [Signal; 4] = [Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP, Signal::SIGQUIT];
+const ENDING: [Signal; 4] = [
+    Signal::SIGINT,
+    Signal::SIGTERM,
+    Signal::SIGHUP,
+    Signal::SIGQUIT,
+];
 
 static HAS_TERMINAL: LazyLock<bool> = LazyLock::new(|| File::open("/dev/tty").is_ok());
 static RECEIVED: AtomicI32 = AtomicI32::new(0);
@@ -34,7 +39,11 @@ extern "C" fn pass_on(number: libc::c_int, info: *mut libc::siginfo_t, _: *mut l
 }
 
 pub fn catch() {
-    let action = SigAction::new(SigHandler::SigAction(pass_on), SaFlags::SA_RESTART, SigSet::empty());
+    let action = SigAction::new(
+        SigHandler::SigAction(pass_on),
+        SaFlags::SA_RESTART,
+        SigSet::empty(),
+    );
     for ending in ENDING {
         // SAFETY: the handler only uses atomics and `kill`.
         let _ = unsafe { sigaction(ending, &action) };
@@ -56,25 +65,50 @@ pub fn with_defaults(command: &mut Command) -> &mut Command {
     set_in(command, &[Signal::SIGXFSZ], SigHandler::SigDfl)
 }
 
-fn set_in<'a>(command: &'a mut Command, signals: &'static [Signal], handler: SigHandler) -> &'a mut Command {
+fn set_in<'a>(
+    command: &'a mut Command,
+    signals: &'static [Signal],
+    handler: SigHandler,
+) -> &'a mut Command {
     // SAFETY: `signal` may be called between fork and exec, and ignoring or the default action runs no code of ours.
-    unsafe { command.pre_exec(move || Ok(signals.iter().try_for_each(|number| signal(*number, handler).map(drop))?)) }
+    unsafe {
+        command.pre_exec(move || {
+            Ok(signals
+                .iter()
+                .try_for_each(|number| signal(*number, handler).map(drop))?)
+        })
+    }
 }
 
 pub fn set_inherited(descriptor: RawFd, is_inherited: bool) {
     // SAFETY: the call takes integers only, and on a descriptor that is not open it just fails.
-    unsafe { libc::fcntl(descriptor, libc::F_SETFD, if is_inherited { 0 } else { libc::FD_CLOEXEC }) };
+    unsafe {
+        libc::fcntl(
+            descriptor,
+            libc::F_SETFD,
+            if is_inherited { 0 } else { libc::FD_CLOEXEC },
+        )
+    };
 }
 
 pub fn spawn(command: &mut Command) -> io::Result<Child> {
     // Node has marked even the standard three close-on-exec.
     (0..=2).for_each(|descriptor| set_inherited(descriptor, true));
-    if *HAS_TERMINAL { command } else { command.process_group(0) }.spawn()
+    if *HAS_TERMINAL {
+        command
+    } else {
+        command.process_group(0)
+    }
+    .spawn()
 }
 
 /// `command` is the id of the process that runs the user's command: `child` itself, or one inside it.
 pub fn forward(child: &Child, command: u32) {
-    let target = if *HAS_TERMINAL { command as i32 } else { -(child.id() as i32) };
+    let target = if *HAS_TERMINAL {
+        command as i32
+    } else {
+        -(child.id() as i32)
+    };
     TARGET.store(target, SeqCst);
     if let Some(number) = received() {
         // SAFETY: the call takes integers only.
@@ -86,5 +120,9 @@ pub fn forward(child: &Child, command: u32) {
 pub fn wait(child: &mut Child) -> io::Result<i32> {
     let status = child.wait();
     TARGET.store(0, SeqCst);
-    status.map(|status| status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or_default()))
+    status.map(|status| {
+        status
+            .code()
+            .unwrap_or_else(|| 128 + status.signal().unwrap_or_default())
+    })
 }

@@ -3,12 +3,10 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use crate::context::Context;
-use crate::env::Snapshot;
-use crate::error::{At, Result};
+use crate::base::env::Snapshot;
+use crate::base::error::{At, Result};
 use crate::home::Folder;
-use crate::options::Options;
-use crate::policy::Layer;
+use crate::policy::Request;
 use crate::policy::caches::to_preserve;
 
 #[derive(Default)]
@@ -19,13 +17,17 @@ pub struct Pins {
 }
 
 impl Pins {
-    pub fn make(context: &Context, layer: Layer, options: &Options, env: &Snapshot) -> Result<Self> {
+    pub fn make(request: &Request, env: &Snapshot) -> Result<Self> {
+        let facts = request.facts;
         let mut pins = Self::default();
-        for (cache, mut place) in to_preserve(context, layer, options, env)? {
-            if let Some(harmless) = cache.without_secrets(&context.start.join(&place)) {
-                let folder = Folder::create(&context.temporary_directory(env), "cache")?;
+        for (cache, mut place) in to_preserve(request, env)? {
+            if let Some(harmless) = cache.without_secrets(&facts.start.join(&place)) {
+                let folder = Folder::create(&facts.temporary_directory(env), "cache")?;
                 for entry in harmless {
-                    link(&entry, &folder.path().join(entry.file_name().unwrap_or_default()))?;
+                    link(
+                        &entry,
+                        &folder.path().join(entry.file_name().unwrap_or_default()),
+                    )?;
                 }
                 place = folder.path().to_owned();
                 pins.folders.push(folder);
@@ -44,6 +46,10 @@ fn link(target: &Path, path: &Path) -> Result<()> {
 /// A junction needs no privilege, unlike a symbolic link, but only leads to a folder.
 #[cfg(windows)]
 fn link(target: &Path, path: &Path) -> Result<()> {
-    if target.is_dir() { junction::create(target, path) } else { std::fs::copy(target, path).map(drop) }
-        .at("create the link", path)
+    if target.is_dir() {
+        junction::create(target, path)
+    } else {
+        std::fs::copy(target, path).map(drop)
+    }
+    .at("create the link", path)
 }

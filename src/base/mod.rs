@@ -1,0 +1,20 @@
+//! Values and vocabulary that every other folder uses.
+
+pub mod caches;
+pub mod env;
+pub mod error;
+pub mod lineage;
+pub mod options;
+pub mod paths;
+pub mod secrets;
+pub mod supervisor;
+pub mod throwaway;
+pub mod urls;
+pub mod value;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// A panic in another thread is no reason to stop cleaning up.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
