@@ -3,6 +3,7 @@
 mod caches;
 mod declared;
 mod developer;
+pub mod disk;
 pub mod git;
 mod project;
 mod toolchains;

@@ -3,6 +3,7 @@
 mod argument;
 mod floor;
 mod guard;
+mod remedy;
 mod sandbox;
 
 use std::io::{self, Write};
@@ -11,6 +12,7 @@ use std::path::{Path, PathBuf};
 pub use argument::Mistake;
 pub use floor::FloorError;
 pub use guard::GuardError;
+pub use remedy::Remedy;
 pub use sandbox::SandboxError;
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -39,12 +41,12 @@ pub enum Error {
     HomeTouched(String),
     #[error("{0}")]
     SandboxRequired(String),
-    #[error("Could not {action} {}: {source}.\n{}", path.display(), remedy.unwrap_or_else(|| usual_remedy(source)))]
+    #[error("Could not {action} {}: {source}.\n{}", path.display(), remedy)]
     Io {
         action: &'static str,
         path: PathBuf,
         source: io::Error,
-        remedy: Option<&'static str>,
+        remedy: String,
     },
 }
 
@@ -75,37 +77,35 @@ impl Error {
     /// Replaces the general advice of an I/O error with one that fits the place.
     pub fn with_remedy(mut self, advice: &'static str) -> Self {
         if let Self::Io { remedy, .. } = &mut self {
-            *remedy = Some(advice);
+            *remedy = advice.to_owned();
         }
         self
-    }
-}
-
-fn usual_remedy(source: &io::Error) -> &'static str {
-    match source.kind() {
-        io::ErrorKind::NotFound => "Check that the path and the folders above it exist.",
-        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
-            "Free some space on that disk."
-        }
-        io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => {
-            "Check its owner and permissions."
-        }
-        _ => "Check what is at that path.",
     }
 }
 
 pub trait At<T> {
     /// Names the path and, as a verb, what was being done to it.
     fn at(self, action: &'static str, path: &Path) -> Result<T>;
+
+    /// The same, with advice that fits the place.
+    fn at_with(self, action: &'static str, path: &Path, remedy: Remedy) -> Result<T>;
 }
 
 impl<T, E: Into<io::Error>> At<T> for std::result::Result<T, E> {
     fn at(self, action: &'static str, path: &Path) -> Result<T> {
+        self.or_else(|source| {
+            let source: io::Error = source.into();
+            let remedy = Remedy::usual_for(&source);
+            Err(source).at_with(action, path, remedy)
+        })
+    }
+
+    fn at_with(self, action: &'static str, path: &Path, remedy: Remedy) -> Result<T> {
         self.map_err(|source| Error::Io {
             action,
             path: path.to_owned(),
             source: source.into(),
-            remedy: None,
+            remedy: remedy.to_string(),
         })
     }
 }

@@ -1,0 +1,44 @@
+//! What to do about a file operation that failed.
+
+use std::io;
+
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+pub enum Remedy {
+    #[error("Check that the path and the folders above it exist.")]
+    CheckPath,
+    #[error("Free some space on that disk.")]
+    FreeSpace,
+    #[error("Check its owner and permissions.")]
+    CheckPermissions,
+    #[error("Check what is at that path.")]
+    Look,
+    #[error("Set TMPDIR (TEMP on Windows) to a folder that exists and that you can write to.")]
+    ChooseTemporaryDirectory,
+    #[error(
+        "Stop the programs that the test started and close its files before it ends. \
+         A later run tries again."
+    )]
+    StopPrograms,
+    #[error("Unmount it. Nothing in it was removed.")]
+    Unmount,
+    #[error("Name a folder that is empty or does not exist yet.")]
+    NameEmptyFolder,
+    #[error("Install git, and put it on PATH.")]
+    InstallGit,
+    #[error("Leave the folder that a test starts in where it is, until the test has ended.")]
+    KeepStartFolder,
+    #[error("Replace the link with a folder, or let the tool write elsewhere.")]
+    ReplaceLink,
+}
+
+impl Remedy {
+    pub(super) fn usual_for(error: &io::Error) -> Self {
+        use io::ErrorKind::*;
+        match error.kind() {
+            NotFound => Self::CheckPath,
+            StorageFull | QuotaExceeded => Self::FreeSpace,
+            PermissionDenied | ReadOnlyFilesystem => Self::CheckPermissions,
+            _ => Self::Look,
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! What the access plan needs to know about the disk.
