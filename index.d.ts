@@ -1,9 +1,14 @@
+/** The plainest `t`: `after` takes a function to call when the test has ended. */
+export interface CleanupRegistry {
+  after(fn: () => void | Promise<void>): unknown;
+}
+
 /**
  * Anything that can register a cleanup: node:test's context, vitest's context or `{ after: onTestFinished }`, ava's
  * context, or a {@link cleanupScope}.
  */
 export type TestHandle =
-  | { after(fn: () => void): unknown }
+  | CleanupRegistry
   | { onTestFinished(fn: () => void): unknown }
   | { teardown(fn: () => void): unknown };
 
@@ -27,6 +32,9 @@ export type CacheName =
   | "gradleUserHome"
   | "playwrightBrowsers"
   | "corepackHome";
+
+/** A key of {@link KNOWN_VARS}. */
+export type KnownVar = CacheName;
 
 /** The `code` of an error. A wrong argument is a `TypeError` instead. */
 export type ErrorCode =
@@ -100,6 +108,8 @@ export type SandboxOptions = (
 ) & {
   /** Also demand that the kernel confirms the sandbox. */
   verify?: boolean | undefined;
+  /** Accept `stricttest guard` as well as the sandbox. */
+  allowGuard?: boolean | undefined;
   /** The variable that a project's own runner sets to `1`. */
   sandboxEnv?: string | undefined;
   /** The command that the error tells people to run. */
@@ -184,6 +194,9 @@ export function gitMaintenanceOffEnv<Env extends Environment>(env: Env): Env & R
  * @param env Another variable's name, or an environment to look in.
  */
 export function insideSandbox(env?: string | Environment): boolean;
+
+/** Whether this process runs under `stricttest guard`. The guard itself answers, so no variable can fake it. */
+export function insideGuard(): boolean;
 
 /** Throws {@link SandboxRequiredError} when the policy calls for the sandbox and this run is outside it. */
 export function requireSandbox(options: SandboxOptions): void;

@@ -103,6 +103,9 @@ export const gitMaintenanceOffEnv = (env) => ({
 /** @type {Api["insideSandbox"]} */
 export const insideSandbox = (env) => call(() => native.insideSandbox(host(), env));
 
+/** @type {Api["insideGuard"]} */
+export const insideGuard = () => native.insideGuard();
+
 /** @type {Api["requireSandbox"]} */
 export const requireSandbox = (options) => call(() => native.requireSandbox(host(), options));
 

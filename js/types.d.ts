@@ -64,6 +64,7 @@ export interface Native {
   initBareRemote(host: Host, path: unknown): void;
   gitMaintenanceOff(env: unknown): [name: string, value: string][];
   insideSandbox(host: Host, env: unknown): boolean;
+  insideGuard(): boolean;
   requireSandbox(host: Host, options: unknown): void;
   sandboxReport(host: Host): import("../index.js").SandboxReport;
   main(host: Host, args: string[], node: string, addon: string): number;

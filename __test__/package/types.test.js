@@ -16,6 +16,13 @@ const RIGHT = {
     requireSandbox({ policy: "threshold", threshold: 1, count: 0, verify: true });
     gitMaintenanceOffEnv(process.env) satisfies NodeJS.ProcessEnv;
     KNOWN_VARS.goPath.env satisfies string;`,
+  "own-handle.ts": `import { type CleanupRegistry, insideGuard, isolate, type KnownVar, requireSandbox } from "stricttest";
+    const cleanups: (() => void | Promise<void>)[] = [];
+    const t: CleanupRegistry = { after: (fn) => void cleanups.push(fn) };
+    const preserve: KnownVar[] = ["goCache"];
+    isolate(t, { preserve });
+    t.after(async () => {});
+    requireSandbox({ policy: "always", allowGuard: insideGuard() });`,
   "vitest.ts": `import { onTestFinished, test } from "vitest";
     import { isolate } from "stricttest";
     test("a", (context) => { isolate(context); isolate({ after: onTestFinished }); });`,

@@ -11,6 +11,7 @@ use crate::base::caches::CACHES;
 use crate::base::env::Snapshot;
 use crate::base::error::{Error, Result};
 use crate::base::secrets::CREDENTIAL_VARS;
+use crate::base::supervisor;
 use crate::base::value::Value;
 use crate::policy::git;
 use crate::sandbox::detect::{self, Kernel, Requirement};
@@ -104,6 +105,11 @@ pub fn inside_sandbox(env: &Env, host: NodeHost, place: Unknown) -> napi::Result
             other => other.refuse("env", "a variable's name or an environment object")?,
         })
     })
+}
+
+#[napi(catch_unwind)]
+pub fn inside_guard() -> bool {
+    supervisor::answers()
 }
 
 #[napi(catch_unwind)]
