@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::env::Snapshot;
-use super::error::{Error, Result};
+use super::error::{Mistake, Result};
 use super::throwaway::is_throwaway;
 use super::value::Value;
 
@@ -74,17 +74,13 @@ pub static CACHES: [Cache; 12] = [
 impl Cache {
     pub fn parse(value: &Value, label: &str) -> Result<&'static Self> {
         let name = value.text(label).ok();
-        CACHES
-            .iter()
-            .find(|cache| Some(cache.name) == name)
-            .ok_or_else(|| {
-                let given = name.map(|name| format!(" ({name:?})")).unwrap_or_default();
-                let known: Vec<_> = CACHES.iter().map(|cache| cache.name).collect();
-                Error::Argument(format!(
-                    "{label}{given} is not a known cache. The known ones are: {}.",
-                    known.join(", ")
-                ))
-            })
+        let found = CACHES.iter().find(|cache| Some(cache.name) == name);
+        let unknown = || Mistake::UnknownCache {
+            label: label.to_owned(),
+            name: name.map(String::from),
+            known: CACHES.iter().map(|cache| cache.name).collect(),
+        };
+        Ok(found.ok_or_else(unknown)?)
     }
 
     /// What the variable says in `env`. npm reads its own in either case.

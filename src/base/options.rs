@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::caches::Cache;
 use crate::base::env::{self, fold};
-use crate::base::error::{Error, Result};
+use crate::base::error::{Mistake, Result};
 use crate::base::paths;
 use crate::base::secrets::CREDENTIAL_VARS;
 use crate::base::value::Value;
@@ -134,52 +134,51 @@ fn connect_target(value: &Value, label: &str) -> Result<String> {
 }
 
 fn variables(value: &Value, label: &str) -> Result<Vec<(String, Option<String>)>> {
-    let variable = |(name, value): &(String, Value)| {
+    let mut variables = Vec::new();
+    for (name, value) in value.map(label)? {
         if !env::is_settable(name.as_ref()) {
-            return Err(Error::Argument(format!(
-                "{label} has a name that is empty, or contains \"=\" or NUL."
-            )));
+            let fault = "has a name that is empty, or contains \"=\" or NUL";
+            return Err(Mistake::invalid(label, fault));
         }
+        let label = format!("{label}.{name}");
         let value = match value {
             Value::Absent => None,
-            value => Some(value.text(&format!("{label}.{name}"))?.to_owned()),
+            value => Some(value.text(&label)?.to_owned()),
         };
-        if fold(name) == env::HOME && value.as_deref().unwrap_or_default().is_empty() {
-            return Err(Error::Argument(format!(
-                "{label}.{name} cannot be removed or empty: programs would fall back to the real home. \
-                 Give it a folder."
-            )));
+        if fold(name) == env::HOME && value.as_deref().is_none_or(str::is_empty) {
+            let fault = "cannot be removed or empty: programs would fall back to the real home. \
+                         Give it a folder";
+            return Err(Mistake::invalid(label, fault));
         }
-        Ok((name.clone(), value))
-    };
-    value.map(label)?.iter().map(variable).collect()
+        variables.push((name.clone(), value));
+    }
+    Ok(variables)
 }
 
 fn files(value: &Value, label: &str) -> Result<Vec<(PathBuf, Vec<u8>)>> {
-    let file = |(name, content): &(String, Value)| {
+    let mut files = Vec::new();
+    for (name, content) in value.map(label)? {
         let label = format!("{label}[{name:?}]");
-        let path = paths::below(Path::new(name))
-            .filter(|_| !name.contains('\0') && !name.starts_with("~/"));
-        let path = path.ok_or_else(|| {
-            Error::Argument(format!(
-                "{label} must name a file inside the home by a relative path, such as \".npmrc\"."
-            ))
-        })?;
-        Ok((path, content.content(&label)?.to_vec()))
-    };
-    let mut files = value
-        .map(label)?
-        .iter()
-        .map(file)
-        .collect::<Result<Vec<_>>>()?;
+        let is_plain = !name.contains('\0') && !name.starts_with("~/");
+        let Some(path) = paths::below(Path::new(name)).filter(|_| is_plain) else {
+            let fault = "must name a file inside the home by a relative path, such as \".npmrc\"";
+            return Err(Mistake::invalid(label, fault));
+        };
+        files.push((path, content.content(&label)?.to_vec()));
+    }
+    // Whatever lies below a path sorts right after it.
     files.sort_by(|left, right| left.0.cmp(&right.0));
-    if let Some([(outer, _), (inner, _)]) = files
-        .windows(2)
-        .find(|pair| pair[1].0.starts_with(&pair[0].0))
-    {
-        return Err(Error::Argument(format!(
-            "{label} has both {outer:?} and {inner:?}, which cannot exist together."
-        )));
+    for pair in files.windows(2) {
+        let outer = &pair[0].0;
+        let inner = &pair[1].0;
+        if inner.starts_with(outer) {
+            return Err(Mistake::FileBelowFile {
+                label: label.to_owned(),
+                outer: outer.clone(),
+                inner: inner.clone(),
+            }
+            .into());
+        }
     }
     Ok(files)
 }
@@ -190,6 +189,8 @@ pub struct Pattern {
     pub folded: String,
     /// Where the user wrote it, for an error.
     pub label: String,
+    /// The `package.json` that holds it, if one does.
+    pub manifest: Option<PathBuf>,
     pub is_prefix: bool,
 }
 
@@ -199,6 +200,7 @@ impl Pattern {
         Self {
             folded: fold(prefix.unwrap_or(text)).into_owned(),
             label: String::new(),
+            manifest: None,
             is_prefix: prefix.is_some(),
         }
     }
@@ -214,10 +216,11 @@ impl Pattern {
     pub fn to_keep(value: &Value, label: &str) -> Result<Self> {
         let pattern = Self::to_unset(value, label)?;
         if !pattern.is_prefix && CREDENTIAL_VARS.contains(&pattern.folded.as_str()) {
-            return Err(Error::Argument(format!(
-                "{label} names {0}, a credential that never reaches a test. Give it a fake: env: {{ {0}: \"fake\" }}.",
-                pattern.folded
-            )));
+            return Err(Mistake::KeptCredential {
+                label: pattern.label,
+                name: pattern.folded,
+            }
+            .into());
         }
         Ok(pattern)
     }
@@ -228,9 +231,8 @@ impl Pattern {
             ..Self::new(value.word(label)?)
         };
         if pattern.folded.contains(['*', '=']) {
-            return Err(Error::Argument(format!(
-                "{label} must be a variable's name, or its start followed by one *."
-            )));
+            let fault = "must be a variable's name, or its start followed by one *";
+            return Err(Mistake::invalid(label, fault));
         }
         Ok(pattern)
     }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, Mistake, Result};
 
 #[derive(Clone, Debug)]
 pub enum Value {
@@ -32,16 +32,14 @@ impl Value {
             Self::Map(_) => "an object",
             Self::Other(kind) => kind,
         };
-        Err(Error::Argument(format!(
-            "{label} must be {expected}, but got {found}."
-        )))
+        Err(unexpected(label, expected, found))
     }
 
     pub fn text(&self, label: &str) -> Result<&str> {
         match self {
-            Self::Text(text) if text.contains('\0') => Err(Error::Argument(format!(
-                "{label} must not contain a NUL character."
-            ))),
+            Self::Text(text) if text.contains('\0') => {
+                Err(Mistake::invalid(label, "must not contain a NUL character"))
+            }
             Self::Text(text) => Ok(text),
             _ => self.refuse(label, "a string"),
         }
@@ -82,9 +80,7 @@ impl Value {
             Self::Number(number) if number.fract() == 0.0 && number >= least as f64 => {
                 Ok(number as u64)
             }
-            Self::Number(number) => Err(Error::Argument(format!(
-                "{label} must be {expected}, but got {number}."
-            ))),
+            Self::Number(number) => Err(unexpected(label, &expected, &number.to_string())),
             _ => self.refuse(label, &expected),
         }
     }
@@ -118,16 +114,26 @@ impl Value {
             .iter()
             .find(|(key, _)| !known.contains(&key.as_str()))
         {
-            return Err(Error::Argument(format!(
-                "{label}.{key} is not an option. The options are: {}.",
-                known.join(", ")
-            )));
+            return Err(Mistake::UnknownOption {
+                label: label.to_owned(),
+                key: key.clone(),
+                known: known.iter().copied().map(String::from).collect(),
+            }
+            .into());
         }
         Ok(entries
             .iter()
             .filter(|(_, value)| !matches!(value, Self::Absent))
             .map(|(key, value)| (key.as_str(), value)))
     }
+}
+
+fn unexpected(label: &str, expected: &str, found: &str) -> Error {
+    Error::from(Mistake::Expected {
+        label: label.to_owned(),
+        expected: expected.to_owned(),
+        found: found.to_owned(),
+    })
 }
 
 impl From<&serde_json::Value> for Value {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::Developer;
 use crate::base::caches::{CACHES, Cache};
 use crate::base::env::Snapshot;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Mistake, Result};
 use crate::base::paths::{children, file_name};
 use crate::base::secrets::mentions_secret;
 
@@ -37,12 +37,11 @@ impl Cache {
             "{roaming}" => developer.folder("APPDATA", "AppData/Roaming"),
             _ => developer.home.clone(),
         };
-        start.map(|start| start.join(rest).components().collect()).ok_or_else(|| {
-            Error::Unsupported(format!(
-                "The cache {} cannot be preserved, because this user has no home. Set HOME or {}.",
-                self.name, self.variable
-            ))
-        })
+        let start = start.ok_or(Mistake::CacheWithoutHome {
+            cache: self.name,
+            variable: self.variable,
+        })?;
+        Ok(start.join(rest).components().collect())
     }
 
     /// What `go env -w` has written.

@@ -70,6 +70,15 @@ impl Facts {
         })
     }
 
+    /// What the project's tools have downloaded or need to start, each with its reason. It must be readable, and
+    /// nothing more.
+    pub fn programs_in_home(&self) -> Vec<(PathBuf, &'static str)> {
+        let roots = self.toolchain_roots.iter();
+        roots
+            .map(|(_, root)| (root.clone(), "a version manager's toolchains"))
+            .collect()
+    }
+
     pub fn is_inherited(&self, name: &Name, value: &OsStr) -> bool {
         // As text, because a runner's copy of the environment has lost the bytes that are not UTF-8.
         self.inherited

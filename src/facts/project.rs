@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 
 use super::{Developer, ParseEnv};
 use crate::base::env::Snapshot;
-use crate::base::error::{At, Error, Result};
+use crate::base::error::{At, Mistake, Result};
 use crate::base::options::{self, Options};
 
 #[derive(Default)]
@@ -111,12 +111,11 @@ pub fn read_text(file: &Path) -> Result<Option<String>> {
 }
 
 fn parse_manifest(text: &str, file: &Path) -> Result<Json> {
-    serde_json::from_str(text).map_err(|error| {
-        Error::Argument(format!(
-            "{} is not valid JSON ({error}). Mend it: stricttest reads its options there.",
-            file.display()
-        ))
-    })
+    let invalid = |cause| Mistake::InvalidManifest {
+        file: file.to_owned(),
+        cause,
+    };
+    Ok(serde_json::from_str(text).map_err(invalid)?)
 }
 
 fn parse_config(manifest: &Json, folder: &Path, developer: &Developer) -> Result<Options> {
@@ -125,12 +124,10 @@ fn parse_config(manifest: &Json, folder: &Path, developer: &Developer) -> Result
         "stricttest",
         options::OF_PACKAGE,
     )
-    .map_err(|error| {
-        Error::Argument(format!(
-            "In {}: {error}",
-            folder.join("package.json").display()
-        ))
-    })?;
+    .map_err(|error| Mistake::in_manifest(folder.join("package.json"), error))?;
+    for pattern in options.keep.iter_mut().chain(&mut options.unset) {
+        pattern.manifest = Some(folder.join("package.json"));
+    }
     options.anchor(folder, developer.home.as_deref().unwrap_or(folder));
     Ok(options)
 }

@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 
 use crate::base::env::Snapshot;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Mistake, Result};
 
 pub const IDENTITY_NAME: &str = "stricttest";
 pub const IDENTITY_EMAIL: &str = "stricttest@example.invalid";
@@ -42,15 +42,12 @@ impl Sequence {
         } else {
             count.trim_start().parse::<usize>()
         };
-        let count =
-            count.map_err(|_| Error::Argument(format!("env.{COUNT} must be a whole number.")))?;
+        let count = count
+            .map_err(|_| Mistake::invalid(format!("env.{COUNT}"), "must be a whole number"))?;
         let part = |kind: &str, index: usize| {
             let name = format!("GIT_CONFIG_{kind}_{index}");
-            let missing = || {
-                Error::Argument(format!(
-                    "env.{name} is missing, although env.{COUNT} counts it."
-                ))
-            };
+            let fault = "is missing, although env.GIT_CONFIG_COUNT counts it";
+            let missing = || Mistake::invalid(format!("env.{name}"), fault);
             env.get(&name).map(OsString::from).ok_or_else(missing)
         };
         (0..count)

@@ -5,6 +5,8 @@ pub mod caches;
 pub mod git;
 pub mod leaks;
 mod plan;
+#[cfg(target_os = "linux")]
+pub mod project;
 mod request;
 pub mod rules;
 mod settings;

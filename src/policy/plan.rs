@@ -9,7 +9,7 @@ use super::settings::{self, Group, Source, is_set_by_floor};
 use super::sweep::{self, Fate, Risk};
 use super::{Places, Request, Scope};
 use crate::base::env::{Change, Name, Snapshot, fold};
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, Mistake, Result};
 use crate::base::lineage::{self, Grants};
 use crate::base::secrets::CREDENTIAL_VARS;
 use crate::base::throwaway::is_throwaway;
@@ -46,6 +46,12 @@ impl Plan {
         result
     }
 
+    /// How many variables of the environment it removes or replaces, apart from those that a floor sets.
+    pub fn withheld(&self) -> usize {
+        let swept = self.edits.values().filter(|edit| edit.risk != Risk::None);
+        swept.count()
+    }
+
     pub fn set(&mut self, name: &str, value: Option<OsString>, reason: &'static str) {
         self.edits.insert(
             Name::new(name),
@@ -75,12 +81,15 @@ impl Request<'_> {
             .iter()
             .flat_map(|options| options.keep.iter().chain(&options.unset))
         {
-            let label = &pattern.label;
             if !pattern.is_prefix && is_set_by_floor(&pattern.folded) {
-                return Err(Error::Argument(format!(
-                    "{label} names {}, which the floor sets. Use the env option to give it another value.",
-                    pattern.folded
-                )));
+                let mistake = Error::from(Mistake::SetByFloor {
+                    label: pattern.label.clone(),
+                    name: pattern.folded.clone(),
+                });
+                return Err(match &pattern.manifest {
+                    Some(file) => Mistake::in_manifest(file, mistake),
+                    None => mistake,
+                });
             }
         }
         Ok(())

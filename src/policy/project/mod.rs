@@ -1,0 +1,1 @@
+//! What a guarded run may change in the project.
