@@ -1,11 +1,15 @@
 // A developer's machine in miniature: a home with things to lose, tokens in the shell, and a project that has the
 // built package installed. When a test ends, the home must be as it was and the temporary directory empty.
 import assert from "node:assert/strict";
-import { spawn, spawnSync } from "node:child_process";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
+
+import { has, isWindows, npmScript } from "./platform.js";
+
+export { has, isWindows, needs } from "./platform.js";
 
 export const checkout = path.join(import.meta.dirname, "../..");
 export const isRoot = process.getuid?.() === 0;
@@ -21,6 +25,43 @@ const HOME_FILES = {
 };
 const SHELL = { GITHUB_TOKEN: REAL, GITLAB_TOKEN: REAL, SSH_AUTH_SOCK: REAL, HARMLESS: "yes", LANG: "C.UTF-8" };
 
+/** The variables that name the temporary directory on this platform. */
+export const temporaryDirectoryAt = (folder) => (isWindows ? { TEMP: folder, TMP: folder } : { TMPDIR: folder });
+
+/** The variables that name the home on this platform. Git for Windows reads `HOME` too. */
+export function homeAt(folder) {
+  if (!isWindows) return { HOME: folder };
+  return {
+    HOME: folder,
+    USERPROFILE: folder,
+    HOMEDRIVE: folder.slice(0, 2),
+    HOMEPATH: folder.slice(2),
+    APPDATA: path.join(folder, "AppData/Roaming"),
+    LOCALAPPDATA: path.join(folder, "AppData/Local"),
+  };
+}
+
+/** What programs need to start on Windows. */
+const SYSTEM = isWindows
+  ? { SystemRoot: process.env.SystemRoot, ComSpec: process.env.ComSpec, PATHEXT: process.env.PATHEXT }
+  : {};
+
+const manifestIn = (folder) => JSON.parse(fs.readFileSync(path.join(folder, "package.json"), "utf8"));
+
+/** Adds one of our dev dependencies to `names`, with all that it loads from the top of `node_modules`. */
+function addWithDependencies(names, name) {
+  const source = path.join(checkout, "node_modules", name);
+  if (names.has(name) || !fs.existsSync(source)) return names;
+  names.add(name);
+  const nested = fs.globSync("node_modules/{*,@*/*}/package.json", { cwd: source });
+  for (const folder of [".", ...nested.map(path.dirname)]) {
+    const { dependencies, optionalDependencies, peerDependencies } = manifestIn(path.join(source, folder));
+    const needed = Object.keys({ ...dependencies, ...optionalDependencies, ...peerDependencies });
+    for (const dependency of needed) addWithDependencies(names, dependency);
+  }
+  return names;
+}
+
 /** Every entry below a folder, with its mode and content. */
 export function contentsOf(folder) {
   const describe = (entry) => {
@@ -34,15 +75,17 @@ export function contentsOf(folder) {
 export class Machine {
   #homeAtFirstRun;
   #user = {};
+  /** The script behind each `node_modules/.bin/NAME`, for Windows, which runs no `#!`. */
+  #scripts = new Map(isWindows ? [["npm", npmScript]] : []);
   node = process.execPath;
 
   /** `files` is as for `write`. `links` are dev dependencies that the project gets as well. */
   constructor(t, { files = {}, env = {}, links = [], config } = {}) {
-    this.root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "machine-")));
+    this.root = fs.realpathSync.native(fs.mkdtempSync(path.join(os.tmpdir(), "machine-")));
     [this.home, this.project, this.tmp] = ["home", "project", "tmp"].map((name) => path.join(this.root, name));
     fs.mkdirSync(this.tmp);
     const PATH = path.dirname(this.node) + path.delimiter + process.env.PATH;
-    this.env = { ...SHELL, PATH, HOME: this.home, TMPDIR: this.tmp, ...env };
+    this.env = { ...SYSTEM, ...SHELL, PATH, ...homeAt(this.home), ...temporaryDirectoryAt(this.tmp), ...env };
     this.write(Object.fromEntries(Object.entries(HOME_FILES).map(([name, text]) => [`~/${name}`, text])));
     this.write({ "package.json": { name: "app", type: "module", stricttest: config }, ...files });
     for (const entry of fs
@@ -50,7 +93,7 @@ export class Machine {
       .filter((name) => /^(dist|index.d.ts|package.json|.*\.node)$/.test(name))) {
       fs.cpSync(path.join(checkout, entry), this.path(`node_modules/stricttest/${entry}`), { recursive: true });
     }
-    this.link("../stricttest/dist/cli.js", "node_modules/.bin/stricttest");
+    this.#addCommands("stricttest", checkout);
     links.forEach((name) => this.install(name));
     t.after(() => this.#end());
   }
@@ -58,13 +101,29 @@ export class Machine {
   /** Gives the project one of our dev dependencies. */
   install(name) {
     const source = path.join(checkout, "node_modules", name);
-    const { bin = {} } = JSON.parse(fs.readFileSync(`${source}/package.json`, "utf8"));
-    const commands = Object.entries(typeof bin === "string" ? { [name]: bin } : bin);
-    for (const [command, file] of commands) this.link(`../${name}/${file}`, `node_modules/.bin/${command}`);
-    if (name !== "mocha") return this.link(source, `node_modules/${name}`);
-    // Mocha looks for what `--require` names from its own real folder.
-    fs.cpSync(source, this.path("node_modules/mocha"), { recursive: true });
-    this.link(path.dirname(source), "../node_modules");
+    this.#addCommands(name, source);
+    if (!has("junctions")) {
+      for (const needed of addWithDependencies(new Set(), name)) this.#copyPackage(needed);
+    } else if (name === "mocha") {
+      // Mocha looks for what `--require` names from its own real folder.
+      this.#copyPackage(name);
+      this.link(path.dirname(source), "../node_modules", "junction");
+    } else {
+      this.link(source, `node_modules/${name}`, "junction");
+    }
+  }
+
+  #copyPackage(name) {
+    const copy = this.path(`node_modules/${name}`);
+    if (!fs.existsSync(copy)) fs.cpSync(path.join(checkout, "node_modules", name), copy, { recursive: true });
+  }
+
+  #addCommands(name, source) {
+    const { bin = {} } = manifestIn(source);
+    for (const [command, file] of Object.entries(typeof bin === "string" ? { [name]: bin } : bin)) {
+      if (isWindows) this.#scripts.set(`node_modules/.bin/${command}`, this.path(`node_modules/${name}/${file}`));
+      else this.link(`../${name}/${file}`, `node_modules/.bin/${command}`);
+    }
   }
 
   /** Relative to the project or, after `~/`, to the home. */
@@ -85,9 +144,10 @@ export class Machine {
     return fs.readFileSync(this.path(name), "utf8");
   }
 
-  link(target, name) {
+  /** Needs "links" or, with that `type` and the full path of a folder, "junctions". */
+  link(target, name, type) {
     fs.mkdirSync(path.dirname(this.path(name)), { recursive: true });
-    fs.symlinkSync(target, this.path(name));
+    fs.symlinkSync(target, this.path(name), type);
   }
 
   /** Root ignores permissions, so for root this hands the machine to `nobody`. */
@@ -96,7 +156,7 @@ export class Machine {
     this.node = path.join(this.root, "node/bin/node");
     fs.cpSync(process.execPath, this.node);
     this.env.PATH = `${path.dirname(this.node)}:${this.env.PATH}`;
-    spawnSync("chown", ["-hR", `${NOBODY}:${NOBODY}`, this.root]);
+    execFileSync("chown", ["-hR", `${NOBODY}:${NOBODY}`, this.root]);
     this.#user = { uid: NOBODY, gid: NOBODY };
     return this;
   }
@@ -104,6 +164,7 @@ export class Machine {
   #spawnArguments([program, ...args], { env, cwd = ".", ...rest } = {}) {
     this.#homeAtFirstRun ??= contentsOf(this.home);
     const options = { ...this.#user, cwd: this.path(cwd), env: { ...this.env, ...env }, timeout: 120_000, ...rest };
+    if (this.#scripts.has(program)) return [this.node, [this.#scripts.get(program), ...args], options];
     return [program === "node" ? this.node : program, args, options];
   }
 
@@ -182,8 +243,9 @@ export class Machine {
       if (this.#homeAtFirstRun) assert.deepEqual(contentsOf(this.home), this.#homeAtFirstRun, "the real home changed");
       assert.deepEqual(this.leftovers(), [], "something was left in the temporary directory");
     } finally {
-      spawnSync("chmod", ["-R", "u+rwx", this.root]);
-      fs.rmSync(this.root, { recursive: true });
+      if (has("modes")) spawnSync("chmod", ["-R", "u+rwx", this.root]);
+      // Windows lets go of a program's files a moment after it has ended.
+      fs.rmSync(this.root, { recursive: true, maxRetries: 10 });
     }
   }
 }
