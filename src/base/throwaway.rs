@@ -29,3 +29,8 @@ fn user_id() -> u32 {
 fn user_id() -> u32 {
     0
 }
+
+/// Whether `Folder::create` would give a folder of that kind this name.
+pub fn is_of_kind(folder: &Path, kind: &str) -> bool {
+    super::paths::file_name(folder).starts_with(kind)
+}

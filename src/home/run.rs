@@ -210,7 +210,7 @@ pub fn is_live(folder: &Path, kind: &str) -> bool {
         platform::open_lock(run)
             .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
     };
-    paths::file_name(folder).starts_with(kind)
+    crate::base::throwaway::is_of_kind(folder, kind)
         && folder.is_absolute()
         && folder.is_dir()
         && run.is_some_and(is_locked)
