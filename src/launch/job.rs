@@ -1,9 +1,10 @@
 //! A command to run, and the environment that it gets.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use super::signals;
 use crate::base::env::Snapshot;
-use crate::base::error::Result;
+use crate::base::error::{Result, notice};
 use crate::base::options::Options;
 use crate::facts::Facts;
 use crate::policy::{PROCESS_HOME, Places, Request, Scope};
@@ -36,5 +37,24 @@ impl Job<'_> {
         let mut plan = self.request().plan(places, &self.env)?;
         plan.set(PROCESS_HOME, None, "test processes build their own floors");
         Ok(plan.applied_to(&self.env))
+    }
+
+    /// A suite that fails for want of a variable gives no hint of that itself.
+    #[allow(dead_code)]
+    pub fn explain_failure(&self, code: i32) {
+        if code == 0 || signals::received().is_some() {
+            return;
+        }
+        let temporary_directory = self.facts.temporary_directory(&self.env);
+        let places = Places::at(Path::new("home"), &temporary_directory);
+        let plan = self.request().plan(&places, &self.env);
+        let variables = match plan.map_or(0, |plan| plan.withheld()) {
+            0 => return,
+            1 => "1 environment variable was".to_owned(),
+            count => format!("{count} environment variables were"),
+        };
+        notice(format_args!(
+            "{variables} withheld from this run; npx stricttest doctor says which."
+        ));
     }
 }

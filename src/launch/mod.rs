@@ -1,5 +1,9 @@
 //! A job, its signals and its exit code.
 
+#[cfg(target_os = "linux")]
+mod access;
+#[cfg(unix)]
+mod descriptors;
 mod direct;
 mod exit;
 mod job;
@@ -7,6 +11,8 @@ mod job;
 #[cfg_attr(windows, path = "signals_windows.rs")]
 pub mod signals;
 
+#[cfg(target_os = "linux")]
+pub use descriptors::pass_on_only_standard_descriptors;
 pub use direct::run_directly;
 pub use exit::{NOT_STARTED, WRONG_USAGE, cannot_run};
 pub use job::{Installation, Job};

@@ -6,13 +6,16 @@
 
 use std::fs::File;
 use std::io;
-use std::os::fd::RawFd;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Child, Command};
-use std::sync::LazyLock;
-use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
+use std::process::{Child, Command, ExitStatus};
+use std::sync::{LazyLock, Mutex};
 
-use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, Signal, sigaction, signal};
+use nix::sys::signal::{SigHandler, Signal, kill, signal};
+use nix::unistd::Pid;
+use signal_hook::iterator::{SignalsInfo, exfiltrator::WithRawSiginfo};
+
+use super::descriptors::pass_on_standard_descriptors;
+use crate::base::lock;
 
 const ENDING: [Signal; 4] = [
     Signal::SIGINT,
@@ -21,37 +24,45 @@ const ENDING: [Signal; 4] = [
     Signal::SIGQUIT,
 ];
 
-static HAS_TERMINAL: LazyLock<bool> = LazyLock::new(|| File::open("/dev/tty").is_ok());
-static RECEIVED: AtomicI32 = AtomicI32::new(0);
-/// A process id, a group's id negated, or 0.
-static TARGET: AtomicI32 = AtomicI32::new(0);
+struct Relay {
+    received: Option<Signal>,
+    /// A process id, or a group's id negated.
+    target: Option<Pid>,
+}
 
-extern "C" fn pass_on(number: libc::c_int, info: *mut libc::siginfo_t, _: *mut libc::c_void) {
-    RECEIVED.store(number, SeqCst);
-    let target = TARGET.load(SeqCst);
-    // SAFETY: with SA_SIGINFO the kernel passes a valid `info`, and `kill` may be called in a handler.
-    unsafe {
-        let was_typed = matches!(number, libc::SIGINT | libc::SIGQUIT) && (*info).si_pid() == 0;
-        if target < 0 || (target > 0 && !was_typed) {
-            libc::kill(target, number);
-        }
+static HAS_TERMINAL: LazyLock<bool> = LazyLock::new(|| File::open("/dev/tty").is_ok());
+static RELAY: Mutex<Relay> = Mutex::new(Relay {
+    received: None,
+    target: None,
+});
+
+/// From now on a signal that would end this process is noted and passed on instead.
+pub fn catch() {
+    for ending in ENDING {
+        // SAFETY: the default action runs no code. signal-hook would call Node's handler, which ends the process.
+        let _ = unsafe { signal(ending, SigHandler::SigDfl) };
+    }
+    if let Ok(mut caught) = SignalsInfo::<WithRawSiginfo>::new(ENDING.map(|it| it as i32)) {
+        std::thread::spawn(move || caught.forever().for_each(pass_on));
     }
 }
 
-pub fn catch() {
-    let action = SigAction::new(
-        SigHandler::SigAction(pass_on),
-        SaFlags::SA_RESTART,
-        SigSet::empty(),
-    );
-    for ending in ENDING {
-        // SAFETY: the handler only uses atomics and `kill`.
-        let _ = unsafe { sigaction(ending, &action) };
+fn pass_on(info: libc::siginfo_t) {
+    let Ok(ending) = Signal::try_from(info.si_signo) else {
+        return;
+    };
+    // SAFETY: each of these signals comes with a sender, which is 0 for the terminal.
+    let is_from_terminal = unsafe { info.si_pid() } == 0;
+    let was_typed = is_from_terminal && matches!(ending, Signal::SIGINT | Signal::SIGQUIT);
+    let mut relay = lock(&RELAY);
+    relay.received = Some(ending);
+    if let Some(target) = relay.target.filter(|_| !(was_typed && *HAS_TERMINAL)) {
+        let _ = kill(target, ending);
     }
 }
 
 pub fn received() -> Option<i32> {
-    Some(RECEIVED.load(SeqCst)).filter(|number| *number != 0)
+    lock(&RELAY).received.map(|ending| ending as i32)
 }
 
 /// Bubblewrap would otherwise die of Ctrl-C, and take the command with it before that has finished.
@@ -62,67 +73,57 @@ pub fn ignore_in(command: &mut Command) {
 
 /// Node ignores this signal, and a child would inherit that. Rust resets SIGPIPE itself.
 pub fn with_defaults(command: &mut Command) -> &mut Command {
-    set_in(command, &[Signal::SIGXFSZ], SigHandler::SigDfl)
+    set_in(command, &[Signal::SIGXFSZ], SigHandler::SigDfl);
+    command
 }
 
-fn set_in<'a>(
-    command: &'a mut Command,
-    signals: &'static [Signal],
-    handler: SigHandler,
-) -> &'a mut Command {
-    // SAFETY: `signal` may be called between fork and exec, and ignoring or the default action runs no code of ours.
-    unsafe {
-        command.pre_exec(move || {
-            Ok(signals
-                .iter()
-                .try_for_each(|number| signal(*number, handler).map(drop))?)
-        })
-    }
-}
-
-pub fn set_inherited(descriptor: RawFd, is_inherited: bool) {
-    // SAFETY: the call takes integers only, and on a descriptor that is not open it just fails.
-    unsafe {
-        libc::fcntl(
-            descriptor,
-            libc::F_SETFD,
-            if is_inherited { 0 } else { libc::FD_CLOEXEC },
-        )
+fn set_in(command: &mut Command, signals: &'static [Signal], handler: SigHandler) {
+    let set = move || {
+        for number in signals {
+            // SAFETY: ignoring and the default action run no code of ours.
+            unsafe { signal(*number, handler) }?;
+        }
+        Ok(())
     };
+    // SAFETY: `signal` may be called between fork and exec.
+    unsafe { command.pre_exec(set) };
 }
 
 pub fn spawn(command: &mut Command) -> io::Result<Child> {
-    // Node has marked even the standard three close-on-exec.
-    (0..=2).for_each(|descriptor| set_inherited(descriptor, true));
-    if *HAS_TERMINAL {
-        command
-    } else {
-        command.process_group(0)
+    pass_on_standard_descriptors();
+    if !*HAS_TERMINAL {
+        command.process_group(0);
     }
-    .spawn()
+    command.spawn()
 }
 
 /// `command` is the id of the process that runs the user's command: `child` itself, or one inside it.
 pub fn forward(child: &Child, command: u32) {
-    let target = if *HAS_TERMINAL {
+    let target = Pid::from_raw(if *HAS_TERMINAL {
         command as i32
     } else {
         -(child.id() as i32)
-    };
-    TARGET.store(target, SeqCst);
-    if let Some(number) = received() {
-        // SAFETY: the call takes integers only.
-        unsafe { libc::kill(target, number) };
+    });
+    let mut relay = lock(&RELAY);
+    relay.target = Some(target);
+    if let Some(ending) = relay.received {
+        let _ = kill(target, ending);
     }
 }
 
-/// The exit code, or 128 plus the signal.
+/// Once the command has ended, its id may become that of another process.
+pub fn stop_forwarding() {
+    lock(&RELAY).target = None;
+}
+
+/// The command's own, or 128 plus the signal that ended it.
+pub fn exit_code(status: ExitStatus) -> i32 {
+    let signal = status.signal().unwrap_or_default();
+    status.code().unwrap_or(128 + signal)
+}
+
 pub fn wait(child: &mut Child) -> io::Result<i32> {
     let status = child.wait();
-    TARGET.store(0, SeqCst);
-    status.map(|status| {
-        status
-            .code()
-            .unwrap_or_else(|| 128 + status.signal().unwrap_or_default())
-    })
+    stop_forwarding();
+    status.map(exit_code)
 }

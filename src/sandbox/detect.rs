@@ -3,7 +3,8 @@
 use std::fs;
 
 use crate::base::env::Snapshot;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Mistake, Result, SandboxError};
+use crate::base::supervisor;
 use crate::base::value::Value;
 
 pub const VARIABLE: &str = "STRICTTEST_SANDBOX";
@@ -50,120 +51,114 @@ impl Kernel {
     }
 
     pub fn confirms(&self) -> bool {
-        self.network_isolated && self.privileges_dropped
+        self.doubt().is_none()
+    }
+
+    /// The first thing that it does not confirm.
+    pub fn doubt(&self) -> Option<&'static str> {
+        if !self.network_isolated {
+            return Some("the network is cut off");
+        }
+        (!self.privileges_dropped).then_some("privileges are dropped")
     }
 }
 
+#[derive(Clone, Copy)]
+struct RunSize {
+    count: u64,
+    threshold: u64,
+}
+
+/// The options of `requireSandbox`.
 pub struct Requirement<'a> {
-    /// The threshold and the count, under that policy.
-    limit: Option<(u64, u64)>,
+    /// Nothing under the policy "always".
+    size: Option<RunSize>,
     variable: &'a str,
     command: &'a str,
     verify: bool,
+    allow_guard: bool,
 }
 
 impl<'a> Requirement<'a> {
+    const OPTIONS: [&'static str; 7] = [
+        "policy",
+        "threshold",
+        "count",
+        "verify",
+        "allowGuard",
+        "sandboxEnv",
+        "runnerCommand",
+    ];
+
     pub fn parse(value: &'a Value) -> Result<Self> {
-        let mut requirement = Self {
-            limit: None,
-            variable: VARIABLE,
-            command: RUNNER_COMMAND,
-            verify: false,
-        };
-        let (mut policy, mut threshold, mut count) =
-            (&Value::Absent, &Value::Absent, &Value::Absent);
         let Value::Map(_) = value else {
             return value.refuse(
                 "options",
                 "{ policy: \"always\" } or { policy: \"threshold\", threshold, count }",
             );
         };
-        for (key, value) in value.options(
-            "options",
-            &[
-                "policy",
-                "threshold",
-                "count",
-                "verify",
-                "sandboxEnv",
-                "runnerCommand",
-            ],
-        )? {
+        let mut requirement = Self {
+            size: None,
+            variable: VARIABLE,
+            command: RUNNER_COMMAND,
+            verify: false,
+            allow_guard: false,
+        };
+        let mut policy = &Value::Absent;
+        let mut threshold = &Value::Absent;
+        let mut count = &Value::Absent;
+        for (key, value) in value.options("options", &Self::OPTIONS)? {
             match key {
                 "policy" => policy = value,
                 "threshold" => threshold = value,
                 "count" => count = value,
                 "verify" => requirement.verify = value.flag("options.verify")?,
+                "allowGuard" => requirement.allow_guard = value.flag("options.allowGuard")?,
                 "sandboxEnv" => requirement.variable = value.word("options.sandboxEnv")?,
                 _ => requirement.command = value.word("options.runnerCommand")?,
             }
         }
-        requirement.limit = match (policy.text("options.policy").ok(), threshold, count) {
-            (Some("always"), Value::Absent, Value::Absent) => None,
-            (Some("always"), ..) => {
-                return Err(Error::Argument(
-                    "options.threshold and options.count need the policy \"threshold\".".into(),
-                ));
-            }
-            (Some("threshold"), ..) => Some((
-                threshold.integer("options.threshold", 1)?,
-                count.integer("options.count", 0)?,
-            )),
-            _ => {
-                return Err(Error::Argument(
-                    "options.policy must be \"always\" or \"threshold\". There is no default."
-                        .into(),
-                ));
-            }
-        };
+        requirement.size = parse_policy(policy, threshold, count)?;
         Ok(requirement)
     }
 
     pub fn check(&self, env: &Snapshot) -> Result<()> {
-        let Self {
-            variable, command, ..
-        } = self;
-        let demand = match self.limit {
-            Some((threshold, count)) if count <= threshold => return Ok(()),
-            Some((threshold, count)) => {
-                format!("A run of {count}, which is more than {threshold}, must be in the sandbox")
+        let is_small = self.size.is_some_and(|size| size.count <= size.threshold);
+        if is_small || (self.allow_guard && supervisor::answers()) {
+            return Ok(());
+        }
+        let mut unconfirmed = None;
+        if is_declared(env, self.variable) {
+            unconfirmed = self.verify.then(|| Kernel::ask().doubt()).flatten();
+            if unconfirmed.is_none() {
+                return Ok(());
             }
-            None => "This suite must run in the sandbox".to_owned(),
-        };
-        let cause = if !is_declared(env, variable) {
-            format!("{variable} is not 1")
-        } else {
-            match self.verify.then(Kernel::ask) {
-                Some(Kernel {
-                    network_isolated: false,
-                    ..
-                }) => {
-                    format!(
-                        "although {variable} is set, the kernel does not confirm that the network is cut off"
-                    )
-                }
-                Some(Kernel {
-                    privileges_dropped: false,
-                    ..
-                }) => {
-                    format!(
-                        "although {variable} is set, the kernel does not confirm that privileges are dropped"
-                    )
-                }
-                _ => return Ok(()),
-            }
-        };
-        let container = format!(
-            "\nThe sandbox of stricttest needs Linux. Here, use a container without a network: \
-             docker run --network none --cap-drop ALL --security-opt no-new-privileges -e {variable}=1 ..."
-        );
-        let elsewhere = if cfg!(target_os = "linux") {
-            ""
-        } else {
-            &container
-        };
-        Err(Error::SandboxRequired(format!(
-            "{demand}, but {cause}.\nRun it with: {command}{elsewhere}"
-        )))
+        }
+        Err(SandboxError::Required {
+            over: self.size.map(|size| (size.count, size.threshold)),
+            unconfirmed,
+            allows_guard: self.allow_guard,
+            variable: self.variable.to_owned(),
+            command: self.command.to_owned(),
+        }
+        .into())
+    }
+}
+
+fn parse_policy(policy: &Value, threshold: &Value, count: &Value) -> Result<Option<RunSize>> {
+    match (policy.text("options.policy").ok(), threshold, count) {
+        (Some("always"), Value::Absent, Value::Absent) => Ok(None),
+        (Some("always"), ..) => Err(Mistake::invalid(
+            "options.threshold and options.count",
+            "need the policy \"threshold\"",
+        )),
+        (Some("threshold"), ..) => Ok(Some(RunSize {
+            threshold: threshold.integer("options.threshold", 1)?,
+            count: count.integer("options.count", 0)?,
+        })),
+        _ => Err(Mistake::invalid(
+            "options.policy",
+            "must be \"always\" or \"threshold\". There is no default",
+        )),
     }
 }

@@ -1,1 +1,14 @@
-//! What the access plan needs to know about the disk.
+//! What the access plan needs to know about the disk. Nothing here decides what a run may see.
+
+// Only Linux has a layer that carries out the plan.
+#![cfg_attr(not(target_os = "linux"), allow(dead_code, unused_imports))]
+
+mod caches;
+mod found;
+mod software;
+mod system;
+
+pub use caches::CacheFolder;
+pub use found::Found;
+pub use software::{Search, Software, Thoroughness};
+pub use system::{closed_to_others, linked_folders};

@@ -33,10 +33,56 @@ pub struct Rule {
 pub struct AccessPlan {
     /// The whole checkout or workspace.
     pub project: PathBuf,
-    pub(super) rules: BTreeMap<PathBuf, Rule>,
+    /// The developer's homes and those of other users, resolved. Each is private.
+    pub homes: Vec<PathBuf>,
+    /// The links on the way to the paths of the rules, with their targets.
+    pub links: BTreeMap<PathBuf, PathBuf>,
+    /// Search paths that are not let in, because they hold other checkouts.
+    pub left_out: Vec<PathBuf>,
+    rules: BTreeMap<PathBuf, Rule>,
+}
+
+impl Access {
+    /// Whether the real content is there under every layer.
+    pub fn is_readable(self) -> bool {
+        !matches!(self, Self::Unlisted | Self::Private | Self::Blank)
+    }
+}
+
+impl Default for AccessPlan {
+    fn default() -> Self {
+        let root = Rule {
+            path: "/".into(),
+            access: Access::Unlisted,
+            reason: "lies outside the project",
+        };
+        Self {
+            project: PathBuf::new(),
+            homes: Vec::new(),
+            links: BTreeMap::new(),
+            left_out: Vec::new(),
+            rules: [(root.path.clone(), root)].into(),
+        }
+    }
 }
 
 impl AccessPlan {
+    /// Takes the place of a rule for the same path. Deeper rules stay.
+    pub fn insert(&mut self, rule: Rule) {
+        self.rules.insert(rule.path.clone(), rule);
+    }
+
+    /// Whatever lies in the project is the project's, also a folder that a variable such as `XDG_CACHE_HOME` names.
+    pub(super) fn set_project(&mut self, root: &Path) {
+        self.rules.retain(|path, _| !path.starts_with(root));
+        self.project = root.to_owned();
+        self.insert(Rule {
+            path: root.to_owned(),
+            access: Access::Project,
+            reason: "the project",
+        });
+    }
+
     /// The rule that decides about a path whose links are resolved.
     pub fn explain(&self, path: &Path) -> &Rule {
         let deepest = path.ancestors().find_map(|folder| self.rules.get(folder));

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::fs;
 use std::io::{self, IoSliceMut, Read, Write};
-use std::os::fd::{AsFd, AsRawFd, RawFd};
+use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -18,7 +18,6 @@ use super::diagnosis;
 use super::mounts::Mount;
 use crate::base::env::Snapshot;
 use crate::base::error::{At, Result};
-use crate::base::paths::{children, file_name};
 use crate::launch::{Job, signals};
 
 const ADDON_INSIDE: &str = "/run/stricttest.node";
@@ -42,6 +41,9 @@ pub struct Bubblewrap<'a> {
 
 impl<'a> Bubblewrap<'a> {
     pub fn find(job: &'a Job) -> Result<Self> {
+        if crate::base::supervisor::answers() {
+            return Err(crate::base::error::SandboxError::InsideGuard.into());
+        }
         let program = which::which_in("bwrap", job.env.get("PATH"), &job.facts.start)
             .map_err(|_| diagnosis::not_installed())?;
         Ok(Self { program, job })
@@ -107,7 +109,8 @@ impl<'a> Bubblewrap<'a> {
         // Bubblewrap's own stderr is captured, so the command's is passed on the side.
         let stderr = io::stderr().as_fd().try_clone_to_owned()?;
         let passed = [their_channel.as_raw_fd(), stderr.as_raw_fd()];
-        pass_on_only(&passed);
+        crate::launch::pass_on_only_standard_descriptors();
+        command_fds::CommandFdExt::preserved_fds(&mut bwrap, vec![their_channel.into(), stderr]);
         // The sandbox's first process is orphaned when bubblewrap exits, and only a parent can wait for it.
         prctl::set_child_subreaper(true)?;
         signals::ignore_in(&mut bwrap);
@@ -116,7 +119,7 @@ impl<'a> Bubblewrap<'a> {
                 .args(passed.map(|descriptor| descriptor.to_string()))
                 .stderr(Stdio::piped()),
         )?;
-        drop((their_channel, stderr));
+        drop(bwrap);
 
         let Some(launcher) = greeting(&channel)? else {
             let mut said = Vec::new();
@@ -170,14 +173,4 @@ fn parent_of(process: Pid) -> Option<Pid> {
         .lines()
         .find_map(|line| line.strip_prefix("PPid:")?.trim().parse().ok())
         .map(Pid::from_raw)
-}
-
-/// An inherited descriptor could be a socket, or a file in the real home.
-pub fn pass_on_only(extra: &[RawFd]) {
-    for descriptor in children(Path::new("/proc/self/fd"))
-        .iter()
-        .filter_map(|path| file_name(path).parse().ok())
-    {
-        signals::set_inherited(descriptor, descriptor <= 2 || extra.contains(&descriptor));
-    }
 }

@@ -11,7 +11,7 @@ use seccompiler::{
     SeccompRule,
 };
 
-use super::bubblewrap::{Orders, pass_on_only};
+use super::bubblewrap::Orders;
 use crate::base::error::notice;
 use crate::launch::{self, signals};
 use crate::sandbox::detect::Kernel;
@@ -35,7 +35,7 @@ pub fn enter(channel: RawFd, stderr: RawFd) -> i32 {
     let Some((program, arguments)) = command.split_first() else {
         return 0;
     };
-    pass_on_only(&[]);
+    launch::pass_on_only_standard_descriptors();
     let error =
         signals::with_defaults(Command::new(program).args(arguments).env_clear().envs(env)).exec();
     launch::cannot_run(

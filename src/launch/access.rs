@@ -1,0 +1,145 @@
+//! A job's access plan: asks the disk what the policy needs to know.
+
+use std::env::split_paths;
+use std::path::{Path, PathBuf};
+
+use super::Job;
+use crate::base::env::Snapshot;
+use crate::base::error::Result;
+use crate::base::throwaway::is_throwaway;
+use crate::facts::disk::{self, CacheFolder, Found, Search, Software, Thoroughness};
+use crate::facts::git::Repository;
+use crate::policy::access::{AccessPlan, Draft, SYSTEM, private};
+use crate::policy::caches::to_preserve;
+use crate::policy::rules::{self, Class, Shown};
+
+impl Job<'_> {
+    /// For a layer that lets what is unlisted be read. `env` is the environment inside.
+    #[allow(dead_code)]
+    pub fn access_plan(&self, env: &Snapshot) -> Result<AccessPlan> {
+        self.plan_access(env, Thoroughness::Quick)
+    }
+
+    /// Also follows every link in `/usr/bin`, and finds all that is closed to other users in `/etc`.
+    pub fn complete_access_plan(&self, env: &Snapshot) -> Result<AccessPlan> {
+        self.plan_access(env, Thoroughness::Complete)
+    }
+
+    /// The system and Node, without a project: enough to see whether a layer starts.
+    pub fn minimal_access_plan(&self) -> AccessPlan {
+        let mut draft = self.draft();
+        let is_readable = |path: &Path| draft.is_readable(path);
+        let software = self
+            .search_for_node(Thoroughness::Quick, &is_readable)
+            .found;
+        draft.add_software(&software);
+        draft.plan
+    }
+
+    fn plan_access(&self, env: &Snapshot, thoroughness: Thoroughness) -> Result<AccessPlan> {
+        let facts = self.facts;
+        let mut draft = self.draft();
+        draft.add_project(&facts.start, &existing(facts.project.folders()))?;
+        let project = draft.plan.project.clone();
+        if thoroughness == Thoroughness::Complete {
+            for path in disk::closed_to_others(Path::new("/etc")) {
+                draft.hide(&path, "closed to other users");
+            }
+        }
+
+        // Node looks for packages in every folder above the project.
+        let above = project.ancestors().skip(1);
+        let mut parts: Vec<_> = above.map(|it| it.join("node_modules")).collect();
+        // In a submodule, the workspace around it may be a checkout too.
+        let checkouts = facts.start.ancestors();
+        let checkouts = checkouts.take_while(|folder| folder.starts_with(&project));
+        for repository in checkouts.filter_map(Repository::at) {
+            for folder in existing([&repository.common, &repository.own]) {
+                draft.add_repository(&folder);
+            }
+            parts.extend(repository.borrowed_objects());
+        }
+        for (cache, place) in to_preserve(&self.request(), &self.env)? {
+            for folder in CacheFolder::all_at(cache, &place) {
+                draft.add_cache(&folder)?;
+            }
+        }
+        for path in facts.project.config.read.iter().chain(&self.options.read) {
+            draft.add_read(path, Found::at(path).as_ref())?;
+        }
+        let software = self.software(&draft, env, thoroughness, &parts);
+        draft.add_software(&software);
+        Ok(draft.plan)
+    }
+
+    fn draft(&self) -> Draft {
+        let developer = &self.facts.developer;
+        let mut homes: Vec<_> = developer.homes().map(PathBuf::from).collect();
+        homes.extend(disk::linked_folders(Path::new("/home")));
+        let mut places = Vec::new();
+        for (path, row) in private::places(&homes, &[&developer.origin, &self.env]) {
+            let found = Found::at(&path).filter(|found| !is_throwaway(&found.path));
+            places.extend(found.map(|found| (found, row)));
+        }
+        let temporary_directory = self.facts.temporary_directory(&self.env);
+        let temporary = [
+            &temporary_directory,
+            Path::new("/tmp"),
+            Path::new("/var/tmp"),
+        ];
+        Draft::new(&existing(SYSTEM), &places, &existing(temporary))
+    }
+
+    fn search_for_node<'a>(
+        &self,
+        thoroughness: Thoroughness,
+        is_readable: &'a dyn Fn(&Path) -> bool,
+    ) -> Search<'a> {
+        let mut search = Search::new(thoroughness, is_readable);
+        search.program(&self.installation.node);
+        for folder in split_paths(self.env.get("LD_LIBRARY_PATH").unwrap_or_default()) {
+            search.search_path(&folder);
+        }
+        search
+    }
+
+    fn software(
+        &self,
+        draft: &Draft,
+        env: &Snapshot,
+        thoroughness: Thoroughness,
+        parts: &[PathBuf],
+    ) -> Vec<Software> {
+        let is_readable = |path: &Path| draft.is_readable(path);
+        let mut search = self.search_for_node(thoroughness, &is_readable);
+        parts.iter().for_each(|part| search.part(part));
+        for (name, value) in env.iter() {
+            let Some(Class::Needed(shown)) = rules::by_name(&name.text()).map(|it| it.class) else {
+                continue;
+            };
+            match shown {
+                Shown::Nothing => {}
+                Shown::Program => search.program(Path::new(value)),
+                Shown::Paths => split_paths(value).for_each(|path| search.search_path(&path)),
+                Shown::Toolchain => search.toolchain(Path::new(value)),
+            }
+        }
+        let command = self.command.first().map(String::as_str);
+        if let Some(path) = command.filter(|command| command.contains('/')) {
+            search.program(&self.facts.start.join(path));
+        }
+        let name = command.filter(|command| !command.contains('/'));
+        for folder in split_paths(env.get("PATH").unwrap_or_default()) {
+            search.folder_on_path(&folder, name);
+        }
+        for (path, reason) in self.facts.programs_in_home() {
+            search.download(&path, reason);
+        }
+        search.found
+    }
+}
+
+fn existing(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Vec<Found> {
+    let found = paths.into_iter().map(|path| Found::at(path.as_ref()));
+    found.flatten().collect()
+}

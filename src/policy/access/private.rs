@@ -1,0 +1,228 @@
+//! The one table of what is private, and why.
+
+use std::path::{Path, PathBuf};
+
+use crate::base::env::Snapshot;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    /// A home, or the folder that holds them all.
+    Home,
+    /// A folder that many programs share, by the variable that moves it. Its paths are relative to each home.
+    Shared { variable: &'static str },
+    /// Relative to each home. Some tools find theirs whatever `HOME` says, so no floor hides it.
+    InHome { is_hidden_by_floors: bool },
+    /// A place of the machine.
+    Machine,
+    /// Machine-wide settings. Tools expect to open them, so they read as empty.
+    Settings,
+}
+
+#[derive(Debug)]
+pub struct Private {
+    pub kind: Kind,
+    pub paths: &'static [&'static str],
+    /// What it holds.
+    pub reason: &'static str,
+}
+
+const FOLLOWS_HOME: Kind = Kind::InHome {
+    is_hidden_by_floors: true,
+};
+const IGNORES_HOME: Kind = Kind::InHome {
+    is_hidden_by_floors: false,
+};
+
+const fn shared(variable: &'static str) -> Kind {
+    Kind::Shared { variable }
+}
+
+const fn row(kind: Kind, reason: &'static str, paths: &'static [&'static str]) -> Private {
+    Private {
+        kind,
+        paths,
+        reason,
+    }
+}
+
+/// The homes that the machine reports belong to this row too.
+const HOMES: Private = row(Kind::Home, "a home", &["/root", "/home"]);
+
+pub static TABLE: &[Private] = &[
+    HOMES,
+    row(shared("XDG_CONFIG_HOME"), "your settings", &[".config"]),
+    row(shared("XDG_DATA_HOME"), "your data", &[".local/share"]),
+    row(shared("XDG_STATE_HOME"), "your history", &[".local/state"]),
+    row(shared("XDG_CACHE_HOME"), "your caches", &[".cache"]),
+    row(shared("XDG_RUNTIME_DIR"), "your login session", &[]),
+    row(
+        IGNORES_HOME,
+        "ssh keys, which ssh finds without HOME",
+        &[".ssh"],
+    ),
+    row(
+        IGNORES_HOME,
+        "the system keyring, which answers without HOME",
+        &[
+            ".local/share/keyrings",
+            ".local/share/kwalletd",
+            "Library/Keychains",
+            "AppData/Local/Microsoft/Credentials",
+            "AppData/Roaming/Microsoft/Credentials",
+        ],
+    ),
+    row(
+        IGNORES_HOME,
+        "GitHub logins; without them gh asks the system keyring",
+        &[".config/gh", "AppData/Roaming/GitHub CLI"],
+    ),
+    row(
+        IGNORES_HOME,
+        "Maven passwords, which Java finds without HOME",
+        &[".m2/settings.xml"],
+    ),
+    row(
+        FOLLOWS_HOME,
+        "git passwords",
+        &[".git-credentials", ".config/git/credentials"],
+    ),
+    row(FOLLOWS_HOME, "passwords", &[".netrc", "_netrc"]),
+    row(
+        FOLLOWS_HOME,
+        "npm settings and tokens",
+        &[
+            ".npmrc",
+            ".yarnrc.yml",
+            ".config/pnpm/rc",
+            "Library/Preferences/pnpm/rc",
+            "AppData/Local/pnpm/config/rc",
+        ],
+    ),
+    row(FOLLOWS_HOME, "PyPI tokens", &[".pypirc"]),
+    row(
+        FOLLOWS_HOME,
+        "crates.io tokens",
+        &[".cargo/credentials.toml"],
+    ),
+    row(FOLLOWS_HOME, "AWS credentials", &[".aws"]),
+    row(
+        FOLLOWS_HOME,
+        "Google Cloud credentials",
+        &[".config/gcloud", "AppData/Roaming/gcloud"],
+    ),
+    row(FOLLOWS_HOME, "registry logins", &[".docker/config.json"]),
+    row(FOLLOWS_HOME, "cluster credentials", &[".kube"]),
+    row(
+        FOLLOWS_HOME,
+        "signing keys",
+        &[".gnupg", "AppData/Roaming/gnupg"],
+    ),
+    row(
+        FOLLOWS_HOME,
+        "database passwords",
+        &[".pgpass", "AppData/Roaming/postgresql/pgpass.conf"],
+    ),
+    row(
+        FOLLOWS_HOME,
+        "your git identity and helpers",
+        &[".gitconfig"],
+    ),
+    row(
+        FOLLOWS_HOME,
+        "your shell history",
+        &[
+            ".bash_history",
+            ".zsh_history",
+            "AppData/Roaming/Microsoft/Windows/PowerShell/PSReadLine",
+        ],
+    ),
+    row(
+        Kind::Machine,
+        "the agents and keyrings of login sessions",
+        &["/run/user"],
+    ),
+    row(
+        Kind::Machine,
+        "the secrets of a container or a service",
+        &["/run/secrets", "/run/credentials"],
+    ),
+    row(
+        Kind::Machine,
+        "mounted drives",
+        &["/mnt", "/media", "/run/media"],
+    ),
+    row(
+        Kind::Machine,
+        "password hashes",
+        &[
+            "/etc/shadow",
+            "/etc/shadow-",
+            "/etc/gshadow",
+            "/etc/gshadow-",
+            "/etc/security/opasswd",
+        ],
+    ),
+    row(
+        Kind::Machine,
+        "the machine's keys",
+        &[
+            "/etc/ssh/ssh_host_dsa_key",
+            "/etc/ssh/ssh_host_ecdsa_key",
+            "/etc/ssh/ssh_host_ed25519_key",
+            "/etc/ssh/ssh_host_rsa_key",
+            "/etc/ssl/private",
+            "/etc/pki/tls/private",
+            "/etc/letsencrypt",
+            "/etc/krb5.keytab",
+            "/etc/wireguard",
+        ],
+    ),
+    row(
+        Kind::Machine,
+        "the machine's credentials",
+        &[
+            "/etc/sudoers",
+            "/etc/sudoers.d",
+            "/etc/credstore",
+            "/etc/NetworkManager/system-connections",
+            "/etc/apt/auth.conf",
+            "/etc/apt/auth.conf.d",
+            "/etc/mysql/debian.cnf",
+            "/etc/kubernetes",
+            "/etc/rancher",
+        ],
+    ),
+    row(
+        Kind::Settings,
+        "machine-wide settings, where a token may have been saved",
+        &[
+            "/etc/npmrc",
+            "/usr/etc/npmrc",
+            "/usr/local/etc/npmrc",
+            "/etc/gitconfig",
+            "/usr/local/etc/gitconfig",
+            "/etc/pip.conf",
+            "/etc/environment",
+        ],
+    ),
+];
+
+/// Where each row is on a machine, if it is there at all. `moved` gives the variables as the developer set them.
+pub fn places(homes: &[PathBuf], moved: &[&Snapshot]) -> Vec<(PathBuf, &'static Private)> {
+    let mut places: Vec<_> = homes.iter().map(|home| (home.clone(), &HOMES)).collect();
+    for row in TABLE {
+        for path in row.paths.iter().map(Path::new) {
+            match row.kind {
+                Kind::Shared { .. } | Kind::InHome { .. } => {
+                    places.extend(homes.iter().map(|home| (home.join(path), row)));
+                }
+                _ => places.push((path.to_owned(), row)),
+            }
+        }
+        if let Kind::Shared { variable } = row.kind {
+            let chosen = moved.iter().find_map(|env| env.path(variable));
+            places.extend(chosen.map(|path| (path.to_owned(), row)));
+        }
+    }
+    places
+}
