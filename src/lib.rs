@@ -9,6 +9,7 @@ mod cli;
 mod facts;
 mod fixtures;
 mod floors;
+mod guard;
 mod home;
 mod launch;
 mod policy;

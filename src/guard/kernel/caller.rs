@@ -1,0 +1,75 @@
+//! The thread whose call is waiting, and its memory.
+
+use std::ffi::OsString;
+use std::io::IoSliceMut;
+use std::os::unix::ffi::OsStringExt;
+use std::path::PathBuf;
+
+use nix::errno::Errno;
+use nix::sys::uio::{RemoteIoVec, process_vm_readv};
+use nix::unistd::Pid;
+
+/// Most paths are shorter.
+const PIECE: usize = 256;
+
+#[derive(Clone, Copy)]
+pub struct Caller {
+    pub thread: i32,
+}
+
+impl Caller {
+    pub(super) fn new(thread: i32) -> Self {
+        Self { thread }
+    }
+
+    /// Fails with `EFAULT` for a bad pointer, and with `EPERM` where the kernel hides the process from us.
+    pub fn bytes(self, address: u64, length: usize) -> Result<Vec<u8>, Errno> {
+        let bytes = self.up_to(address, length)?;
+        if bytes.len() < length {
+            return Err(Errno::EFAULT);
+        }
+        Ok(bytes)
+    }
+
+    /// The 64-bit fields of a structure.
+    pub fn words(self, address: u64, count: usize) -> Result<Vec<u64>, Errno> {
+        let bytes = self.bytes(address, count * 8)?;
+        let words = bytes.as_chunks().0.iter();
+        Ok(words.map(|word| u64::from_ne_bytes(*word)).collect())
+    }
+
+    /// A text that ends with NUL.
+    pub fn text(self, address: u64) -> Result<OsString, Errno> {
+        let mut text = Vec::new();
+        while text.len() < libc::PATH_MAX as usize {
+            let piece = self.up_to(address.wrapping_add(text.len() as u64), PIECE)?;
+            let end = piece.iter().position(|byte| *byte == 0);
+            text.extend(&piece[..end.unwrap_or(piece.len())]);
+            if end.is_some() {
+                return Ok(OsString::from_vec(text));
+            }
+        }
+        Err(Errno::ENAMETOOLONG)
+    }
+
+    /// The link that leads to what the caller has open under this number.
+    pub fn descriptor(self, number: i32) -> PathBuf {
+        match number {
+            libc::AT_FDCWD => format!("/proc/{}/cwd", self.thread).into(),
+            _ => format!("/proc/{}/fd/{number}", self.thread).into(),
+        }
+    }
+
+    /// Stops early where the caller's memory ends.
+    fn up_to(self, address: u64, len: usize) -> Result<Vec<u8>, Errno> {
+        let mut bytes = vec![0; len];
+        let remote = [RemoteIoVec {
+            base: address as usize,
+            len,
+        }];
+        let local = &mut [IoSliceMut::new(&mut bytes)];
+        let read = process_vm_readv(Pid::from_raw(self.thread), local, &remote)?;
+        bytes.truncate(read);
+        Ok(bytes)
+    }
+}

@@ -1,0 +1,144 @@
+//! Receives the calls that the filter holds, and sends the answers.
+
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::{io, thread};
+
+use nix::errno::Errno;
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+
+use super::Caller;
+
+/// `SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP`: the caller and the supervisor take turns on one core.
+const TAKE_TURNS: usize = 1;
+
+pub struct Call {
+    pub caller: Caller,
+    pub number: libc::c_long,
+    pub arguments: [u64; 6],
+}
+
+pub enum Answer {
+    /// The kernel carries the call out, under Landlock.
+    Proceed,
+    /// The call does nothing, and returns this.
+    Return(i64),
+    Fail(Errno),
+    /// The call returns a copy of this descriptor.
+    Hand {
+        file: OwnedFd,
+        closes_on_exec: bool,
+    },
+}
+
+/// Once this is closed, every call that the filter holds fails with `ENOSYS`.
+pub struct Listener(OwnedFd);
+
+impl Listener {
+    pub(super) fn new(descriptor: OwnedFd) -> Self {
+        Self(descriptor)
+    }
+
+    /// Answers on that many threads, for as long as any process is under the filter.
+    pub fn serve(
+        self,
+        threads: usize,
+        answer: impl Fn(&Call) -> Answer + Send + Sync + 'static,
+    ) -> io::Result<()> {
+        let request = libc::SECCOMP_IOCTL_NOTIF_SET_FLAGS;
+        // SAFETY: the request takes an integer. A kernel before 6.6 refuses it, and is only slower.
+        unsafe { libc::ioctl(self.0.as_raw_fd(), request, TAKE_TURNS) };
+        let shared = Arc::new((self, answer));
+        for _ in 0..threads {
+            let shared = Arc::clone(&shared);
+            thread::Builder::new().spawn(move || shared.0.answer_all(&shared.1))?;
+        }
+        Ok(())
+    }
+
+    fn answer_all(&self, answer: &impl Fn(&Call) -> Answer) {
+        while let Some(notice) = self.receive() {
+            let call = Call {
+                caller: Caller::new(notice.pid as i32),
+                number: notice.data.nr.into(),
+                arguments: notice.data.args,
+            };
+            let answered = catch_unwind(AssertUnwindSafe(|| answer(&call)));
+            self.send(notice.id, answered.unwrap_or(Answer::Fail(Errno::EIO)));
+        }
+    }
+
+    fn receive(&self) -> Option<libc::seccomp_notif> {
+        loop {
+            // SAFETY: the structure holds only integers, and the kernel wants them to be zero.
+            let mut notice: libc::seccomp_notif = unsafe { std::mem::zeroed() };
+            let request = libc::SECCOMP_IOCTL_NOTIF_RECV;
+            // SAFETY: the request fills in a structure of this type.
+            if unsafe { libc::ioctl(self.0.as_raw_fd(), request, &raw mut notice) } == 0 {
+                return Some(notice);
+            }
+            // A caller that was interrupted and the end of the last process give the same error.
+            if self.is_deserted() {
+                return None;
+            }
+        }
+    }
+
+    fn is_deserted(&self) -> bool {
+        let mut watched = [PollFd::new(self.0.as_fd(), PollFlags::empty())];
+        let _ = poll(&mut watched, PollTimeout::ZERO);
+        let events = watched[0].revents();
+        events.is_some_and(|events| events.contains(PollFlags::POLLHUP))
+    }
+
+    fn send(&self, id: u64, answer: Answer) {
+        let mut response = libc::seccomp_notif_resp {
+            id,
+            val: 0,
+            error: 0,
+            flags: 0,
+        };
+        match answer {
+            Answer::Proceed => response.flags = libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32,
+            Answer::Return(value) => response.val = value,
+            Answer::Fail(errno) => response.error = -(errno as i32),
+            Answer::Hand {
+                file,
+                closes_on_exec,
+            } => {
+                // In two steps: a signal to this thread could cut the kernel's single one in half.
+                let handed = self.hand(id, &file, closes_on_exec);
+                return self.send(id, handed.map_or_else(Answer::Fail, Answer::Return));
+            }
+        }
+        let request = libc::SECCOMP_IOCTL_NOTIF_SEND;
+        // SAFETY: the request reads a structure of this type. It fails for good only if the caller is gone.
+        let send = || unsafe { libc::ioctl(self.0.as_raw_fd(), request, &raw const response) };
+        while Errno::result(send()) == Err(Errno::EINTR) {}
+    }
+
+    /// Returns the number that the file has in the caller.
+    fn hand(&self, id: u64, file: &OwnedFd, closes_on_exec: bool) -> Result<i64, Errno> {
+        let order = libc::seccomp_notif_addfd {
+            id,
+            flags: 0,
+            srcfd: file.as_raw_fd() as u32,
+            newfd: 0,
+            newfd_flags: if closes_on_exec {
+                libc::O_CLOEXEC as u32
+            } else {
+                0
+            },
+        };
+        let request = libc::SECCOMP_IOCTL_NOTIF_ADDFD;
+        loop {
+            // SAFETY: the request reads a structure of this type.
+            let result = unsafe { libc::ioctl(self.0.as_raw_fd(), request, &raw const order) };
+            match Errno::result(result) {
+                Err(Errno::EINTR) => {}
+                result => return result.map(i64::from),
+            }
+        }
+    }
+}

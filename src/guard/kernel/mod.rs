@@ -1,0 +1,12 @@
+//! Holding a process's calls, reading their arguments and answering them. Nothing here knows a rule.
+
+pub mod address;
+mod caller;
+pub mod filter;
+mod listener;
+mod resolve;
+
+pub use caller::Caller;
+pub use filter::Trap;
+pub use listener::{Answer, Call, Listener};
+pub use resolve::{Spelling, note_chroot};
