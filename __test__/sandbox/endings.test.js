@@ -1,10 +1,9 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 
 import { contentsOf, Machine } from "../support/machine.js";
-import { inSandbox, manyFiles, sandboxTest, stricttest } from "../support/sandbox.js";
-
-import { setTimeout as sleep } from "node:timers/promises";
+import { inSandbox, manyFiles, replaceBubblewrap, sandboxTest, stricttest } from "../support/sandbox.js";
 
 /** The processes of this machine that have `marker` in their command line. */
 const processesWith = (marker) =>
@@ -31,6 +30,10 @@ for (const options of [[], ["--no-sandbox"]]) {
       machine.ok(stricttest("run", ...options, "--", "printf", "%s|", ...words)).output,
       `${words.join("|")}|`,
     );
+  });
+
+  sandboxTest(`${way}, the command starts with no signal ignored`, (t) => {
+    assert.match(new Machine(t).ok(inSandbox("grep SigIgn /proc/self/status", ...options)).stdout, /:\s0+\n/);
   });
 
   sandboxTest(`${way}, a signal reaches the command, which can clean up`, async (t) => {
@@ -87,4 +90,33 @@ sandboxTest("inside a verified sandbox, run starts the command directly", (t) =>
     new Machine(t).ok(inSandbox("node_modules/.bin/stricttest run -- touch made; ls made")).stdout,
     "made\n",
   );
+});
+
+sandboxTest("a bubblewrap that says more than a pipe holds does not hang the run", (t) => {
+  const machine = new Machine(t);
+  replaceBubblewrap(machine, "yes 'bwrap: no' | head -c 300000 >&2; exit 1");
+  const { status, stderr } = machine.run(inSandbox("true"));
+  assert.deepEqual([status, stderr.match(/bwrap: no/g).length], [125, 1]);
+});
+
+sandboxTest("a signal ends a run whose bubblewrap never gets ready", async (t) => {
+  const machine = new Machine(t);
+  replaceBubblewrap(machine, "echo stuck; exec sleep 100");
+  const running = machine.start(inSandbox("true"));
+  await running.until(/stuck/);
+  running.child.kill("SIGTERM");
+  assert.equal(await running.ended, 143);
+});
+
+sandboxTest("a home that a floor inside was told to keep is at the path that it printed", (t) => {
+  const machine = new Machine(t, { env: { STRICTTEST_KEEP_HOME: "1" } });
+  const file = machine.module(({ fs, isolate, os, test }) => {
+    test("writes", (t) => {
+      isolate(t);
+      fs.writeFileSync(`${os.homedir()}/evidence`, "kept");
+    });
+  });
+  const [, home] = machine.ok(stricttest("run", "--", "node", file)).stderr.match(/keeping the home (.*)/);
+  assert.equal(machine.read(`${home}/evidence`), "kept");
+  fs.rmSync(home, { recursive: true });
 });

@@ -1,10 +1,9 @@
 import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 
 import { checkout, contentsOf, Machine } from "../support/machine.js";
 import { bwrap, inSandbox, manyFiles, replaceBubblewrap, sandboxTest } from "../support/sandbox.js";
-
-import { spawnSync } from "node:child_process";
 
 const hasOverlays = () => spawnSync(bwrap, ["--help"]).stdout.includes("--overlay");
 const withoutOverlays = `case "$*" in *--overlay*) echo "bwrap: Unknown option --overlay-src" >&2; exit 1;; esac\nexec ${bwrap} "$@"`;
@@ -93,4 +92,14 @@ sandboxTest("the example suite passes inside, under node:test and under vitest",
     machine.ok(inSandbox(script, "--read", `${checkout}/node_modules`), { env: { NO_COLOR: "1" } }).stdout,
     /# pass 4.*4 passed/s,
   );
+});
+
+sandboxTest("a workspace with more large dependency folders than bubblewrap takes overlays starts", (t) => {
+  const machine = new Machine(t);
+  for (let i = 0; i < 1600; i++) {
+    // One large file makes a folder worth an overlay, and a hole takes no time to write.
+    machine.write({ [`packages/${i}/node_modules/a`]: "" });
+    fs.truncateSync(machine.path(`packages/${i}/node_modules/a`), 8 << 20);
+  }
+  assert.equal(machine.ok(inSandbox("ls packages/*/node_modules/a | wc -l")).stdout, "1600\n");
 });

@@ -1,24 +1,18 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
-
-import { isRoot, Machine, REAL } from "../support/machine.js";
-import { inSandbox, manyFiles, sandboxTest, stricttest } from "../support/sandbox.js";
-
 import net from "node:net";
 import path from "node:path";
+
+import { isRoot, Machine, REAL } from "../support/machine.js";
+import { inSandbox, manyFiles, sandboxTest, stricttest, withOwnMounts } from "../support/sandbox.js";
 
 for (const user of isRoot ? ["root", "an ordinary user"] : ["an ordinary user"]) {
   sandboxTest(`${user} finds no real home, no secret and no privilege inside`, (t) => {
     const machine = new Machine(t, { files: { "../tmp/other": REAL, "../beside": REAL } });
     if (user !== "root") machine.becomeOrdinaryUser();
     const file = machine.module(({ assert, env, findLeaks, fs, os, real, REAL }) => {
-      const hidden = [
-        `${real.home}/.ssh/id_ed25519`,
-        `${real.tmp}/other`,
-        `${real.root}/beside`,
-        "/etc/shadow",
-        "/etc/ssh",
-      ];
+      const hidden = [`${real.home}/.ssh/id_ed25519`, `${real.tmp}/other`, `${real.root}/beside`];
+      assert.throws(() => fs.readFileSync("/etc/shadow"), { code: "EACCES" });
       assert.deepEqual(hidden.filter(fs.existsSync), []);
       assert.ok(!JSON.stringify(env).includes(REAL) && !("STRICTTEST_HOME" in env) && !("HARMLESS" in env));
       assert.deepEqual(findLeaks(), []);
@@ -144,4 +138,85 @@ sandboxTest("--read shows more, read-only, and --keep lets a variable in", (t) =
   const script = `cat ${machine.home}/data/a ${machine.home}/more/b; printenv HARMLESS; ! touch ${machine.home}/data/new`;
   assert.equal(machine.ok(inSandbox(script, "--read", "../home/data", "--keep", "HARM*")).stdout, "abyes\n");
   assert.match(machine.run(inSandbox("true", "--read", machine.home)).stderr, /would show the whole home/);
+});
+
+sandboxTest("/etc is as any user can read it, apart from machine-wide settings", (t) => {
+  const machine = new Machine(t, {
+    files: {
+      "../etc/tool/open.conf": "open",
+      "../etc/tool/closed.conf": REAL,
+      "../etc/vault/key": REAL,
+      "../etc/ssl/private/key": REAL,
+      "../etc/npmrc": REAL,
+      "../etc/environment": REAL,
+    },
+  });
+  fs.chmodSync(machine.path("../etc/tool/closed.conf"), 0o640);
+  fs.chmodSync(machine.path("../etc/vault"), 0o700);
+  const script =
+    "cat /etc/tool/open.conf /etc/npmrc; ! cat /etc/tool/closed.conf; ! grep -rs . /etc/vault /etc/ssl /etc/environment";
+  assert.equal(machine.ok(withOwnMounts("mount --bind ../etc /etc", inSandbox(script))).stdout, "open");
+});
+
+sandboxTest("the machine-wide npm settings under /usr read as empty", (t) => {
+  const machine = new Machine(t, { files: { "../etc/npmrc": REAL, "../etc/other": "other" } });
+  const command = inSandbox("cat /usr/local/etc/npmrc /usr/local/etc/other");
+  assert.equal(machine.ok(withOwnMounts("mount --bind ../etc /usr/local/etc", command)).stdout, "other");
+});
+
+sandboxTest("in a large folder of programs, the other entries cannot be read", (t) => {
+  const programs = Object.keys(manyFiles("~/bin", 70)).map((name) => [name, "#!/bin/sh\necho ran"]);
+  const machine = new Machine(t, {
+    files: { ...Object.fromEntries(programs), "~/bin/.env": REAL, "~/bin/private/notes": REAL },
+  });
+  const PATH = `${machine.path("~/bin")}:${machine.env.PATH}`;
+  const script = `69.js; grep -rs ${REAL} ${machine.home} || true`;
+  assert.equal(machine.ok(inSandbox(script), { env: { PATH } }).stdout, "ran\n");
+});
+
+sandboxTest("the npm settings of each Node of a version manager read as empty", (t) => {
+  const node = "~/.volta/tools/image/node/22";
+  const machine = new Machine(t, { files: { [`${node}/etc/npmrc`]: REAL, [`${node}/README`]: "shown" } });
+  const script = `cd ${machine.path(node)}; cat etc/npmrc README`;
+  assert.equal(machine.ok(inSandbox(script), { env: { VOLTA_HOME: machine.path("~/.volta") } }).stdout, "shown");
+});
+
+sandboxTest("a relocated XDG folder stays private, also in a folder that is shown", (t) => {
+  const machine = new Machine(t, { files: { "../disk/config/gh/hosts.yml": REAL, "../disk/data": "shown" } });
+  const [disk, config] = [machine.path("../disk"), machine.path("../disk/config")];
+  const script = `grep -rhs . ${disk} || true`;
+  const env = { XDG_CONFIG_HOME: config, PYTHONPATH: `${config}:${disk}` };
+  assert.equal(machine.ok(inSandbox(script), { env }).stdout, "");
+  assert.equal(machine.ok(inSandbox(script, "--read", disk), { env }).stdout, "shown\n");
+});
+
+sandboxTest("a search path that holds other checkouts is shown only with --read", (t) => {
+  const machine = new Machine(t, {
+    files: { "~/code/team/other/.env": "A=1\n", "~/lib/a.py": "library\n", "~/lib/node_modules/a/.env": "" },
+  });
+  const env = { PYTHONPATH: `${machine.home}/code:${machine.home}/lib` };
+  const script = `cd ${machine.home}; cat lib/a.py code/team/other/.env`;
+  const { stdout, stderr } = machine.run(inSandbox(script), { env });
+  assert.equal(stdout, "library\n");
+  assert.match(stderr, /home\/code" was not shown.*--read/);
+  assert.equal(machine.ok(inSandbox(script, "--read", "~/code"), { env }).output, "library\nA=1\n");
+});
+
+sandboxTest("the browser that a dependency downloaded is there, read-only", (t) => {
+  const machine = new Machine(t, {
+    files: {
+      "package.json": { devDependencies: { puppeteer: "*" } },
+      "~/.cache/puppeteer/chrome": "#!/bin/sh\necho starts",
+      "~/.cache/other/token": REAL,
+    },
+  });
+  const script = `cd "$PUPPETEER_CACHE_DIR"; ./chrome; touch new 2>/dev/null || ls ..`;
+  assert.equal(machine.ok(inSandbox(script)).output, "starts\npuppeteer\n");
+});
+
+sandboxTest("a home of / or /tmp hides nothing, and shows nothing", (t) => {
+  const machine = new Machine(t, { files: { "../beside": REAL } });
+  for (const HOME of ["/", "/tmp", "/usr/bin"]) {
+    assert.equal(machine.ok(inSandbox("ls .."), { env: { HOME } }).stdout.includes("beside"), false);
+  }
 });

@@ -9,7 +9,7 @@ export function sandboxTest(name, fn) {
   test(name, { skip: !bwrap && !process.env.CI && "bubblewrap is not installed" }, fn);
 }
 
-export const stricttest = (...args) => ["node", "node_modules/stricttest/dist/cli.js", ...args];
+export const stricttest = (...args) => ["node", "node_modules/.bin/stricttest", ...args];
 
 /** `stricttest run` with a shell script of the test's own. */
 export const inSandbox = (script, ...options) => stricttest("run", ...options, "--", "sh", "-ec", script);
@@ -23,3 +23,11 @@ export function replaceBubblewrap(machine, script) {
   machine.write({ "../fake/bwrap": `#!/bin/sh\n${script}` });
   machine.env.PATH = `${machine.path("../fake")}:${machine.env.PATH}`;
 }
+
+/** Runs a command after `mounts`, a shell script whose mounts only that command sees. */
+export const withOwnMounts = (mounts, command) => [
+  ..."unshare --map-root-user --mount sh -ec".split(" "),
+  `${mounts}; exec "$@"`,
+  "sh",
+  ...command,
+];

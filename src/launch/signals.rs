@@ -8,6 +8,7 @@ use std::fs::File;
 use std::io;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus};
+use std::sync::atomic::AtomicBool;
 use std::sync::{LazyLock, Mutex};
 
 use nix::sys::signal::{SigHandler, Signal, kill, signal};
@@ -38,6 +39,8 @@ static RELAY: Mutex<Relay> = Mutex::new(Relay {
 
 /// From now on a signal that would end this process is noted and passed on instead.
 pub fn catch() {
+    // Now, because the guard calls `spawn` from behind its walls.
+    LazyLock::force(&HAS_TERMINAL);
     for ending in ENDING {
         // SAFETY: the default action runs no code. signal-hook would call Node's handler, which ends the process.
         let _ = unsafe { signal(ending, SigHandler::SigDfl) };
@@ -68,25 +71,22 @@ pub fn received() -> Option<i32> {
 /// Bubblewrap would otherwise die of Ctrl-C, and take the command with it before that has finished.
 #[cfg(target_os = "linux")]
 pub fn ignore_in(command: &mut Command) {
-    set_in(command, &ENDING, SigHandler::SigIgn);
-}
-
-/// Node ignores this signal, and a child would inherit that. Rust resets SIGPIPE itself.
-pub fn with_defaults(command: &mut Command) -> &mut Command {
-    set_in(command, &[Signal::SIGXFSZ], SigHandler::SigDfl);
-    command
-}
-
-fn set_in(command: &mut Command, signals: &'static [Signal], handler: SigHandler) {
-    let set = move || {
-        for number in signals {
-            // SAFETY: ignoring and the default action run no code of ours.
-            unsafe { signal(*number, handler) }?;
+    let ignore = || {
+        for ending in ENDING {
+            // SAFETY: ignoring runs no code.
+            unsafe { signal(ending, SigHandler::SigIgn) }?;
         }
         Ok(())
     };
     // SAFETY: `signal` may be called between fork and exec.
-    unsafe { command.pre_exec(set) };
+    unsafe { command.pre_exec(ignore) };
+}
+
+/// Node ignores SIGXFSZ, and a child would inherit that, but not a handler. Rust resets SIGPIPE itself.
+pub fn with_defaults(command: &mut Command) -> &mut Command {
+    static UNREAD: AtomicBool = AtomicBool::new(false);
+    let _ = signal_hook::flag::register(Signal::SIGXFSZ as i32, &UNREAD);
+    command
 }
 
 pub fn spawn(command: &mut Command) -> io::Result<Child> {

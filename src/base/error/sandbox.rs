@@ -67,6 +67,8 @@ pub enum SandboxError {
         advice(bubblewrap, said)
     )]
     NotStarted { bubblewrap: PathBuf, said: String },
+    #[error("the kernel does not confirm that {claim}")]
+    Unconfirmed { claim: &'static str },
     #[error("Interrupted before the command started.")]
     Interrupted,
     #[error(

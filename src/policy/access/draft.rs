@@ -121,7 +121,7 @@ impl Draft {
         }
         for part in &found.harmless {
             self.keep_links(part);
-            if !self.is_too_wide(&part.path) && !self.is_copied(&part.path) {
+            if !self.is_too_wide(&part.path) && !self.is_worked_on(&part.path) {
                 self.set(&part.path, Access::Write, "a preserved cache");
             }
         }
@@ -158,9 +158,8 @@ impl Draft {
         self.plan.explain(path).access.is_readable()
     }
 
-    pub(super) fn is_copied(&self, path: &Path) -> bool {
-        let access = self.plan.explain(path).access;
-        matches!(access, Access::Project | Access::Repository | Access::Write)
+    pub(super) fn is_worked_on(&self, path: &Path) -> bool {
+        self.plan.explain(path).access.is_worked_on()
     }
 
     fn holds_home(&self, folder: &Path) -> bool {

@@ -7,6 +7,8 @@ mod draft;
 mod plan;
 pub mod private;
 mod software;
+#[cfg(all(test, unix))]
+mod tests;
 
 pub use draft::{Draft, SYSTEM};
 pub use plan::{Access, AccessPlan, Rule};

@@ -1,6 +1,7 @@
 //! The plan itself: rules by path, of which the deepest one decides.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -39,13 +40,19 @@ pub struct AccessPlan {
     pub links: BTreeMap<PathBuf, PathBuf>,
     /// Search paths that are not let in, because they hold other checkouts.
     pub left_out: Vec<PathBuf>,
-    rules: BTreeMap<PathBuf, Rule>,
+    /// By the bytes of the path, which compare faster than its names: the guard asks for each file that is opened.
+    rules: HashMap<OsString, Rule>,
 }
 
 impl Access {
     /// Whether the real content is there under every layer.
     pub fn is_readable(self) -> bool {
         !matches!(self, Self::Unlisted | Self::Private | Self::Blank)
+    }
+
+    /// Whether the run gets it to work on: under the guard the real one, and in the sandbox a copy.
+    pub fn is_worked_on(self) -> bool {
+        matches!(self, Self::Project | Self::Repository | Self::Write)
     }
 }
 
@@ -61,7 +68,7 @@ impl Default for AccessPlan {
             homes: Vec::new(),
             links: BTreeMap::new(),
             left_out: Vec::new(),
-            rules: [(root.path.clone(), root)].into(),
+            rules: [("/".into(), root)].into(),
         }
     }
 }
@@ -69,12 +76,13 @@ impl Default for AccessPlan {
 impl AccessPlan {
     /// Takes the place of a rule for the same path. Deeper rules stay.
     pub fn insert(&mut self, rule: Rule) {
-        self.rules.insert(rule.path.clone(), rule);
+        let path: PathBuf = rule.path.components().collect();
+        self.rules.insert(path.into(), rule);
     }
 
     /// Whatever lies in the project is the project's, also a folder that a variable such as `XDG_CACHE_HOME` names.
     pub(super) fn set_project(&mut self, root: &Path) {
-        self.rules.retain(|path, _| !path.starts_with(root));
+        self.rules.retain(|_, rule| !rule.path.starts_with(root));
         self.project = root.to_owned();
         self.insert(Rule {
             path: root.to_owned(),
@@ -83,14 +91,17 @@ impl AccessPlan {
         });
     }
 
-    /// The rule that decides about a path whose links are resolved.
+    /// The rule that decides about a path whose links are resolved, and that has no `.` or doubled slash.
     pub fn explain(&self, path: &Path) -> &Rule {
-        let deepest = path.ancestors().find_map(|folder| self.rules.get(folder));
-        deepest.unwrap_or(&self.rules[Path::new("/")])
+        let rule_at = |folder: &Path| self.rules.get(folder.as_os_str());
+        let deepest = path.ancestors().find_map(rule_at);
+        deepest.unwrap_or_else(|| &self.rules[OsStr::new("/")])
     }
 
-    /// Parents come first.
+    /// Each is followed by those below it.
     pub fn rules(&self) -> impl Iterator<Item = &Rule> {
-        self.rules.values()
+        let mut rules: Vec<_> = self.rules.values().collect();
+        rules.sort_by_key(|rule| &rule.path);
+        rules.into_iter()
     }
 }

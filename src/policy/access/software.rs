@@ -91,7 +91,7 @@ impl Draft {
     fn blank(&mut self, file: &Found) {
         let rule = self.plan.explain(&file.path);
         let is_named = rule.access == Access::Read && rule.path == file.path;
-        if !is_named && !self.is_copied(&file.path) {
+        if !is_named && !self.is_worked_on(&file.path) {
             let reason = "settings beside a program, where a token may have been saved";
             self.set(&file.path, Access::Blank, reason);
         }

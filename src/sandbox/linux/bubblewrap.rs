@@ -3,30 +3,40 @@
 use std::ffi::OsString;
 use std::fs;
 use std::io::{self, IoSliceMut, Read, Write};
-use std::os::fd::{AsFd, AsRawFd};
+use std::net::Shutdown;
+use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, ChildStderr, Command, Stdio};
+use std::thread;
+use std::time::Duration;
 
+use command_fds::CommandFdExt;
+use nix::errno::Errno;
 use nix::sys::socket::{
     ControlMessageOwned, MsgFlags, UnixCredentials, recvmsg, setsockopt, sockopt,
 };
 use nix::sys::{prctl, wait::waitpid};
 use nix::unistd::Pid;
 
-use super::diagnosis;
-use super::mounts::Mount;
+use super::scratch::Scratch;
+use super::sockets;
 use crate::base::env::Snapshot;
-use crate::base::error::{At, Result};
-use crate::launch::{Job, signals};
+use crate::base::error::{At, Error, Result, SandboxError};
+use crate::base::supervisor;
+use crate::launch::{self, Job, signals};
+use crate::policy::access::AccessPlan;
 
 const ADDON_INSIDE: &str = "/run/stricttest.node";
 /// Node is the one program known to be inside, and it resets the signals that bubblewrap has to ignore.
 const ENTER: &str = "const addon = { exports: {} }; process.dlopen(addon, process.argv[1]); \
     process.exitCode = addon.exports.enterSandbox(+process.argv[2], +process.argv[3]);";
+/// How much of bubblewrap's complaint is shown.
+const MOST_BYTES_SAID: u64 = 2000;
+const LOOK_FOR_SIGNALS_EVERY: Duration = Duration::from_millis(50);
 
-/// The command and its environment, as they cross into the sandbox.
-pub type Orders = (Vec<String>, Vec<(OsString, OsString)>);
+/// What crosses into the sandbox: the command, its environment, and whether we can check its sockets from outside.
+pub type Orders = (Vec<String>, Vec<(OsString, OsString)>, bool);
 
 pub enum Outcome {
     Ended(i32),
@@ -35,142 +45,160 @@ pub enum Outcome {
 }
 
 pub struct Bubblewrap<'a> {
-    pub program: PathBuf,
+    program: PathBuf,
     job: &'a Job<'a>,
 }
 
 impl<'a> Bubblewrap<'a> {
     pub fn find(job: &'a Job) -> Result<Self> {
-        if crate::base::supervisor::answers() {
-            return Err(crate::base::error::SandboxError::InsideGuard.into());
+        match which::which_in("bwrap", job.env.get("PATH"), &job.facts.start) {
+            _ if supervisor::answers() => Err(SandboxError::InsideGuard.into()),
+            Ok(program) => Ok(Self { program, job }),
+            Err(_) => Err(SandboxError::NoBubblewrap.into()),
         }
-        let program = which::which_in("bwrap", job.env.get("PATH"), &job.facts.start)
-            .map_err(|_| diagnosis::not_installed())?;
-        Ok(Self { program, job })
+    }
+
+    pub fn failure(&self, said: String) -> Error {
+        if signals::received().is_some() {
+            return SandboxError::Interrupted.into();
+        }
+        // An AppArmor profile has to name the real file.
+        let bubblewrap = self.program.canonicalize().unwrap_or(self.program.clone());
+        SandboxError::NotStarted { bubblewrap, said }.into()
     }
 
     pub fn launch(
         &self,
-        root: &Path,
-        mounts: &[Mount],
+        scratch: &Scratch,
+        plan: &AccessPlan,
         folder: &Path,
         command: &[String],
         env: &Snapshot,
     ) -> Result<Outcome> {
-        let variables = env
-            .iter()
-            .map(|(name, value)| (name.as_os_str().to_owned(), value.to_owned()))
-            .collect();
-        self.supervise(
-            self.command(root, mounts, folder),
-            &(command.to_vec(), variables),
-        )
-        .at("start", &self.program)
+        let bwrap = self.command(&scratch.mount_arguments(plan)?, folder);
+        supervise(bwrap, command, env).at("start", &self.program)
     }
 
-    fn command(&self, root: &Path, mounts: &[Mount], folder: &Path) -> Command {
+    fn command(&self, mounts: &[OsString], folder: &Path) -> Command {
         let installation = self.job.installation;
         let mut bwrap = Command::new(&self.program);
         // The command's environment travels apart, so that NODE_OPTIONS and its like do not act on our own Node.
-        bwrap.env_clear().envs(
-            ["PATH", "LD_LIBRARY_PATH"]
-                .into_iter()
-                .filter_map(|name| Some((name, self.job.env.get(name)?))),
-        );
-        bwrap
-            .args([
-                "--unshare-all",
-                "--die-with-parent",
-                "--cap-drop",
-                "ALL",
-                "--bind",
-            ])
-            .arg(root)
-            .arg("/");
-        bwrap
-            .args(["--proc", "/proc", "--dev", "/dev"])
-            .args(mounts.iter().flat_map(Mount::arguments));
-        bwrap
-            .arg("--ro-bind")
-            .arg(&installation.addon)
-            .arg(ADDON_INSIDE)
-            .arg("--chdir")
-            .arg(folder);
-        bwrap
-            .arg("--")
-            .arg(&installation.node)
-            .args(["-e", ENTER, ADDON_INSIDE]);
-        bwrap
-    }
-
-    fn supervise(&self, mut bwrap: Command, orders: &Orders) -> io::Result<Outcome> {
-        let (mut channel, their_channel) = UnixStream::pair()?;
-        setsockopt(&channel, sockopt::PassCred, &true)?;
-        // Bubblewrap's own stderr is captured, so the command's is passed on the side.
-        let stderr = io::stderr().as_fd().try_clone_to_owned()?;
-        let passed = [their_channel.as_raw_fd(), stderr.as_raw_fd()];
-        crate::launch::pass_on_only_standard_descriptors();
-        command_fds::CommandFdExt::preserved_fds(&mut bwrap, vec![their_channel.into(), stderr]);
-        // The sandbox's first process is orphaned when bubblewrap exits, and only a parent can wait for it.
-        prctl::set_child_subreaper(true)?;
-        signals::ignore_in(&mut bwrap);
-        let mut child = signals::spawn(
-            bwrap
-                .args(passed.map(|descriptor| descriptor.to_string()))
-                .stderr(Stdio::piped()),
-        )?;
-        drop(bwrap);
-
-        let Some(launcher) = greeting(&channel)? else {
-            let mut said = Vec::new();
-            child
-                .stderr
-                .take()
-                .map(|mut pipe| pipe.read_to_end(&mut said))
-                .transpose()?;
-            let status = child.wait()?;
-            let said = String::from_utf8_lossy(&said).trim().to_owned();
-            return Ok(Outcome::NotStarted(if said.is_empty() {
-                format!("bwrap ended with {status}")
-            } else {
-                said
-            }));
-        };
-        let first_process = parent_of(launcher);
-        signals::forward(&child, launcher.as_raw() as u32);
-        if signals::received().is_none() {
-            // If this fails the launcher has died, and its exit status tells why.
-            let _ = channel.write_all(&serde_json::to_vec(orders)?);
+        bwrap.env_clear();
+        for name in ["PATH", "LD_LIBRARY_PATH"] {
+            bwrap.envs(self.job.env.get(name).map(|value| (name, value)));
         }
-        drop(channel);
-        let code = signals::wait(&mut child)?;
-        // The kernel reports that process's end only after it has killed and reaped all the others.
-        first_process.map(|pid| waitpid(pid, None));
-        Ok(Outcome::Ended(code))
+        bwrap.args(["--unshare-all", "--die-with-parent", "--cap-drop", "ALL"]);
+        bwrap.args(mounts);
+        bwrap.arg("--ro-bind").arg(&installation.addon);
+        bwrap.arg(ADDON_INSIDE).arg("--chdir").arg(folder);
+        bwrap.arg("--").arg(&installation.node);
+        bwrap.args(["-e", ENTER, ADDON_INSIDE]);
+        bwrap
     }
 }
 
-/// The launcher's process id as we see it, once it has found the sandbox sound.
-fn greeting(channel: &UnixStream) -> io::Result<Option<Pid>> {
-    let (mut byte, mut space) = ([0], nix::cmsg_space!(UnixCredentials));
-    let mut buffers = [IoSliceMut::new(&mut byte)];
-    let message = recvmsg::<()>(
-        channel.as_raw_fd(),
-        &mut buffers,
-        Some(&mut space),
-        MsgFlags::empty(),
-    )?;
-    let sender = message.cmsgs()?.find_map(|control| match control {
-        ControlMessageOwned::ScmCredentials(credentials) => Some(Pid::from_raw(credentials.pid())),
-        _ => None,
-    });
-    Ok(sender.filter(|_| message.bytes == 1))
+fn supervise(bwrap: Command, command: &[String], env: &Snapshot) -> io::Result<Outcome> {
+    let (mut channel, their_channel) = UnixStream::pair()?;
+    setsockopt(&channel, sockopt::PassCred, &true)?;
+    channel.set_read_timeout(Some(LOOK_FOR_SIGNALS_EVERY))?;
+    let mut child = spawn(bwrap, their_channel)?;
+    let complaints = child.stderr.take();
+    let complaint = thread::spawn(move || complaints.map(read_complaint).unwrap_or_default());
+
+    // The launcher greets once it has found the sandbox sound.
+    let Some(launcher) = receive(&channel)?.sender else {
+        if signals::received().is_some() {
+            // It ignores the signal, and is not ready to pass it on.
+            child.kill()?;
+            return Ok(Outcome::NotStarted(child.wait()?.to_string()));
+        }
+        let status = child.wait()?;
+        let said = complaint.join().ok().filter(|said| !said.is_empty());
+        let said = said.unwrap_or_else(|| format!("bwrap ended with {status}"));
+        return Ok(Outcome::NotStarted(said));
+    };
+    let first_process = parent_of(launcher);
+    signals::forward(&child, launcher.as_raw() as u32);
+    if signals::received().is_none() {
+        let variables = env.iter();
+        let variables = variables.map(|(name, value)| (name.as_os_str().into(), value.into()));
+        let can_check = sockets::can_check(launcher);
+        let orders: Orders = (command.to_vec(), variables.collect(), can_check);
+        // If this fails the launcher has died, and its exit status tells why.
+        let _ = channel.write_all(&serde_json::to_vec(&orders)?);
+    }
+    channel.shutdown(Shutdown::Write)?;
+    if let Some(listener) = receive(&channel).ok().and_then(|it| it.descriptor) {
+        thread::spawn(move || sockets::serve(&listener));
+    }
+    drop(channel);
+    let code = signals::wait(&mut child)?;
+    // The kernel reports that process's end only after it has killed and reaped all the others.
+    first_process.map(|pid| waitpid(pid, None));
+    Ok(Outcome::Ended(code))
+}
+
+fn spawn(mut bwrap: Command, channel: UnixStream) -> io::Result<Child> {
+    // Bubblewrap's own stderr is captured, so the command's is passed on the side.
+    let passed = vec![channel.into(), io::stderr().as_fd().try_clone_to_owned()?];
+    bwrap.args(passed.iter().map(|it| it.as_raw_fd().to_string()));
+    bwrap.preserved_fds(passed).stderr(Stdio::piped());
+    launch::pass_on_only_standard_descriptors();
+    // The sandbox's first process is orphaned when bubblewrap exits, and only a parent can wait for it.
+    prctl::set_child_subreaper(true)?;
+    signals::ignore_in(&mut bwrap);
+    signals::spawn(&mut bwrap)
+}
+
+/// Reads to the end, so that no writer ever waits for us.
+fn read_complaint(mut pipe: ChildStderr) -> String {
+    let mut start = Vec::new();
+    let _ = pipe.by_ref().take(MOST_BYTES_SAID).read_to_end(&mut start);
+    let _ = io::copy(&mut pipe, &mut io::sink());
+    let text = String::from_utf8_lossy(&start);
+    let mut lines: Vec<_> = text.trim().lines().collect();
+    lines.dedup();
+    lines.join("\n")
+}
+
+#[derive(Default)]
+struct Message {
+    /// As we see it, outside the sandbox.
+    sender: Option<Pid>,
+    descriptor: Option<OwnedFd>,
+}
+
+/// The message is empty if the other end has closed, or a signal has come.
+fn receive(channel: &UnixStream) -> io::Result<Message> {
+    let mut message = Message::default();
+    while signals::received().is_none() {
+        let mut byte = [0];
+        let mut buffers = [IoSliceMut::new(&mut byte)];
+        let mut space = nix::cmsg_space!(UnixCredentials, RawFd);
+        let flags = MsgFlags::MSG_CMSG_CLOEXEC;
+        let got = match recvmsg::<()>(channel.as_raw_fd(), &mut buffers, Some(&mut space), flags) {
+            Err(Errno::EAGAIN | Errno::EINTR) => continue,
+            got => got?,
+        };
+        for control in got.cmsgs()?.filter(|_| got.bytes == 1) {
+            match control {
+                ControlMessageOwned::ScmCredentials(sender) => {
+                    message.sender = Some(Pid::from_raw(sender.pid()));
+                }
+                ControlMessageOwned::ScmRights(descriptors) => {
+                    // SAFETY: the kernel has just opened it for us.
+                    message.descriptor = Some(unsafe { OwnedFd::from_raw_fd(descriptors[0]) });
+                }
+                _ => {}
+            }
+        }
+        break;
+    }
+    Ok(message)
 }
 
 fn parent_of(process: Pid) -> Option<Pid> {
     let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-    status
-        .lines()
-        .find_map(|line| line.strip_prefix("PPid:")?.trim().parse().ok())
-        .map(Pid::from_raw)
+    let parent = status.lines().find_map(|line| line.strip_prefix("PPid:"))?;
+    parent.trim().parse().ok().map(Pid::from_raw)
 }

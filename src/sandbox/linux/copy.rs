@@ -1,53 +1,80 @@
-//! Copies trees with their modes, times and links, on all cores.
+//! Copies trees with their modes, times, links and holes, on all cores.
 
-use std::collections::HashMap;
-use std::fs::{self, File, Metadata, Permissions};
-use std::io::{self, IsTerminal, Write};
+use std::collections::BTreeMap;
+use std::fs::{self, File, Metadata};
+use std::io::{self, IsTerminal, Read, Seek, SeekFrom, Write};
 use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use nix::errno::Errno;
+use nix::unistd::{Whence, lseek};
 use walkdir::WalkDir;
 
-use crate::base::error::{At, Error, Result, notice};
+use crate::base::error::{At, Result, SandboxError, notice};
+use crate::base::lock;
 use crate::launch::signals;
 
 const QUIET_FOR: Duration = Duration::from_millis(400);
 const REDRAW_EVERY: Duration = Duration::from_millis(100);
 const MOST_THREADS: usize = 8;
+const FILES_WORTH_A_THREAD: usize = 32;
 
-/// Enough to tell that a copy has been written to, since it starts with the old time of its original.
-#[derive(PartialEq)]
-pub struct Stamp(u64, u32, i64, i64);
+/// Differs once a file has been written to, moved, or replaced by another.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Fingerprint {
+    inode: u64,
+    size: u64,
+    modified: (i64, i64),
+    changed: (i64, i64),
+}
 
-impl Stamp {
+impl Fingerprint {
     pub fn of(found: &Metadata) -> Self {
-        Self(
-            found.size(),
-            found.mode(),
-            found.mtime(),
-            found.mtime_nsec(),
-        )
+        Self {
+            inode: found.ino(),
+            size: found.size(),
+            modified: (found.mtime(), found.mtime_nsec()),
+            changed: (found.ctime(), found.ctime_nsec()),
+        }
     }
 }
 
+/// An entry as it was when it was copied.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Copied {
+    Folder,
+    /// Or a link.
+    File {
+        real: Fingerprint,
+        copy: Fingerprint,
+    },
+}
+
+struct Task {
+    from: PathBuf,
+    to: PathBuf,
+    is_link: bool,
+}
+
 pub struct Copier {
-    /// Each copied file and link, by its real path.
-    pub stamps: HashMap<PathBuf, Stamp>,
-    next_redraw: Option<Instant>,
-    has_drawn: bool,
+    /// By real path.
+    pub copied: BTreeMap<PathBuf, Copied>,
+    progress: Mutex<Progress>,
 }
 
 impl Copier {
     pub fn new() -> Self {
+        let is_watched = io::stderr().is_terminal();
         Self {
-            stamps: HashMap::new(),
-            next_redraw: io::stderr()
-                .is_terminal()
-                .then(|| Instant::now() + QUIET_FOR),
-            has_drawn: false,
+            copied: BTreeMap::new(),
+            progress: Mutex::new(Progress {
+                next_redraw: is_watched.then(|| Instant::now() + QUIET_FOR),
+                is_drawn: false,
+            }),
         }
     }
 
@@ -56,114 +83,156 @@ impl Copier {
         &mut self,
         real: &Path,
         copy: &Path,
+        leave_empty: impl FnMut(&Path) -> bool,
+    ) -> Result<()> {
+        let result = self.copy_tree(real, copy, leave_empty);
+        lock(&self.progress).clear();
+        result
+    }
+
+    fn copy_tree(
+        &mut self,
+        real: &Path,
+        copy: &Path,
         mut leave_empty: impl FnMut(&Path) -> bool,
     ) -> Result<()> {
-        let (mut folders, mut files) = (Vec::new(), Vec::new());
-        let mut walk = WalkDir::new(real).into_iter();
+        fs::create_dir_all(copy.parent().unwrap_or(copy)).at("copy", real)?;
+        let mut modes = Vec::new();
+        let mut tasks = Vec::new();
+        let mut walk = WalkDir::new(real).follow_root_links(false).into_iter();
         while let Some(entry) = walk.next() {
-            self.report(&format!("reading {}", real.display()))?;
-            let place = entry
-                .as_ref()
-                .err()
-                .and_then(|error| error.path())
-                .unwrap_or(real)
-                .to_owned();
-            let Some(entry) = if_readable(entry.map_err(io::Error::from), &place)? else {
-                continue;
+            lock(&self.progress).report(format_args!("reading {}", real.display()))?;
+            let entry = match entry {
+                Ok(entry) => entry,
+                Err(error) => {
+                    let (path, cause) = take_apart(error);
+                    if_readable::<()>(Err(cause), &path)?;
+                    continue;
+                }
             };
-            let (from, kind) = (entry.path(), entry.file_type());
-            let to = if entry.depth() == 0 {
-                copy.to_owned()
-            } else {
-                copy.join(entry.relative_path())
-            };
+            let from = entry.path().to_owned();
+            let mut to = copy.to_owned();
+            to.extend(entry.relative_path().iter().filter(|_| entry.depth() > 0));
+            let kind = entry.file_type();
             if kind.is_dir() {
-                fs::create_dir_all(&to).at("copy", from)?;
-                folders.extend(
-                    if_readable(fs::metadata(from), from)?.map(|found| (to, found.permissions())),
-                );
-                if leave_empty(from) {
+                fs::create_dir_all(&to).at("copy", &from)?;
+                if let Some(found) = if_readable(fs::metadata(&from), &from)? {
+                    modes.push((to, found.permissions()));
+                }
+                if leave_empty(&from) {
                     walk.skip_current_dir();
                 }
+                self.copied.insert(from, Copied::Folder);
             } else if kind.is_file() || kind.is_symlink() {
-                files.push((from.to_owned(), to, kind.is_symlink()));
+                let is_link = kind.is_symlink();
+                tasks.push(Task { from, to, is_link });
             }
         }
-        self.copy_files(&files)?;
+        let files = self.copy_files(&tasks)?;
+        self.copied.extend(files);
         // Last, because a folder may be read-only.
-        let restore = |(folder, permissions): (PathBuf, Permissions)| {
-            fs::set_permissions(&folder, permissions).at("set the mode of", &folder)
-        };
-        folders.into_iter().rev().try_for_each(restore)
-    }
-
-    fn copy_files(&mut self, files: &[(PathBuf, PathBuf, bool)]) -> Result<()> {
-        let next = AtomicUsize::new(0);
-        let work = |report: &mut dyn FnMut(usize) -> Result<()>| {
-            let mut stamps = Vec::new();
-            loop {
-                let index = next.fetch_add(1, Ordering::Relaxed);
-                let Some((from, to, is_link)) = files.get(index) else {
-                    return Ok(stamps);
-                };
-                let copied = report(index).and_then(|()| {
-                    if *is_link {
-                        copy_link(from, to)
-                    } else {
-                        copy_file(from, to)
-                    }
-                });
-                // Sends the other threads home.
-                let copied = copied.inspect_err(|_| next.store(files.len(), Ordering::Relaxed))?;
-                stamps.extend(copied.map(|stamp| (from.clone(), stamp)));
-            }
-        };
-        let helpers = thread::available_parallelism()
-            .map_or(1, usize::from)
-            .min(MOST_THREADS)
-            .min(files.len() / 32 + 1)
-            - 1;
-        let batches: Vec<Result<Vec<_>>> = thread::scope(|scope| {
-            let threads: Vec<_> = (0..helpers)
-                .map(|_| scope.spawn(|| work(&mut |_| Ok(()))))
-                .collect();
-            let own = work(&mut |index| {
-                self.report(&format!("copying, {index} of {} files", files.len()))
-            });
-            threads
-                .into_iter()
-                .map(|thread| {
-                    thread
-                        .join()
-                        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-                })
-                .chain([own])
-                .collect()
-        });
-        batches
-            .into_iter()
-            .try_for_each(|batch| batch.map(|stamps| self.stamps.extend(stamps)))
-    }
-
-    /// Shows progress on a terminal, and stops at Ctrl-C.
-    fn report(&mut self, progress: &str) -> Result<()> {
-        if signals::received().is_some() {
-            return Err(Error::Unsupported(
-                "Interrupted before the command started.".into(),
-            ));
-        }
-        if self.next_redraw.is_some_and(|due| Instant::now() >= due) {
-            let _ = write!(io::stderr(), "\r\x1b[Kstricttest: {progress:.66}");
-            (self.next_redraw, self.has_drawn) = (Some(Instant::now() + REDRAW_EVERY), true);
+        for (folder, permissions) in modes.into_iter().rev() {
+            fs::set_permissions(&folder, permissions).at("set the mode of", &folder)?;
         }
         Ok(())
     }
 
-    pub fn clear_progress(&mut self) {
-        if std::mem::take(&mut self.has_drawn) {
-            let _ = write!(io::stderr(), "\r\x1b[K");
-        }
+    fn copy_files(&self, tasks: &[Task]) -> Result<Vec<(PathBuf, Copied)>> {
+        let next = AtomicUsize::new(0);
+        let work = || -> Result<Vec<_>> {
+            let mut done = Vec::new();
+            loop {
+                let index = next.fetch_add(1, Ordering::Relaxed);
+                let Some(task) = tasks.get(index) else {
+                    return Ok(done);
+                };
+                let total = tasks.len();
+                lock(&self.progress).report(format_args!("copying, {index} of {total} files"))?;
+                // A failure sends the other threads home.
+                let copied = task
+                    .carry_out()
+                    .inspect_err(|_| next.store(total, Ordering::Relaxed))?;
+                done.extend(copied.map(|copied| (task.from.clone(), copied)));
+            }
+        };
+        let cores = thread::available_parallelism().map_or(1, usize::from);
+        let helpers = (cores.min(MOST_THREADS) - 1).min(tasks.len() / FILES_WORTH_A_THREAD);
+        thread::scope(|scope| {
+            let helpers: Vec<_> = (0..helpers).map(|_| scope.spawn(work)).collect();
+            let mut done = work()?;
+            for helper in helpers {
+                match helper.join() {
+                    Ok(batch) => done.extend(batch?),
+                    Err(panic) => std::panic::resume_unwind(panic),
+                }
+            }
+            Ok(done)
+        })
     }
+}
+
+impl Task {
+    fn carry_out(&self) -> Result<Option<Copied>> {
+        let from = &self.from;
+        let copied = if self.is_link {
+            if_readable(fs::read_link(from), from)?.map(|target| self.copy_link(&target))
+        } else {
+            if_readable(File::open(from), from)?.map(|source| self.copy_file(&source))
+        };
+        copied.transpose().at("copy", from)
+    }
+
+    fn copy_link(&self, target: &Path) -> io::Result<Copied> {
+        symlink(target, &self.to)?;
+        Ok(Copied::File {
+            real: Fingerprint::of(&self.from.symlink_metadata()?),
+            copy: Fingerprint::of(&self.to.symlink_metadata()?),
+        })
+    }
+
+    fn copy_file(&self, source: &File) -> io::Result<Copied> {
+        let target = File::create_new(&self.to)?;
+        Ok(Copied::File {
+            real: fill(source, &target)?,
+            copy: Fingerprint::of(&target.metadata()?),
+        })
+    }
+}
+
+/// Git and make trust modification times, so those are kept. Returns what the source was before.
+pub fn fill(mut source: &File, mut target: &File) -> io::Result<Fingerprint> {
+    let original = source.metadata()?;
+    let has_holes = original.blocks() * 512 < original.len();
+    if has_holes {
+        copy_around_holes(source, target)?;
+        target.set_len(original.len())?;
+    } else {
+        io::copy(&mut source, &mut target)?;
+    }
+    target.set_permissions(original.permissions())?;
+    target.set_modified(original.modified()?)?;
+    Ok(Fingerprint::of(&original))
+}
+
+fn copy_around_holes(mut source: &File, mut target: &File) -> io::Result<()> {
+    let mut end = 0;
+    loop {
+        let start = match lseek(source, end, Whence::SeekData) {
+            Err(Errno::ENXIO) => return Ok(()),
+            start => start?,
+        };
+        end = lseek(source, start, Whence::SeekHole)?;
+        source.seek(SeekFrom::Start(start as u64))?;
+        target.seek(SeekFrom::Start(start as u64))?;
+        io::copy(&mut source.take((end - start) as u64), &mut target)?;
+    }
+}
+
+/// The path and the cause. As an `io::Error`, the error of a walk prints no cause.
+pub fn take_apart(error: walkdir::Error) -> (PathBuf, io::Error) {
+    let path = error.path().map(PathBuf::from).unwrap_or_default();
+    let cause = error.into_io_error();
+    (path, cause.unwrap_or_else(|| Errno::ELOOP.into()))
 }
 
 /// What has just vanished, or what this user cannot read, is not there for the tests either.
@@ -181,31 +250,29 @@ fn if_readable<T>(result: io::Result<T>, path: &Path) -> Result<Option<T>> {
     }
 }
 
-fn copy_link(from: &Path, to: &Path) -> Result<Option<Stamp>> {
-    let Some(target) = if_readable(fs::read_link(from), from)? else {
-        return Ok(None);
-    };
-    symlink(target, to)
-        .and_then(|()| fs::symlink_metadata(to))
-        .map(|made| Some(Stamp::of(&made)))
-        .at("copy", from)
+struct Progress {
+    /// Never, unless stderr is a terminal.
+    next_redraw: Option<Instant>,
+    is_drawn: bool,
 }
 
-fn copy_file(from: &Path, to: &Path) -> Result<Option<Stamp>> {
-    let Some(mut source) = if_readable(File::open(from), from)? else {
-        return Ok(None);
-    };
-    File::create_new(to)
-        .and_then(|mut target| fill(&mut source, &mut target))
-        .map(Some)
-        .at("copy", from)
-}
+impl Progress {
+    /// Fails after Ctrl-C.
+    fn report(&mut self, text: std::fmt::Arguments) -> Result<()> {
+        if signals::received().is_some() {
+            return Err(SandboxError::Interrupted.into());
+        }
+        if self.next_redraw.is_some_and(|due| Instant::now() >= due) {
+            let _ = write!(io::stderr(), "\r\x1b[Kstricttest: {:.66}", text.to_string());
+            self.next_redraw = Some(Instant::now() + REDRAW_EVERY);
+            self.is_drawn = true;
+        }
+        Ok(())
+    }
 
-/// Git and make trust modification times, so those are kept.
-pub fn fill(source: &mut File, target: &mut File) -> io::Result<Stamp> {
-    let original = source.metadata()?;
-    io::copy(source, target)?;
-    target.set_permissions(original.permissions())?;
-    target.set_modified(original.modified()?)?;
-    Ok(Stamp::of(&target.metadata()?))
+    fn clear(&mut self) {
+        if std::mem::take(&mut self.is_drawn) {
+            let _ = write!(io::stderr(), "\r\x1b[K");
+        }
+    }
 }

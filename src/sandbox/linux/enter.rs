@@ -1,91 +1,84 @@
 //! The first code to run inside the sandbox. It checks the walls, and then becomes the command.
 
-use std::io::{self, Read, Write};
-use std::os::fd::{FromRawFd, OwnedFd, RawFd};
+use std::error::Error;
+use std::io::{self, IoSlice, Read, Write};
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
+use std::sync::mpsc;
+use std::thread;
 
-use seccompiler::{
-    BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter,
-    SeccompRule,
-};
+use nix::sys::socket::{ControlMessage, MsgFlags, sendmsg};
 
 use super::bubblewrap::Orders;
-use crate::base::error::notice;
+use super::filters;
+use crate::base::error::{SandboxError, notice};
 use crate::launch::{self, signals};
 use crate::sandbox::detect::Kernel;
 
+const IF_MISSING: &str =
+    " In the sandbox, only the project and the programs on PATH exist; --read PATH shows more.";
+
 /// Returns only when the command did not start, with the exit code.
 pub fn enter(channel: RawFd, stderr: RawFd) -> i32 {
-    // SAFETY: the process outside opened both descriptors for this call, and nothing else in this one knows them.
-    let (channel, stderr) = unsafe {
-        (
-            UnixStream::from_raw_fd(channel),
-            OwnedFd::from_raw_fd(stderr),
-        )
-    };
-    let (command, env) = match receive_orders(channel, stderr) {
-        Ok(orders) => orders,
-        Err(error) => {
-            notice(error);
-            return launch::NOT_STARTED;
-        }
-    };
-    let Some((program, arguments)) = command.split_first() else {
-        return 0;
-    };
-    launch::pass_on_only_standard_descriptors();
-    let error =
-        signals::with_defaults(Command::new(program).args(arguments).env_clear().envs(env)).exec();
-    launch::cannot_run(
-        program,
-        &error,
-        " In the sandbox, only the project and the programs on PATH exist; --read PATH shows more.",
-    )
+    // SAFETY: the process outside opened it for this call, and nothing else in this one knows it.
+    let channel = unsafe { UnixStream::from_raw_fd(channel) };
+    // SAFETY: as above.
+    let stderr = unsafe { OwnedFd::from_raw_fd(stderr) };
+    start_command(channel, stderr).unwrap_or_else(|error| {
+        notice(error);
+        launch::NOT_STARTED
+    })
 }
 
-fn receive_orders(
-    mut channel: UnixStream,
-    stderr: OwnedFd,
-) -> Result<Orders, Box<dyn std::error::Error>> {
-    if !Kernel::ask().confirms() {
-        return Err("the kernel does not confirm that the network is cut off and that privileges are dropped".into());
+fn start_command(mut channel: UnixStream, stderr: OwnedFd) -> Result<i32, Box<dyn Error>> {
+    if let Some(claim) = Kernel::ask().doubt() {
+        return Err(SandboxError::Unconfirmed { claim }.into());
     }
-    forbid_typing()?;
+    filters::refuse_ways_out()?;
     channel.write_all(b"!")?;
     nix::unistd::dup2_stderr(stderr)?;
     let mut orders = Vec::new();
     channel.read_to_end(&mut orders)?;
-    serde_json::from_slice(&orders)
-        .map_err(|_| io::Error::other("Interrupted before the command started.").into())
+    let (words, env, can_check_sockets): Orders =
+        serde_json::from_slice(&orders).map_err(|_| SandboxError::Interrupted)?;
+
+    if !(can_check_sockets && have_sockets_checked(&channel)?) {
+        filters::refuse_unix_sockets()?;
+        notice(
+            "this system does not let the sandbox tell a test's unix sockets from the machine's, so there are none.",
+        );
+    }
+    let Some((program, arguments)) = words.split_first() else {
+        return Ok(0);
+    };
+    let mut command = Command::new(program);
+    command.args(arguments).env_clear().envs(env);
+    launch::pass_on_only_standard_descriptors();
+    let error = signals::with_defaults(&mut command).exec();
+    Ok(launch::cannot_run(program, &error, IF_MISSING))
 }
 
-/// These two requests push text into the terminal, where the developer's shell would run it after we have gone.
-fn forbid_typing() -> Result<(), seccompiler::Error> {
-    #[allow(
-        clippy::unnecessary_cast,
-        reason = "the type of a request differs between glibc and musl"
-    )]
-    let requests = [libc::TIOCSTI as u64, libc::TIOCLINUX as u64];
-    let rule = |request| {
-        SeccompRule::new(vec![SeccompCondition::new(
-            1,
-            SeccompCmpArgLen::Dword,
-            SeccompCmpOp::Eq,
-            request,
-        )?])
-    };
-    let rules = [(
-        libc::SYS_ioctl,
-        requests.into_iter().map(rule).collect::<Result<_, _>>()?,
-    )];
-    let refuse = SeccompAction::Errno(libc::EPERM as u32);
-    let filter = SeccompFilter::new(
-        rules.into(),
-        SeccompAction::Allow,
-        refuse,
-        std::env::consts::ARCH.try_into()?,
-    )?;
-    seccompiler::apply_filter(&BpfProgram::try_from(filter)?)
+/// Returns whether the kernel gave a listener, which the process outside now has.
+fn have_sockets_checked(channel: &UnixStream) -> io::Result<bool> {
+    let (give, take) = mpsc::channel::<Option<OwnedFd>>();
+    thread::scope(|scope| {
+        // The filter would hold up the very call that hands its listener over, but an older thread is free of it.
+        let courier = scope.spawn(move || {
+            let listener = take.recv().ok().flatten();
+            let descriptors: Vec<_> = listener.iter().map(AsRawFd::as_raw_fd).collect();
+            if descriptors.is_empty() {
+                return Ok(false);
+            }
+            let rights = [ControlMessage::ScmRights(&descriptors)];
+            let byte = [IoSlice::new(b"!")];
+            sendmsg::<()>(channel.as_raw_fd(), &byte, &rights, MsgFlags::empty(), None)?;
+            Ok(true)
+        });
+        let _ = give.send(filters::hold_up_addressed_calls().ok());
+        courier
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
 }

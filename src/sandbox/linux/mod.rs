@@ -1,16 +1,16 @@
 //! The sandbox under bubblewrap.
 
 mod bubblewrap;
+mod changes;
 mod copy;
-mod diagnosis;
+mod copy_back;
 mod enter;
-mod layout;
+mod filters;
+mod lifecycle;
 mod mounts;
 mod outputs;
-mod programs;
-mod run;
-mod system;
-mod workspace;
+mod scratch;
+mod sockets;
 
 pub use enter::enter;
-pub use run::{probe, run};
+pub use lifecycle::{probe, run};

@@ -1,169 +1,130 @@
-//! What the sandbox shows, as data. Nothing here starts or creates anything.
+//! Translates the access plan into bubblewrap's mounts. The sandbox's root is a scratch folder, so a path that is
+//! neither mounted nor copied there does not exist inside.
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use crate::base::paths;
+use crate::policy::access::{Access, AccessPlan};
 
+/// What is at a path inside.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Mount {
-    ReadOnly {
-        source: PathBuf,
-        path: PathBuf,
-    },
-    Writable {
-        source: PathBuf,
-        path: PathBuf,
-    },
-    Link {
-        target: PathBuf,
-        path: PathBuf,
-    },
+    /// The real file or folder, read-only.
+    Real,
+    Link(PathBuf),
+    /// What the scratch root holds at the same path: a copy, or an empty folder.
+    Copy,
+    EmptyFolder,
+    /// An empty file of the scratch folder.
+    Cover(PathBuf),
     /// Shows the real folder, and keeps what is written in `upper`.
     Overlay {
         upper: PathBuf,
         work: PathBuf,
-        path: PathBuf,
     },
 }
 
-impl Mount {
-    pub fn arguments(&self) -> Vec<&OsStr> {
-        match self {
-            Self::ReadOnly { source, path } => {
-                vec!["--ro-bind".as_ref(), source.as_ref(), path.as_ref()]
-            }
-            Self::Writable { source, path } => {
-                vec!["--bind".as_ref(), source.as_ref(), path.as_ref()]
-            }
-            Self::Link { target, path } => {
-                vec!["--symlink".as_ref(), target.as_ref(), path.as_ref()]
-            }
-            Self::Overlay { upper, work, path } => {
-                vec![
-                    "--overlay-src".as_ref(),
-                    path.as_ref(),
-                    "--overlay".as_ref(),
-                    upper.as_ref(),
-                    work.as_ref(),
-                    path.as_ref(),
-                ]
-            }
-        }
-    }
+/// The files that cover real ones.
+pub struct Covers {
+    pub blank: PathBuf,
+    pub unreadable: PathBuf,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-enum Kind {
-    Real,
-    Link(PathBuf),
-    /// A real file that a shown folder would otherwise bring along.
-    Blank,
-    /// Starts empty, even inside a shown folder.
-    Empty,
-    Copy,
+pub fn of_plan(plan: &AccessPlan, covers: &Covers) -> BTreeMap<PathBuf, Mount> {
+    let mut mounts = BTreeMap::new();
+    for (link, target) in &plan.links {
+        mounts.insert(link.clone(), Mount::Link(target.clone()));
+    }
+    for rule in plan.rules() {
+        let mount = match rule.access {
+            Access::Read => Mount::Real,
+            Access::Project | Access::Repository | Access::Write => Mount::Copy,
+            _ if rule.path.is_dir() => Mount::EmptyFolder,
+            // Nothing can be read from a socket, and `sockets` keeps it out of reach.
+            _ if !rule.path.is_file() => continue,
+            Access::Blank => Mount::Cover(covers.blank.clone()),
+            Access::Private | Access::Unlisted => Mount::Cover(covers.unreadable.clone()),
+        };
+        mounts.insert(rule.path.clone(), mount);
+    }
+    mounts
 }
 
-/// The sandbox's root is a scratch folder, so a path that is not listed here does not exist inside.
-#[derive(Default)]
-pub struct View(BTreeMap<PathBuf, Kind>);
+/// What a folder shows before anything is mounted in it.
+#[derive(Clone, Copy)]
+enum Ground {
+    /// Only what we have put into the scratch root.
+    Scratch,
+    Nothing,
+    RealFiles,
+    CopiedFiles,
+}
 
-impl View {
-    /// Recreates the links on the way to a path, and returns where they lead if something is there.
-    pub fn follow(&mut self, path: &Path) -> Option<PathBuf> {
-        let (resolved, links) = paths::trace(path)
-            .ok()
-            .filter(|(resolved, _)| path.is_absolute() && resolved.exists())?;
-        self.0.extend(
-            links
-                .into_iter()
-                .map(|(link, target)| (link, Kind::Link(target))),
-        );
-        Some(resolved)
+/// Leaves out each mount that would change nothing. `temporary` are the folders that start empty and writable.
+pub fn arguments(
+    mounts: &BTreeMap<PathBuf, Mount>,
+    temporary: &[&Path],
+    root: &Path,
+) -> Vec<OsString> {
+    let mut mounts = mounts.clone();
+    for folder in temporary {
+        mounts.insert(folder.to_path_buf(), Mount::Copy);
     }
-
-    /// Shows a real file or folder, read-only.
-    pub fn show(&mut self, path: &Path) {
-        self.mark(path, Kind::Real);
-    }
-
-    pub fn blank(&mut self, path: &Path) {
-        if let Ok(resolved) = path.canonicalize() {
-            self.0.insert(resolved, Kind::Blank);
-        }
-    }
-
-    pub fn empty(&mut self, path: &Path) {
-        self.mark(path, Kind::Empty);
-    }
-
-    /// The scratch root holds a copy at this path.
-    pub fn copy(&mut self, path: &Path) {
-        self.0.insert(path.to_owned(), Kind::Copy);
-    }
-
-    /// Whether what is at this resolved path is already there inside.
-    pub fn covers(&self, path: &Path) -> bool {
-        matches!(
-            path.ancestors().find_map(|folder| self.0.get(folder)),
-            Some(Kind::Real | Kind::Copy)
-        )
-    }
-
-    fn mark(&mut self, path: &Path, kind: Kind) {
-        if let Some(resolved) = self
-            .follow(path)
-            .filter(|resolved| resolved.parent().is_some())
-        {
-            self.0.entry(resolved).or_insert(kind);
-        }
-    }
-
-    /// The folders to create in the scratch root.
-    pub fn empty_folders(&self) -> impl Iterator<Item = &Path> {
-        self.0
-            .iter()
-            .filter(|(_, kind)| **kind == Kind::Empty)
-            .map(|(path, _)| path.as_path())
-    }
-
-    /// Parents come first. `root` is the scratch root and `blank` an empty file.
-    pub fn mounts(&self, root: &Path, blank: &Path) -> Vec<Mount> {
-        let mut mounts = Vec::new();
-        let mut around: Vec<(&Path, &Kind)> = Vec::new();
-        for (path, kind) in &self.0 {
-            around.retain(|(outer, _)| path.starts_with(outer));
-            let outer = around.last().map_or(&Kind::Empty, |(_, kind)| kind);
-            let at = path.clone();
-            match (outer, kind) {
-                (Kind::Empty, Kind::Real) => mounts.push(Mount::ReadOnly {
-                    source: at.clone(),
-                    path: at,
-                }),
-                (Kind::Empty, Kind::Link(target)) => mounts.push(Mount::Link {
-                    target: target.clone(),
-                    path: at,
-                }),
-                (Kind::Empty, Kind::Copy) => {}
-                (Kind::Real, Kind::Blank) => mounts.push(Mount::ReadOnly {
-                    source: blank.to_owned(),
-                    path: at,
-                }),
-                (Kind::Real, Kind::Empty | Kind::Copy) => mounts.push(Mount::Writable {
-                    source: inside(root, path),
-                    path: at,
-                }),
-                _ => continue,
+    let mut arguments: Vec<OsString> = Vec::new();
+    let mut add = |option: &str, paths: &[&Path]| {
+        arguments.push(option.into());
+        arguments.extend(paths.iter().map(OsString::from));
+    };
+    add("--bind", &[root, Path::new("/")]);
+    add("--proc", &[Path::new("/proc")]);
+    add("--dev", &[Path::new("/dev")]);
+    let mut grounds = BTreeMap::from([(Path::new("/dev"), Ground::Nothing)]);
+    for (path, mount) in &mounts {
+        let around = path.ancestors().find_map(|folder| grounds.get(folder));
+        let around = around.copied().unwrap_or(Ground::Scratch);
+        let is_bare = matches!(around, Ground::Scratch | Ground::Nothing);
+        let ground = match mount {
+            Mount::Real if is_bare => {
+                add("--ro-bind", &[path, path]);
+                Ground::RealFiles
             }
-            around.push((path, kind));
-        }
-        mounts
+            Mount::Link(target) if is_bare => {
+                add("--symlink", &[target, path]);
+                continue;
+            }
+            Mount::Copy => {
+                if matches!(around, Ground::Nothing | Ground::RealFiles) {
+                    add("--bind-try", &[&under(root, path), path]);
+                }
+                match around {
+                    Ground::CopiedFiles => continue,
+                    _ if temporary.contains(&&**path) => Ground::Scratch,
+                    _ => Ground::CopiedFiles,
+                }
+            }
+            Mount::EmptyFolder if !is_bare => {
+                add("--tmpfs", &[path]);
+                Ground::Nothing
+            }
+            Mount::Cover(file) if !is_bare => {
+                add("--ro-bind", &[file, path]);
+                continue;
+            }
+            Mount::Overlay { upper, work } => {
+                add("--overlay-src", &[path]);
+                add("--overlay", &[upper, work, path]);
+                Ground::CopiedFiles
+            }
+            _ => continue,
+        };
+        grounds.insert(path, ground);
     }
+    arguments
 }
 
 /// Where an absolute path of the sandbox is in the scratch root.
-pub fn inside(root: &Path, path: &Path) -> PathBuf {
+pub fn under(root: &Path, path: &Path) -> PathBuf {
     root.join(path.strip_prefix("/").unwrap_or(path))
 }
 
@@ -172,40 +133,49 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_home_inside_a_shown_folder_is_emptied_and_its_project_and_programs_come_back() {
-        let entries = [
-            ("/usr", Kind::Real),
-            ("/usr/bin", Kind::Real),
-            ("/usr/etc/npmrc", Kind::Blank),
-            ("/usr/home/dev", Kind::Empty),
-            ("/usr/home/dev/app", Kind::Copy),
-            ("/usr/home/dev/app/node_modules/.bin", Kind::Real),
-            ("/usr/home/dev/bin", Kind::Real),
-            ("/usr/home/dev/tool", Kind::Link("bin/tool".into())),
-            ("/usr/src/lib", Kind::Copy),
-            ("/opt/npmrc", Kind::Blank),
+    fn only_what_differs_from_the_folder_around_it_is_mounted() {
+        let cover = || Mount::Cover("/blank".into());
+        let table = [
+            (
+                "/dev/shm/app",
+                Mount::Copy,
+                "--bind-try /root/dev/shm/app /dev/shm/app",
+            ),
+            ("/home", Mount::EmptyFolder, ""),
+            ("/home/dev/cache", Mount::Copy, ""),
+            (
+                "/home/dev/cache/key",
+                cover(),
+                "--ro-bind /blank /home/dev/cache/key",
+            ),
+            ("/home/dev/cache/link", Mount::Link("a".into()), ""),
+            ("/opt/npmrc", cover(), ""),
+            ("/tmp/node", Mount::Real, "--ro-bind /tmp/node /tmp/node"),
+            ("/usr", Mount::Real, "--ro-bind /usr /usr"),
+            ("/usr/bin", Mount::Real, ""),
+            ("/usr/etc/npmrc", cover(), "--ro-bind /blank /usr/etc/npmrc"),
+            ("/usr/home", Mount::EmptyFolder, "--tmpfs /usr/home"),
+            (
+                "/usr/home/app",
+                Mount::Copy,
+                "--bind-try /root/usr/home/app /usr/home/app",
+            ),
+            ("/usr/home/app/.git", Mount::Copy, ""),
+            (
+                "/usr/home/bin",
+                Mount::Real,
+                "--ro-bind /usr/home/bin /usr/home/bin",
+            ),
+            (
+                "/usr/home/tool",
+                Mount::Link("bin/a".into()),
+                "--symlink bin/a /usr/home/tool",
+            ),
         ];
-        let view = View(
-            entries
-                .into_iter()
-                .map(|(path, kind)| (path.into(), kind))
-                .collect(),
-        );
-        let mounts = view.mounts(Path::new("/scratch"), Path::new("/blank"));
-        let lines: Vec<_> = mounts
-            .iter()
-            .map(|mount| mount.arguments().join(" ".as_ref()))
-            .collect();
-        assert_eq!(
-            lines,
-            [
-                "--ro-bind /usr /usr",
-                "--ro-bind /blank /usr/etc/npmrc",
-                "--bind /scratch/usr/home/dev /usr/home/dev",
-                "--ro-bind /usr/home/dev/bin /usr/home/dev/bin",
-                "--symlink bin/tool /usr/home/dev/tool",
-                "--bind /scratch/usr/src/lib /usr/src/lib",
-            ]
-        );
+        let mounts = table.iter().map(|row| (row.0.into(), row.1.clone()));
+        let found = arguments(&mounts.collect(), &[Path::new("/tmp")], Path::new("/root"));
+        let mut expected = vec!["--bind /root / --proc /proc --dev /dev"];
+        expected.extend(table.iter().map(|row| row.2).filter(|it| !it.is_empty()));
+        assert_eq!(found.join(" ".as_ref()), *expected.join(" "));
     }
 }

@@ -1,0 +1,237 @@
+use std::path::{Path, PathBuf};
+
+use super::Access::{self, *};
+use super::{Draft, private};
+use crate::base::caches::CACHES;
+use crate::base::env::Snapshot;
+use crate::facts::disk::{CacheFolder, Found, Software};
+
+fn all(paths: &[&str]) -> Vec<Found> {
+    paths.iter().map(Found::from).collect()
+}
+
+/// A machine on which everything in the table exists.
+fn machine(home: &str, variables: &[(&str, &str)]) -> Draft {
+    let env: Snapshot = variables.iter().copied().collect();
+    let places = private::places(&[home.into()], &[&env]).into_iter();
+    let found: Vec<_> = places.map(|(path, row)| ((&path).into(), row)).collect();
+    Draft::new(&all(&["/usr", "/etc"]), &found, &all(&["/tmp"]))
+}
+
+fn in_project() -> Draft {
+    let mut draft = machine("/home/dev", &[("XDG_CONFIG_HOME", "/disk/config")]);
+    draft.add_project(Path::new("/home/dev/app"), &[]).unwrap();
+    draft
+}
+
+#[track_caller]
+fn expect(draft: &Draft, table: &[(&str, Access)]) {
+    for (path, access) in table {
+        assert_eq!(draft.plan.explain(path.as_ref()).access, *access, "{path}");
+    }
+}
+
+#[test]
+fn the_deepest_rule_decides() {
+    let table = [
+        ("/", Unlisted),
+        ("/opt/tool", Unlisted),
+        ("/tmp/a", Unlisted),
+        ("/usr/bin/git", Read),
+        ("/etc/hosts", Read),
+        ("/etc/shadow", Private),
+        ("/etc/ssl/private/key", Private),
+        ("/usr/local/etc/npmrc", Blank),
+        ("/home/dev/.ssh/id", Private),
+        ("/home/other", Private),
+        ("/root/a", Private),
+        ("/disk/config/gh", Private),
+        ("/disk/configs", Unlisted),
+        ("/run/user/1000/bus", Private),
+        ("/mnt/c/Users", Private),
+        ("/home/dev/app/src", Project),
+        ("/home/dev/application", Private),
+    ];
+    expect(&in_project(), &table);
+}
+
+#[test]
+fn a_system_folder_is_never_a_home() {
+    for home in [
+        "/",
+        "/tmp",
+        "/usr",
+        "/usr/sbin",
+        "/bin",
+        "/var",
+        "/dev/null",
+    ] {
+        let draft = machine(home, &[]);
+        assert_ne!(draft.plan.explain(home.as_ref()).access, Private, "{home}");
+    }
+    for home in ["/usr/home/dev", "/tmp/home", "/var/lib/jenkins"] {
+        expect(&machine(home, &[]), &[(home, Private)]);
+    }
+}
+
+#[test]
+fn the_project_is_the_outermost_folder_that_holds_no_home() {
+    for (start, around, project) in [
+        (
+            "/home/dev/a/b",
+            &["/home/dev/a/b", "/home/dev/a"][..],
+            Some("/home/dev/a"),
+        ),
+        (
+            "/home/dev/a/b",
+            &["/home/dev/a", "/home/dev"],
+            Some("/home/dev/a"),
+        ),
+        ("/tmp/a", &["/tmp", "/"], Some("/tmp/a")),
+        ("/home/app", &[], Some("/home/app")),
+        ("/home/dev", &[], None),
+        ("/home", &[], None),
+        ("/tmp", &[], None),
+        ("/", &[], None),
+    ] {
+        let mut draft = machine("/home/dev", &[]);
+        let added = draft.add_project(start.as_ref(), &all(around));
+        let found = added.ok().map(|()| draft.plan.project);
+        assert_eq!(found, project.map(PathBuf::from), "{start}");
+    }
+}
+
+#[test]
+fn nothing_in_the_project_is_private_or_read_only() {
+    let mut draft = machine("/home/dev", &[("XDG_CACHE_HOME", "/app/.cache")]);
+    draft.add_project(Path::new("/app"), &[]).unwrap();
+    draft.add_software(&[
+        Software::Part("/app/node_modules".into()),
+        Software::NpmSettings("/app/etc/npmrc".into()),
+    ]);
+    for path in ["/app/.cache", "/app/node_modules", "/app/etc/npmrc"] {
+        expect(&draft, &[(path, Project)]);
+    }
+}
+
+#[test]
+fn no_program_brings_a_private_folder_along() {
+    for folder in [
+        "/",
+        "/tmp",
+        "/disk",
+        "/home/other",
+        "/home/dev",
+        "/home/dev/.local",
+        "/home/dev/.config",
+        "/home/dev/.ssh",
+        "/etc/ssl/private",
+    ] {
+        let inside = format!("{folder}/a");
+        let mut draft = in_project();
+        draft.add_software(&[
+            Software::Part(folder.into()),
+            Software::Download(folder.into(), "a download"),
+            Software::Programs {
+                folder: folder.into(),
+                programs: Vec::new(),
+                others: Vec::new(),
+            },
+        ]);
+        assert!(!draft.is_readable(inside.as_ref()), "{folder}");
+    }
+}
+
+#[test]
+fn a_prefix_gives_only_what_belongs_to_software() {
+    for (prefix, library, resource) in [
+        ("/home/dev/.nvm/v24", Read, Read),
+        ("/home/dev/.local", Read, Private),
+        ("/home/dev", Private, Private),
+    ] {
+        let (lib, opt) = (format!("{prefix}/lib"), format!("{prefix}/opt"));
+        let mut draft = in_project();
+        draft.add_software(&[Software::Prefix {
+            path: prefix.into(),
+            libraries: all(&[&lib]),
+            resources: all(&[&opt]),
+        }]);
+        expect(&draft, &[(&lib, library), (&opt, resource)]);
+    }
+}
+
+#[test]
+fn what_lies_beside_programs_stays_as_it_was() {
+    for (folder, count, beside) in [
+        ("/home/dev/bin", 1, Private),
+        ("/home/dev/bin", 100, Private),
+        ("/opt/bin", 1, Unlisted),
+        ("/opt/bin", 100, Unlisted),
+    ] {
+        let at = |name: &str| format!("{folder}/{name}");
+        let mut draft = in_project();
+        draft.add_software(&[Software::Programs {
+            folder: folder.into(),
+            programs: (0..count).map(|it| at(&it.to_string()).into()).collect(),
+            others: vec![at(".env").into()],
+        }]);
+        expect(&draft, &[(&at("0"), Read), (&at(".env"), beside)]);
+    }
+}
+
+#[test]
+fn settings_read_as_empty_unless_they_are_named() {
+    let mut draft = in_project();
+    let named = "/opt/tool/named.conf";
+    draft.add_read(named.as_ref(), Some(&named.into())).unwrap();
+    draft.add_software(&[
+        Software::NpmSettings("/opt/tool/versions/1/etc/npmrc".into()),
+        Software::Toolchain {
+            root: "/opt/tool".into(),
+            parts: all(&["/opt/tool/versions"]),
+            settings: all(&["/opt/tool/.npmrc", named]),
+        },
+    ]);
+    let table = [
+        ("/opt/tool/versions/1/bin", Read),
+        ("/opt/tool/versions/1/etc/npmrc", Blank),
+        ("/opt/tool/.npmrc", Blank),
+        (named, Read),
+    ];
+    expect(&draft, &table);
+}
+
+#[test]
+fn read_opens_a_private_place_but_never_a_whole_home() {
+    for (path, is_allowed) in [
+        ("/home/dev/.ssh", true),
+        ("/mnt", true),
+        ("/home/dev", false),
+        ("/home", false),
+        ("/tmp", false),
+    ] {
+        let mut draft = in_project();
+        let added = draft.add_read(path.as_ref(), Some(&path.into()));
+        assert_eq!(added.is_ok(), is_allowed, "{path}");
+        assert_eq!(draft.is_readable(path.as_ref()), is_allowed, "{path}");
+    }
+}
+
+#[test]
+fn a_cache_can_be_changed_and_its_secrets_are_private_wherever_it_lies() {
+    let mut draft = in_project();
+    let mut cache = CacheFolder {
+        cache: &CACHES[0],
+        folder: "/usr/cargo".into(),
+        harmless: all(&["/usr/cargo/registry"]),
+        secret: all(&["/usr/cargo/credentials"]),
+    };
+    draft.add_cache(&cache).unwrap();
+    let table = [
+        ("/usr/cargo/registry", Write),
+        ("/usr/cargo/credentials", Private),
+    ];
+    expect(&draft, &table);
+    cache.folder = "/home".into();
+    assert!(draft.add_cache(&cache).is_err());
+}

@@ -1,0 +1,102 @@
+//! One run in the sandbox, from the plan to the copy-back.
+
+use std::path::{Path, PathBuf};
+
+use super::bubblewrap::{Bubblewrap, Outcome};
+use super::copy_back::CopyBack;
+use super::outputs::Outputs;
+use super::scratch::{Scratch, stays_in_place};
+use crate::base::env::Snapshot;
+use crate::base::error::{Result, notice};
+use crate::base::paths;
+use crate::base::throwaway::LOOSE_HOME_PREFIX;
+use crate::home::Skeleton;
+use crate::launch::{self, Job};
+use crate::policy::Places;
+use crate::policy::access::{Access, AccessPlan};
+use crate::policy::caches::to_preserve;
+use crate::sandbox::detect;
+
+pub fn run(job: &Job) -> Result<i32> {
+    let temporary_directory = paths::resolve(&job.facts.temporary_directory(&job.env))?;
+    let home = temporary_directory.join(format!("{LOOSE_HOME_PREFIX}sandbox"));
+    let env = environment(job, &home, &temporary_directory)?;
+    let plan = job.complete_access_plan(&env)?;
+    let outputs = Outputs::of(job, &plan.project)?;
+    let bubblewrap = Bubblewrap::find(job)?;
+
+    let mut scratch = Scratch::create(&temporary_directory)?;
+    copy_trees(job, &plan, &outputs, &mut scratch)?;
+    Skeleton::build(scratch.outside(&home), true)?;
+
+    let code = loop {
+        match bubblewrap.launch(&scratch, &plan, &job.facts.start, &job.command, &env)? {
+            Outcome::Ended(code) => break code,
+            Outcome::NotStarted(said) if said.contains("overlay") && scratch.has_overlays() => {
+                // Better to learn of another obstacle now than after a long copy.
+                probe(job)?;
+                scratch.replace_overlays_with_copies()?;
+            }
+            Outcome::NotStarted(said) => return Err(bubblewrap.failure(said)),
+        }
+    };
+
+    let is_complete = CopyBack::new(&scratch, &outputs).carry_out();
+    scratch.rescue_kept_homes(&home).unwrap_or_else(notice);
+    if code != 0 {
+        mention_left_out(&plan.left_out);
+    }
+    Ok(if code == 0 && !is_complete {
+        launch::NOT_STARTED
+    } else {
+        code
+    })
+}
+
+/// Starts an empty sandbox.
+pub fn probe(job: &Job) -> Result<()> {
+    let bubblewrap = Bubblewrap::find(job)?;
+    let scratch = Scratch::create(&paths::resolve(&job.facts.temporary_directory(&job.env))?)?;
+    let plan = job.minimal_access_plan();
+    match bubblewrap.launch(&scratch, &plan, Path::new("/"), &[], &Snapshot::default())? {
+        Outcome::Ended(0) => Ok(()),
+        Outcome::Ended(code) => Err(bubblewrap.failure(format!("an empty run ended with {code}"))),
+        Outcome::NotStarted(said) => Err(bubblewrap.failure(said)),
+    }
+}
+
+/// A preserved cache keeps its real path, where its copy lies.
+fn environment(job: &Job, home: &Path, temporary_directory: &Path) -> Result<Snapshot> {
+    let mut pins = Vec::new();
+    for (cache, place) in to_preserve(&job.request(), &job.env)? {
+        pins.push((cache.variable, place.into()));
+    }
+    let mut env = job.environment(&Places::at(home, temporary_directory).with_pins(&pins))?;
+    env.set(detect::VARIABLE, "1");
+    Ok(env)
+}
+
+fn copy_trees(job: &Job, plan: &AccessPlan, outputs: &Outputs, into: &mut Scratch) -> Result<()> {
+    let copies_all = job.options.copy.or(job.facts.project.config.copy) == Some(true);
+    let may_overlay = |folder: &Path| {
+        let is_cache = plan.explain(folder).access == Access::Write;
+        let is_kept_as_is = is_cache || (stays_in_place(folder) && folder != plan.project);
+        !copies_all && is_kept_as_is && !outputs.names(folder)
+    };
+    let changeable = plan.rules().filter(|rule| rule.access.is_worked_on());
+    let mut trees: Vec<_> = changeable.map(|rule| &rule.path).collect();
+    trees.dedup_by(|inner, outer| inner.starts_with(outer));
+    for tree in trees {
+        into.add(tree, &may_overlay, &outputs.bases())?;
+    }
+    Ok(())
+}
+
+fn mention_left_out(search_paths: &[PathBuf]) {
+    for path in search_paths {
+        notice(format_args!(
+            "the search path {path:?} was not shown, because it may hold other checkouts and their secrets. \
+             Show it with --read."
+        ));
+    }
+}

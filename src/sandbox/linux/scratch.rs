@@ -1,0 +1,240 @@
+//! The scratch folder of a run: the sandbox's root, with a copy or an overlay of each writable tree.
+
+use std::ffi::OsString;
+use std::fs::{self, File, Permissions};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use nix::sys::statfs::{TMPFS_MAGIC, statfs};
+use walkdir::WalkDir;
+
+use super::copy::Copier;
+use super::mounts::{self, Covers, Mount};
+use crate::base::error::{At, Result};
+use crate::base::paths::{self, children, file_name};
+use crate::base::throwaway::LOOSE_HOME_PREFIX;
+use crate::home::Folder;
+use crate::policy::access::AccessPlan;
+
+/// A folder with fewer entries is quickly copied, and a copy has none of an overlay's limits.
+const MANY_ENTRIES: usize = 256;
+const LARGE_FILE: u64 = 8 << 20;
+/// Bubblewrap takes 9,000 arguments, and an overlay needs six.
+const MOST_OVERLAYS: usize = 1000;
+/// The dot-folders of `node_modules` that hold packages. The others are tools' caches.
+const PACKAGE_STORES: [&str; 5] = [".bin", ".pnpm", ".store", ".bun", ".deno"];
+
+pub struct Overlay {
+    pub real: PathBuf,
+    pub upper: PathBuf,
+    work: PathBuf,
+}
+
+pub struct Scratch {
+    folder: Folder,
+    root: PathBuf,
+    temporary_directory: PathBuf,
+    pub created: SystemTime,
+    pub overlays: Vec<Overlay>,
+    pub copier: Copier,
+}
+
+impl Scratch {
+    pub fn create(temporary_directory: &Path) -> Result<Self> {
+        // A copy of a checkout does not belong in memory.
+        let disk = Path::new("/var/tmp");
+        let prefers_disk = is_in_memory(temporary_directory) && !is_in_memory(disk);
+        let folder = match prefers_disk.then(|| Folder::create(disk, "sandbox")) {
+            Some(Ok(folder)) => folder,
+            _ => Folder::create(temporary_directory, "sandbox")?,
+        };
+        let scratch = Self {
+            root: folder.path().join("root"),
+            folder,
+            temporary_directory: temporary_directory.to_owned(),
+            created: SystemTime::now(),
+            overlays: Vec::new(),
+            copier: Copier::new(),
+        };
+        create_folder(&scratch.outside(temporary_directory))?;
+        Ok(scratch)
+    }
+
+    /// Where a path of the sandbox is for this process.
+    pub fn outside(&self, path: &Path) -> PathBuf {
+        mounts::under(&self.root, path)
+    }
+
+    pub fn has_overlays(&self) -> bool {
+        !self.overlays.is_empty()
+    }
+
+    /// Puts a writable throwaway of `real` at the same path inside. `may_overlay` chooses among its folders, and
+    /// the paths in `always_copied` are copied even where they lie in an overlay.
+    pub fn add(
+        &mut self,
+        real: &Path,
+        may_overlay: &dyn Fn(&Path) -> bool,
+        always_copied: &[&Path],
+    ) -> Result<()> {
+        // The temporary directory may be inside the project.
+        let own_files = self.folder.run().parent();
+        let mut large = Vec::new();
+        self.copier.copy(real, &self.outside(real), |folder| {
+            if may_overlay(folder) && is_large_and_ours(folder) {
+                large.push(folder.to_owned());
+                return true;
+            }
+            folder == own_files
+        })?;
+        // The outer ones tend to be the largest.
+        large.sort_by_key(|folder| folder.iter().count());
+        for folder in large {
+            if self.overlays.len() == MOST_OVERLAYS || !self.overlay(&folder, always_copied)? {
+                self.copy_whole(&folder)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn copy_whole(&mut self, real: &Path) -> Result<()> {
+        self.copier.copy(real, &self.outside(real), |_| false)
+    }
+
+    /// Returns whether the file system allows it.
+    fn overlay(&mut self, real: &Path, always_copied: &[&Path]) -> Result<bool> {
+        let layers = self.folder.path().join(self.overlays.len().to_string());
+        let overlay = Overlay {
+            real: real.to_owned(),
+            upper: layers.join("upper"),
+            work: layers.join("work"),
+        };
+        create_folder(&overlay.upper)?;
+        create_folder(&overlay.work)?;
+        let mut copied = tool_caches(real);
+        copied.extend(always_copied.iter().map(PathBuf::from));
+        copied.retain(|path| path.starts_with(real) && path != real);
+        copied.sort();
+        copied.dedup_by(|inner, outer| inner.starts_with(outer));
+        for path in copied {
+            let copy = overlay.upper.join(path.strip_prefix(real).unwrap_or(&path));
+            self.copier.copy(&path, &copy, |_| false)?;
+            // An overlay cannot rename a folder of the lower layer, as Vite does in its cache. A copy in the upper
+            // layer that is marked opaque hides the lower one, and can be renamed and removed.
+            if copy.is_dir() && xattr::set(&copy, "user.overlay.opaque", b"y").is_err() {
+                fs::remove_dir_all(&layers).at("remove", &layers)?;
+                return Ok(false);
+            }
+        }
+        self.overlays.push(overlay);
+        Ok(true)
+    }
+
+    /// For a bubblewrap, a kernel or a file system that has no overlays.
+    pub fn replace_overlays_with_copies(&mut self) -> Result<()> {
+        for overlay in std::mem::take(&mut self.overlays) {
+            self.copy_whole(&overlay.real)?;
+        }
+        Ok(())
+    }
+
+    /// Bubblewrap's arguments for the whole file system.
+    pub fn mount_arguments(&self, plan: &AccessPlan) -> Result<Vec<OsString>> {
+        let covers = Covers {
+            blank: self.empty_file("blank", 0o444)?,
+            unreadable: self.empty_file("unreadable", 0)?,
+        };
+        let mut all = mounts::of_plan(plan, &covers);
+        for overlay in &self.overlays {
+            let mount = Mount::Overlay {
+                upper: overlay.upper.clone(),
+                work: overlay.work.clone(),
+            };
+            all.insert(overlay.real.clone(), mount);
+        }
+        let temporary = [
+            self.temporary_directory.clone(),
+            paths::resolve(Path::new("/tmp"))?,
+            paths::resolve(Path::new("/var/tmp"))?,
+        ];
+        for folder in plan.homes.iter().chain(&temporary) {
+            create_folder(&self.outside(folder))?;
+        }
+        let temporary = temporary.each_ref().map(PathBuf::as_path);
+        Ok(mounts::arguments(&all, &temporary, &self.root))
+    }
+
+    fn empty_file(&self, name: &str, mode: u32) -> Result<PathBuf> {
+        let path = self.folder.path().join(name);
+        if !path.exists() {
+            let file = File::create(&path).at("create", &path)?;
+            let permissions = Permissions::from_mode(mode);
+            file.set_permissions(permissions).at("create", &path)?;
+        }
+        Ok(path)
+    }
+
+    /// A floor that is told to keep its home prints a path, which has to be there after the run too.
+    pub fn rescue_kept_homes(&mut self, own_home: &Path) -> Result<()> {
+        let temporary_directory = self.outside(&self.temporary_directory);
+        if paths::resolve(&temporary_directory)? != temporary_directory {
+            return Ok(());
+        }
+        for kept in children(&temporary_directory) {
+            let name = file_name(&kept);
+            let real = self.temporary_directory.join(&*name);
+            let is_new = real != own_home && real.symlink_metadata().is_err();
+            if name.starts_with(LOOSE_HOME_PREFIX) && is_new && fs::rename(&kept, &real).is_err() {
+                self.copier.copy(&kept, &real, |_| false)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn create_folder(path: &Path) -> Result<()> {
+    fs::create_dir_all(path).at("create", path)
+}
+
+fn is_in_memory(folder: &Path) -> bool {
+    statfs(folder).is_ok_and(|found| found.filesystem_type() == TMPFS_MAGIC)
+}
+
+fn tool_caches(folder: &Path) -> Vec<PathBuf> {
+    if !folder.ends_with("node_modules") {
+        return Vec::new();
+    }
+    let mut entries = children(folder);
+    entries.retain(|entry| {
+        let name = file_name(entry);
+        let is_hidden = name.starts_with('.') && !PACKAGE_STORES.contains(&&*name);
+        is_hidden && entry.is_dir() && !entry.is_symlink()
+    });
+    entries
+}
+
+/// The folders of a project that suites leave in place. An overlay cannot itself be removed or renamed, and git
+/// renames folders among its refs, so of a repository only the objects count.
+pub fn stays_in_place(folder: &Path) -> bool {
+    let beside = |name: &str| folder.with_file_name(name).exists();
+    match &*file_name(folder) {
+        "node_modules" => true,
+        "objects" | "lfs" => beside("HEAD"),
+        "target" => beside("Cargo.toml"),
+        ".venv" | "venv" => folder.join("pyvenv.cfg").exists(),
+        _ => folder.ends_with(".yarn/cache"),
+    }
+}
+
+/// Inside, the files of another user belong to nobody, and an overlay would refuse to change them.
+fn is_large_and_ours(folder: &Path) -> bool {
+    let user = nix::unistd::geteuid().as_raw();
+    if !fs::metadata(folder).is_ok_and(|found| found.uid() == user) {
+        return false;
+    }
+    let mut entries = WalkDir::new(folder).into_iter().flatten().enumerate();
+    entries.any(|(count, entry)| {
+        count >= MANY_ENTRIES || entry.metadata().is_ok_and(|it| it.len() >= LARGE_FILE)
+    })
+}
