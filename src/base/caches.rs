@@ -16,6 +16,12 @@ pub struct Cache {
     /// `{local}` is `%LOCALAPPDATA%`.
     pub on_windows: Option<&'static str>,
     pub on_macos: Option<&'static str>,
+    /// The tool stays in `{home}/.cache` whatever `XDG_CACHE_HOME` says.
+    pub ignores_xdg: bool,
+    /// Variables that move it on every platform, each with its place below that folder. The first one wins.
+    pub moved_by: &'static [(&'static str, &'static str)],
+    /// What other versions of the tool read instead of `variable`.
+    pub other_variable: Option<&'static str>,
 }
 
 const fn cache(name: &'static str, variable: &'static str, default: &'static str) -> Cache {
@@ -25,6 +31,9 @@ const fn cache(name: &'static str, variable: &'static str, default: &'static str
         default,
         on_windows: None,
         on_macos: None,
+        ignores_xdg: false,
+        moved_by: &[],
+        other_variable: None,
     }
 }
 
@@ -38,10 +47,25 @@ impl Cache {
         self.on_macos = Some(place);
         self
     }
+
+    const fn ignoring_xdg(mut self) -> Self {
+        self.ignores_xdg = true;
+        self
+    }
+
+    const fn moved_by(mut self, variables: &'static [(&'static str, &'static str)]) -> Self {
+        self.moved_by = variables;
+        self
+    }
+
+    const fn or_named_by(mut self, variable: &'static str) -> Self {
+        self.other_variable = Some(variable);
+        self
+    }
 }
 
 /// The first ten are the same as in the Go and Python packages named stricttest.
-pub static CACHES: [Cache; 12] = [
+pub static CACHES: [Cache; 17] = [
     cache("goPath", "GOPATH", "{home}/go"),
     cache("goModCache", "GOMODCACHE", "{gopath}/pkg/mod"),
     cache("goCache", "GOCACHE", "{home}/.cache/go-build")
@@ -68,13 +92,54 @@ pub static CACHES: [Cache; 12] = [
         "COREPACK_HOME",
         "{home}/.cache/node/corepack",
     )
-    .windows("{local}/node/corepack"),
+    .windows("{local}/node/corepack")
+    .moved_by(&[("XDG_CACHE_HOME", "node/corepack")]),
+    cache(
+        "puppeteerCache",
+        "PUPPETEER_CACHE_DIR",
+        "{home}/.cache/puppeteer",
+    )
+    .ignoring_xdg(),
+    cache(
+        "cypressCache",
+        "CYPRESS_CACHE_FOLDER",
+        "{home}/.cache/Cypress",
+    )
+    .windows("{local}/Cypress/Cache")
+    .macos("{home}/Library/Caches/Cypress"),
+    cache(
+        "electronCache",
+        "electron_config_cache",
+        "{home}/.cache/electron",
+    )
+    .windows("{local}/electron/Cache")
+    .macos("{home}/Library/Caches/electron"),
+    cache(
+        "nodeGypHeaders",
+        "npm_config_devdir",
+        "{home}/.cache/node-gyp",
+    )
+    .windows("{local}/node-gyp/Cache")
+    .macos("{home}/Library/Caches/node-gyp"),
+    cache(
+        "pnpmStore",
+        "pnpm_config_store_dir",
+        "{home}/.local/share/pnpm/store",
+    )
+    .windows("{local}/pnpm/store")
+    .macos("{home}/Library/pnpm/store")
+    .moved_by(&[("PNPM_HOME", "store"), ("XDG_DATA_HOME", "pnpm/store")])
+    .or_named_by("npm_config_store_dir"),
 ];
 
 impl Cache {
+    pub fn named(name: &str) -> Option<&'static Self> {
+        CACHES.iter().find(|cache| cache.name == name)
+    }
+
     pub fn parse(value: &Value, label: &str) -> Result<&'static Self> {
         let name = value.text(label).ok();
-        let found = CACHES.iter().find(|cache| Some(cache.name) == name);
+        let found = name.and_then(Self::named);
         let unknown = || Mistake::UnknownCache {
             label: label.to_owned(),
             name: name.map(String::from),
@@ -85,8 +150,11 @@ impl Cache {
 
     /// What the variable says in `env`. npm reads its own in either case.
     pub fn setting<'a>(&self, env: &'a Snapshot) -> Option<&'a Path> {
-        env.path(self.variable)
-            .or_else(|| env.path(&self.variable.to_ascii_uppercase()))
-            .filter(|path| !is_throwaway(path))
+        let in_either_case = |name: &str| {
+            env.path(name)
+                .or_else(|| env.path(&name.to_ascii_uppercase()))
+        };
+        let found = in_either_case(self.variable).or_else(|| in_either_case(self.other_variable?));
+        found.filter(|path| !is_throwaway(path))
     }
 }

@@ -25,6 +25,13 @@ impl Name {
     pub fn text(&self) -> Cow<'_, str> {
         self.0.to_string_lossy()
     }
+
+    pub fn folded(&self) -> Cow<'_, str> {
+        match self.0.to_str() {
+            Some(text) => fold(text),
+            None => fold(&self.text()).into_owned().into(),
+        }
+    }
 }
 
 impl Ord for Name {
@@ -54,14 +61,19 @@ impl PartialEq for Name {
 
 impl Eq for Name {}
 
+/// Where names compare as their bytes do, a look-up needs no copy of the name.
+#[cfg(not(windows))]
+impl std::borrow::Borrow<OsStr> for Name {
+    fn borrow(&self) -> &OsStr {
+        &self.0
+    }
+}
+
 /// One spelling for all the names that mean the same variable: Windows ignores case, and so does npm.
 pub fn fold(name: &str) -> Cow<'_, str> {
     const NPM: &str = "NPM_CONFIG_";
-    if cfg!(windows)
-        || name
-            .get(..NPM.len())
-            .is_some_and(|start| start.eq_ignore_ascii_case(NPM))
-    {
+    let is_npm = |start: &str| start.eq_ignore_ascii_case(NPM);
+    if cfg!(windows) || name.get(..NPM.len()).is_some_and(is_npm) {
         Cow::Owned(name.to_ascii_uppercase())
     } else {
         Cow::Borrowed(name)
@@ -70,11 +82,8 @@ pub fn fold(name: &str) -> Cow<'_, str> {
 
 /// Whether the system lets a variable of this name be set or removed.
 pub fn is_settable(name: &OsStr) -> bool {
-    !name.is_empty()
-        && !name
-            .as_encoded_bytes()
-            .iter()
-            .any(|byte| matches!(byte, b'=' | 0))
+    let bytes = name.as_encoded_bytes();
+    !bytes.is_empty() && !bytes.contains(&b'=') && !bytes.contains(&0)
 }
 
 /// Sets a variable or, with `None`, removes it.
@@ -93,7 +102,11 @@ impl Snapshot {
     }
 
     pub fn get(&self, name: &str) -> Option<&OsStr> {
-        self.value(&Name::new(name))
+        #[cfg(windows)]
+        let name = &Name::new(name);
+        #[cfg(not(windows))]
+        let name = OsStr::new(name);
+        self.0.get(name).map(OsString::as_os_str)
     }
 
     pub fn value(&self, name: &Name) -> Option<&OsStr> {
@@ -124,16 +137,15 @@ impl Snapshot {
 
     /// What turns this environment into `target`.
     pub fn changes_to<'a>(&'a self, target: &'a Self) -> Vec<Change<'a>> {
-        let (mut changes, mut current) = (Vec::new(), self.iter().peekable());
+        let mut changes = Vec::new();
+        // Both are sorted, so one pass pairs them up.
+        let mut current = self.iter().peekable();
         for (name, value) in target.iter() {
-            changes.extend(
-                std::iter::from_fn(|| current.next_if(|(old, _)| *old < name))
-                    .map(|(old, _)| (old, None)),
-            );
-            if current
-                .next_if(|(old, _)| *old == name)
-                .is_none_or(|(_, old)| old != value)
-            {
+            while let Some((removed, _)) = current.next_if(|(old, _)| *old < name) {
+                changes.push((removed, None));
+            }
+            let old = current.next_if(|(old, _)| *old == name);
+            if old.is_none_or(|(_, old_value)| old_value != value) {
                 changes.push((name, Some(value)));
             }
         }
@@ -144,11 +156,31 @@ impl Snapshot {
 
 impl<N: Into<OsString>, V: Into<OsString>> FromIterator<(N, V)> for Snapshot {
     fn from_iter<I: IntoIterator<Item = (N, V)>>(entries: I) -> Self {
-        Self(
-            entries
-                .into_iter()
-                .map(|(name, value)| (Name::new(name), value.into()))
-                .collect(),
-        )
+        let pairs = entries.into_iter();
+        let named = pairs.map(|(name, value)| (Name::new(name), value.into()));
+        Self(named.collect())
+    }
+}
+
+/// Every value that some source has for each variable.
+#[derive(Debug, Default)]
+pub struct Values(BTreeMap<Name, Vec<String>>);
+
+impl Values {
+    pub fn add(&mut self, name: &str, value: &str) {
+        let known = self.0.entry(Name::new(name)).or_default();
+        known.push(value.to_owned());
+    }
+
+    pub fn of(&self, name: &Name) -> &[String] {
+        self.0.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn has(&self, name: &Name, value: &str) -> bool {
+        self.of(name).iter().any(|known| known == value)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &Name> {
+        self.0.keys()
     }
 }

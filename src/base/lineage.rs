@@ -20,11 +20,8 @@ const MOST_GRANTS: usize = 2048;
 /// The variables that say where the developer's things are.
 pub fn origin(env: &Snapshot) -> Option<Snapshot> {
     let text = String::from_utf8(part(env, 0)?).ok()?;
-    Some(
-        text.split('\0')
-            .filter_map(|entry| entry.split_once('='))
-            .collect(),
-    )
+    let entries = text.split('\0').filter_map(|entry| entry.split_once('='));
+    Some(entries.collect())
 }
 
 /// Settings that a floor let in. A grant covers one value: it lapses when the variable changes.
@@ -40,12 +37,8 @@ impl Grants {
     pub fn of(env: &Snapshot) -> Self {
         let hashes = |index| {
             let bytes = part(env, index).unwrap_or_default();
-            bytes
-                .as_chunks()
-                .0
-                .iter()
-                .map(|chunk| u64::from_le_bytes(*chunk))
-                .collect()
+            let (chunks, _) = bytes.as_chunks();
+            chunks.iter().copied().map(u64::from_le_bytes).collect()
         };
         Self {
             given: hashes(1),
@@ -58,8 +51,11 @@ impl Grants {
     }
 
     pub fn cover(&self, name: &str, value: &OsStr) -> bool {
-        self.was_given(name, Some(value))
-            || (!self.kept.is_empty() && self.kept.contains(&fingerprint(name, Some(value))))
+        if self.given.is_empty() && self.kept.is_empty() {
+            return false;
+        }
+        let hash = fingerprint(name, Some(value));
+        self.given.contains(&hash) || self.kept.contains(&hash)
     }
 
     pub fn give(&mut self, name: &str, value: Option<&OsStr>) {
@@ -73,26 +69,21 @@ impl Grants {
     }
 
     pub fn encode(&self, origin: &Snapshot) -> String {
-        let origin: String = origin
-            .iter()
-            .map(|(name, value)| format!("{}={}\0", name.text(), value.display()))
-            .collect();
-        let bytes = |hashes: &BTreeSet<u64>| {
-            hashes
-                .iter()
-                .flat_map(|hash| hash.to_le_bytes())
-                .collect::<Vec<_>>()
+        let mut entries = String::new();
+        for (name, value) in origin.iter() {
+            entries.extend([&name.text(), "=", &value.to_string_lossy(), "\0"]);
+        }
+        let bytes = |hashes: &BTreeSet<u64>| -> Vec<u8> {
+            hashes.iter().flat_map(|hash| hash.to_le_bytes()).collect()
         };
-        [origin.into_bytes(), bytes(&self.given), bytes(&self.kept)]
-            .map(|part| BASE64.encode(part))
-            .join(".")
+        let parts = [entries.into_bytes(), bytes(&self.given), bytes(&self.kept)];
+        parts.map(|part| BASE64.encode(part)).join(".")
     }
 }
 
 fn part(env: &Snapshot, index: usize) -> Option<Vec<u8>> {
-    BASE64
-        .decode(env.get(VARIABLE)?.to_str()?.split('.').nth(index)?)
-        .ok()
+    let text = env.get(VARIABLE)?.to_str()?;
+    BASE64.decode(text.split('.').nth(index)?).ok()
 }
 
 fn fingerprint(name: &str, value: Option<&OsStr>) -> u64 {

@@ -24,7 +24,7 @@ pub struct Options {
     pub keep: Vec<Pattern>,
     pub unset: Vec<Pattern>,
     pub tripwire: Option<bool>,
-    /// Paths or globs in the home that do not trip the wire.
+    /// Paths or globs in the home whose change is no failure.
     pub tripwire_ignore: Vec<String>,
     pub each_test: Option<bool>,
     pub read: Vec<PathBuf>,
@@ -78,25 +78,25 @@ impl Options {
         Ok(())
     }
 
+    /// A full name in `keep` is an exception to `unset`.
+    pub fn unsets(&self, folded_name: &str) -> bool {
+        Pattern::any_matches(&self.unset, folded_name)
+            && !Pattern::any_names(&self.keep, folded_name)
+    }
+
     /// Makes the paths absolute.
     pub fn anchor(&mut self, folder: &Path, home: &Path) {
-        for path in self
-            .read
-            .iter_mut()
-            .chain(&mut self.output)
-            .chain(&mut self.write)
-        {
-            *path = anchored(path, folder, home);
+        for paths in [&mut self.read, &mut self.output, &mut self.write] {
+            for path in paths {
+                *path = anchored(path, folder, home);
+            }
         }
-        // A slash tells the path of a socket from a host.
-        for target in self
-            .connect
-            .iter_mut()
-            .filter(|target| target.contains('/'))
-        {
-            *target = anchored(Path::new(target), folder, home)
-                .display()
-                .to_string();
+        for target in &mut self.connect {
+            // A slash tells the path of a socket from a host.
+            if target.contains('/') {
+                let socket = anchored(Path::new(target), folder, home);
+                *target = socket.display().to_string();
+            }
         }
     }
 
@@ -205,12 +205,27 @@ impl Pattern {
         }
     }
 
+    /// Whether the user wrote it, and not stricttest.
+    pub fn is_users(&self) -> bool {
+        !self.label.is_empty()
+    }
+
     pub fn matches(&self, folded_name: &str) -> bool {
         if self.is_prefix {
             folded_name.starts_with(&self.folded)
         } else {
             folded_name == self.folded
         }
+    }
+
+    pub fn any_matches(patterns: &[Self], folded_name: &str) -> bool {
+        patterns.iter().any(|pattern| pattern.matches(folded_name))
+    }
+
+    /// Whether one of them is this very name.
+    pub fn any_names(patterns: &[Self], folded_name: &str) -> bool {
+        let mut full_names = patterns.iter().filter(|pattern| !pattern.is_prefix);
+        full_names.any(|pattern| pattern.folded == folded_name)
     }
 
     pub fn to_keep(value: &Value, label: &str) -> Result<Self> {

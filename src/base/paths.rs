@@ -1,5 +1,6 @@
 //! Where a path really leads.
 
+use std::borrow::Cow;
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
@@ -15,7 +16,9 @@ pub fn resolve(path: &Path) -> Result<PathBuf> {
 
 /// Like [`resolve`], and also lists each link on the way, with its target.
 pub fn trace(path: &Path) -> Result<(PathBuf, Vec<(PathBuf, PathBuf)>)> {
-    let (mut resolved, mut links, mut ahead) = (PathBuf::new(), Vec::new(), path.to_owned());
+    let mut resolved = PathBuf::new();
+    let mut links = Vec::new();
+    let mut ahead = path.to_owned();
     loop {
         let mut components = ahead.components();
         let Some(component) = components.next() else {
@@ -45,6 +48,22 @@ pub fn clean(path: &Path) -> PathBuf {
     cleaned
 }
 
+/// One spelling for all the texts that name the same path: Windows takes either slash and either case. The length
+/// stays the same, so positions carry over.
+pub fn fold(text: &str) -> Cow<'_, str> {
+    if cfg!(windows) {
+        Cow::Owned(text.replace('/', "\\").to_ascii_lowercase())
+    } else {
+        Cow::Borrowed(text)
+    }
+}
+
+/// `starts_with`, as the platform compares names.
+pub fn is_within(path: &Path, folder: &Path) -> bool {
+    let lowered = |path: &Path| PathBuf::from(path.to_string_lossy().to_lowercase());
+    path.starts_with(folder) || (cfg!(windows) && lowered(path).starts_with(lowered(folder)))
+}
+
 /// A path that names something below the folder it is joined to, or nothing if it could leave that folder.
 pub fn below(path: &Path) -> Option<PathBuf> {
     let mut inside = PathBuf::new();
@@ -61,12 +80,10 @@ pub fn below(path: &Path) -> Option<PathBuf> {
 
 /// The paths in a folder. One that is missing or unreadable has none.
 pub fn children(folder: &Path) -> Vec<PathBuf> {
-    fs::read_dir(folder)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path())
-        .collect()
+    let Ok(entries) = fs::read_dir(folder) else {
+        return Vec::new();
+    };
+    entries.flatten().map(|entry| entry.path()).collect()
 }
 
 /// When the entry or its content last changed. Unlike the modification time, no program can set it.
@@ -77,7 +94,7 @@ pub fn changed_at(found: &fs::Metadata) -> std::time::SystemTime {
         + std::time::Duration::new(found.ctime().max(0) as u64, found.ctime_nsec() as u32)
 }
 
-pub fn file_name(path: &Path) -> std::borrow::Cow<'_, str> {
+pub fn file_name(path: &Path) -> Cow<'_, str> {
     path.file_name().unwrap_or_default().to_string_lossy()
 }
 

@@ -1,5 +1,7 @@
 //! What counts as a secret: a short list, and whatever reads like one by its name or its value.
 
+use std::borrow::Cow;
+
 use super::urls;
 
 /// The same list as in the Go and Python packages named stricttest.
@@ -132,74 +134,127 @@ const TOKEN_PREFIXES: &[&str] = &[
     "xoxp-",
     "sk-ant-",
     "sk-proj-",
+    "sk-svcacct-",
     "sk_live_",
+    "rk_live_",
+    "xapp-",
+    "pypi-AgE",
+    "AIzaSy",
+    "dop_v1_",
+    "shpat_",
+];
+/// These starts are common in other text, so at least this many letters and digits must follow, and nothing else.
+const SHORT_TOKEN_PREFIXES: &[(&str, usize)] = &[
+    ("AKIA", 16),
+    ("ASIA", 16),
+    ("hf_", 30),
+    ("npm_", 36),
+    ("sk-", 40),
 ];
 
 pub fn is_secret(name: &str, value: &str) -> bool {
     CREDENTIAL_VARS.contains(&name) || name_reads_as_secret(name) || value_holds_secret(value)
 }
 
-pub fn name_reads_as_secret(name: &str) -> bool {
-    let name = name.to_ascii_uppercase();
-    let is_separator = |letter: char| !letter.is_ascii_alphabetic();
-    let words = || name.split(is_separator).filter(|word| !word.is_empty());
-    let mut from_end = words().rev();
-    let (last, before) = (from_end.next().unwrap_or_default(), from_end.next());
-    if MEASURES.contains(&last) || (last == "IN" && before == Some("EXPIRES")) {
-        return false;
+pub fn in_capitals(name: &str) -> Cow<'_, str> {
+    if name.bytes().any(|byte| byte.is_ascii_lowercase()) {
+        Cow::Owned(name.to_ascii_uppercase())
+    } else {
+        Cow::Borrowed(name)
     }
-    let is_access_pair =
-        |(first, second)| matches!(second, "KEY" | "KEYS" | "TOKENS") && OF_ACCESS.contains(&first);
-    words().any(|word| ENDINGS.iter().any(|ending| word.ends_with(ending)))
-        || words().zip(words().skip(1)).any(is_access_pair)
-        || (LAST_WORDS.contains(&last)
-            && before.map_or(last != "PWD", |word| !OF_NO_SECRET.contains(&word)))
+}
+
+pub fn words_of(name: &str) -> impl Iterator<Item = &str> {
+    let parts = name.split(|letter: char| !letter.is_ascii_alphabetic());
+    parts.filter(|word| !word.is_empty())
+}
+
+pub fn name_reads_as_secret(name: &str) -> bool {
+    let name = in_capitals(name);
+    let mut before = "";
+    let mut last = "";
+    let mut has_secret_word = false;
+    for word in words_of(&name) {
+        before = last;
+        last = word;
+        has_secret_word |= ENDINGS.iter().any(|ending| word.ends_with(ending));
+        has_secret_word |= matches!(word, "KEY" | "KEYS" | "TOKENS") && OF_ACCESS.contains(&before);
+    }
+    if has_secret_word {
+        return !MEASURES.contains(&last) && (before, last) != ("EXPIRES", "IN");
+    }
+    LAST_WORDS.contains(&last) && !OF_NO_SECRET.contains(&before) && (before, last) != ("", "PWD")
+}
+
+/// Whether a value has the shape of a token that a large service issued.
+pub fn looks_like_real_token(value: &str) -> bool {
+    const SHORTEST_TOKEN: usize = 24;
+    let has_prefix = |prefix: &&str| value.len() >= SHORTEST_TOKEN && value.starts_with(prefix);
+    let has_short_prefix = |(prefix, shortest): &(&str, usize)| {
+        let rest = value.strip_prefix(prefix).unwrap_or_default();
+        rest.len() >= *shortest && rest.bytes().all(|byte| byte.is_ascii_alphanumeric())
+    };
+    let has_shape =
+        TOKEN_PREFIXES.iter().any(has_prefix) || SHORT_TOKEN_PREFIXES.iter().any(has_short_prefix);
+    // That is how the keys in AWS's manuals end, which many suites use as fakes.
+    has_shape && !value.ends_with("EXAMPLE")
+}
+
+/// Whether a setting may be the token of a service whose shape is not known. A secret that an application only
+/// shares with itself, such as `JWT_SECRET`, is not.
+pub fn may_be_service_token(name: &str, value: &str) -> bool {
+    const SHORTEST_TOKEN: usize = 20;
+    let name = in_capitals(name);
+    let is_named_so = ["TOKEN", "API_KEY", "APIKEY"]
+        .iter()
+        .any(|ending| name.ends_with(ending));
+    let is_random = value.len() >= SHORTEST_TOKEN
+        && value.contains(|letter: char| letter.is_ascii_digit())
+        && !value.contains(' ');
+    is_named_so && is_random
 }
 
 pub fn value_holds_secret(value: &str) -> bool {
-    const SHORTEST_TOKEN: usize = 24;
-    if value.len() >= SHORTEST_TOKEN
-        && (TOKEN_PREFIXES
-            .iter()
-            .any(|prefix| value.starts_with(prefix))
-            || value.contains("PRIVATE KEY-----"))
-    {
+    // Nothing below fits in less than `pw=x`.
+    if value.len() < 4 {
+        return false;
+    }
+    if looks_like_real_token(value) || value.contains("PRIVATE KEY-----") {
         return true;
     }
-    let mut urls = urls::find_all(value).peekable();
-    if urls.peek().is_none() {
+    if !value.contains("://") {
         return assigns_password(value) && !value.split([';', ' ']).any(names_local_server);
     }
-    urls.any(|url| !url.is_local() && (url.carries_password() || assigns_password(url.rest)))
+    let mut remote = urls::find_all(value).filter(|url| !url.is_local());
+    remote.any(|url| url.carries_password() || assigns_password(url.rest))
 }
 
 /// Whether a tool's settings file may hold a secret. In doubt it does.
 pub fn mentions_secret(settings: &str) -> bool {
-    let mut lines = settings
-        .lines()
-        .filter(|line| !line.trim_start().starts_with('#'));
+    let is_comment = |line: &&str| line.trim_start().starts_with('#');
+    let mut lines = settings.lines().filter(|line| !is_comment(line));
     lines.any(|line| {
-        value_holds_secret(line) || line.split(['=', ' ', '{', '(']).any(name_reads_as_secret)
+        let mut words = line.split(['=', ' ', '{', '(', '"', '\'']);
+        value_holds_secret(line)
+            || words.any(|word| name_reads_as_secret(word) || looks_like_real_token(word))
     })
 }
 
 /// As in a URL's query, or in a connection string such as `Server=db;Password=x`.
 fn assigns_password(text: &str) -> bool {
-    let pairs = text
-        .split(['?', '&', ';', ' '])
-        .filter_map(|part| part.split_once('='));
-    pairs
-        .filter(|(_, value)| !value.is_empty())
-        .any(|(key, _)| key.eq_ignore_ascii_case("pwd") || name_reads_as_secret(key))
+    let is_password = |part: &str| match part.split_once('=') {
+        None | Some((_, "")) => false,
+        Some((key, _)) => key.eq_ignore_ascii_case("pwd") || name_reads_as_secret(key),
+    };
+    text.contains('=') && text.split(['?', '&', ';', ' ']).any(is_password)
 }
 
 fn names_local_server(part: &str) -> bool {
-    part.split_once('=').is_some_and(|(key, host)| {
-        ["host", "server", "source"]
-            .iter()
-            .any(|known| key.eq_ignore_ascii_case(known))
-            && urls::is_local_host(host)
-    })
+    let Some((key, host)) = part.split_once('=') else {
+        return false;
+    };
+    let is_key = |known: &&str| key.eq_ignore_ascii_case(known);
+    ["host", "server", "source"].iter().any(is_key) && urls::is_local_host(host)
 }
 
 #[cfg(test)]
@@ -219,6 +274,24 @@ mod tests {
         }
         for name in harmless.split_whitespace() {
             assert!(!name_reads_as_secret(name), "{name}");
+        }
+    }
+
+    #[test]
+    fn values_that_look_like_real_tokens() {
+        for (prefix, length) in [("ghp_", 36), ("npm_", 36), ("AKIA", 16), ("sk-", 48)] {
+            let value = format!("{prefix}{}", "X".repeat(length));
+            assert!(looks_like_real_token(&value), "{value}");
+        }
+        for value in [
+            "dummy",
+            "ghp_fake",
+            "sk-test-0123456789",
+            "AKIAIOSFODNN7EXAMPLE",
+            "ASIA_PACIFIC_NORTHEAST_1",
+            "npm_config_a_very_long_name_of_some_setting",
+        ] {
+            assert!(!looks_like_real_token(value), "{value}");
         }
     }
 

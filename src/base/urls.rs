@@ -12,16 +12,10 @@ pub struct Url<'a> {
 }
 
 pub fn find_all(value: &str) -> impl Iterator<Item = Url<'_>> {
-    let words = value
-        .contains("://")
-        .then(|| value.split_whitespace())
-        .into_iter()
-        .flatten();
-    words.flat_map(|word| {
-        let pieces = || word.split("://");
-        pieces()
-            .zip(pieces().skip(1))
-            .map(|(before, after)| Url::new(before, after))
+    value.split_whitespace().flat_map(|word| {
+        let befores = word.split("://");
+        let afters = word.split("://").skip(1);
+        befores.zip(afters).map(Url::new)
     })
 }
 
@@ -38,11 +32,10 @@ pub fn scheme_of(value: &str) -> Option<&str> {
 pub fn is_local_host(host_and_port: &str) -> bool {
     let host = match host_and_port.strip_prefix('[') {
         Some(bracketed) => bracketed.split(']').next(),
-        None => host_and_port
-            .strip_prefix("tcp:")
-            .unwrap_or(host_and_port)
-            .split([':', ','])
-            .next(),
+        None => {
+            let address = host_and_port.trim_start_matches("tcp:");
+            address.split([':', ',']).next()
+        }
     };
     let host = host.unwrap_or_default();
     match host.parse::<IpAddr>() {
@@ -55,30 +48,50 @@ fn in_scheme(letter: char) -> bool {
     letter.is_ascii_alphanumeric() || matches!(letter, '+' | '-' | '.' | '_')
 }
 
+fn end_of_hosts(text: &str) -> usize {
+    text.find(['/', '?', '#', ';']).unwrap_or(text.len())
+}
+
+/// The position of the `@` before the host.
+fn end_of_user(text: &str) -> Option<usize> {
+    let authority = &text[..end_of_hosts(text)];
+    let mut found = authority.rfind('@');
+    // `user:pa/ss@host` looks like a host and a port up to the slash, so a colon there makes a later @ count.
+    if !authority.contains(':') {
+        return found;
+    }
+    let mut in_query = false;
+    let mut in_query_value = false;
+    for (at, byte) in text.bytes().enumerate().skip(authority.len()) {
+        match byte {
+            b'?' | b'&' => {
+                in_query = true;
+                in_query_value = false;
+            }
+            b'=' => in_query_value = in_query,
+            b'@' if !in_query_value && !text[..at].ends_with('/') => {
+                let host = text[at + 1..].split(['/', '?', '#', ';', '@']).next();
+                if host.is_some_and(|host| host.contains('.')) {
+                    found = Some(at);
+                }
+            }
+            _ => {}
+        }
+    }
+    found
+}
+
 impl<'a> Url<'a> {
-    fn new(before: &'a str, after: &'a str) -> Self {
-        let scheme = before
-            .rsplit(|letter| !in_scheme(letter))
-            .next()
-            .unwrap_or_default();
-        let end_of_hosts = |text: &str| text.find(['/', '?', '#', ';']).unwrap_or(text.len());
-        let authority = &after[..end_of_hosts(after)];
-        // `user:pa/ss@host` looks like a host and a port up to the slash, so a colon there makes a later @ count.
-        let at = after.rmatch_indices('@').map(|(at, _)| at).find(|&at| {
-            let (user, host) = (&after[..at], &after[at + 1..]);
-            let in_path_or_query = user.ends_with('/')
-                || user
-                    .rsplit_once(['?', '&'])
-                    .is_some_and(|(_, key)| key.contains('='));
-            at < authority.len()
-                || (authority.contains(':')
-                    && !in_path_or_query
-                    && host[..end_of_hosts(host)].contains('.'))
-        });
-        let (user, address) = at.map_or(("", after), |at| (&after[..at], &after[at + 1..]));
+    /// From the texts on either side of `://`.
+    fn new((before, after): (&'a str, &'a str)) -> Self {
+        let scheme = before.rsplit(|letter| !in_scheme(letter)).next();
+        let (user, address) = match end_of_user(after) {
+            Some(at) => (&after[..at], &after[at + 1..]),
+            None => ("", after),
+        };
         let (hosts, rest) = address.split_at(end_of_hosts(address));
         Self {
-            scheme,
+            scheme: scheme.unwrap_or_default(),
             user,
             hosts,
             rest,

@@ -89,11 +89,8 @@ impl Value {
         let Self::List(items) = self else {
             return self.refuse(label, "an array");
         };
-        items
-            .iter()
-            .enumerate()
-            .map(|(index, value)| item(value, &format!("{label}[{index}]")))
-            .collect()
+        let checked = |(index, value)| item(value, &format!("{label}[{index}]"));
+        items.iter().enumerate().map(checked).collect()
     }
 
     pub fn map(&self, label: &str) -> Result<&[(String, Self)]> {
@@ -110,10 +107,8 @@ impl Value {
         known: &[&str],
     ) -> Result<impl Iterator<Item = (&str, &Self)>> {
         let entries = self.map(label)?;
-        if let Some((key, _)) = entries
-            .iter()
-            .find(|(key, _)| !known.contains(&key.as_str()))
-        {
+        let mut keys = entries.iter().map(|(key, _)| key);
+        if let Some(key) = keys.find(|key| !known.contains(&key.as_str())) {
             return Err(Mistake::UnknownOption {
                 label: label.to_owned(),
                 key: key.clone(),
@@ -121,10 +116,9 @@ impl Value {
             }
             .into());
         }
-        Ok(entries
-            .iter()
-            .filter(|(_, value)| !matches!(value, Self::Absent))
-            .map(|(key, value)| (key.as_str(), value)))
+        let has_value = |(_, value): &&(String, Self)| !matches!(value, Self::Absent);
+        let given = entries.iter().filter(has_value);
+        Ok(given.map(|(key, value)| (key.as_str(), value)))
     }
 }
 
@@ -145,12 +139,10 @@ impl From<&serde_json::Value> for Value {
             Json::Number(number) => Self::Number(number.as_f64().unwrap_or(f64::NAN)),
             Json::String(text) => Self::Text(text.clone()),
             Json::Array(items) => Self::List(items.iter().map(Self::from).collect()),
-            Json::Object(entries) => Self::Map(
-                entries
-                    .iter()
-                    .map(|(key, value)| (key.clone(), value.into()))
-                    .collect(),
-            ),
+            Json::Object(entries) => {
+                let entry = |(key, value): (&String, &Json)| (key.clone(), value.into());
+                Self::Map(entries.iter().map(entry).collect())
+            }
         }
     }
 }

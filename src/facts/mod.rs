@@ -2,21 +2,31 @@
 
 mod caches;
 mod declared;
+mod destinations;
 mod developer;
 pub mod disk;
+mod downloads;
+mod env_files;
+mod env_syntax;
 pub mod git;
+mod manifest;
 mod project;
+mod script;
 mod toolchains;
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
+pub use destinations::Destinations;
 pub use developer::{Developer, passwd_home};
+pub use env_files::EnvFiles;
 pub use project::Project;
 
-use crate::base::env::{Name, Snapshot};
+use crate::base::env::{Name, Snapshot, Values};
 use crate::base::error::Result;
 use crate::base::paths;
+use env_files::EnvFile;
+use toolchains::Toolchains;
 
 /// How the runner and Node were started.
 #[derive(Default)]
@@ -32,15 +42,31 @@ pub struct Startup {
 /// Node's own parser, so that a `.env` file means here what it means to `--env-file`.
 pub type ParseEnv<'a> = &'a dyn Fn(&str) -> Result<Snapshot>;
 
+/// A variable without which a program of the developer's would not start once the home has moved.
+pub struct Pin {
+    pub name: String,
+    pub value: OsString,
+    pub reason: &'static str,
+}
+
 #[derive(Default)]
 pub struct Facts {
     pub developer: Developer,
     pub project: Project,
-    pub toolchain_roots: Vec<(&'static str, PathBuf)>,
+    pub env_files: EnvFiles,
+    /// The literals of the npm scripts and the values of the env files in git's index, without real tokens.
+    pub committed: Values,
     /// The environment when stricttest was loaded, without what the suite had set by then.
     pub inherited: Snapshot,
     /// The working directory when stricttest was loaded.
     pub start: PathBuf,
+    /// The project's folders and the temporary directory, in each spelling that a variable is likely to have.
+    pub own_folders: Vec<PathBuf>,
+    pub toolchains: Toolchains,
+    /// For what the project's dependencies have downloaded.
+    pub download_pins: Vec<Pin>,
+    pub uses_pnpm: bool,
+    pub has_session_folder: bool,
 }
 
 impl Facts {
@@ -51,55 +77,112 @@ impl Facts {
         parse_env: ParseEnv,
     ) -> Result<Self> {
         let developer = Developer::of(env);
-        let project = Project::find(
-            startup.root.as_deref().unwrap_or(start),
-            &developer,
-            parse_env,
-        )?;
-        let mut inherited = env.clone();
-        for name in declared::by_the_suite(env, start, startup, &project, parse_env)? {
-            inherited.apply((&name, None));
-        }
-        let toolchain_roots = toolchains::roots_to_pin(&developer, env);
-        Ok(Self {
+        let project = Project::find(startup.root.as_deref().unwrap_or(start), &developer)?;
+        let mut facts = Self {
+            start: start.to_owned(),
+            toolchains: Toolchains::find(&developer, env, start),
+            download_pins: downloads::pins(&developer, &project, env),
+            uses_pnpm: project
+                .root()
+                .is_some_and(|root| root.join("pnpm-lock.yaml").exists()),
+            has_session_folder: developer::has_session_folder(),
             developer,
             project,
-            toolchain_roots,
-            inherited,
-            start: start.to_owned(),
-        })
+            ..Self::default()
+        };
+        facts.own_folders = facts.spell_own_folders(env);
+        facts.learn_suites_settings(env, startup, parse_env)?;
+        Ok(facts)
+    }
+
+    fn learn_suites_settings(
+        &mut self,
+        env: &Snapshot,
+        startup: &Startup,
+        parse_env: ParseEnv,
+    ) -> Result<()> {
+        let mut folders = vec![self.start.as_path()];
+        folders.extend(startup.root.as_deref());
+        folders.extend(self.project.folders());
+        folders.sort_unstable();
+        folders.dedup();
+        // A home can be a checkout, of dotfiles, and the guard lets nobody list it.
+        let developer = &self.developer;
+        folders.retain(|folder| !developer.is_guarded || !developer.is_at_or_above_home(folder));
+        let named = declared::named_env_files(env, &self.start, startup);
+        let files = EnvFile::read_all(&named, &folders, parse_env)?;
+
+        self.committed = declared::in_scripts(env, &self.project);
+        self.env_files = EnvFiles::of(&files, &self.project, env, &mut self.committed);
+        let chosen = declared::at_startup(startup, &files, developer);
+        self.inherited = env.clone();
+        for source in [&self.committed, &chosen] {
+            for name in source.names() {
+                let actual = env.value(name).and_then(OsStr::to_str);
+                if actual.is_some_and(|actual| source.has(name, actual)) {
+                    self.inherited.apply((name, None));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn spell_own_folders(&self, env: &Snapshot) -> Vec<PathBuf> {
+        let mut folders: Vec<_> = self.project.folders().map(PathBuf::from).collect();
+        folders.dedup();
+        // The working directory has its links resolved. The shell's paths lead through them, as its `PWD` does.
+        let logical = env.path("PWD").filter(|path| *path != self.start);
+        let mut spellings: Vec<_> = logical.iter().flat_map(|path| path.ancestors()).collect();
+        spellings.extend(self.developer.home.as_deref());
+        let mut aliases = Vec::new();
+        for spelling in spellings {
+            let Ok(resolved) = dunce::canonicalize(spelling) else {
+                continue;
+            };
+            let below = folders
+                .iter()
+                .flat_map(|folder| folder.strip_prefix(&resolved));
+            aliases.extend(below.map(|rest| spelling.join(rest)));
+        }
+        folders.extend(aliases);
+        folders.push(paths::clean(&self.temporary_directory(env)));
+        folders.sort_unstable();
+        folders.dedup();
+        folders
+    }
+
+    pub fn pins(&self) -> impl Iterator<Item = &Pin> {
+        self.toolchains.pins.iter().chain(&self.download_pins)
     }
 
     /// What the project's tools have downloaded or need to start, each with its reason. It must be readable, and
-    /// nothing more.
+    /// nothing more. This looks at the disk, since only the guard and the sandbox ask.
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     pub fn programs_in_home(&self) -> Vec<(PathBuf, &'static str)> {
-        let roots = self.toolchain_roots.iter();
-        roots
-            .map(|(_, root)| (root.clone(), "a version manager's toolchains"))
-            .collect()
+        let mut found = Vec::new();
+        for pin in &self.download_pins {
+            found.push((self.start.join(&pin.value), pin.reason));
+        }
+        for folder in self
+            .project
+            .root()
+            .into_iter()
+            .flat_map(downloads::yarn_caches)
+        {
+            found.push((folder, "holds the packages that Yarn's Plug'n'Play loads"));
+        }
+        for file in self.toolchains.version_files(&self.start) {
+            found.push((file, "tells a version manager which versions to run"));
+        }
+        found.retain(|(path, _)| path.exists());
+        found
     }
 
     pub fn is_inherited(&self, name: &Name, value: &OsStr) -> bool {
         // As text, because a runner's copy of the environment has lost the bytes that are not UTF-8.
-        self.inherited
-            .value(name)
-            .is_some_and(|old| old == value || old.to_string_lossy() == value.to_string_lossy())
-    }
-
-    /// Whether a value names something of the developer's that is neither the project nor a temporary file.
-    pub fn leads_to_developer_state(&self, value: &str, temporary_directory: &Path) -> bool {
-        self.developer.state_paths_in(value).any(|(path, state)| {
-            // A checkout or a temporary directory that holds the state folder itself excuses nothing.
-            let mut excuses = self
-                .project
-                .folders()
-                .chain([temporary_directory])
-                .filter(|folder| !state.starts_with(folder));
-            !excuses.any(|folder| {
-                path.starts_with(folder)
-                    || paths::resolve(&path).is_ok_and(|path| path.starts_with(folder))
-            })
-        })
+        let is_same =
+            |old: &OsStr| old == value || old.to_string_lossy() == value.to_string_lossy();
+        self.inherited.value(name).is_some_and(is_same)
     }
 
     /// As `os.tmpdir()` chooses it, but absolute.
@@ -109,13 +192,19 @@ impl Facts {
         } else {
             &["TMPDIR", "TMP", "TEMP"]
         };
-        let default = || match env.path("SystemRoot") {
-            Some(windows) if cfg!(windows) => windows.join("temp"),
+        let chosen = names.iter().find_map(|name| env.path(name));
+        match (chosen, env.path("SystemRoot")) {
+            (Some(path), _) if !(cfg!(target_os = "macos") && is_macos_default(path)) => {
+                self.start.join(path)
+            }
+            (None, Some(windows)) if cfg!(windows) => windows.join("temp"),
             _ => PathBuf::from("/tmp"),
-        };
-        names
-            .iter()
-            .find_map(|name| env.path(name))
-            .map_or_else(default, |path| self.start.join(path))
+        }
     }
+}
+
+/// The folder that macOS gives each user. Its path takes half of the 104 bytes that a socket's path may have.
+fn is_macos_default(folder: &Path) -> bool {
+    let parents = ["/var/folders", "/private/var/folders"];
+    folder.ends_with("T") && parents.iter().any(|parent| folder.starts_with(parent))
 }

@@ -1,14 +1,12 @@
-//! The project being tested: its folders, its `package.json` and its `.env`.
+//! The project being tested: its folders, and what its `package.json` files say.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use serde_json::Value as Json;
-
-use super::{Developer, ParseEnv};
-use crate::base::env::Snapshot;
-use crate::base::error::{At, Mistake, Result};
-use crate::base::options::{self, Options};
+use super::Developer;
+use super::manifest::Manifest;
+use crate::base::error::{At, Result};
+use crate::base::options::Options;
 
 #[derive(Default)]
 pub struct Project {
@@ -18,80 +16,73 @@ pub struct Project {
     pub checkout: Option<PathBuf>,
     /// The workspace's options, then the package's.
     pub config: Options,
-    pub scripts: Vec<String>,
-    /// The files that an application may fall back on.
-    pub dotenv: Vec<Snapshot>,
+    pub(super) scripts: Vec<String>,
+    pub(super) dependencies: Vec<String>,
+    pub(super) names_package_manager: bool,
+    /// The text of each `"puppeteer"` member.
+    pub(super) puppeteer_settings: Vec<String>,
 }
 
 impl Project {
-    pub fn find(start: &Path, developer: &Developer, parse_env: ParseEnv) -> Result<Self> {
-        let checkout = start
-            .ancestors()
-            .find(|folder| folder.join(".git").exists())
-            .map(PathBuf::from);
+    pub fn find(start: &Path, developer: &Developer) -> Result<Self> {
+        let is_checkout = |folder: &&Path| folder.join(".git").exists();
         let mut project = Self {
-            checkout,
+            checkout: start.ancestors().find(is_checkout).map(PathBuf::from),
             ..Self::default()
         };
-        let mut manifests = Vec::new();
         for folder in start.ancestors().filter(|folder| folder.is_absolute()) {
-            let is_pnpm_workspace = folder.join("pnpm-workspace.yaml").is_file();
             let file = folder.join("package.json");
+            let text = read_text(&file)?;
+            let is_package = project.package.is_none() && text.is_some();
+            let mut is_workspace = folder.join("pnpm-workspace.yaml").is_file();
             // Above the package only a workspace counts, so a stray or broken file there is not ours to refuse.
-            let matters = |text: &String| {
-                project.package.is_none() || is_pnpm_workspace || text.contains("\"workspaces\"")
-            };
-            let manifest = read_text(&file)?
-                .filter(matters)
-                .map(|text| parse_manifest(&text, &file))
-                .transpose()?;
-            let is_workspace = is_pnpm_workspace
-                || manifest
-                    .as_ref()
-                    .is_some_and(|json| json.get("workspaces").is_some());
-            if let Some(manifest) = manifest.filter(|_| project.package.is_none() || is_workspace) {
-                project.package.get_or_insert_with(|| folder.to_owned());
-                manifests.push((folder, manifest));
+            let may_count =
+                |text: &String| is_package || is_workspace || text.contains("\"workspaces\"");
+            if let Some(text) = text.filter(may_count) {
+                let manifest = Manifest::parse(&text, &file)?;
+                is_workspace |= manifest.member("workspaces").is_some();
+                if is_package || is_workspace {
+                    project.add_outer(&manifest, folder, developer)?;
+                }
+            }
+            if is_package {
+                project.package = Some(folder.to_owned());
             }
             if is_workspace {
                 project.workspace = Some(folder.to_owned());
                 break;
             }
         }
-        for (folder, manifest) in manifests.iter().rev() {
-            project
-                .config
-                .extend(parse_config(manifest, folder, developer)?);
-            let scripts = manifest["scripts"]
-                .as_object()
-                .into_iter()
-                .flat_map(|scripts| scripts.values());
-            project
-                .scripts
-                .extend(scripts.filter_map(Json::as_str).map(String::from));
-        }
-        let mut folders: Vec<_> = [start]
-            .into_iter()
-            .chain(project.package.as_deref())
-            .chain(project.workspace.as_deref())
-            .collect();
-        folders.dedup();
-        let files: Vec<_> = folders
-            .iter()
-            .flat_map(|folder| [".env", ".env.local"].map(|name| folder.join(name)))
-            .collect();
-        for file in files {
-            project
-                .dotenv
-                .extend(read_text(&file)?.map(|text| parse_env(&text)).transpose()?);
-        }
         Ok(project)
     }
 
+    /// Takes in a manifest that stands further from the test than those before it.
+    fn add_outer(
+        &mut self,
+        manifest: &Manifest,
+        folder: &Path,
+        developer: &Developer,
+    ) -> Result<()> {
+        let mut config = manifest.options()?;
+        config.anchor(folder, developer.home.as_deref().unwrap_or(folder));
+        let closer = std::mem::replace(&mut self.config, config);
+        self.config.extend(closer);
+        self.scripts.extend(manifest.scripts());
+        self.dependencies.extend(manifest.dependencies());
+        self.names_package_manager |= manifest.names_package_manager();
+        let puppeteer = manifest.member("puppeteer");
+        self.puppeteer_settings.extend(puppeteer.map(String::from));
+        Ok(())
+    }
+
     pub fn folders(&self) -> impl Iterator<Item = &Path> {
-        [&self.package, &self.workspace, &self.checkout]
-            .into_iter()
-            .filter_map(Option::as_deref)
+        let all = [&self.package, &self.workspace, &self.checkout];
+        all.into_iter().filter_map(Option::as_deref)
+    }
+
+    /// Where a package manager installs: the workspace, or else the package.
+    pub(super) fn root(&self) -> Option<&Path> {
+        self.workspace.as_deref().or(self.package.as_deref())
     }
 }
 
@@ -100,34 +91,15 @@ pub fn read_text(file: &Path) -> Result<Option<String>> {
     if !file.is_file() {
         return Ok(None);
     }
-    match fs::read(file) {
-        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Ok(None),
-        read => Ok(Some(
-            String::from_utf8_lossy(&read.at("read", file)?)
-                .trim_start_matches('\u{feff}')
-                .to_owned(),
-        )),
-    }
-}
-
-fn parse_manifest(text: &str, file: &Path) -> Result<Json> {
-    let invalid = |cause| Mistake::InvalidManifest {
-        file: file.to_owned(),
-        cause,
+    let bytes = match fs::read(file) {
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => return Ok(None),
+        read => read.at("read", file)?,
     };
-    Ok(serde_json::from_str(text).map_err(invalid)?)
+    let text = String::from_utf8_lossy(&bytes);
+    Ok(Some(text.trim_start_matches('\u{feff}').to_owned()))
 }
 
-fn parse_config(manifest: &Json, folder: &Path, developer: &Developer) -> Result<Options> {
-    let mut options = Options::parse(
-        &(&manifest["stricttest"]).into(),
-        "stricttest",
-        options::OF_PACKAGE,
-    )
-    .map_err(|error| Mistake::in_manifest(folder.join("package.json"), error))?;
-    for pattern in options.keep.iter_mut().chain(&mut options.unset) {
-        pattern.manifest = Some(folder.join("package.json"));
-    }
-    options.anchor(folder, developer.home.as_deref().unwrap_or(folder));
-    Ok(options)
+/// For another tool's settings: that tool, not a floor, is the one to say that they cannot be read.
+pub fn text_or_nothing(file: &Path) -> String {
+    read_text(file).ok().flatten().unwrap_or_default()
 }

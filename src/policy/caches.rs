@@ -24,10 +24,11 @@ pub fn to_preserve(request: &Request, env: &Snapshot) -> Result<Vec<(&'static Ca
             && facts.project.config.preserve.contains(&cache)
             && !is_pinned_already(cache)
     };
-    let wanted = CACHES
-        .iter()
-        .filter(|cache| options.preserve.contains(cache) || by_project(cache));
-    wanted
-        .map(|cache| Ok((cache, cache.locate(&facts.developer, env)?)))
-        .collect()
+    let mut caches = Vec::new();
+    for cache in &CACHES {
+        if options.preserve.contains(&cache) || by_project(cache) {
+            caches.push((cache, cache.locate(&facts.developer, env)?));
+        }
+    }
+    Ok(caches)
 }

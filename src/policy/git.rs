@@ -1,6 +1,7 @@
 //! Git's identity under a floor, and the settings that travel in `GIT_CONFIG_COUNT`.
 
 use std::ffi::{OsStr, OsString};
+use std::path::Path;
 
 use crate::base::env::Snapshot;
 use crate::base::error::{Mistake, Result};
@@ -15,6 +16,10 @@ pub const MAINTENANCE_OFF: [(&str, &str); 3] = [
     ("receive.autogc", "false"),
 ];
 
+pub const PROTOCOLS: &str = "GIT_ALLOW_PROTOCOL";
+pub const PROXY: &str = "GIT_PROXY_COMMAND";
+/// A command that fails. Where the file is missing, git fails just the same.
+pub const REFUSAL: &str = "/bin/false";
 pub const COUNT: &str = "GIT_CONFIG_COUNT";
 pub const SAFE_DIRECTORY: &str = "safe.directory";
 
@@ -36,41 +41,39 @@ pub struct Sequence(pub Vec<(OsString, OsString)>);
 impl Sequence {
     /// Refuses what git would refuse.
     pub fn read(env: &Snapshot) -> Result<Self> {
-        let count = env.get(COUNT).unwrap_or_default().to_string_lossy();
-        let count = if count.is_empty() {
-            Ok(0)
-        } else {
-            count.trim_start().parse::<usize>()
+        let count = match &*env.get(COUNT).unwrap_or_default().to_string_lossy() {
+            "" => Ok(0),
+            text => text.trim_start().parse::<usize>(),
         };
-        let count = count
-            .map_err(|_| Mistake::invalid(format!("env.{COUNT}"), "must be a whole number"))?;
+        let Ok(count) = count else {
+            return Err(Mistake::invalid(
+                format!("env.{COUNT}"),
+                "must be a whole number",
+            ));
+        };
         let part = |kind: &str, index: usize| {
             let name = format!("GIT_CONFIG_{kind}_{index}");
             let fault = "is missing, although env.GIT_CONFIG_COUNT counts it";
             let missing = || Mistake::invalid(format!("env.{name}"), fault);
             env.get(&name).map(OsString::from).ok_or_else(missing)
         };
-        (0..count)
-            .map(|index| Ok((part("KEY", index)?, part("VALUE", index)?)))
-            .collect::<Result<_>>()
-            .map(Self)
+        let mut settings = Vec::new();
+        for index in 0..count {
+            settings.push((part("KEY", index)?, part("VALUE", index)?));
+        }
+        Ok(Self(settings))
     }
 
     pub fn sets(&self, key: &OsString) -> bool {
-        self.0
-            .iter()
-            .any(|(known, _)| known.eq_ignore_ascii_case(key))
+        let mut keys = self.0.iter().map(|(known, _)| known);
+        keys.any(|known| known.eq_ignore_ascii_case(key))
     }
 
     /// Appends a setting, unless it is already the last word on its key.
-    pub fn push(&mut self, key: &str, value: impl Into<OsString>) {
+    fn push(&mut self, key: &str, value: impl Into<OsString>) {
         let value = value.into();
-        if self
-            .0
-            .iter()
-            .rfind(|(known, _)| known == key)
-            .is_none_or(|(_, last)| *last != value)
-        {
+        let last = self.0.iter().rfind(|(known, _)| known == key);
+        if last.is_none_or(|(_, last)| *last != value) {
             self.0.push((key.into(), value));
         }
     }
@@ -81,18 +84,26 @@ impl Sequence {
         }
     }
 
+    /// In a container the checkout often belongs to another user, and the setting that allowed it is gone.
+    pub fn trust(&mut self, checkout: &Path) {
+        if cfg!(windows) {
+            self.push(
+                SAFE_DIRECTORY,
+                checkout.to_string_lossy().replace('\\', "/"),
+            );
+        } else {
+            self.push(SAFE_DIRECTORY, checkout);
+        }
+    }
+
     pub fn into_variables(self) -> impl Iterator<Item = (String, OsString)> {
-        let count = (COUNT.to_owned(), self.0.len().to_string().into());
-        let pairs = self
-            .0
-            .into_iter()
-            .enumerate()
-            .flat_map(|(index, (key, value))| {
-                [
-                    (format!("GIT_CONFIG_KEY_{index}"), key),
-                    (format!("GIT_CONFIG_VALUE_{index}"), value),
-                ]
-            });
-        pairs.chain([count])
+        let count = self.0.len().to_string();
+        let mut variables = Vec::new();
+        for (index, (key, value)) in self.0.into_iter().enumerate() {
+            variables.push((format!("GIT_CONFIG_KEY_{index}"), key));
+            variables.push((format!("GIT_CONFIG_VALUE_{index}"), value));
+        }
+        variables.push((COUNT.to_owned(), count.into()));
+        variables.into_iter()
     }
 }

@@ -2,14 +2,19 @@
 
 pub mod access;
 pub mod caches;
+mod databases;
+mod fallback;
 pub mod git;
 pub mod leaks;
 mod plan;
+mod planning;
 #[cfg(target_os = "linux")]
 pub mod project;
 mod request;
 pub mod rules;
 mod settings;
+mod stand_ins;
+mod state;
 mod sweep;
 
 pub use plan::{Edit, Plan};

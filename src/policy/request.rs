@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::settings::Group;
-use crate::base::options::Options;
+use crate::base::options::{Options, Pattern};
 use crate::facts::Facts;
 
 /// How much of the policy a call asks for.
@@ -32,6 +32,7 @@ const ALL_GROUPS: &[Group] = &[
     Group::GitConfig,
     Group::Transports,
     Group::Toolchains,
+    Group::StandIns,
 ];
 
 impl Scope {
@@ -79,6 +80,23 @@ impl<'a> Request<'a> {
             facts,
             options,
         }
+    }
+
+    pub(super) fn keeps_by_name(&self, folded_name: &str) -> bool {
+        let names = |options: &Options| Pattern::any_names(&options.keep, folded_name);
+        names(self.options)
+            || (names(&self.facts.project.config) && !self.options.unsets(folded_name))
+    }
+
+    /// Whether the user asked for the variable to be gone.
+    pub(super) fn unsets(&self, folded_name: &str) -> bool {
+        let is_users = |pattern: &Pattern| pattern.is_users() && pattern.matches(folded_name);
+        let mut patterns = self
+            .options
+            .unset
+            .iter()
+            .chain(&self.facts.project.config.unset);
+        patterns.any(is_users) && !self.keeps_by_name(folded_name)
     }
 }
 

@@ -1,5 +1,6 @@
 //! The lists of variables: each rule is a class, a reason and the names it covers.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
@@ -8,7 +9,7 @@ use crate::base::secrets::CREDENTIAL_VARS;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Class {
-    /// Goes, whoever set it.
+    /// Goes, unless it is a committed fake.
     Credential,
     /// Goes, whoever set it.
     Redirector,
@@ -68,13 +69,19 @@ pub static RULES: &[Rule] = &[
         reason: "points a tool at your settings or accounts",
         names: "GNUPGHOME CURL_HOME WGETRC NETRC PIP_CONFIG_FILE UV_CONFIG_FILE KUBECONFIG DOCKER_CONFIG \
                 DOCKER_CERT_PATH GH_CONFIG_DIR AWS_CONFIG_FILE AWS_PROFILE AWS_DEFAULT_PROFILE AZURE_CONFIG_DIR \
-                CLOUDSDK_CONFIG CARGO_HOME GRADLE_USER_HOME GOENV PGSERVICEFILE",
+                CLOUDSDK_CONFIG CARGO_HOME GRADLE_USER_HOME GOENV PGSERVICEFILE PGPASSFILE \
+                KUBERNETES_SERVICE_HOST",
     },
     Rule {
         class: Class::Redirector,
         reason: "leads to the agents and keyring of your login session",
         names: "XDG_RUNTIME_DIR DBUS_SESSION_BUS_ADDRESS SSH_AGENT_PID GPG_AGENT_INFO GNOME_KEYRING_CONTROL \
-                KRB5CCNAME TMUX",
+                KRB5CCNAME TMUX TMUX_TMPDIR",
+    },
+    Rule {
+        class: Class::Redirector,
+        reason: "holds a copy of the variables that a shell hook changed",
+        names: "DIRENV_DIFF __MISE_DIFF",
     },
     Rule {
         class: Class::Redirector,
@@ -102,7 +109,8 @@ pub static RULES: &[Rule] = &[
     Rule {
         class: Class::Needed(Shown::Program),
         reason: "names a program",
-        names: "NODE SHELL npm_execpath npm_node_execpath npm_config_node_gyp ESBUILD_BINARY_PATH",
+        names: "NODE SHELL npm_execpath npm_node_execpath npm_config_node_gyp ESBUILD_BINARY_PATH \
+                PUPPETEER_EXECUTABLE_PATH CYPRESS_RUN_BINARY",
     },
     Rule {
         class: Class::Needed(Shown::Paths),
@@ -139,7 +147,7 @@ pub static RULES: &[Rule] = &[
     Rule {
         class: Class::Allowed,
         reason: "chooses a toolchain's version",
-        names: "RUSTUP_TOOLCHAIN PYENV_VERSION RBENV_VERSION NODENV_VERSION ASDF_* _VOLTA_TOOL_RECURSION",
+        names: "RUSTUP_TOOLCHAIN PYENV_VERSION RBENV_VERSION NODENV_VERSION ASDF_* MISE_* _VOLTA_TOOL_RECURSION",
     },
     Rule {
         class: Class::Allowed,
@@ -169,8 +177,8 @@ pub static RULES: &[Rule] = &[
 ];
 
 struct Index {
-    exact: HashMap<std::borrow::Cow<'static, str>, &'static Rule>,
-    prefixes: Vec<(std::borrow::Cow<'static, str>, &'static Rule)>,
+    exact: HashMap<Cow<'static, str>, &'static Rule>,
+    prefixes: Vec<(Cow<'static, str>, &'static Rule)>,
 }
 
 static INDEX: LazyLock<Index> = LazyLock::new(|| {
@@ -178,9 +186,9 @@ static INDEX: LazyLock<Index> = LazyLock::new(|| {
         exact: HashMap::with_capacity(256),
         prefixes: Vec::new(),
     };
-    index
-        .exact
-        .extend(CREDENTIAL_VARS.map(|name| (fold(name), &CREDENTIAL)));
+    for name in CREDENTIAL_VARS {
+        index.exact.insert(fold(name), &CREDENTIAL);
+    }
     for rule in RULES {
         for name in rule.names.split_ascii_whitespace() {
             match name.strip_suffix('*') {
@@ -199,12 +207,8 @@ pub fn by_name(folded_name: &str) -> Option<&'static Rule> {
 
 pub fn by_prefix(folded_name: &str) -> Option<&'static Rule> {
     let first = folded_name.as_bytes().first();
-    let candidates = INDEX
-        .prefixes
-        .iter()
-        .filter(|(prefix, _)| prefix.as_bytes().first() == first);
-    candidates
-        .filter(|(prefix, _)| folded_name.starts_with(&**prefix))
-        .map(|(_, rule)| *rule)
-        .next()
+    let matches = |(prefix, _): &&(Cow<str>, &Rule)| {
+        prefix.as_bytes().first() == first && folded_name.starts_with(&**prefix)
+    };
+    INDEX.prefixes.iter().find(matches).map(|(_, rule)| *rule)
 }

@@ -3,22 +3,33 @@
 use std::ffi::OsString;
 use std::path::{Component, MAIN_SEPARATOR_STR, Path, PathBuf};
 
-use super::git;
+use super::stand_ins::STAND_INS;
+use super::{Places, git};
+use crate::base::env::Snapshot;
 use crate::base::lineage;
+use crate::base::throwaway::is_throwaway;
+use crate::facts::Facts;
 
 /// Names the home of the process floor.
 pub const PROCESS_HOME: &str = "STRICTTEST_HOME";
 
-/// Parents come before their children.
-pub const XDG_FOLDERS: [&str; 5] = [
+/// The folders of a test's home that tools take for granted. Parents come before their children.
+pub const XDG_FOLDERS: [&str; if cfg!(windows) { 8 } else { 5 }] = [
     ".config",
     ".cache",
     ".local",
     ".local/share",
     ".local/state",
+    // Without these, Windows refuses to say where a program's data goes.
+    #[cfg(windows)]
+    "AppData",
+    #[cfg(windows)]
+    "AppData/Local",
+    #[cfg(windows)]
+    "AppData/Roaming",
 ];
-/// What tools expect below `Places::tools`, parents first.
-pub const TOOL_FOLDERS: [&str; 0] = [];
+/// What tools expect below `Places::tools`. Its parent is among `XDG_FOLDERS`. Without it, `npm ls -g` fails.
+pub const TOOL_FOLDERS: [&str; 1] = [".local/lib"];
 pub const GIT_FILES: [&str; 2] = [".gitconfig", ".gitconfig-system"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,12 +38,27 @@ pub enum Group {
     GitConfig,
     Transports,
     Toolchains,
+    /// Unlike the others, these give way to `keep`.
+    StandIns,
+}
+
+/// Where a setting has a use.
+#[derive(Clone, Copy)]
+pub enum Need {
+    Always,
+    Unix,
+    /// The variable has a value.
+    Exported,
+    Pnpm,
+    Mise,
+    SessionFolder,
 }
 
 #[derive(Clone, Copy)]
 pub enum Source {
     Text(&'static str),
     InHome(&'static str),
+    InTools(&'static str),
     HomeDrive,
     HomeWithoutDrive,
     TemporaryDirectory,
@@ -42,6 +68,7 @@ pub struct Setting {
     pub name: &'static str,
     pub group: Group,
     pub source: Source,
+    pub need: Need,
     pub reason: &'static str,
 }
 
@@ -50,6 +77,7 @@ const fn home(name: &'static str, source: Source) -> Setting {
         name,
         group: Group::Home,
         source,
+        need: Need::Always,
         reason: "names the throwaway home, or a place in it",
     }
 }
@@ -59,6 +87,7 @@ const fn git_config(name: &'static str, source: Source, reason: &'static str) ->
         name,
         group: Group::GitConfig,
         source,
+        need: Need::Always,
         reason,
     }
 }
@@ -76,6 +105,7 @@ const fn transport(name: &'static str, value: &'static str) -> Setting {
         name,
         group: Group::Transports,
         source: Source::Text(value),
+        need: Need::Always,
         reason: "git reaches local remotes only",
     }
 }
@@ -117,56 +147,94 @@ const EVERYWHERE: &[Setting] = &[
     identity("GIT_AUTHOR_EMAIL", git::IDENTITY_EMAIL),
     identity("GIT_COMMITTER_NAME", git::IDENTITY_NAME),
     identity("GIT_COMMITTER_EMAIL", git::IDENTITY_EMAIL),
-    transport("GIT_ALLOW_PROTOCOL", "file"),
-    // A second barrier for code that lifts the first. Where the file is missing, git fails just the same.
-    transport("GIT_SSH_COMMAND", "/bin/false"),
-    transport("GIT_PROXY_COMMAND", "/bin/false"),
+    transport(git::PROTOCOLS, "file"),
+    // A second barrier for code that lifts the first.
+    transport("GIT_SSH_COMMAND", git::REFUSAL),
+    transport(git::PROXY, git::REFUSAL),
     Setting {
         name: "GOWORK",
         group: Group::Toolchains,
         source: Source::Text("off"),
+        need: Need::Always,
         reason: "go ignores your workspace",
     },
 ];
 
-/// The folders are the XDG ones, so that they exist.
 const ON_WINDOWS: &[Setting] = &[
-    home("APPDATA", Source::InHome(".config")),
-    home("LOCALAPPDATA", Source::InHome(".local/share")),
+    home("APPDATA", Source::InHome("AppData/Roaming")),
+    home("LOCALAPPDATA", Source::InHome("AppData/Local")),
     home("HOMEDRIVE", Source::HomeDrive),
     home("HOMEPATH", Source::HomeWithoutDrive),
 ];
 
+const ON_MACOS: &[Setting] = &[
+    // CoreFoundation asks for this, then the account, and only then `HOME`.
+    home("CFFIXED_USER_HOME", Source::InHome("")),
+    // `GIT_CONFIG_SYSTEM` does not replace the file of Apple's own that its git reads first.
+    git_config(
+        "GIT_CONFIG_NOSYSTEM",
+        Source::Text("1"),
+        "Apple's git does not use your keychain",
+    ),
+];
+
+const OF_PLATFORM: &[Setting] = if cfg!(windows) {
+    ON_WINDOWS
+} else if cfg!(target_os = "macos") {
+    ON_MACOS
+} else {
+    &[]
+};
+
 pub fn all() -> impl Iterator<Item = &'static Setting> {
-    EVERYWHERE
-        .iter()
-        .chain(if cfg!(windows) { ON_WINDOWS } else { &[] })
+    EVERYWHERE.iter().chain(OF_PLATFORM).chain(STAND_INS)
 }
 
+/// Whether only the `env` option can give the variable another value.
 pub fn is_set_by_floor(folded_name: &str) -> bool {
-    all().any(|setting| setting.name == folded_name)
+    let is_named = |setting: &Setting| setting.name == folded_name;
+    EVERYWHERE.iter().any(is_named)
+        || OF_PLATFORM.iter().any(is_named)
         || git::is_in_sequence(folded_name)
         || [lineage::VARIABLE, PROCESS_HOME].contains(&folded_name)
 }
 
+impl Setting {
+    pub fn is_needed(&self, facts: &Facts, env: &Snapshot) -> bool {
+        let is_needed_here = match self.need {
+            Need::Always => true,
+            Need::Unix => cfg!(unix),
+            Need::Exported => env.get(self.name).is_some(),
+            Need::Pnpm => facts.uses_pnpm,
+            Need::Mise => facts.toolchains.uses_mise,
+            Need::SessionFolder => facts.has_session_folder,
+        };
+        // An outer floor may have seen a need that cannot be seen from inside it.
+        is_needed_here || env.path(self.name).is_some_and(is_throwaway)
+    }
+}
+
 impl Source {
-    pub fn value(self, home: &Path, temporary_directory: &Path) -> OsString {
+    pub fn value(self, places: &Places) -> OsString {
         let is_drive = |component: &Component| matches!(component, Component::Prefix(_));
+        let parts = places.home.components();
         match self {
             Self::Text(text) => text.into(),
-            Self::InHome("") => home.into(),
-            Self::InHome(place) => home.join(place.replace('/', MAIN_SEPARATOR_STR)).into(),
-            Self::HomeDrive => home
-                .components()
-                .take_while(is_drive)
-                .collect::<PathBuf>()
-                .into(),
-            Self::HomeWithoutDrive => home
-                .components()
-                .skip_while(is_drive)
-                .collect::<PathBuf>()
-                .into(),
-            Self::TemporaryDirectory => temporary_directory.into(),
+            Self::InHome(place) => below(&places.home, place),
+            Self::InTools(place) => below(&places.tools, place),
+            Self::HomeDrive => PathBuf::from_iter(parts.take_while(is_drive)).into(),
+            Self::HomeWithoutDrive => PathBuf::from_iter(parts.skip_while(is_drive)).into(),
+            Self::TemporaryDirectory => places.temporary_directory.clone().into(),
         }
     }
+}
+
+fn below(folder: &Path, place: &str) -> OsString {
+    let mut path = OsString::with_capacity(folder.as_os_str().len() + 1 + place.len());
+    path.push(folder);
+    for name in place.split_terminator('/') {
+        path.push(MAIN_SEPARATOR_STR);
+        path.push(name);
+    }
+    path
 }

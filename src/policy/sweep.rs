@@ -3,15 +3,11 @@
 use std::ffi::OsStr;
 
 use super::rules::{self, Class};
-use super::{Places, Request, Scope};
-use crate::base::env::{Name, fold};
+use super::{Places, Request, Scope, databases, fallback, state};
+use crate::base::env::Name;
 use crate::base::lineage::Grants;
 use crate::base::options::Pattern;
 use crate::base::secrets::is_secret;
-use crate::base::urls;
-
-/// The `.invalid` domain never resolves.
-const PLACEHOLDER: &str = "removed-by-stricttest.invalid";
 
 /// What a variable could do in a test that had it. The worst comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,8 +22,8 @@ pub enum Risk {
 #[derive(Debug, PartialEq)]
 pub enum Fate {
     Stays,
-    /// Stays, here and in the floors inside this one.
-    Kept,
+    /// Stays because the suite or its options chose it, here and in the floors inside this one.
+    Chosen,
     Removed,
     Replaced(String),
 }
@@ -38,119 +34,163 @@ pub struct Verdict {
     pub reason: &'static str,
 }
 
-/// The order of the questions is the order of precedence.
-pub fn judge(
-    request: &Request,
-    places: &Places,
-    grants: &Grants,
-    variable: &Name,
-    raw_value: &OsStr,
-) -> Verdict {
-    let (spelled, value) = (variable.text(), raw_value.to_string_lossy());
-    let name = &*fold(&spelled);
-    let listed = rules::by_name(name);
-    let rule = listed.or_else(|| rules::by_prefix(name));
-    let class = rule.map(|rule| rule.class);
-    let rule_reason = rule.map_or("nothing says that it is harmless or harmful", |rule| {
-        rule.reason
-    });
-    let (call, config) = (request.options, &request.facts.project.config);
+/// What the rules say, before the question of what an application would do without the variable.
+enum Ruling {
+    Stays(&'static str),
+    Chosen(&'static str),
+    Unset,
+    Goes(Risk, &'static str),
+}
 
-    let stays = |fate, reason| Verdict {
-        fate,
-        risk: Risk::None,
-        reason,
-    };
-    let removed = |risk, reason| Verdict {
-        fate: Fate::Removed,
-        risk,
-        reason,
-    };
-    let goes = |risk, reason| match class {
-        Some(Class::Credential | Class::Redirector | Class::Proxy) => removed(risk, reason),
-        _ => Verdict {
-            fate: without_fallback(request, variable, &value),
-            risk,
-            reason,
-        },
-    };
-    let names = |patterns: &[Pattern]| {
-        patterns
-            .iter()
-            .any(|pattern| !pattern.is_prefix && pattern.matches(name))
-    };
-    let matches = |patterns: &[Pattern]| patterns.iter().any(|pattern| pattern.matches(name));
-    let keeps =
-        |patterns: &[Pattern]| names(patterns) || (matches(patterns) && !is_secret(name, &value));
+pub struct Variable<'a> {
+    pub name: &'a Name,
+    pub folded: &'a str,
+    pub value: &'a str,
+    pub class: Option<Class>,
+    raw_value: &'a OsStr,
+    /// That of its rule.
+    reason: &'static str,
+    /// The rule has its full name, not only its start.
+    is_listed: bool,
+}
 
-    if matches(&call.unset) && !names(&call.keep) {
-        return goes(Risk::Redirects, "listed in unset");
+impl Variable<'_> {
+    pub fn is_secret(&self) -> bool {
+        is_secret(self.folded, self.value)
     }
-    if grants.cover(name, raw_value) {
-        return stays(Fate::Stays, "let in by an outer floor");
-    }
-    if matches(&config.unset) && !names(&config.keep) && !keeps(&call.keep) {
-        return goes(Risk::Redirects, "listed in unset");
-    }
-    if keeps(&call.keep) || keeps(&config.keep) {
-        return stays(Fate::Kept, "listed in keep");
-    }
-    match class {
-        Some(Class::Credential) => return removed(Risk::Secret, rule_reason),
-        Some(Class::Redirector) if is_secret(name, &value) => {
-            return removed(Risk::Secret, "reads as a secret");
-        }
-        Some(Class::Redirector) => return removed(Risk::Redirects, rule_reason),
-        Some(Class::Needed(_)) if listed.is_some() || !is_secret(name, &value) => {
-            return stays(Fate::Stays, rule_reason);
-        }
-        _ => {}
-    }
-    // To a shell `ENV` is a start-up file; to many applications it is a word such as "test".
-    if name == "ENV" && value.contains(['/', '\\']) {
-        return removed(Risk::Redirects, "makes a shell run your own start-up file");
-    }
-    if request
-        .facts
-        .leads_to_developer_state(&value, &places.temporary_directory)
-    {
-        let reason = "leads into a dot-folder of your home";
-        return if urls::scheme_of(&value).is_some() {
-            goes(Risk::Redirects, reason)
-        } else {
-            removed(Risk::Redirects, reason)
-        };
-    }
-    if !request.facts.is_inherited(variable, raw_value) {
-        return stays(Fate::Kept, "the suite's own setting");
-    }
-    if is_secret(name, &value) {
-        return goes(Risk::Secret, "reads as a secret");
-    }
-    match class {
-        Some(Class::Agent) => goes(Risk::ChangesBehaviour, rule_reason),
-        Some(Class::Allowed) => stays(Fate::Stays, rule_reason),
-        _ if request.scope == Scope::PROCESS => goes(Risk::Unknown, "not on the allowlist"),
-        _ => stays(Fate::Stays, rule_reason),
+
+    /// Only its full name lets a secret in.
+    fn is_kept_by(&self, patterns: &[Pattern]) -> bool {
+        Pattern::any_names(patterns, self.folded)
+            || (Pattern::any_matches(patterns, self.folded) && !self.is_secret())
     }
 }
 
-/// An application that misses a variable may turn to `.env` or to a default, and so to the development database.
-fn without_fallback(request: &Request, variable: &Name, value: &str) -> Fate {
-    if let Some(scheme) = urls::scheme_of(value) {
-        return Fate::Replaced(format!("{scheme}://{PLACEHOLDER}/"));
+pub struct Judge<'a> {
+    request: &'a Request<'a>,
+    places: &'a Places,
+    outer: &'a Grants,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(request: &'a Request, places: &'a Places, outer: &'a Grants) -> Self {
+        Self {
+            request,
+            places,
+            outer,
+        }
     }
-    let fallbacks = request
-        .facts
-        .project
-        .dotenv
-        .iter()
-        .filter_map(|file| file.value(variable));
-    match fallbacks
-        .map(OsStr::to_string_lossy)
-        .find(|fallback| fallback != value)
-    {
-        Some(_) => Fate::Replaced(PLACEHOLDER.to_owned()),
-        None => Fate::Removed,
+
+    pub fn verdict(&self, name: &Name, raw_value: &OsStr) -> Verdict {
+        let folded = name.folded();
+        let listed = rules::by_name(&folded);
+        let rule = listed.or_else(|| rules::by_prefix(&folded));
+        let variable = Variable {
+            name,
+            folded: &folded,
+            value: &raw_value.to_string_lossy(),
+            class: rule.map(|rule| rule.class),
+            raw_value,
+            reason: rule.map_or("nothing says that it is harmless or harmful", |rule| {
+                rule.reason
+            }),
+            is_listed: listed.is_some(),
+        };
+        let files = &self.request.facts.env_files;
+        let verdict = |fate, risk, reason| Verdict { fate, risk, reason };
+        let ruling = self
+            .by_options(&variable)
+            .unwrap_or_else(|| self.by_rules(&variable));
+        match ruling {
+            Ruling::Stays(reason) => verdict(Fate::Stays, Risk::None, reason),
+            Ruling::Chosen(reason) => verdict(Fate::Chosen, Risk::None, reason),
+            Ruling::Unset if self.request.unsets(&folded) => verdict(
+                fallback::after_unset(files, &variable),
+                Risk::Redirects,
+                "listed in unset",
+            ),
+            Ruling::Unset => verdict(
+                fallback::instead_of(files, &variable),
+                Risk::Redirects,
+                "listed in unset",
+            ),
+            Ruling::Goes(risk, reason) => {
+                verdict(fallback::instead_of(files, &variable), risk, reason)
+            }
+        }
+    }
+
+    /// The order of the questions is the order of precedence.
+    fn by_options(&self, variable: &Variable) -> Option<Ruling> {
+        let call = self.request.options;
+        let config = &self.request.facts.project.config;
+        let name = variable.folded;
+        if call.unsets(name) {
+            Some(Ruling::Unset)
+        } else if self.outer.cover(name, variable.raw_value) {
+            Some(Ruling::Chosen("let in by an outer floor"))
+        } else if config.unsets(name) && !variable.is_kept_by(&call.keep) {
+            Some(Ruling::Unset)
+        } else if variable.is_kept_by(&call.keep) || variable.is_kept_by(&config.keep) {
+            Some(Ruling::Chosen("listed in keep"))
+        } else {
+            None
+        }
+    }
+
+    /// Here too, the first answer counts.
+    fn by_rules(&self, variable: &Variable) -> Ruling {
+        const SECRET: Ruling = Ruling::Goes(Risk::Secret, "reads as a secret");
+        let facts = self.request.facts;
+        let Variable {
+            name,
+            value,
+            class,
+            reason,
+            ..
+        } = *variable;
+        match class {
+            Some(Class::Credential) if value == fallback::PLACEHOLDER => {
+                return Ruling::Stays("a placeholder");
+            }
+            Some(Class::Credential) if !facts.committed.has(name, value) => {
+                return Ruling::Goes(Risk::Secret, reason);
+            }
+            Some(Class::Redirector) if variable.is_secret() => return SECRET,
+            Some(Class::Redirector) => return Ruling::Goes(Risk::Redirects, reason),
+            Some(Class::Needed(_)) if variable.is_listed || !variable.is_secret() => {
+                return Ruling::Stays(reason);
+            }
+            _ => {}
+        }
+        // To a shell `ENV` is a start-up file; to many applications it is a word such as "test".
+        if variable.folded == "ENV" && value.contains(['/', '\\']) {
+            return Ruling::Goes(Risk::Redirects, "makes a shell run your own start-up file");
+        }
+        if state::is_named_by(value, facts, &self.places.temporary_directory) {
+            return Ruling::Goes(Risk::Redirects, "leads into a dot-folder of your home");
+        }
+        if class == Some(Class::Credential) {
+            return Ruling::Chosen("a committed fake");
+        }
+        if facts.env_files.secrets.has(name, value) && !facts.committed.has(name, value) {
+            return Ruling::Goes(Risk::Secret, "a service's token from an env file");
+        }
+        if !facts.is_inherited(name, variable.raw_value) {
+            return Ruling::Chosen("the suite's own setting");
+        }
+        if variable.is_secret() {
+            return SECRET;
+        }
+        match class {
+            Some(Class::Agent) => Ruling::Goes(Risk::ChangesBehaviour, reason),
+            Some(Class::Allowed) => Ruling::Stays(reason),
+            _ if self.request.scope != Scope::PROCESS => Ruling::Stays(reason),
+            // A placeholder is no number, and code that reads one then takes the default port or database.
+            _ if databases::is_number(value) && databases::is_selected_by(variable.folded) => {
+                Ruling::Stays("selects a database by number")
+            }
+            _ => Ruling::Goes(Risk::Unknown, "not on the allowlist"),
+        }
     }
 }

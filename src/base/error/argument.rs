@@ -37,10 +37,9 @@ pub enum Mistake {
         "{} is not valid JSON ({cause}). Mend it: stricttest reads its options there.",
         file.display()
     )]
-    InvalidManifest {
-        file: PathBuf,
-        cause: serde_json::Error,
-    },
+    InvalidManifest { file: PathBuf, cause: String },
+    #[error("the value of \"stricttest\" cannot be read: {cause} of that value.")]
+    InvalidOptions { cause: serde_json::Error },
     #[error("{label}.{key} is not an option. The options are: {}.", known.join(", "))]
     UnknownOption {
         label: String,

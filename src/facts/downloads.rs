@@ -1,0 +1,118 @@
+//! The programs that the project's own dependencies have downloaded into the home.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::project::text_or_nothing;
+use super::{Developer, Pin, Project};
+use crate::base::caches::Cache;
+use crate::base::env::Snapshot;
+use crate::base::paths;
+
+/// Each cache with the packages that run what is in it.
+const RUN_BY: [(&str, &[&str]); 4] = [
+    (
+        "playwrightBrowsers",
+        &[
+            "playwright-core",
+            "playwright",
+            "@playwright/test",
+            "playwright-chromium",
+            "playwright-firefox",
+            "playwright-webkit",
+        ],
+    ),
+    ("puppeteerCache", &["puppeteer"]),
+    ("cypressCache", &["cypress"]),
+    ("electronCache", &["electron"]),
+];
+
+const PUPPETEER_SETTINGS: [&str; 12] = [
+    ".puppeteerrc",
+    ".puppeteerrc.cjs",
+    ".puppeteerrc.js",
+    ".puppeteerrc.json",
+    "puppeteer.config.cjs",
+    "puppeteer.config.js",
+    ".config/puppeteerrc",
+    ".config/puppeteerrc.cjs",
+    ".config/puppeteerrc.js",
+    ".config/puppeteerrc.json",
+    ".config/puppeteer.config.cjs",
+    ".config/puppeteer.config.js",
+];
+
+pub fn pins(developer: &Developer, project: &Project, env: &Snapshot) -> Vec<Pin> {
+    let mut found = Vec::new();
+    for (name, packages) in RUN_BY.into_iter().chain([("corepackHome", &[][..])]) {
+        let cache = Cache::named(name).expect("the table names caches");
+        let Ok(place) = cache.locate(developer, env) else {
+            continue;
+        };
+        // The developer's own setting need not be a folder: to Playwright, 0 means inside node_modules.
+        let is_chosen = cache.setting(env).is_some();
+        if !is_chosen && !place.is_dir() {
+            continue;
+        }
+        let is_used = match name {
+            "corepackHome" => project.names_package_manager,
+            // The variable would win over the project's own choice.
+            "puppeteerCache" if !is_chosen && chooses_puppeteers_folder(project) => false,
+            _ => depends_on(project, packages),
+        };
+        if is_used {
+            found.push(Pin {
+                name: cache.variable.to_owned(),
+                value: place.into(),
+                reason: "holds programs that a tool of the project downloaded",
+            });
+        }
+    }
+    found
+}
+
+/// By name, or through another dependency or another package of the workspace. Those install the first of `packages`.
+fn depends_on(project: &Project, packages: &[&str]) -> bool {
+    let is_named = project
+        .dependencies
+        .iter()
+        .any(|name| packages.contains(&name.as_str()));
+    let is_installed_in = |modules: &str| {
+        let root = project.root();
+        root.is_some_and(|root| root.join(modules).join(packages[0]).is_dir())
+    };
+    is_named
+        || is_installed_in("node_modules")
+        || is_installed_in("node_modules/.pnpm/node_modules")
+}
+
+fn chooses_puppeteers_folder(project: &Project) -> bool {
+    let mut folders = vec![project.package.as_deref(), project.root()];
+    folders.dedup();
+    let mut texts = project.puppeteer_settings.clone();
+    for folder in folders.into_iter().flatten() {
+        texts.extend(PUPPETEER_SETTINGS.map(|name| text_or_nothing(&folder.join(name))));
+    }
+    texts.iter().any(|text| text.contains("cacheDirectory"))
+}
+
+/// The folders outside the project from whose archives Yarn's Plug'n'Play loads packages. Its own table names them,
+/// wherever the developer's settings have put the global cache.
+pub fn yarn_caches(root: &Path) -> BTreeSet<PathBuf> {
+    let mut folders = BTreeSet::new();
+    for table in [".pnp.cjs", ".pnp.data.json"] {
+        let text = text_or_nothing(&root.join(table));
+        for entry in text.split("\"packageLocation\":").skip(1) {
+            let location = entry.split('"').nth(1).unwrap_or_default();
+            if let Some((archive, _)) = location.split_once(".zip/") {
+                folders.extend(
+                    paths::clean(&root.join(archive))
+                        .parent()
+                        .map(PathBuf::from),
+                );
+            }
+        }
+    }
+    folders.retain(|folder| !folder.starts_with(root));
+    folders
+}

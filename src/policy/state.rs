@@ -1,0 +1,130 @@
+//! Whether a value names the developer's own state: a dot-folder of the home, or a folder that stands for one. The
+//! value may be a path, a list of them, a URL or a command line.
+
+use std::path::{Path, PathBuf};
+
+use crate::base::paths::{self, is_within};
+use crate::facts::Facts;
+
+const SLASHES: [char; 2] = ['/', '\\'];
+
+/// The project and the temporary directory are not the developer's state, wherever they lie.
+pub fn is_named_by(value: &str, facts: &Facts, temporary_directory: &Path) -> bool {
+    if !value.bytes().any(|byte| byte == b'/' || byte == b'\\') {
+        return false;
+    }
+    let is_own = |path: &Path, state: &Path| {
+        let mut own = facts
+            .own_folders
+            .iter()
+            .map(PathBuf::as_path)
+            .chain([temporary_directory]);
+        // A checkout or a temporary directory that holds the state folder itself excuses nothing.
+        own.any(|folder| is_within(path, folder) && !is_within(state, folder))
+    };
+    let in_home = |home: &Path| {
+        paths_from(home, value).any(|path| is_hidden_in(home, &path) && !is_own(&path, home))
+    };
+    let in_state_folder = |folder: &PathBuf| {
+        paths_from(folder, value).any(|path| path.starts_with(folder) && !is_own(&path, folder))
+    };
+    facts.developer.homes().any(in_home)
+        || facts.developer.state_folders.iter().any(in_state_folder)
+}
+
+fn is_hidden_in(home: &Path, path: &Path) -> bool {
+    let Some(first) = path
+        .strip_prefix(home)
+        .ok()
+        .and_then(|rest| rest.iter().next())
+    else {
+        return false;
+    };
+    first.as_encoded_bytes().starts_with(b".")
+        || (cfg!(windows) && first.eq_ignore_ascii_case("AppData"))
+        || (cfg!(target_os = "macos") && first == "Library")
+}
+
+/// Each stretch of `value` that starts with `folder`. One ends with its entry in a list, or where the next one starts,
+/// so that all of them together are no longer than the value.
+fn paths_from(folder: &Path, value: &str) -> impl Iterator<Item = PathBuf> {
+    let folder_text = folder.to_string_lossy();
+    let length = folder_text.len();
+    let is_root = folder_text.ends_with(SLASHES);
+    let starts_a_path = |start: &usize| {
+        let continues_a_name =
+            value[..*start].ends_with(|it: char| it.is_alphanumeric() || ".~".contains(it));
+        !continues_a_name
+    };
+    let starts = positions_of(&paths::fold(&folder_text), &paths::fold(value));
+    let mut starts = starts.into_iter().filter(starts_a_path).peekable();
+    std::iter::from_fn(move || {
+        loop {
+            let start = starts.next()?;
+            let end = starts.peek().copied().unwrap_or(value.len());
+            let entry = value[start + length..end]
+                .split([':', ';', ',', '\n'])
+                .next();
+            let rest = entry.unwrap_or_default().trim_end();
+            if rest.is_empty() || rest.starts_with(SLASHES) || is_root {
+                return Some(paths::clean(&folder.join(rest.trim_start_matches(SLASHES))));
+            }
+        }
+    })
+}
+
+fn positions_of(part: &str, text: &str) -> Vec<usize> {
+    // Most values do not have it, and this tells much sooner.
+    if !text.contains(part) {
+        return Vec::new();
+    }
+    text.match_indices(part).map(|(start, _)| start).collect()
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+    use crate::facts::Developer;
+
+    #[test]
+    fn values_that_name_the_developers_state() {
+        let origin = [
+            ("HOME", "/home/dev"),
+            ("XDG_CONFIG_HOME", "/settings"),
+            ("XDG_DATA_HOME", "/home"),
+        ];
+        let facts = Facts {
+            developer: Developer::at(origin.into_iter().collect()),
+            own_folders: vec!["/home/dev/.work/app".into(), "/home/dev".into()],
+            ..Facts::default()
+        };
+        for (value, expected) in [
+            ("/home/dev/.ssh", true),
+            ("/home/dev//.ssh", true),
+            ("/home/dev/a b/../.ssh", true),
+            ("/usr/share:/home/dev/.local/share", true),
+            ("sqlite:///home/dev/.app/db", true),
+            ("-a /home/dev/.work/app -b /home/dev/.ssh", true),
+            ("/home/dev/.work/app/../other", true),
+            ("/settings", true),
+            ("--config=/settings/app", true),
+            ("/settings-of-another/app", false),
+            ("/home/dev/documents/.hidden", false),
+            ("/home/developer/.ssh", false),
+            ("/mnt/home/dev/.ssh", false),
+            ("/home/dev/.work/app /home/dev/.work/app/data", false),
+            ("/home/dev/.tmp/file", false),
+        ] {
+            let found = is_named_by(value, &facts, Path::new("/home/dev/.tmp"));
+            assert_eq!(found, expected, "{value}");
+        }
+    }
+
+    #[test]
+    fn the_paths_in_a_value_are_together_no_longer_than_it() {
+        let value = "/home/dev/.work/app/file ".repeat(5000);
+        let paths = paths_from(Path::new("/home/dev"), &value);
+        let length: usize = paths.map(|path| path.as_os_str().len() + 1).sum();
+        assert_eq!(length, value.len());
+    }
+}
