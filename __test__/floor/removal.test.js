@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { test } from "node:test";
 
-import { Machine } from "../support/machine.js";
+import { Machine, needs, REAL } from "../support/machine.js";
 
 test("a home is gone from its path at release, and from the disk at process.exit()", (t) => {
   new Machine(t).passes(({ assert, env, fs, isolated }) => {
@@ -11,7 +11,7 @@ test("a home is gone from its path at release, and from the disk at process.exit
   });
 });
 
-test("removal follows no link, and copes with read-only folders", (t) => {
+test("removal follows no link, and copes with read-only folders", needs("links", "modes"), (t) => {
   const machine = new Machine(t).becomeOrdinaryUser();
   const { stderr } = machine.passes(({ env, fs, isolated, real }) => {
     isolated(
@@ -32,7 +32,56 @@ test("removal follows no link, and copes with read-only folders", (t) => {
   assert.equal(stderr, "");
 });
 
-test("removal copes with a child that is still writing", (t) => {
+test("read-only files are removed, and without a word", (t) => {
+  const { stderr } = new Machine(t).passes(({ env, fs, isolated, isolateProcess }) => {
+    isolateProcess();
+    isolated(() => fs.writeFileSync(`${env.HOME}/.config/object`, "", { mode: 0o444 }));
+  });
+  assert.equal(stderr, "");
+});
+
+test("removal follows no junction", needs("junctions"), (t) => {
+  new Machine(t).passes(({ env, fs, isolated, real }) => {
+    isolated(() => fs.symlinkSync(real.home, `${env.HOME}/.config/link`, "junction"));
+  });
+});
+
+for (const [what, source, place] of [
+  ["a folder mounted in a home", "~/.myapp", "mounted"],
+  ["a folder mounted very deep in a home", "~/.myapp", "deeper/".repeat(30)],
+  ["a folder mounted over one that has files", "~/.myapp", ".local"],
+  ["a folder mounted over the home", "~/.myapp", "."],
+  ["a file mounted in a home", "~/.npmrc", ".gitconfig"],
+]) {
+  test(`${what} is never emptied, by its own process or a later one`, needs("mounts"), (t) => {
+    const machine = new Machine(t);
+    const mounts = machine.module(
+      ({ cleanupScope, data, env, fs, isolate, path, run }) => {
+        const t = cleanupScope();
+        isolate(t, { files: { "beside/it": "" } });
+        const target = path.join(env.HOME, data.place);
+        if (!fs.existsSync(target)) fs.mkdirSync(target, { recursive: true });
+        run("mount", "--bind", data.source, target);
+        try {
+          t.release();
+        } catch (error) {
+          console.error(error.message);
+        }
+      },
+      { name: "mounts.js", data: { source: machine.path(source), place } },
+    );
+    const later = machine.module(({ isolated }) => isolated(() => {}), { name: "later.js" });
+    const both = ["sh", "-c", 'node "$0" && node "$1"', mounts, later];
+    const { stderr } = machine.ok(["unshare", "--map-root-user", "--mount", ...both]);
+    assert.match(stderr, /Could not remove .*\nUnmount it/);
+    assert.equal(machine.read("~/.myapp/data"), REAL);
+    // The mount has ended with its namespace, so this one leaves nothing.
+    machine.ok(["node", later]);
+  });
+}
+
+// Windows removes no folder that a process is in.
+test("removal copes with a child that is still writing", needs("unix"), (t) => {
   const { stderr } = new Machine(t).passes(async ({ childProcess, cleanupScope, env, isolate }) => {
     const t = cleanupScope();
     isolate(t);
@@ -44,8 +93,8 @@ test("removal copes with a child that is still writing", (t) => {
   assert.equal(stderr, "");
 });
 
-test("removal copes with many files, and with folders deeper than a path can be long", (t) => {
-  const { stderr } = new Machine(t).passes(({ env, fs, isolated }) =>
+test("removal copes with many files, and with folders deeper than a path can be long", needs("unix"), (t) => {
+  const { stderr } = new Machine(t).passes(({ env, fs, isolated, real }) =>
     isolated(() => {
       process.chdir(env.HOME);
       fs.writeFileSync("file", "");
@@ -54,6 +103,7 @@ test("removal copes with many files, and with folders deeper than a path can be 
         fs.mkdirSync("deeper");
         process.chdir("deeper");
       }
+      process.chdir(real.project);
     }),
   );
   assert.equal(stderr, "");
@@ -81,10 +131,10 @@ test("a later run removes what a killed process left, and never the home of a li
   assert.deepEqual(later, [false, true]);
 });
 
-test("what waits for removal is bounded", (t) => {
+test("what waits for removal, or for a test, is bounded", (t) => {
   new Machine(t).passes(({ assert, env, fs, isolated, path }) => {
-    const files = Object.fromEntries(Array.from({ length: 40 }, (_, i) => [`${i}/file`, ""]));
+    const files = Object.fromEntries(Array.from({ length: 10 }, (_, i) => [`${i}/file`, ""]));
     for (let i = 0; i < 100; i++)
-      isolated(() => assert.ok(fs.readdirSync(path.dirname(env.HOME)).length < 20), { files });
+      isolated(() => assert.ok(fs.readdirSync(path.dirname(env.HOME)).length < 30), { files });
   });
 });

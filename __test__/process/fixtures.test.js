@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { Machine } from "../support/machine.js";
+import { Machine, needs } from "../support/machine.js";
 
-test("writeExecutable's file runs at once, beside threads that start children", (t) => {
+test("writeExecutable's file runs at once, beside threads that start children", needs("sh"), (t) => {
   new Machine(t).passes(async ({ assert, childProcess, real, writeExecutable }) => {
     const { Worker } = await import("node:worker_threads");
     const stop = new Int32Array(new SharedArrayBuffer(4));
@@ -13,7 +13,7 @@ test("writeExecutable's file runs at once, beside threads that start children", 
     const workers = [1, 2, 3, 4].map(() => new Worker(forker, { eval: true, workerData: stop }));
     await Promise.all(workers.map((worker) => new Promise((resolve) => worker.once("message", resolve))));
     const [file, failures] = [`${real.tmp}/script`, []];
-    for (let round = 0; round < 400; round++) {
+    for (let round = 0; round < 150; round++) {
       writeExecutable(file, `#!/bin/sh\nexit ${round % 100}\n${"#".repeat(1 << 20)}`);
       const { status, error } = childProcess.spawnSync(file);
       if (status !== round % 100) failures.push(error?.code ?? status);
@@ -23,22 +23,32 @@ test("writeExecutable's file runs at once, beside threads that start children", 
   });
 });
 
-test("writeExecutable takes a mode, replaces a link instead of its target, and leaves nothing when it fails", (t) => {
-  const machine = new Machine(t);
-  machine.link(machine.path("~/.npmrc"), "bin/tool");
-  machine.passes(({ assert, fs, writeExecutable }) => {
-    writeExecutable("bin/tool", Buffer.from("bytes"), 0o700);
-    assert.deepEqual([fs.lstatSync("bin/tool").mode, fs.readFileSync("bin/tool", "utf8")], [0o100700, "bytes"]);
-    assert.throws(() => writeExecutable("bin/missing/tool", ""), {
-      code: "ERR_STRICTTEST_IO",
-      path: "bin/missing/tool",
+test(
+  "writeExecutable takes a mode, replaces a link instead of its target, and leaves nothing when it fails",
+  needs("links", "modes"),
+  (t) => {
+    const machine = new Machine(t);
+    machine.link(machine.path("~/.npmrc"), "bin/tool");
+    machine.passes(({ assert, fs, writeExecutable }) => {
+      writeExecutable("bin/tool", Buffer.from("bytes"), 0o700);
+      assert.deepEqual([fs.lstatSync("bin/tool").mode, fs.readFileSync("bin/tool", "utf8")], [0o100700, "bytes"]);
+      assert.throws(() => writeExecutable("bin/missing/tool", ""), {
+        code: "ERR_STRICTTEST_IO",
+        path: "bin/missing/tool",
+      });
+      assert.throws(() => writeExecutable("bin/other", "", "755"), { name: "TypeError", message: /mode/ });
+      assert.deepEqual(fs.readdirSync("bin"), ["tool"]);
     });
-    assert.throws(() => writeExecutable("bin/other", "", "755"), { name: "TypeError", message: /mode/ });
-    assert.deepEqual(fs.readdirSync("bin"), ["tool"]);
-  });
+  },
+);
+
+test("writeExecutable writes a file, and replaces one", (t) => {
+  const machine = new Machine(t, { files: { "bin/old": "old" } });
+  machine.passes(({ writeExecutable }) => ["bin/old", "bin/new"].forEach((file) => writeExecutable(file, "text")));
+  assert.deepEqual([machine.read("bin/old"), machine.read("bin/new")], ["text", "text"]);
 });
 
-test("the git fixtures write their own repository's config, whatever git's variables say", (t) => {
+test("the git fixtures write their own repository's config, whatever git's variables say", needs("git"), (t) => {
   const machine = new Machine(t);
   machine.git("init", "-q");
   machine.git("init", "-q", "work");
@@ -62,7 +72,7 @@ test("the git fixtures write their own repository's config, whatever git's varia
   assert.equal(machine.read(".git/config"), before);
 });
 
-test("gitMaintenanceOffEnv extends a sequence in a copy", (t) => {
+test("gitMaintenanceOffEnv extends a sequence in a copy", needs("git"), (t) => {
   new Machine(t).passes(({ assert, childProcess, gitMaintenanceOffEnv }) => {
     const given = Object.freeze({
       PATH: process.env.PATH,

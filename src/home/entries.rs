@@ -14,18 +14,15 @@ pub fn entries_under(folder: &Path) -> Result<Vec<String>> {
     }
     let mut entries = Vec::new();
     for entry in WalkDir::new(folder).min_depth(1) {
-        let place = entry
-            .as_ref()
-            .err()
-            .and_then(|error| error.path())
-            .map(Path::to_owned);
-        let entry = entry.at("list", place.as_deref().unwrap_or(folder))?;
-        entries.push(
-            entry
-                .relative_path()
-                .to_string_lossy()
-                .replace(MAIN_SEPARATOR, "/"),
-        );
+        let entry = match entry {
+            Ok(entry) => entry,
+            Err(error) => {
+                let place = error.path().unwrap_or(folder).to_owned();
+                return Err(error).at("list", &place);
+            }
+        };
+        let name = entry.relative_path().to_string_lossy();
+        entries.push(name.replace(MAIN_SEPARATOR, "/"));
     }
     entries.sort_unstable();
     Ok(entries)

@@ -5,26 +5,34 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::platform::create_private;
-use super::run::Run;
+use super::run_folder::RunFolder;
+use super::{names, registry};
 use crate::base::error::{At, Result, notice};
-use crate::base::paths::file_name;
 use crate::base::throwaway::LOOSE_HOME_PREFIX;
 use crate::policy::TOOL_FOLDERS;
 
 pub struct Folder {
-    pub(super) run: Arc<Run>,
+    run: Arc<RunFolder>,
     path: PathBuf,
     is_owned: bool,
 }
 
 impl Folder {
-    /// `kind` starts its name.
+    /// The first letter of `kind` starts its name.
     pub fn create(temporary_directory: &Path, kind: &str) -> Result<Self> {
-        Run::within(temporary_directory, |run| {
-            let path = run.fresh_path(kind);
+        registry::within(temporary_directory, |run| {
+            let path = run.fresh_path(kind)?;
             create_private(&path).at("create", &path)?;
             Ok(Self::own(run, path))
         })
+    }
+
+    /// The guard's temporary directory, at a path that is the same in each run. Nothing while a live process has it.
+    #[cfg(target_os = "linux")]
+    pub fn create_named(temporary_directory: &Path, name: &str) -> Result<Option<Self>> {
+        debug_assert_eq!(name.len(), crate::base::throwaway::GUARD_NAME_LENGTH);
+        let run = registry::start_named(temporary_directory, name)?;
+        Ok(run.map(|run| Self::own(&run, run.path.clone())))
     }
 
     /// For `Places::tools`, beside a home that has to start empty.
@@ -36,7 +44,7 @@ impl Folder {
         Ok(folder)
     }
 
-    pub(super) fn own(run: &Arc<Run>, path: PathBuf) -> Self {
+    pub(super) fn own(run: &Arc<RunFolder>, path: PathBuf) -> Self {
         Self {
             run: Arc::clone(run),
             path,
@@ -48,21 +56,18 @@ impl Folder {
         &self.path
     }
 
-    pub fn run(&self) -> &Run {
+    pub fn run(&self) -> &RunFolder {
         &self.run
     }
 
-    /// Moves the folder out of the run, where no clean-up reaches it, and says where it is.
+    /// Moves the folder out of the run folder, where no clean-up reaches it, and says where it is.
     pub fn keep(&mut self) -> Result<()> {
-        // The run's name is random, so this one is free.
-        let names = [self.path.parent().unwrap_or(&self.path), &self.path].map(file_name);
-        let kept = self
-            .run
-            .temporary_directory
-            .join(format!("{LOOSE_HOME_PREFIX}{}", names.join("-")));
+        let name = format!("{LOOSE_HOME_PREFIX}{}", names::random());
+        let kept = self.run.temporary_directory.join(name);
         fs::rename(&self.path, &kept).at("keep", &self.path)?;
         notice(format_args!("keeping the home {}", kept.display()));
-        (self.path, self.is_owned) = (kept, false);
+        self.path = kept;
+        self.is_owned = false;
         Ok(())
     }
 
@@ -82,6 +87,34 @@ impl Folder {
 
 impl Drop for Folder {
     fn drop(&mut self) {
-        let _ = self.remove();
+        // Anything else is tried again, and reported, with its run folder.
+        if let Err(error) = self.remove()
+            && self.path == self.run.path
+        {
+            notice(error);
+        }
+    }
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+    use crate::base::throwaway::{is_throwaway, users_folder_in};
+
+    #[test]
+    fn a_named_folder_has_one_owner_at_a_time_and_starts_empty() {
+        let temporary = tempfile::tempdir().unwrap();
+        let path = users_folder_in(&temporary.path().canonicalize().unwrap()).join("a1b2c3");
+        fs::create_dir_all(path.join("left by a killed run")).unwrap();
+        let create = || Folder::create_named(temporary.path(), "a1b2c3").unwrap();
+
+        let first = create().unwrap();
+        assert_eq!(first.path(), path);
+        assert_eq!(fs::read_dir(&path).unwrap().count(), 0);
+        assert!(create().is_none());
+        assert!(!is_throwaway(&path.join("own")));
+        drop(first);
+        assert!(!path.exists());
+        assert!(create().is_some());
     }
 }

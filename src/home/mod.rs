@@ -1,22 +1,32 @@
 //! Throwaway folders: how they are made, owned and removed. Every shortcut for speed is in here.
 
+mod background;
 mod entries;
 mod files;
 mod folder;
-mod janitor;
+mod furnished;
+mod names;
 mod pins;
-#[cfg_attr(unix, path = "unix.rs")]
-#[cfg_attr(windows, path = "windows.rs")]
+#[cfg_attr(unix, path = "unix/mod.rs")]
+#[cfg_attr(windows, path = "windows/mod.rs")]
 mod platform;
-mod remove;
-mod run;
+mod registry;
+mod removal;
+mod run_folder;
+#[cfg(target_os = "linux")]
+mod shelf;
 mod skeleton;
-mod throwaway;
+mod spares;
 
+#[cfg(target_os = "linux")]
+pub use crate::base::throwaway::shelf_path;
 pub use entries::entries_under;
 pub use folder::Folder;
+pub use furnished::Home;
 pub use pins::Pins;
-pub use run::{is_live, remove_everything, start_removing_everything};
+pub use registry::{remove_everything, start_removing_everything};
+pub use run_folder::is_live;
+#[cfg(target_os = "linux")]
+pub use shelf::shelf;
 #[cfg(target_os = "linux")]
 pub use skeleton::Skeleton;
-pub use throwaway::Home;

@@ -3,9 +3,9 @@
 use std::ffi::OsString;
 use std::path::Path;
 
+use super::Folder;
 use crate::base::env::Snapshot;
 use crate::base::error::{At, Result};
-use crate::home::Folder;
 use crate::policy::Request;
 use crate::policy::caches::to_preserve;
 
@@ -24,10 +24,8 @@ impl Pins {
             if let Some(harmless) = cache.without_secrets(&facts.start.join(&place)) {
                 let folder = Folder::create(&facts.temporary_directory(env), "cache")?;
                 for entry in harmless {
-                    link(
-                        &entry,
-                        &folder.path().join(entry.file_name().unwrap_or_default()),
-                    )?;
+                    let name = entry.file_name().unwrap_or_default();
+                    link(&entry, &folder.path().join(name))?;
                 }
                 place = folder.path().to_owned();
                 pins.folders.push(folder);
@@ -46,10 +44,10 @@ fn link(target: &Path, path: &Path) -> Result<()> {
 /// A junction needs no privilege, unlike a symbolic link, but only leads to a folder.
 #[cfg(windows)]
 fn link(target: &Path, path: &Path) -> Result<()> {
-    if target.is_dir() {
+    let made = if target.is_dir() {
         junction::create(target, path)
     } else {
         std::fs::copy(target, path).map(drop)
-    }
-    .at("create the link", path)
+    };
+    made.at("create the link", path)
 }

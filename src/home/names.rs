@@ -1,0 +1,73 @@
+//! Short names that this process never uses twice, so that whatever a test left running with the path of its home
+//! finds nothing of a later test there.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use crate::base::throwaway::ID_LENGTH;
+
+/// One case only: the usual disks of macOS and Windows do not tell the two apart.
+const DIGITS: &[u8] = b"0123456789abcdefghijklmnopqrstuvwxyz";
+const ID_COUNT: u64 = (DIGITS.len() as u64).pow(ID_LENGTH as u32);
+
+/// Hands out each id once. It starts at a random one, so that two processes hardly ever share a path either.
+pub struct Ids {
+    first: u64,
+    taken: AtomicU64,
+}
+
+impl Ids {
+    pub fn new() -> Self {
+        Self {
+            first: fastrand::u64(..ID_COUNT),
+            taken: AtomicU64::new(0),
+        }
+    }
+
+    /// Nothing once all are taken.
+    pub fn take(&self) -> Option<String> {
+        let position = self.taken.fetch_add(1, Ordering::Relaxed);
+        (position < ID_COUNT).then(|| spell(self.first + position))
+    }
+
+    pub fn are_all_taken(&self) -> bool {
+        self.taken.load(Ordering::Relaxed) >= ID_COUNT
+    }
+}
+
+/// For a folder that outlasts the process. It is as long as the ids in the path of any other.
+pub fn random() -> String {
+    let digit = |_| char::from(DIGITS[fastrand::usize(..DIGITS.len())]);
+    (0..2 * ID_LENGTH + 2).map(digit).collect()
+}
+
+/// Windows takes these for devices.
+pub fn is_reserved(id: &str) -> bool {
+    ["aux", "con", "nul", "prn"].contains(&id)
+}
+
+fn spell(mut number: u64) -> String {
+    let base = DIGITS.len() as u64;
+    let mut id = String::new();
+    for _ in 0..ID_LENGTH {
+        id.insert(0, DIGITS[(number % base) as usize].into());
+        number /= base;
+    }
+    id
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    #[test]
+    fn every_id_is_short_and_comes_once() {
+        let ids = Ids::new();
+        let all: Vec<_> = std::iter::from_fn(|| ids.take()).collect();
+        let distinct: HashSet<_> = all.iter().map(|id| id.to_uppercase()).collect();
+        assert_eq!([all.len(), distinct.len()], [46_656; 2]);
+        assert!(all.iter().all(|id| id.len() == 3));
+        assert!(ids.are_all_taken());
+    }
+}

@@ -1,0 +1,184 @@
+//! The run folders of this process: usually one, and all gone when it exits.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, Once, Weak};
+use std::{io, mem};
+
+use super::background::{BUILDER, REMOVER};
+use super::names::{self, Ids};
+use super::run_folder::{self, RunFolder};
+use crate::base::error::{At, Remedy, Result, notice};
+use crate::base::lock;
+use crate::base::throwaway::users_folder_in;
+
+static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
+    current: Vec::new(),
+    history: BTreeMap::new(),
+});
+
+struct Registry {
+    /// Where new folders go, by the temporary directory as it was asked for.
+    current: Vec<(PathBuf, Arc<RunFolder>)>,
+    /// Every path at which this process has had one.
+    history: BTreeMap<PathBuf, Earlier>,
+}
+
+struct Earlier {
+    run: Weak<RunFolder>,
+    /// A later run folder at the same path goes on with these.
+    ids: Arc<Ids>,
+}
+
+/// Calls `create` with this process's run folder in the given temporary directory.
+pub fn within<T>(
+    temporary_directory: &Path,
+    create: impl Fn(&Arc<RunFolder>) -> Result<T>,
+) -> Result<T> {
+    let run = current_in(temporary_directory)?;
+    match create(&run) {
+        // Its names have run out, or a test has emptied the temporary directory.
+        Err(_) if !run.is_usable() => {
+            let is_another = |(_, other): &(_, _)| !Arc::ptr_eq(other, &run);
+            lock(&REGISTRY).current.retain(is_another);
+            create(&current_in(temporary_directory)?)
+        }
+        result => result,
+    }
+}
+
+fn current_in(asked_for: &Path) -> Result<Arc<RunFolder>> {
+    let mut registry = lock(&REGISTRY);
+    if let Some((_, run)) = registry.current.iter().find(|(key, _)| key == asked_for) {
+        return Ok(Arc::clone(run));
+    }
+    let run = registry.start(&run_folder::prepare(asked_for)?)?;
+    // A suite that gives each test a temporary directory would otherwise run out of descriptors.
+    let is_in_use = |(_, other): &(_, _)| Arc::strong_count(other) > 1;
+    registry.current.retain(is_in_use);
+    registry.current.push((asked_for.into(), Arc::clone(&run)));
+    drop(registry);
+    remove_at_exit();
+    run.remove_dead_siblings();
+    Ok(run)
+}
+
+/// A further run folder, with a name of the caller's choice. Nothing while a live process has that name.
+#[cfg(target_os = "linux")]
+pub fn start_named(asked_for: &Path, name: &str) -> Result<Option<Arc<RunFolder>>> {
+    let temporary_directory = run_folder::prepare(asked_for)?;
+    let path = users_folder_in(&temporary_directory).join(name);
+    if path.exists() {
+        // This process may be removing it already.
+        REMOVER.finish();
+        if let Some(abandoned) = super::platform::Lock::on_abandoned(&path) {
+            // What cannot be removed keeps the name taken.
+            let _ = abandoned.remove_with(&path);
+        }
+    }
+    remove_at_exit();
+    lock(&REGISTRY).claim(&temporary_directory, path)
+}
+
+impl Registry {
+    fn start(&mut self, temporary_directory: &Path) -> Result<Arc<RunFolder>> {
+        let parent = users_folder_in(temporary_directory);
+        let candidates = Ids::new();
+        while let Some(name) = candidates.take() {
+            if !names::is_reserved(&name)
+                && let Some(run) = self.claim(temporary_directory, parent.join(name))?
+            {
+                return Ok(run);
+            }
+        }
+        Err(io::Error::other("every name is taken")).at_with(
+            "create a folder in",
+            &parent,
+            Remedy::ChooseTemporaryDirectory,
+        )
+    }
+
+    fn claim(
+        &mut self,
+        temporary_directory: &Path,
+        path: PathBuf,
+    ) -> Result<Option<Arc<RunFolder>>> {
+        let ids = match self.history.get(&path) {
+            Some(earlier) if earlier.ids.are_all_taken() => return Ok(None),
+            Some(earlier) => Arc::clone(&earlier.ids),
+            None => Arc::new(Ids::new()),
+        };
+        let Some(run) = RunFolder::claim(temporary_directory, &path, &ids)? else {
+            return Ok(None);
+        };
+        let run = Arc::new(run);
+        let earlier = Earlier {
+            run: Arc::downgrade(&run),
+            ids,
+        };
+        self.history.insert(path, earlier);
+        Ok(Some(run))
+    }
+}
+
+/// Lets the background remove the run folders that nothing uses any more.
+pub fn start_removing_everything() {
+    let current = mem::take(&mut lock(&REGISTRY).current);
+    for (_, run) in current {
+        run.spares.stop_building();
+        REMOVER.run(move || drop(run));
+    }
+}
+
+/// Finishes the work in the background and takes every run folder off the disk.
+pub fn remove_everything() {
+    let mut registry = lock(&REGISTRY);
+    let history = registry.history.values();
+    let runs: Vec<_> = history.filter_map(|known| known.run.upgrade()).collect();
+    registry.current.clear();
+    drop(registry);
+
+    for run in &runs {
+        run.spares.stop_building();
+    }
+    BUILDER.finish();
+    REMOVER.finish();
+    // Dropping them is not enough: a floor that is still open never lets go.
+    for run in runs {
+        run.remove().unwrap_or_else(notice);
+    }
+}
+
+/// `process.exit()` runs no destructor and no cleanup hook of an addon, but it does run `atexit`.
+fn remove_at_exit() {
+    extern "C" fn at_exit() {
+        let _ = std::panic::catch_unwind(remove_everything);
+    }
+    static REGISTERED: Once = Once::new();
+    REGISTERED.call_once(|| {
+        // SAFETY: `at_exit` does not unwind, and the bindings keep this library loaded until the process ends.
+        unsafe { libc::atexit(at_exit) };
+    });
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    #[test]
+    fn paths_stay_short_and_new_when_a_run_folder_has_no_name_left() {
+        let temporary = tempfile::tempdir().unwrap();
+        let mut seen = HashSet::new();
+        for _ in 0..100_000 {
+            let relative = within(temporary.path(), |run| {
+                let path = run.fresh_path("home")?;
+                Ok(path.strip_prefix(run.parent()).unwrap().to_owned())
+            });
+            let relative = relative.unwrap();
+            assert_eq!(relative.as_os_str().len(), 8);
+            assert!(seen.insert(relative));
+        }
+    }
+}

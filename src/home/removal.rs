@@ -1,0 +1,35 @@
+//! Removes a tree whatever a test left in it, and never leaves it through a link or a mount.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+use std::{io, thread};
+
+use super::platform::try_removal;
+use crate::base::error::{At, Remedy, Result};
+
+/// How long to keep trying while a child is still writing or, on Windows, still has a file open.
+const PATIENCE: Duration = Duration::from_secs(2);
+
+/// What could not be removed.
+pub struct Obstacle {
+    pub path: PathBuf,
+    pub cause: io::Error,
+}
+
+pub fn remove_tree(path: &Path) -> Result<()> {
+    let mut first_failure = None;
+    while let Err(obstacle) = try_removal(path) {
+        let kind = obstacle.cause.kind();
+        let may_pass = cfg!(windows) || kind == io::ErrorKind::DirectoryNotEmpty;
+        if !may_pass || first_failure.get_or_insert_with(Instant::now).elapsed() > PATIENCE {
+            let remedy = if cfg!(unix) && kind == io::ErrorKind::ResourceBusy {
+                Remedy::Unmount
+            } else {
+                Remedy::StopPrograms
+            };
+            return Err(obstacle.cause).at_with("remove", &obstacle.path, remedy);
+        }
+        thread::sleep(Duration::from_millis(1));
+    }
+    Ok(())
+}

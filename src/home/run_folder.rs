@@ -1,0 +1,165 @@
+//! The folder that holds everything this process creates: `<tmp>/stricttest-<uid>/abc`.
+//!
+//! The process holds a lock on it, which the kernel drops however the process ends. That tells a later one what to
+//! remove, even across containers and when process ids repeat. The parent folder spares it a scan of `<tmp>`.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::{fs, io};
+
+use super::background::REMOVER;
+use super::names::Ids;
+use super::platform::{self, Lock};
+use super::removal::remove_tree;
+use super::spares::Spares;
+use crate::base::error::{At, Remedy, Result, notice};
+use crate::base::throwaway::{is_of_kind, name_for, users_folder_in};
+use crate::base::{lock, paths};
+
+/// The search for dead processes ends at this many live ones, so that a start costs the same beside any number.
+const MOST_LIVE_TRIED: usize = 4;
+
+pub struct RunFolder {
+    /// With its links resolved.
+    pub temporary_directory: PathBuf,
+    pub(super) spares: Spares,
+    pub(super) path: PathBuf,
+    ids: Arc<Ids>,
+    /// Until it is removed.
+    lock: Mutex<Option<Lock>>,
+}
+
+impl RunFolder {
+    /// Nothing if another process has that path.
+    pub(super) fn claim(
+        temporary_directory: &Path,
+        path: &Path,
+        ids: &Arc<Ids>,
+    ) -> Result<Option<Self>> {
+        match platform::create_private(path) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => return Ok(None),
+            created => created.at_with("create", path, Remedy::ChooseTemporaryDirectory)?,
+        }
+        let Some(lock) = Lock::on_new(path).at("lock", path)? else {
+            return Ok(None);
+        };
+        Ok(Some(Self {
+            temporary_directory: temporary_directory.to_owned(),
+            spares: Spares::default(),
+            path: path.to_owned(),
+            ids: Arc::clone(ids),
+            lock: Mutex::new(Some(lock)),
+        }))
+    }
+
+    /// The folder that holds the run folders of this user.
+    pub fn parent(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.path)
+    }
+
+    /// A path that this process has never used.
+    pub(super) fn fresh_path(&self, kind: &str) -> Result<PathBuf> {
+        match self.ids.take() {
+            Some(id) => Ok(self.path.join(name_for(kind, &id))),
+            None => Err(io::Error::other("every name is taken")).at("add to", &self.path),
+        }
+    }
+
+    pub(super) fn is_usable(&self) -> bool {
+        let held = lock(&self.lock);
+        !self.ids.are_all_taken() && held.as_ref().is_some_and(|held| held.is_on(&self.path))
+    }
+
+    /// Takes one of its folders away from its path now, and off the disk soon. Given its own path, it goes at once.
+    pub(super) fn discard(self: &Arc<Self>, folder: &Path) -> Result<()> {
+        if folder == self.path {
+            return self.remove();
+        }
+        let trash = folder.with_extension("old");
+        if fs::rename(folder, &trash).is_err() {
+            return remove_tree(folder);
+        }
+        let run = Arc::clone(self);
+        REMOVER.run(move || {
+            // What fails here is tried again, and reported, with the whole run folder.
+            let _ = remove_tree(&trash);
+            drop(run);
+        });
+        Ok(())
+    }
+
+    /// What a killed process left.
+    pub(super) fn remove_dead_siblings(&self) {
+        let mut siblings = paths::children(self.parent());
+        siblings.retain(|sibling| *sibling != self.path);
+        fastrand::shuffle(&mut siblings);
+        let mut live = 0;
+        for sibling in siblings {
+            match Lock::on_abandoned(&sibling) {
+                // Its own process has reported what cannot be removed, if it could.
+                Some(held) => REMOVER.run(move || drop(held.remove_with(&sibling))),
+                None if live + 1 == MOST_LIVE_TRIED => break,
+                None => live += 1,
+            }
+        }
+    }
+
+    pub(super) fn remove(&self) -> Result<()> {
+        // Held throughout, so that the process does not exit while another thread is at work here.
+        let mut held = lock(&self.lock);
+        match held.take() {
+            Some(held) if held.is_on(&self.path) => held.remove_with(&self.path),
+            // If a test has removed the folder, the path may be another process's by now.
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Drop for RunFolder {
+    fn drop(&mut self) {
+        self.remove().unwrap_or_else(notice);
+    }
+}
+
+/// Whether this folder is of that kind, and belongs to a process that is alive.
+pub fn is_live(folder: &Path, kind: &str) -> bool {
+    is_of_kind(folder, kind)
+        && folder.is_absolute()
+        && folder.is_dir()
+        && folder.parent().is_some_and(Lock::is_held)
+}
+
+/// Makes the user's folder in a temporary directory, and returns that directory with its links resolved.
+pub(super) fn prepare(asked_for: &Path) -> Result<PathBuf> {
+    let remedy = Remedy::ChooseTemporaryDirectory;
+    let resolved = resolve(asked_for).at_with("use the temporary directory", asked_for, remedy)?;
+    ensure_private(&users_folder_in(&resolved))?;
+    Ok(resolved)
+}
+
+/// Creates a folder in the temporary directory, or checks that the one there is this user's.
+pub(super) fn ensure_private(folder: &Path) -> Result<()> {
+    let usable = match platform::create_private(folder) {
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => platform::check_owner(folder),
+        created => created,
+    };
+    usable.at_with("create", folder, Remedy::ChooseTemporaryDirectory)
+}
+
+fn resolve(temporary_directory: &Path) -> io::Result<PathBuf> {
+    let resolved = dunce::canonicalize(temporary_directory)?;
+    let Some(name) = resolved.to_str() else {
+        return Err(io::Error::other(
+            "its name is not UTF-8, so Node cannot reach it",
+        ));
+    };
+    // GIT_CEILING_DIRECTORIES is a list, and cannot hold its own separator.
+    let separator = if cfg!(windows) { ';' } else { ':' };
+    let is_checkout = |folder: &Path| folder.join(".git").exists();
+    if name.contains(separator) && resolved.ancestors().any(is_checkout) {
+        return Err(io::Error::other(
+            "it is inside a git repository, and its name is one that git cannot be told to stop at",
+        ));
+    }
+    Ok(resolved)
+}

@@ -1,0 +1,14 @@
+//! The one folder that outlasts its process: the guard keeps tools' caches there between runs.
+
+use std::path::{Path, PathBuf};
+
+use super::run_folder::ensure_private;
+use crate::base::error::Result;
+use crate::base::throwaway::shelf_path;
+
+/// Creates it if it is missing.
+pub fn shelf(temporary_directory: &Path) -> Result<PathBuf> {
+    let path = shelf_path(temporary_directory);
+    ensure_private(&path)?;
+    Ok(path)
+}

@@ -1,0 +1,22 @@
+//! Private folders on Windows, where each user has a temporary directory of their own.
+
+mod lock;
+mod tree;
+
+use std::path::Path;
+use std::{fs, io};
+
+pub use lock::Lock;
+pub use tree::try_removal;
+
+pub fn create_private(path: &Path) -> io::Result<()> {
+    fs::create_dir(path)
+}
+
+pub fn check_owner(path: &Path) -> io::Result<()> {
+    if fs::symlink_metadata(path)?.is_dir() {
+        Ok(())
+    } else {
+        Err(io::Error::other("it exists and is not a folder"))
+    }
+}
