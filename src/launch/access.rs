@@ -4,7 +4,7 @@ use std::env::split_paths;
 use std::path::{Path, PathBuf};
 
 use super::Job;
-use crate::base::env::Snapshot;
+use crate::base::env::{Name, Snapshot};
 use crate::base::error::Result;
 use crate::base::throwaway::is_throwaway;
 use crate::facts::disk::{self, CacheFolder, Found, Search, Software, Thoroughness};
@@ -114,14 +114,16 @@ impl Job<'_> {
         let mut search = self.search_for_node(thoroughness, &is_readable);
         parts.iter().for_each(|part| search.part(part));
         for (name, value) in env.iter() {
-            let Some(Class::Needed(shown)) = rules::by_name(&name.text()).map(|it| it.class) else {
-                continue;
-            };
-            match shown {
-                Shown::Nothing => {}
+            match shown_as(name) {
                 Shown::Program => search.program(Path::new(value)),
                 Shown::Paths => split_paths(value).for_each(|path| search.search_path(&path)),
-                Shown::Toolchain => search.toolchain(Path::new(value)),
+                Shown::Nothing | Shown::Toolchain => {}
+            }
+        }
+        // A floor moves some roots to a throwaway, such as PNPM_HOME, while PATH still leads into the real one.
+        for (name, value) in env.iter().chain(self.env.iter()) {
+            if shown_as(name) == Shown::Toolchain && !is_throwaway(Path::new(value)) {
+                search.toolchain(Path::new(value));
             }
         }
         let command = self.command.first().map(String::as_str);
@@ -136,6 +138,13 @@ impl Job<'_> {
             search.download(&path, reason);
         }
         search.found
+    }
+}
+
+fn shown_as(variable: &Name) -> Shown {
+    match rules::by_name(&variable.text()).map(|rule| rule.class) {
+        Some(Class::Needed(shown)) => shown,
+        _ => Shown::Nothing,
     }
 }
 

@@ -98,9 +98,8 @@ impl<'a> Search<'a> {
         self.found.extend(Found::at(path).map(Software::Part));
     }
 
-    /// Call it after `toolchain`, which knows better what of a toolchain's root is needed.
     pub fn download(&mut self, path: &Path, reason: &'static str) {
-        if let Some(found) = Found::at(path).filter(|it| !self.toolchains.contains(&it.path)) {
+        if let Some(found) = Found::at(path) {
             self.found.push(Software::Download(found, reason));
         }
     }
