@@ -28,7 +28,7 @@ pub fn try_removal(top: &Path) -> Result<(), Obstacle> {
 fn make_writable(top: &Path) {
     let entries = WalkDir::new(top).follow_root_links(false);
     for entry in entries.into_iter().flatten() {
-        let Ok(found) = entry.metadata() else {
+        let Ok(found) = fs::symlink_metadata(entry.path()) else {
             continue;
         };
         let mut permissions = found.permissions();
