@@ -11,6 +11,24 @@ const PLATFORMS = [
 ];
 
 /**
+ * Whether Node itself runs on musl, which a machine with glibc may have installed as well.
+ * @param {NodeJS.Process} node
+ * @returns {boolean}
+ */
+function runsOnMusl(node) {
+  const fs = node.getBuiltinModule("fs");
+  if (!fs.existsSync(`/lib/ld-musl-${node.arch === "x64" ? "x86_64" : "aarch64"}.so.1`)) return false;
+  try {
+    // Glibc's file is libc.so.6 or, before 2.34, such as libc-2.28.so.
+    return !/\/libc(\.so\.6|-2\.\d+\.so)\b/.test(fs.readFileSync("/proc/self/maps", "utf8"));
+  } catch {
+    // The report knows too, but takes as long as the whole import.
+    const { header } = /** @type {{ header: { glibcVersionRuntime?: string } }} */ (node.report.getReport());
+    return !header.glibcVersionRuntime;
+  }
+}
+
+/**
  * Such as `linux-x64-gnu`.
  * @param {NodeJS.Process} node
  * @returns {string}
@@ -19,14 +37,7 @@ export function platformOf(node) {
   const base = `${node.platform}-${node.arch}`;
   if (node.platform === "win32") return `${base}-msvc`;
   if (node.platform !== "linux") return base;
-  // Only `process.report` knows which C library Node uses, and it is too slow to ask where there is no doubt.
-  const hasMusl = node
-    .getBuiltinModule("fs")
-    .existsSync(`/lib/ld-musl-${node.arch === "x64" ? "x86_64" : "aarch64"}.so.1`);
-  const report = hasMusl
-    ? /** @type {{ header: { glibcVersionRuntime?: string } }} */ (node.report.getReport())
-    : undefined;
-  return report && !report.header.glibcVersionRuntime ? `${base}-musl` : `${base}-gnu`;
+  return runsOnMusl(node) ? `${base}-musl` : `${base}-gnu`;
 }
 
 /**
@@ -79,10 +90,10 @@ function locate(node) {
     );
   }
   try {
-    return node.getBuiltinModule("module").createRequire(own).resolve(`stricttest-${platform}`);
+    return node.getBuiltinModule("module").createRequire(own).resolve(`@stricttest/${platform}`);
   } catch {
     throw cannotLoad(
-      `has no addon for ${platform} here: it is not built, and the package stricttest-${platform} is not installed.\n` +
+      `has no addon for ${platform} here: it is not built, and the package @stricttest/${platform} is not installed.\n` +
         "In a checkout of stricttest, run `npm run build`. In your project, reinstall on this machine, " +
         "without --omit=optional or --ignore-scripts.",
     );

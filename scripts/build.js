@@ -3,17 +3,23 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { fileURLToPath } from "node:url";
 
-import { build } from "rolldown";
-
 import { platformOf } from "../js/addon.js";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 
 const platform = platformOf(process);
-// Rust links musl statically by default, and Node cannot load such a library.
-const flags = platform.endsWith("musl")
-  ? { RUSTFLAGS: `${process.env.RUSTFLAGS ?? ""} -C target-feature=-crt-static` }
-  : {};
+
+/** @returns {Record<string, string>} What cargo must be told on this platform. */
+function cargoSettings() {
+  const withFlag = (/** @type {string} */ flag) => ({ RUSTFLAGS: `${process.env.RUSTFLAGS ?? ""} ${flag}` });
+  // Rust links musl statically by default, and Node cannot load such a library.
+  if (platform.endsWith("musl")) return withFlag("-C target-feature=-crt-static");
+  // Node does not need vcruntime140.dll, so a machine may lack it.
+  if (platform.endsWith("msvc")) return withFlag("-C target-feature=+crt-static");
+  // Stripping can misalign a library, which macOS 27 then refuses to load: rust-lang/rust#157750.
+  if (platform.startsWith("darwin")) return { CARGO_PROFILE_RELEASE_STRIP: "none" };
+  return {};
+}
 
 /** @returns {string} The path of the library. */
 function compile() {
@@ -21,7 +27,7 @@ function compile() {
     const args = ["build", "--release", "--locked", "--message-format=json-render-diagnostics"];
     const output = execFileSync("cargo", args, {
       encoding: "utf8",
-      env: { ...process.env, ...flags },
+      env: { ...process.env, ...cargoSettings() },
       stdio: ["ignore", "pipe", "inherit"],
       maxBuffer: Infinity,
     });
@@ -44,25 +50,4 @@ const target = `stricttest.${platform}.node`;
 fs.copyFileSync(compile(), `${target}.new`);
 fs.renameSync(`${target}.new`, target);
 
-// One file for each entry point: every test file pays for the import, and each further module adds to it. Jest
-// cannot load an ES module, so it gets the same source as CommonJS.
-for (const entry of ["index.js", "register.js", "vitest.js", "cli.js", "index.cjs", "jest.cjs"]) {
-  await build({
-    input: `js/${entry.replace(".cjs", ".js")}`,
-    platform: "node",
-    external: ["vitest", "@jest/globals"],
-    output: {
-      file: `dist/${entry}`,
-      format: entry.endsWith(".cjs") ? "cjs" : "esm",
-      codeSplitting: false,
-      comments: false,
-    },
-  });
-}
-
-fs.chmodSync("dist/cli.js", 0o755);
-
-// TypeScript wants the declarations of the `require` entry in a file of their own.
-fs.copyFileSync("index.d.ts", "dist/index.d.cts");
-// The set-up entries are imported only for their effect.
-for (const file of ["register.d.ts", "vitest.d.ts", "jest.d.cts"]) fs.writeFileSync(`dist/${file}`, "export {};\n");
+await import("./bundle.js");

@@ -14,13 +14,7 @@ defaults:
     shell: bash
 
 env:
-  # What each target must pass with the very addon that is published: both floors, a thread pool and the command.
-  TRY_ADDON: >-
-    node --test examples/node.test.js &&
-    node --import stricttest/register --test examples/node.test.js &&
-    node node_modules/vitest/vitest.mjs run --pool=threads examples/vitest.test.js &&
-    node dist/cli.js run --no-sandbox -- node --test examples/node.test.js &&
-    node dist/cli.js doctor
+  RUSTUP_TOOLCHAIN: 1.95.0
 
 jobs:
   test:
@@ -30,70 +24,89 @@ jobs:
         runner: [ubuntu-24.04, ubuntu-24.04-arm]
     runs-on: ${{ matrix.runner }}
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/setup-node@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v6
         with: { node-version: 24 }
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
       - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
 
+  # Each target passes the same tests with the very addon that is published.
   build:
     strategy:
       fail-fast: false
       matrix:
         include:
-          # An addon needs the glibc that it was built with, so these use an old one.
-          - { platform: linux-x64-gnu, runner: ubuntu-24.04, image: "node:22-bullseye" }
-          - { platform: linux-arm64-gnu, runner: ubuntu-24.04-arm, image: "node:22-bullseye" }
-          - { platform: linux-x64-musl, runner: ubuntu-24.04, image: "node:22-alpine" }
-          - { platform: linux-arm64-musl, runner: ubuntu-24.04-arm, image: "node:22-alpine" }
+          - { platform: linux-x64-gnu, runner: ubuntu-24.04, libc: glibc }
+          - { platform: linux-arm64-gnu, runner: ubuntu-24.04-arm, libc: glibc }
+          - { platform: linux-x64-musl, runner: ubuntu-24.04, libc: musl }
+          - { platform: linux-arm64-musl, runner: ubuntu-24.04-arm, libc: musl }
           - { platform: darwin-arm64, runner: macos-15 }
           - { platform: darwin-x64, runner: macos-15-intel }
           - { platform: win32-x64-msvc, runner: windows-2025 }
     runs-on: ${{ matrix.runner }}
+    env:
+      INSTALL_RUST: curl --proto =https -sSf https://sh.rustup.rs | sh -s -- -y --profile minimal --default-toolchain
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/setup-node@v5
-        if: ${{ !matrix.image }}
-        with: { node-version: 22 }
-      - name: Build and test
-        if: ${{ !matrix.image }}
+      - run: git config --global core.autocrlf false
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v6
+        if: matrix.libc != 'musl'
+        with: { node-version: 24 }
+      - run: npm ci --ignore-scripts
+        if: matrix.libc != 'musl'
+      - name: Build
+        if: ${{ !matrix.libc }}
         run: |
-          npm ci
-          sh -c "$TRY_ADDON"
-      - name: Build and test in a container
-        if: ${{ matrix.image }}
-        env:
-          IMAGE: ${{ matrix.image }}
+          rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+          npm run build
+      # An addon needs the glibc that it was built with, and Node itself needs 2.28.
+      - name: Build with glibc 2.28
+        if: matrix.libc == 'glibc'
         run: |
-          docker run --rm -v "$PWD:/source" -w /source -e TRY_ADDON "$IMAGE" sh -ec '
-            if command -v apk; then apk add build-base curl git; fi
-            curl --proto =https -sSf https://sh.rustup.rs | sh -s -- -y --profile minimal
+          docker run --rm -v "$PWD:/source" -w /source -v "$(command -v node):/usr/local/bin/node:ro" \
+            -e RUSTUP_TOOLCHAIN -e INSTALL_RUST almalinux:8 sh -ec '
+            dnf install -y gcc libstdc++
+            sh -c "$INSTALL_RUST $RUSTUP_TOOLCHAIN"
+            . ~/.cargo/env
+            node scripts/build.js'
+      - name: Test
+        if: matrix.libc != 'musl'
+        run: scripts/test-addon.sh
+      - name: Build and test with musl
+        if: matrix.libc == 'musl'
+        run: |
+          docker run --rm --init -v "$PWD:/source" -w /source -e RUSTUP_TOOLCHAIN -e INSTALL_RUST node:24-alpine sh -ec '
+            apk add build-base curl git git-daemon
+            sh -c "$INSTALL_RUST $RUSTUP_TOOLCHAIN"
             . ~/.cargo/env
             npm ci --ignore-scripts
-            node scripts/build.js
-            sh -c "$TRY_ADDON"'
-      - uses: actions/upload-artifact@v4
+            npm run build
+            scripts/test-addon.sh'
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.platform }}
           path: stricttest.${{ matrix.platform }}.node
           if-no-files-found: error
+          overwrite: true
 
+  # There is no token: each of the eight packages names this file as its trusted publisher, in its settings at the
+  # registry. Only a package that exists has settings, so a maintainer publishes a new name once by hand.
   publish:
     if: startsWith(github.ref, 'refs/tags/v')
     needs: [test, build]
     runs-on: ubuntu-24.04
+    permissions:
+      contents: read
+      id-token: write
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/setup-node@v5
-        with: { node-version: 24 }
-      - run: npm ci && rm ./*.node
-      - uses: actions/download-artifact@v5
+      - uses: actions/checkout@v7
+      # Trusted publishing needs npm 11.5.1, which Node 24 has.
+      - uses: actions/setup-node@v6
+        with: { node-version: 24, package-manager-cache: false }
+      - run: npm ci --ignore-scripts
+      - run: node scripts/bundle.js
+      - uses: actions/download-artifact@v8
         with: { merge-multiple: true }
-      - run: node scripts/stage-release.js "$GITHUB_REF_NAME"
-      - name: Publish the addons, then the package that needs them
-        env:
-          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
-        run: |
-          registry=$(npm config get registry)
-          npm config set "${registry#https:}:_authToken" "$NPM_TOKEN"
-          for folder in ./npm/* .; do npm publish "$folder"; done
+      - run: node scripts/stage-release.js "$GITHUB_REF_NAME" "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
+      - run: node scripts/publish.js

@@ -1,5 +1,8 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import fs from "node:fs";
+import { createServer } from "node:http";
+import { json } from "node:stream/consumers";
 import { test } from "node:test";
 
 import { checkout, Machine } from "../support/machine.js";
@@ -17,6 +20,14 @@ function copyCheckout(machine) {
   }
   machine.write({ "../source/package.json": { ...manifestIn(checkout), scripts: {} } });
   return copy;
+}
+
+const STAGE = ["node", "scripts/stage-release.js", `v${manifestIn(checkout).version}`, "https://example.invalid/a/b"];
+
+/** With empty addons for the other platforms. */
+function stage(machine, cwd) {
+  for (const platform of fs.readdirSync(`${cwd}/npm`)) fs.appendFileSync(`${cwd}/stricttest.${platform}.node`, "");
+  machine.ok(STAGE, { cwd });
 }
 
 test("the tarball holds what users need, passes publint and attw, and runs the README once installed", (t) => {
@@ -44,11 +55,9 @@ test("the tarball holds what users need, passes publint and attw, and runs the R
 test("a staged release finds its addon in the platform's package", (t) => {
   const machine = new Machine(t);
   const [npm, cwd] = [npmOf(machine), copyCheckout(machine)];
-  const stage = ["node", "scripts/stage-release.js", `v${manifestIn(checkout).version}`];
   const own = fs.globSync("*.node", { cwd })[0].split(".")[1];
-  assert.match(machine.run(stage, { cwd }).stderr, /\.node is missing/);
-  for (const platform of fs.readdirSync(`${cwd}/npm`)) fs.appendFileSync(`${cwd}/stricttest.${platform}.node`, "");
-  machine.ok(stage, { cwd });
+  assert.match(machine.run(STAGE, { cwd }).stderr, /\.node is missing/);
+  stage(machine, cwd);
   assert.equal(Object.keys(manifestIn(cwd).optionalDependencies).length, 7);
 
   fs.rmSync(machine.path("node_modules"), { recursive: true });
@@ -56,10 +65,50 @@ test("a staged release finds its addon in the platform's package", (t) => {
     .trim()
     .split("\n");
   npm(["install", ...tarballs.map((name) => `./${name}`)]);
-  assert.deepEqual(fs.globSync("*/*.node", { cwd: machine.path("node_modules") }), [
-    `stricttest-${own}/stricttest.${own}.node`,
+  assert.deepEqual(fs.globSync("**/*.node", { cwd: machine.path("node_modules") }), [
+    `@stricttest/${own}/stricttest.${own}.node`,
   ]);
   machine.passes(({ assert, findLeaks, isolated }) => isolated(() => assert.deepEqual(findLeaks(), [])));
+});
+
+test("a publication that failed halfway goes on where it stopped, and the main package comes last", async (t) => {
+  const machine = new Machine(t);
+  const cwd = copyCheckout(machine);
+  // Two platforms show as much as seven, and each costs several starts of npm.
+  for (const name of fs.readdirSync(`${cwd}/npm`).slice(2)) fs.rmSync(`${cwd}/npm/${name}`, { recursive: true });
+  stage(machine, cwd);
+
+  const published = new Map();
+  let refused = "@stricttest/darwin-x64";
+  const registry = createServer(async (request, response) => {
+    const name = decodeURIComponent(request.url.slice(1));
+    let status = published.has(name) ? 200 : 404;
+    if (request.method === "PUT") {
+      const upload = await json(request);
+      status = published.has(name) || name === refused ? 403 : 200;
+      if (status === 200) published.set(name, upload);
+    }
+    response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(published.get(name) ?? {}));
+  });
+  await once(registry.listen(0, "127.0.0.1"), "listening");
+  t.after(() => registry.close());
+  const address = `//127.0.0.1:${registry.address().port}/`;
+  machine.write({ "../npmrc": `registry=http:${address}\n${address}:_authToken=fake\nupdate-notifier=false\n` });
+  const env = { npm_config_userconfig: machine.path("../npmrc"), npm_config_cache: machine.path("../cache") };
+  const publish = () => machine.start(["node", "scripts/publish.js"], { cwd, env });
+
+  assert.equal(await publish().ended, 1);
+  assert.deepEqual([...published.keys()], ["@stricttest/darwin-arm64"]);
+  refused = undefined;
+  const again = publish();
+  assert.equal(await again.ended, 0, again.output);
+  assert.deepEqual([...published.keys()], ["@stricttest/darwin-arm64", "@stricttest/darwin-x64", "stricttest"]);
+  for (const { access, versions } of published.values()) {
+    assert.deepEqual(
+      [access, Object.values(versions)[0].repository.url],
+      ["public", "git+https://example.invalid/a/b.git"],
+    );
+  }
 });
 
 test("the loader, the manifests and the workflow name the same platforms", () => {

@@ -2,7 +2,8 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { test } from "node:test";
 
-import { Machine } from "../support/machine.js";
+import { platformOf } from "../../js/addon.js";
+import { Machine, needs } from "../support/machine.js";
 
 const LOAD = 'import("stricttest").catch((error) => console.log(error.code, error.message))';
 const addonOf = (machine) => fs.globSync(machine.path("node_modules/stricttest/*.node"))[0];
@@ -29,6 +30,31 @@ for (const [cause, prepare, message] of [
     assert.match(stdout, message);
   });
 }
+
+test("with musl installed, the loader knows which C library Node uses without the slow report", needs("linux"), () => {
+  const platformWith = (readFileSync, report) =>
+    platformOf({
+      platform: "linux",
+      arch: "x64",
+      getBuiltinModule: () => ({ existsSync: () => true, readFileSync }),
+      report,
+    });
+  const own = process.report.getReport().header.glibcVersionRuntime ? "linux-x64-gnu" : "linux-x64-musl";
+  assert.equal(platformWith(fs.readFileSync), own);
+  for (const [library, platform] of [
+    ["/usr/lib/x86_64-linux-gnu/libc.so.6", "linux-x64-gnu"],
+    ["/usr/lib64/libc-2.28.so (deleted)", "linux-x64-gnu"],
+    ["/lib/ld-musl-x86_64.so.1", "linux-x64-musl"],
+    ["/usr/lib/x86_64-linux-musl/libc.so", "linux-x64-musl"],
+  ]) {
+    assert.equal(
+      platformWith(() => `7f00-7f10 r-xp 00000000 fe:00 12 ${library}\n`),
+      platform,
+    );
+  }
+  const withoutProc = () => fs.readFileSync("/no/such/file");
+  assert.equal(platformWith(withoutProc, process.report), own);
+});
 
 test("without its addon the command exits 125 and runs nothing", (t) => {
   const machine = new Machine(t);

@@ -1,0 +1,27 @@
+// Joins the modules of js/ into dist/. Run it from the top of the checkout.
+import fs from "node:fs";
+
+import { build } from "rolldown";
+
+// One file for each entry point: every test file pays for the import, and each further module adds to it. Jest
+// cannot load an ES module, so it gets the same source as CommonJS.
+for (const entry of ["index.js", "register.js", "vitest.js", "cli.js", "index.cjs", "jest.cjs"]) {
+  await build({
+    input: `js/${entry.replace(".cjs", ".js")}`,
+    platform: "node",
+    external: ["vitest", "@jest/globals"],
+    output: {
+      file: `dist/${entry}`,
+      format: entry.endsWith(".cjs") ? "cjs" : "esm",
+      codeSplitting: false,
+      comments: false,
+    },
+  });
+}
+
+fs.chmodSync("dist/cli.js", 0o755);
+
+// TypeScript wants the declarations of the `require` entry in a file of their own.
+fs.copyFileSync("index.d.ts", "dist/index.d.cts");
+// The set-up entries are imported only for their effect.
+for (const file of ["register.d.ts", "vitest.d.ts", "jest.d.cts"]) fs.writeFileSync(`dist/${file}`, "export {};\n");

@@ -1,0 +1,14 @@
+#!/bin/sh
+# What each platform must pass with the addon that is built already, before that addon is published.
+set -eu
+
+npm run test:portable
+node dist/cli.js run --no-sandbox -- node --test examples/node.test.js
+node dist/cli.js doctor
+
+[ "$(uname)" = Linux ] || exit 0
+if node dist/cli.js guard -- true; then
+  node --import stricttest/register --test --test-concurrency=3 "__test__/guard/*.test.js"
+else
+  echo "::warning::The guard cannot start here, so its tests did not run on this addon."
+fi
