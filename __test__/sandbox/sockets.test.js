@@ -6,7 +6,7 @@ import net from "node:net";
 import { isRoot, Machine } from "../support/machine.js";
 import { bwrap, manyFiles, replaceBubblewrap, sandboxTest, stricttest } from "../support/sandbox.js";
 
-/** A server of the machine, which is closed before the machine is checked. */
+/** A server of the machine. */
 async function serve(path) {
   const server = net.createServer((socket) => socket.destroy()).listen({ path, writableAll: true });
   await once(server, "listening");

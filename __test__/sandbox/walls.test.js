@@ -220,3 +220,23 @@ sandboxTest("a home of / or /tmp hides nothing, and shows nothing", (t) => {
     assert.equal(machine.ok(inSandbox("ls .."), { env: { HOME } }).stdout.includes("beside"), false);
   }
 });
+
+sandboxTest("a home under /usr is empty but for its project, although /usr is shown", (t) => {
+  const machine = new Machine(t, { files: { "~/app/package.json": {} } });
+  const [node, command, ...rest] = inSandbox("touch new; ls -A .. .");
+  const mounts = `mount --bind ${machine.root} /usr/local/etc; cd /usr/local/etc/home/app`;
+  const env = { HOME: "/usr/local/etc/home" };
+  const { stdout } = machine.ok(withOwnMounts(mounts, [node, machine.path(command), ...rest]), { env });
+  assert.equal(stdout, ".:\nnew\npackage.json\n\n..:\napp\n");
+});
+
+sandboxTest("a package manager's programs run, although the floor has moved its folder", (t) => {
+  const machine = new Machine(t, {
+    files: { "~/pnpm/tool": '#!/bin/sh\ncat "${0%/*}/global/data"', "~/pnpm/global/data": "ran" },
+  });
+  const PNPM_HOME = machine.path("~/pnpm");
+  assert.equal(
+    machine.ok(inSandbox("tool"), { env: { PNPM_HOME, PATH: `${PNPM_HOME}:${machine.env.PATH}` } }).stdout,
+    "ran",
+  );
+});

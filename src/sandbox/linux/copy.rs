@@ -26,7 +26,6 @@ const FILES_WORTH_A_THREAD: usize = 32;
 /// Differs once a file has been written to, moved, or replaced by another.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Fingerprint {
-    inode: u64,
     size: u64,
     modified: (i64, i64),
     changed: (i64, i64),
@@ -35,7 +34,6 @@ pub struct Fingerprint {
 impl Fingerprint {
     pub fn of(found: &Metadata) -> Self {
         Self {
-            inode: found.ino(),
             size: found.size(),
             modified: (found.mtime(), found.mtime_nsec()),
             changed: (found.ctime(), found.ctime_nsec()),

@@ -78,16 +78,17 @@ fn environment(job: &Job, home: &Path, temporary_directory: &Path) -> Result<Sna
 
 fn copy_trees(job: &Job, plan: &AccessPlan, outputs: &Outputs, into: &mut Scratch) -> Result<()> {
     let copies_all = job.options.copy.or(job.facts.project.config.copy) == Some(true);
+    let bases = outputs.bases();
     let may_overlay = |folder: &Path| {
         let is_cache = plan.explain(folder).access == Access::Write;
         let is_kept_as_is = is_cache || (stays_in_place(folder) && folder != plan.project);
-        !copies_all && is_kept_as_is && !outputs.names(folder)
+        !copies_all && is_kept_as_is && !outputs.names(folder) && !bases.contains(&folder)
     };
-    let changeable = plan.rules().filter(|rule| rule.access.is_worked_on());
-    let mut trees: Vec<_> = changeable.map(|rule| &rule.path).collect();
+    let worked_on = plan.rules().filter(|rule| rule.access.is_worked_on());
+    let mut trees: Vec<_> = worked_on.map(|rule| &rule.path).collect();
     trees.dedup_by(|inner, outer| inner.starts_with(outer));
     for tree in trees {
-        into.add(tree, &may_overlay, &outputs.bases())?;
+        into.add(tree, &may_overlay, &bases)?;
     }
     Ok(())
 }

@@ -26,10 +26,9 @@ impl Outputs {
     /// Refuses, before anything runs, an output that could not be copied back.
     pub fn of(job: &Job, project: &Path) -> Result<Self> {
         let mut named = Vec::new();
-        for path in [&job.facts.project.config.output, &job.options.output] {
-            for path in path {
-                named.push(Output::parse(paths::clean(path), project)?);
-            }
+        let from_manifest = job.facts.project.config.output.iter();
+        for path in from_manifest.chain(&job.options.output) {
+            named.push(Output::parse(paths::clean(path), project)?);
         }
         Ok(Self {
             project: project.to_owned(),

@@ -114,7 +114,7 @@ impl Scratch {
         create_folder(&overlay.work)?;
         let mut copied = tool_caches(real);
         copied.extend(always_copied.iter().map(PathBuf::from));
-        copied.retain(|path| path.starts_with(real) && path != real);
+        copied.retain(|path| path.starts_with(real));
         copied.sort();
         copied.dedup_by(|inner, outer| inner.starts_with(outer));
         for path in copied {
