@@ -72,7 +72,7 @@ impl std::borrow::Borrow<OsStr> for Name {
 /// One spelling for all the names that mean the same variable: Windows ignores case, and so does npm.
 pub fn fold(name: &str) -> Cow<'_, str> {
     const NPM: &str = "NPM_CONFIG_";
-    let is_npm = |start: &str| start.eq_ignore_ascii_case(NPM);
+    let is_npm = |start: &str| start.starts_with(['n', 'N']) && start.eq_ignore_ascii_case(NPM);
     if cfg!(windows) || name.get(..NPM.len()).is_some_and(is_npm) {
         Cow::Owned(name.to_ascii_uppercase())
     } else {

@@ -46,8 +46,12 @@ impl Grants {
         }
     }
 
+    pub fn has_given(&self) -> bool {
+        !self.given.is_empty()
+    }
+
     pub fn was_given(&self, name: &str, value: Option<&OsStr>) -> bool {
-        !self.given.is_empty() && self.given.contains(&fingerprint(name, value))
+        self.has_given() && self.given.contains(&fingerprint(name, value))
     }
 
     pub fn cover(&self, name: &str, value: &OsStr) -> bool {

@@ -169,6 +169,13 @@ pub fn words_of(name: &str) -> impl Iterator<Item = &str> {
     parts.filter(|word| !word.is_empty())
 }
 
+/// Every name of the environment comes here for each test, and the last letter rules out most endings at once.
+fn has_secret_ending(word: &str) -> bool {
+    let last_letter = word.as_bytes().last();
+    let fits = |ending: &&str| ending.as_bytes().last() == last_letter && word.ends_with(ending);
+    ENDINGS.iter().any(fits)
+}
+
 pub fn name_reads_as_secret(name: &str) -> bool {
     let name = in_capitals(name);
     let mut before = "";
@@ -177,7 +184,7 @@ pub fn name_reads_as_secret(name: &str) -> bool {
     for word in words_of(&name) {
         before = last;
         last = word;
-        has_secret_word |= ENDINGS.iter().any(|ending| word.ends_with(ending));
+        has_secret_word |= has_secret_ending(word);
         has_secret_word |= matches!(word, "KEY" | "KEYS" | "TOKENS") && OF_ACCESS.contains(&before);
     }
     if has_secret_word {
@@ -215,12 +222,14 @@ pub fn may_be_service_token(name: &str, value: &str) -> bool {
 }
 
 pub fn value_holds_secret(value: &str) -> bool {
-    // Nothing below fits in less than `pw=x`.
-    if value.len() < 4 {
-        return false;
-    }
-    if looks_like_real_token(value) || value.contains("PRIVATE KEY-----") {
+    const SHORTEST_KEY: usize = 20;
+    if value.len() >= SHORTEST_KEY
+        && (looks_like_real_token(value) || value.contains("PRIVATE KEY-----"))
+    {
         return true;
+    }
+    if !value.bytes().any(|byte| byte == b':' || byte == b'=') {
+        return false;
     }
     if !value.contains("://") {
         return assigns_password(value) && !value.split([';', ' ']).any(names_local_server);
@@ -246,7 +255,7 @@ fn assigns_password(text: &str) -> bool {
         None | Some((_, "")) => false,
         Some((key, _)) => key.eq_ignore_ascii_case("pwd") || name_reads_as_secret(key),
     };
-    text.contains('=') && text.split(['?', '&', ';', ' ']).any(is_password)
+    text.split(['?', '&', ';', ' ']).any(is_password)
 }
 
 fn names_local_server(part: &str) -> bool {

@@ -90,7 +90,7 @@ impl Planning<'_> {
 
     /// Whether an outer floor's options chose the variable's present value, or its absence.
     fn was_given(&self, name: &str) -> bool {
-        self.outer.was_given(name, self.env.get(name))
+        self.outer.has_given() && self.outer.was_given(name, self.env.get(name))
     }
 
     fn is_chosen(&self, name: &str) -> bool {

@@ -1,5 +1,6 @@
 //! The fate of one variable that a floor does not set.
 
+use std::borrow::Cow;
 use std::ffi::OsStr;
 
 use super::rules::{self, Class};
@@ -83,12 +84,16 @@ impl<'a> Judge<'a> {
 
     pub fn verdict(&self, name: &Name, raw_value: &OsStr) -> Verdict {
         let folded = name.folded();
+        // The first is much the faster of the two.
+        let value = raw_value
+            .to_str()
+            .map_or_else(|| raw_value.to_string_lossy(), Cow::from);
         let listed = rules::by_name(&folded);
         let rule = listed.or_else(|| rules::by_prefix(&folded));
         let variable = Variable {
             name,
             folded: &folded,
-            value: &raw_value.to_string_lossy(),
+            value: &value,
             class: rule.map(|rule| rule.class),
             raw_value,
             reason: rule.map_or("nothing says that it is harmless or harmful", |rule| {
