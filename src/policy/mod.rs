@@ -10,6 +10,8 @@ mod plan;
 mod planning;
 #[cfg(target_os = "linux")]
 pub mod project;
+#[cfg(test)]
+mod properties;
 mod request;
 pub mod rules;
 mod settings;

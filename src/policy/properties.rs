@@ -1,0 +1,155 @@
+//! What holds for the plan of any environment.
+
+use std::path::{Path, PathBuf};
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::RngSeed;
+
+use super::{Places, Request, Scope, is_set_by_floor};
+use crate::base::env::{self, Snapshot};
+use crate::base::options::{Options, Pattern};
+use crate::base::secrets::CREDENTIAL_VARS;
+use crate::base::throwaway::LOOSE_HOME_PREFIX;
+use crate::facts::{Developer, Facts};
+
+/// In every value that must not reach a test.
+const REAL: &str = "the-real";
+
+fn at_root(name: &str) -> PathBuf {
+    std::path::absolute("/").unwrap().join(name)
+}
+
+fn dangerous_variable() -> impl Strategy<Value = (String, String)> {
+    let home = at_root(REAL).display().to_string();
+    let known = [
+        "HISTFILE",
+        "GIT_CONFIG_GLOBAL",
+        "NPM_CONFIG_PREFIX",
+        "BROWSER",
+        "PNPM_HOME",
+        "GRADLE_USER_HOME",
+    ];
+    let names = prop_oneof![
+        select(&CREDENTIAL_VARS[..]).prop_map(String::from),
+        select(known.to_vec()).prop_map(String::from),
+        "APP_[0-9]{1,3}_(TOKEN|PASSWORD|API_KEY)",
+        "(GIT|npm_config|NPM_CONFIG)_[0-9]{1,3}",
+    ];
+    let values = prop_oneof![
+        Just(format!("postgres://app:{REAL}@db.example.invalid/shop")),
+        "(--config=|/usr:|)".prop_map(move |before| format!("{before}{home}/.app")),
+    ];
+    prop_oneof![(names, Just(REAL.to_owned())), ("APP_[0-9]{1,3}", values)]
+}
+
+fn environment() -> impl Strategy<Value = Snapshot> {
+    let any_variable = ("(PLAIN|DB)_[0-9]{1,2}", "[^\0]{0,20}");
+    vec(prop_oneof![dangerous_variable(), any_variable], 0..40).prop_map(|variables| {
+        let mut env: Snapshot = variables.into_iter().collect();
+        env.set(env::HOME, at_root(REAL));
+        env
+    })
+}
+
+fn options() -> impl Strategy<Value = Options> {
+    let patterns = |choices: &'static [&str]| vec(select(choices).prop_map(Pattern::new), 0..2);
+    let keep = patterns(&["PLAIN_*", "PLAIN_1", "DB_*"]);
+    let unset = patterns(&["PLAIN_1*", "APP_*", "DB_*", "npm_config_*"]);
+    let name = select(&["GITHUB_TOKEN", "NPM_CONFIG_PREFIX", "PLAIN_2", "BROWSER"][..]);
+    let given = vec(
+        (
+            name.prop_map(String::from),
+            proptest::option::of("[a-z]{1,4}"),
+        ),
+        0..3,
+    );
+    (keep, unset, given).prop_map(|(keep, unset, env)| Options {
+        keep,
+        unset,
+        env,
+        ..Options::default()
+    })
+}
+
+fn whole_scope() -> impl Strategy<Value = Scope> {
+    select(&[Scope::TEST, Scope::PROCESS][..])
+}
+
+fn facts_of(env: &Snapshot) -> Facts {
+    let origin = [(env::HOME, at_root(REAL))].into_iter().collect();
+    Facts {
+        developer: Developer::at(origin),
+        inherited: env.clone(),
+        ..Facts::default()
+    }
+}
+
+fn under_floor(scope: Scope, facts: &Facts, options: &Options, env: &Snapshot) -> Snapshot {
+    let places = Places::at(&at_root(LOOSE_HOME_PREFIX), Path::new("tmp"));
+    let plan = Request::new(scope, facts, options).plan(&places, env);
+    plan.unwrap().applied_to(env)
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 128,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn nothing_real_is_left(env in environment(), options in options(), scope in whole_scope()) {
+        for (name, value) in under_floor(scope, &facts_of(&env), &options, &env).iter() {
+            prop_assert!(!value.to_string_lossy().contains(REAL), "{name:?} shows");
+        }
+    }
+
+    #[test]
+    fn no_database_is_left_unselected(env in environment(), options in options(), scope in whole_scope()) {
+        let floor = under_floor(scope, &facts_of(&env), &options, &env);
+        for (name, _) in env.iter().filter(|(name, _)| name.text().starts_with("DB_")) {
+            prop_assert!(floor.value(name).is_some(), "{name:?} is gone");
+        }
+    }
+
+    #[test]
+    fn an_inner_floor_undoes_no_choice(env in environment(), options in options(), scope in whole_scope()) {
+        let outer = under_floor(scope, &facts_of(&env), &options, &env);
+        // A child process knows only what it inherits.
+        for facts in [facts_of(&env), facts_of(&outer)] {
+            let inner = under_floor(Scope::TEST, &facts, &Options::default(), &outer);
+            let mut changes = outer.changes_to(&inner);
+            changes.retain(|(name, _)| !is_set_by_floor(&name.folded()));
+            prop_assert_eq!(changes, []);
+        }
+    }
+
+    #[test]
+    fn the_changes_between_environments_lead_from_one_to_the_other(from in environment(), to in environment()) {
+        let mut result = from.clone();
+        from.changes_to(&to).into_iter().for_each(|change| result.apply(change));
+        prop_assert_eq!(result, to);
+    }
+}
+
+#[test]
+fn only_inherited_variables_that_go_count_as_withheld() {
+    let names = [
+        "HOME",
+        "BROWSER",
+        "PATH",
+        "GH_TOKEN",
+        "PGDATABASE",
+        "UNKNOWN",
+    ];
+    let env = names.map(|name| (name, "x")).into_iter().collect();
+    let facts = facts_of(&env);
+    let options = Options::default();
+    for (scope, count) in [(Scope::TEST, 1), (Scope::PROCESS, 3)] {
+        let plan = Request::new(scope, &facts, &options).plan(&Places::default(), &env);
+        assert_eq!(plan.unwrap().withheld(), count);
+    }
+}
