@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { test } from "node:test";
 
-import { checkout, Machine } from "../support/machine.js";
+import { checkout, Machine, needs } from "../support/machine.js";
 import { codeIn, follow, page, rowsOf, section, sectionsOf } from "../support/manual.js";
 import { RUNNERS } from "../support/runners.js";
 import { sandboxTest, stricttest } from "../support/sandbox.js";
@@ -35,7 +35,7 @@ test("every link between the pages leads to a file and a heading", () => {
   );
   for (const [target, anchor] of links) {
     const anchors = sectionsOf(target).map((text) =>
-      text.split("\n")[0].toLowerCase().replaceAll("'", "").replaceAll(" ", "-"),
+      text.split("\n")[0].toLowerCase().replaceAll(/[',]/g, "").replaceAll(" ", "-"),
     );
     assert.ok(!anchor || anchors.includes(anchor), `${target}#${anchor}`);
   }
@@ -49,8 +49,10 @@ test("the package, its types and the API page have the same exports and error co
     declared.filter((name) => !page("docs/api.md").includes(`\`${name}`)),
     [],
   );
+  const files = fs.readdirSync(`${checkout}/src/base/error`).filter((name) => name.endsWith(".rs"));
+  const errors = files.map((name) => page(`src/base/error/${name}`)).join();
   const codes = (text) => [...new Set(text.match(/ERR_STRICTTEST_\w+/g))].sort();
-  assert.deepEqual([codes(types), codes(page("docs/api.md"))], Array(2).fill(codes(page("src/base/error/mod.rs"))));
+  assert.deepEqual([codes(types), codes(page("docs/api.md"))], Array(2).fill(codes(errors)));
 });
 
 test("the table of caches and their type agree with KNOWN_VARS", () => {
@@ -67,26 +69,35 @@ test("the table of caches and their type agree with KNOWN_VARS", () => {
   );
 });
 
-test("the table of what a floor sets agrees with a floor", (t) => {
-  const { stdout } = new Machine(t).passes(({ environment, isolated }) => {
+const STAND_INS = rowsOf(section("docs/variables.md", "Given a harmless value"));
+const namesIn = (rows) => rows.flatMap(([names]) => codeIn(names));
+
+test("the tables of what a floor sets agree with a floor", needs("linux"), (t) => {
+  const env = { PNPM_HOME: "x", BUN_INSTALL: "x", MISE_DATA_DIR: "x" };
+  const machine = new Machine(t, { env, files: { "pnpm-lock.yaml": "" } });
+  const { stdout } = machine.passes(({ environment, isolated }) => {
     const before = environment();
     console.log(
       JSON.stringify(Object.entries(isolated(environment)).filter(([name, value]) => before[name] !== value)),
     );
   });
-  const set = Object.fromEntries(JSON.parse(stdout).filter(([name]) => !/^GIT_CONFIG_(KEY|VALUE)/.test(name)));
-  const rows = rowsOf(section("docs/variables.md", "Set"));
-  assert.deepEqual(rows.flatMap(([names]) => codeIn(names)).sort(), Object.keys(set).sort());
+  const set = Object.fromEntries(
+    JSON.parse(stdout).filter(([name]) => !/^GIT_CONFIG_(KEY|VALUE)|^MISE_NO_ENV/.test(name)),
+  );
+  const hasSession = fs.existsSync(`/run/user/${process.getuid()}`);
+  const due = STAND_INS.filter(([, , where]) => hasSession || !where.includes("/run/user"));
+  const rows = [...rowsOf(section("docs/variables.md", "Set")), ...due];
+  assert.deepEqual(namesIn(rows).sort(), Object.keys(set).sort());
   for (const [names, value] of rows.filter(([, value]) => /^`[^`]*`$/.test(value))) {
     for (const name of codeIn(names)) assert.equal(`\`${set[name]}\``, value);
   }
 });
 
-test("the tables of rules list every name in the code, under what doctor says becomes of it", (t) => {
+test("the tables of rules list every name in the code, under what doctor says becomes of it", needs("unix"), (t) => {
   const fates = {
     "Removed by every floor": "removed removed",
     "Left by every floor": "stays stays",
-    "Removed by the process floor and the sandbox": "stays removed",
+    "Removed by the process floor, the guard and the sandbox": "stays removed",
   };
   const documented = Object.entries(fates).flatMap(([title, fate]) =>
     rowsOf(section("docs/variables.md", title)).flatMap(([, names]) => codeIn(names).map((name) => [name, fate])),
@@ -96,7 +107,8 @@ test("the tables of rules list every name in the code, under what doctor says be
   );
   assert.deepEqual(documented.map(([name]) => name).sort(), [...inCode, ...api.CREDENTIAL_VARS].sort());
 
-  const samples = Object.fromEntries(documented.map(([name, fate]) => [name.replace("*", "x"), fate]));
+  const swept = documented.filter(([name]) => !namesIn(STAND_INS).includes(name));
+  const samples = Object.fromEntries(swept.map(([name, fate]) => [name.replace("*", "x"), fate]));
   const machine = new Machine(t);
   // Set after Node has started, since many of them would change how it starts.
   machine.write({
