@@ -20,9 +20,8 @@ test("a wrong argument is a TypeError that names it, and nothing has changed", (
       [{ env: new Map([["A", "b"]]) }, /options\.env must be a plain object/],
       [{ env: { "A=B": "" } }, /options\.env has a name/],
       [{ env: { A: "x\0" } }, /options\.env\.A must not contain a NUL/],
-      [{ env: { HOME: undefined } }, /fall back to the real home/],
+      [{ env: { HOME: undefined, USERPROFILE: undefined } }, /fall back to the real home/],
       [{ keep: ["GITHUB_TOKEN"] }, /keep\[0\] names GITHUB_TOKEN/],
-      [{ keep: ["HOME"] }, /which the floor sets/],
       [{ unset: ["A*B"] }, /unset\[0\]/],
       [{ files: { a: 1 } }, /files\["a"\] must be a string or a Uint8Array/],
       [{ files: { a: "", "a/b": "" } }, /cannot exist together/],
@@ -43,6 +42,10 @@ test("a wrong argument is a TypeError that names it, and nothing has changed", (
     ];
     for (const [call, message] of calls) assert.throws(call, { name: "TypeError", message, stack: /subject\.js/ });
     assert.deepEqual([environment(), fs.readdirSync(real.tmp)], [before, []]);
+
+    const message = /keep\[0\] names HOME, which the floor sets/;
+    assert.throws(() => isolate({ after() {} }, { keep: ["HOME"] }), { name: "TypeError", message });
+    assert.deepEqual(environment(), before);
   });
 });
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { Machine } from "../support/machine.js";
+import { Machine, needs } from "../support/machine.js";
 
 test("what the suite sets after the import stays, apart from credentials and redirectors", (t) => {
   new Machine(t).passes(({ assert, env, isolated }) => {
@@ -15,16 +15,35 @@ test("what the suite sets after the import stays, apart from credentials and red
   });
 });
 
-test("what the npm script assigns stays, unless it only passes the shell's secret on", (t) => {
-  const scripts = {
-    test: "A_SECRET='a b' GITLAB_TOKEN=$GITLAB_TOKEN npm run inner",
-    inner: "export B_SECRET=b; node subject.js",
-  };
-  const machine = new Machine(t, { files: { "package.json": { type: "module", scripts } } });
-  machine.module(({ env, isolated }) =>
-    isolated(() => console.log([env.A_SECRET, env.B_SECRET, env.GITLAB_TOKEN].join())),
+test(
+  "a literal of an npm script stays, but not what the shell computed or what looks real",
+  needs("npm", "sh"),
+  (t) => {
+    const scripts = {
+      test: `A_SECRET='a b' OPENAI_API_KEY=dummy COPY_TOKEN=$GITHUB_TOKEN GH_TOKEN=ghp_${"0".repeat(36)} npm run inner`,
+      inner: "export B_SECRET=b; GITLAB_TOKEN=${GITLAB_TOKEN:-fake} node subject.js",
+    };
+    const machine = new Machine(t, { files: { "package.json": { type: "module", scripts } } });
+    machine.module(({ env, isolated }) =>
+      isolated(() =>
+        console.log(
+          [env.A_SECRET, env.B_SECRET, env.OPENAI_API_KEY, env.COPY_TOKEN, env.GH_TOKEN, env.GITLAB_TOKEN].join(),
+        ),
+      ),
+    );
+    assert.equal(machine.npm(["test", "-s"]), "a b,b,dummy,,,\n");
+  },
+);
+
+test("so does what a script sets in the syntax of cmd", needs("windows"), (t) => {
+  const machine = new Machine(t);
+  const subject = machine.module(({ env, isolated }) =>
+    isolated(() => console.log([env.GH_TOKEN, env.A_SECRET].join())),
   );
-  assert.equal(machine.npm(["test", "-s"]), "a b,b,\n");
+  const script = `set GH_TOKEN=1 && set "A_SECRET=C:\\a b" && node ${subject}`;
+  const options = { env: { npm_lifecycle_script: script }, windowsVerbatimArguments: true };
+  const { stdout } = machine.ok([process.env.ComSpec, "/d", "/s", "/c", `"${script}"`], options);
+  assert.equal(stdout, "1 ,C:\\a b\n");
 });
 
 test("what --env-file loads stays, but not the shell's value that wins over it", (t) => {
@@ -33,7 +52,7 @@ test("what --env-file loads stays, but not the shell's value that wins over it",
     ({ env, isolated }) => isolated(() => console.log(env.JWT_SECRET, env.GITLAB_TOKEN)),
     { flags: ["--env-file", ".env.test"] },
   );
-  assert.equal(stdout, "fake undefined\n");
+  assert.equal(stdout, "fake removed-by-stricttest.invalid\n");
 });
 
 test("what an outer floor let in stays in the floors inside it, in children too", (t) => {
@@ -41,11 +60,12 @@ test("what an outer floor let in stays in the floors inside it, in children too"
   machine.module(({ env, isolated }) => isolated(() => console.log(env.GITHUB_TOKEN, env.GITLAB_TOKEN, env.GOCACHE)), {
     name: "child.js",
   });
-  machine.passes(({ assert, env, isolated, real, REAL, run }) =>
+  machine.passes(({ assert, env, isolated, REAL, run }) =>
     isolated(
       () =>
         isolated(() => {
-          assert.equal(run("node", "child.js"), `fake ${REAL} ${real.home}/.cache/go-build`);
+          assert.equal(run(process.execPath, "child.js"), `fake ${REAL} ${env.GOCACHE}`);
+          assert.match(env.GOCACHE, /go-build$/);
           env.GITHUB_TOKEN = "another";
           isolated(() => assert.equal(env.GITHUB_TOKEN, undefined));
         }),

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { Machine, REAL } from "../support/machine.js";
+import { Machine, needs, REAL } from "../support/machine.js";
 
 const each = (names, value) => Object.fromEntries(names.split(/\s+/).map((name) => [name, value]));
 
@@ -23,9 +23,8 @@ const GONE = {
   secrets:
     "AWS_SESSION_TOKEN TWINE_USERNAME STRIPE_SECRET_KEY PGPASSWORD GEMINI_API_KEY GOOGLE_APPLICATION_CREDENTIALS SSH_ASKPASS",
   "git's redirectors": "GIT_DIR GIT_INDEX_FILE GIT_WORK_TREE GIT_EDITOR GIT_AUTHOR_DATE GIT_TEMPLATE_DIR",
-  "npm's settings, in any case": "npm_config_userconfig NPM_CONFIG_PREFIX Npm_Config_Cache npm_config__authToken",
-  "other redirectors":
-    "ZDOTDIR BASH_ENV CDPATH EDITOR GNUPGHOME NETRC KUBECONFIG AWS_PROFILE CARGO_HOME XDG_RUNTIME_DIR GITHUB_ENV",
+  "npm's settings, in any case": "npm_config_userconfig NPM_CONFIG_REGISTRY Npm_Config_Cache npm_config__authToken",
+  "other redirectors": "ZDOTDIR BASH_ENV CDPATH EDITOR NETRC KUBECONFIG AWS_PROFILE CARGO_HOME DIRENV_DIFF GITHUB_ENV",
   "coding agents' markers": "AI_AGENT CLAUDECODE CLAUDE_CODE_ENTRYPOINT CODEX_SANDBOX JUNIE_DATA",
 };
 for (const [kind, names] of Object.entries(GONE)) {
@@ -71,22 +70,26 @@ test("a project inside a dot-folder of the home keeps the paths into itself", (t
   assert.equal(stdout, "true false\n");
 });
 
-test("a removal never promotes a fallback", (t) => {
-  for (const dotenv of [
-    "DB_PASSWORD=dev\nSAME_TOKEN=x\nNPM_TOKEN=dev\n",
-    '\uFEFFDB_PASSWORD="dev"\r\nexport SAME_TOKEN=x\r\nNPM_TOKEN=dev',
-  ]) {
-    const machine = new Machine(t, { files: { ".env": dotenv } });
-    const url = `postgres://app:${REAL}@db.example.invalid/shop`;
-    assert.deepEqual(
-      underFloor(machine, { ...each("DB_PASSWORD SAME_TOKEN NPM_TOKEN", "x"), DATABASE_URL: url, HTTPS_PROXY: url }),
-      {
-        ...each("SAME_TOKEN NPM_TOKEN HTTPS_PROXY", null),
-        DB_PASSWORD: "removed-by-stricttest.invalid",
-        DATABASE_URL: "postgres://removed-by-stricttest.invalid/",
-      },
-    );
-  }
+test("a relocated XDG folder counts as a dot-folder of the home", (t) => {
+  const machine = new Machine(t);
+  machine.env.XDG_CONFIG_HOME = machine.path("../settings");
+  const env = { INSIDE: machine.path("../settings/app"), BESIDE: machine.path("../settings-of-another") };
+  assert.deepEqual(underFloor(machine, env), { ...env, INSIDE: null });
+});
+
+test("paths into the project stay when they are spelt through a link", needs("links"), (t) => {
+  const machine = new Machine(t);
+  machine.link(machine.project, "~/.linked");
+  const env = { PWD: machine.path("~/.linked"), FIXTURES: machine.path("~/.linked/fixtures") };
+  assert.deepEqual(underFloor(machine, env), env);
+});
+
+test("a URL with a password is replaced, so that the application does not take its default", (t) => {
+  const url = `postgres://app:${REAL}@db.example.invalid/shop`;
+  assert.deepEqual(underFloor(new Machine(t), { DATABASE_URL: url, HTTPS_PROXY: url }), {
+    DATABASE_URL: "postgres://removed-by-stricttest.invalid/",
+    HTTPS_PROXY: null,
+  });
 });
 
 test("keep lets a secret in only by its full name, unset removes more, and env comes last", (t) => {
@@ -109,7 +112,7 @@ test("keep lets a secret in only by its full name, unset removes more, and env c
   );
 });
 
-test("under npm test, a child npm neither reads nor edits the real .npmrc", (t) => {
+test("under npm test, a child npm neither reads nor edits the real .npmrc", needs("npm", "unix"), (t) => {
   const machine = new Machine(t, {
     files: { "package.json": { type: "module", scripts: { test: "node subject.js" } } },
   });

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
+import path from "node:path";
 import { test } from "node:test";
 
-import { Machine, REAL } from "../support/machine.js";
+import { Machine, needs, REAL } from "../support/machine.js";
 
 const flags = ["--import=stricttest/register"];
 
@@ -39,19 +40,28 @@ test("the environment is assembled from the allowlist, the suite's own settings 
   assert.deepEqual(env, { ...env, ...stays, ...placeholders, GIVEN: "1", FROM_FILE: "1", STRICTTEST_HOME: env.HOME });
 });
 
-test("the home starts empty, git works on it, and the environment is never restored", (t) => {
-  new Machine(t).passes(({ assert, entriesUnder, env, fs, git, isolated, isolateProcess, processIsolated, real }) => {
+test("the home starts empty, and the environment is never restored", (t) => {
+  new Machine(t).passes(({ assert, entriesUnder, env, fs, isolated, isolateProcess, path, processIsolated }) => {
     assert.equal(processIsolated(), false);
     const { home, release } = isolateProcess({ env: { NPM_TOKEN: "fake" } });
-    git("init", "-q", `${real.tmp}/repo`);
-    git("-C", `${real.tmp}/repo`, "commit", "-q", "--allow-empty", "-m", "one");
     isolated(() => assert.deepEqual([env.HOME === home, env.NPM_TOKEN], [false, "fake"]), { files: { a: "" } });
-    assert.deepEqual([processIsolated(), entriesUnder(home), env.XDG_CONFIG_HOME], [true, [], `${home}/.config`]);
+    const entries = entriesUnder(home).filter((name) => process.platform !== "win32" || !name.startsWith("AppData"));
+    assert.deepEqual([processIsolated(), entries, env.XDG_CONFIG_HOME], [true, [], path.join(home, ".config")]);
     release();
     release();
     assert.deepEqual([fs.existsSync(home), env.HOME, env.GITHUB_TOKEN], [false, home, undefined]);
     assert.notEqual(isolateProcess().home, home);
   });
+});
+
+test("git works on that home, and leaves it empty", needs("git"), (t) => {
+  new Machine(t).passes(
+    ({ git, real }) => {
+      git("init", "-q", `${real.tmp}/repo`);
+      git("-C", `${real.tmp}/repo`, "commit", "-q", "--allow-empty", "-m", "one");
+    },
+    { flags },
+  );
 });
 
 test("a child adopts its parent's floor: it changes nothing and removes nothing", (t) => {
@@ -67,7 +77,7 @@ test("a child adopts its parent's floor: it changes nothing and removes nothing"
   machine.passes(
     ({ assert, env, fs, run }) => {
       env.CHOSEN_TOKEN = "fake";
-      assert.equal(run("node", "child.js"), `${env.HOME} true fake`);
+      assert.equal(run(process.execPath, "child.js"), `${env.HOME} true fake`);
       assert.ok(fs.existsSync(env.HOME));
     },
     { flags },
@@ -86,7 +96,7 @@ test("a stale, hand-set or borrowed STRICTTEST_HOME never turns the floor off", 
   other.child.stdin.end();
   await other.ended;
   for (const line of seen)
-    assert.ok(line.startsWith(`undefined${machine.tmp}/stricttest-`) && !line.includes(live), line);
+    assert.ok(line.startsWith(`undefined${path.join(machine.tmp, "stricttest-")}`) && !line.includes(live), line);
 });
 
 test("isolateProcess is refused under a test floor, whose release would undo it", (t) => {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { Machine, REAL } from "../support/machine.js";
+import { Machine, needs, REAL } from "../support/machine.js";
 
 test("findLeaks names each way to the developer's state, and no value", (t) => {
   const { stdout } = new Machine(t, { env: { GIT_DIR: REAL } }).passes(({ findLeaks }) =>
@@ -13,7 +13,7 @@ test("findLeaks names each way to the developer's state, and no value", (t) => {
 });
 
 test("it is empty under an intact floor, whatever the options let in, and notices damage", (t) => {
-  new Machine(t).passes(({ assert, env, findLeaks, fs, isolated, isolateProcess, real }) => {
+  new Machine(t).passes(({ assert, env, findLeaks, isolated, isolateProcess, real }) => {
     const options = {
       keep: ["GITLAB_TOKEN"],
       env: { GH_TOKEN: "fake", GIT_ALLOW_PROTOCOL: "file:http" },
@@ -21,8 +21,6 @@ test("it is empty under an intact floor, whatever the options let in, and notice
     };
     isolated(() => {
       assert.deepEqual(findLeaks(`${env.HOME}/not/yet`), []);
-      fs.symlinkSync(real.home, `${env.HOME}/out`);
-      assert.deepEqual(findLeaks(`${env.HOME}/out/new`), [`${env.HOME}/out/new resolves outside the throwaway home`]);
       Object.assign(env, { XDG_DATA_HOME: real.home, NPM_TOKEN: "back" });
       assert.deepEqual(
         findLeaks().map((line) => line.split(" ")[0]),
@@ -34,7 +32,31 @@ test("it is empty under an intact floor, whatever the options let in, and notice
   });
 });
 
-test("entriesUnder lists files, folders and links, sorted, and follows no link", (t) => {
+test("it follows links, and takes one that leads nowhere for a way out", needs("links"), (t) => {
+  new Machine(t).passes(({ assert, env, findLeaks, fs, isolated, path, real }) =>
+    isolated(() => {
+      const [out, loop] = ["out", "loop"].map((name) => path.join(env.HOME, name));
+      fs.symlinkSync(real.home, out);
+      fs.symlinkSync(loop, loop);
+      for (const way of [path.join(out, "new"), loop]) {
+        assert.deepEqual(findLeaks(way), [`${way} resolves outside the throwaway home`]);
+      }
+      env.XDG_DATA_HOME = out;
+      assert.deepEqual(findLeaks(), ["XDG_DATA_HOME is outside the throwaway home"]);
+    }),
+  );
+});
+
+test("it compares paths without regard to case where the platform does", needs("windows"), (t) => {
+  new Machine(t).passes(({ assert, env, findLeaks, isolated }) =>
+    isolated(() => {
+      env.APPDATA = env.APPDATA.toUpperCase();
+      assert.deepEqual(findLeaks(env.HOME.toUpperCase(), env.HOME.toLowerCase()), []);
+    }),
+  );
+});
+
+test("entriesUnder lists files, folders and links, sorted, and follows no link", needs("links"), (t) => {
   const machine = new Machine(t, { files: { "tree/b/.c": "", "tree/a": "" } });
   machine.link(machine.home, "tree/link");
   machine.passes(({ assert, entriesUnder }) => {
