@@ -41,6 +41,15 @@ test("a value from a file in git's index stays, however it was loaded, unless it
   }
 });
 
+test("a committed link to an untracked file vouches for nothing", needs("git", "links"), (t) => {
+  const machine = new Machine(t, { files: { "shared.env": `NPM_TOKEN=${REAL}` } });
+  machine.link("shared.env", ".env.test");
+  assert.deepEqual(seenBy(machine, "NPM_TOKEN", { before: [".env.test"] }), [PLACEHOLDER]);
+  machine.git("init", "-q");
+  machine.git("add", ".env.test");
+  assert.deepEqual(seenBy(machine, "NPM_TOKEN", { before: [".env.test"] }), [PLACEHOLDER]);
+});
+
 test("a committed file for another mode does not vouch for the shell's value", needs("git"), (t) => {
   const machine = new Machine(t, { files: { ".env.development": "DB_NAME=dev", ".env.example": "DB_HOST=dev" } });
   machine.git("init", "-q");

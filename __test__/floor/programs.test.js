@@ -3,7 +3,8 @@ import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
 
-import { Machine, needs } from "../support/machine.js";
+import { Machine, needs, REAL } from "../support/machine.js";
+import { sandboxTest, stricttest } from "../support/sandbox.js";
 
 /** Some variables, two floors deep. `null` is absent. */
 function underFloors(machine, names, run = {}) {
@@ -109,4 +110,23 @@ test("mise gets the default versions and the trust for this project, but not its
     [machine.path("~/.config/mise/config.toml"), machine.path("mise.toml"), "1"],
   );
   assert.ok(state.startsWith(machine.tmp) && !fs.existsSync(state));
+});
+
+sandboxTest("the sandbox shows Yarn's global cache and the version files, unless one mentions a secret", (t) => {
+  const files = {
+    ".pnp.cjs": '"packageLocation": "../home/.yarn/berry/cache/a-npm-1.zip/node_modules/a/",\\\n',
+    "~/.yarn/berry/cache/a-npm-1.zip": "",
+    "~/.yarn/berry/other": "",
+    "../.tool-versions": "node 24\n",
+    "~/.config/mise/config.toml": `[env]\nAPP_TOKEN = "${REAL}"\n`,
+  };
+  const machine = new Machine(t, { files });
+  const subject = machine.module(({ data, fs }) => console.log(data.map(fs.existsSync).join()), {
+    data: Object.keys(files).map((name) => machine.path(name)),
+  });
+  const { stdout } = machine.ok(
+    stricttest("run", "--", "node", subject),
+    withOnPath(machine, "~/.local/share/mise/shims"),
+  );
+  assert.equal(stdout, "true,true,false,true,false\n");
 });

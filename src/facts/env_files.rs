@@ -1,5 +1,6 @@
 //! The project's `.env*` files: what an application may load from them, and which of that is real.
 
+use std::cell::LazyCell;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -87,9 +88,13 @@ impl EnvFile {
 
     /// An index that cannot be read vouches for nothing.
     fn is_committed(&self, worktree: Option<&Worktree>) -> bool {
+        // The packages of a workspace often commit a link to one `.env` that is not committed.
+        let Ok(target) = dunce::canonicalize(&self.path) else {
+            return false;
+        };
         match worktree {
-            Some(worktree) => worktree.is_tracked(&self.path).unwrap_or(false),
-            None => self.is_for_tests(),
+            Some(worktree) => worktree.is_tracked(&target).unwrap_or(false),
+            None => self.is_for_tests() && target.ends_with(FOR_TESTS),
         }
     }
 }
@@ -102,7 +107,11 @@ impl EnvFiles {
         env: &Snapshot,
         committed: &mut Values,
     ) -> Self {
-        let worktree = project.checkout.as_deref().map(Worktree::new);
+        let worktree = LazyCell::new(|| {
+            let checkout = project.checkout.as_deref()?;
+            let resolved = dunce::canonicalize(checkout).unwrap_or_else(|_| checkout.to_owned());
+            Some(Worktree::new(&resolved))
+        });
         let mut found = Self::default();
         for file in files {
             let is_committed = file.needs_gits_word(env) && file.is_committed(worktree.as_ref());

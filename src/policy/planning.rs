@@ -49,7 +49,8 @@ impl Request<'_> {
         Judge::new(self, places, &outer).verdict(name, value).reason
     }
 
-    fn refuse_own_variables(&self) -> Result<()> {
+    /// The part of planning that needs no home, for a caller that would rather not make one in vain.
+    pub fn refuse_own_variables(&self) -> Result<()> {
         for options in [self.options, &self.facts.project.config] {
             for pattern in options.keep.iter().chain(&options.unset) {
                 if pattern.is_prefix || !is_set_by_floor(&pattern.folded) {
