@@ -1,64 +1,28 @@
 // The test floor against the one written by hand, and its memory.
 import fs from "node:fs";
 
-import { compare, folder, interleave, project, row, shell, table, time } from "./lab.js";
+import { interleave, row, shell, table } from "./lab.js";
+import { measure, race } from "./race.js";
 
-const place = project("floor");
-for (const file of ["subject.js", "by-hand.js"]) fs.copyFileSync(`${import.meta.dirname}/${file}`, `${place}/${file}`);
-
-/**
- * `cost` runs from before the import to the end of the process, without the tests' own work.
- * @param {string} module
- * @param {string} work
- * @param {number} count
- * @param {Record<string, string>} env
- * @param {string[]} flags
- * @returns {{ cost: number, afterImport: number, atEnd: number }}
- */
-function measure(module, work, count, env, ...flags) {
-  const { ended, stdout } = time([process.execPath, ...flags, "subject.js", module, work, String(count)], place, env);
-  const report = JSON.parse(stdout);
-  return { ...report, cost: ended - report.started - report.testsOwn };
-}
-
-/**
- * @param {string} title
- * @param {string} work
- * @param {number} count
- * @param {Record<string, string>} [env]
- * @returns {void}
- */
-function race(title, work, count, env = shell()) {
-  const [bare, byHand, ours] = interleave(
-    count === 1 ? 101 : 5,
-    () => measure("none", "nothing", 0, env).cost,
-    () => measure("./by-hand.js", work, count, env).cost,
-    () => measure("stricttest", work, count, env).cost,
-  );
-  compare(title, (byHand - bare) / count, (ours - bare) / count);
-}
-
-table("One test's floor", "By hand", "stricttest", "Speed");
-race("home untouched", "nothing", 2000);
-race("the test wrote two files and a folder", "files", 2000);
-race("the test made a git repository", "repository", 200);
-race("the test wrote 300 files", "manyFiles", 100);
-race("home untouched, 1,000 variables", "nothing", 2000, shell(1000));
+table("One test's floor", "By hand", "stricttest", "Speed", "Goal");
+race("a test of 1 ms, home untouched", { count: 2000, length: 1000 }, "5x");
+race("a test of 1 ms that wrote two files and a folder", { count: 2000, length: 1000, work: "files" }, "5x");
+race("a test that made a git repository", { count: 200, work: "repository" }, "5x");
+race("a test that wrote 300 files", { count: 50, work: "manyFiles" }, "");
+race("a test of no length", { count: 2000 }, "1x");
 if (fs.existsSync("/dev/shm")) {
   const memory = fs.mkdtempSync("/dev/shm/bench-");
-  race("home untouched, on tmpfs", "nothing", 2000, { ...shell(), TMPDIR: memory });
+  race("the same, on tmpfs", { count: 2000, env: { ...shell(), TMPDIR: memory } }, "");
   fs.rmSync(memory, { recursive: true });
 }
-race("a file's fixed cost: import, one floor, exit", "nothing", 1);
-const crowded = folder("crowded");
-for (let i = 0; i < 50_000; i++) fs.writeFileSync(`${crowded}/${i}`, "");
-race("the same, 50,000 entries in the temporary directory", "nothing", 1, { ...shell(), TMPDIR: crowded });
+race("a file's fixed cost: import, one floor, exit", { count: 1 }, "1.5x");
 
 table("Resident memory", "Amount");
 const [bare, imported] = interleave(
   11,
-  ...["none", "stricttest"].map((module) => () => measure(module, "nothing", 0, shell()).afterImport),
+  () => measure("none", { count: 0 }).afterImport,
+  () => measure("stricttest", { count: 0 }).afterImport,
 );
 row("after the import, over bare Node", `${((imported - bare) / 1e6).toFixed(1)} MB`);
-const { afterImport, atEnd } = measure("stricttest", "nothing", 100_000, shell(), "--expose-gc");
+const { afterImport, atEnd } = measure("stricttest", { count: 100_000, flags: ["--expose-gc"] });
 row("kept per test, over 100,000 tests", `${((atEnd - afterImport) / 1e8).toFixed(1)} kB`);

@@ -5,6 +5,8 @@ import os from "node:os";
 import path from "node:path";
 
 export const checkout = path.join(import.meta.dirname, "..");
+const manifest = JSON.parse(fs.readFileSync(`${checkout}/package.json`, "utf8"));
+let made = 0;
 const root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "bench-")));
 process.on("exit", () => fs.rmSync(root, { recursive: true }));
 
@@ -27,6 +29,39 @@ export function project(name) {
   for (const entry of fs.readdirSync(checkout).filter((file) => /^(dist|package\.json|.*\.node)$/.test(file))) {
     fs.cpSync(`${checkout}/${entry}`, `${place}/node_modules/stricttest/${entry}`, { recursive: true });
   }
+  return place;
+}
+
+/** Starts `stricttest` in a project. */
+export const COMMAND = [process.execPath, `node_modules/stricttest/${manifest.bin.stricttest}`];
+
+/**
+ * @param {string} place
+ * @param {string[]} names Our dev dependencies.
+ * @returns {void}
+ */
+export function install(place, ...names) {
+  for (const name of names) fs.symlinkSync(`${checkout}/node_modules/${name}`, `${place}/node_modules/${name}`);
+}
+
+/**
+ * A git repository with the package installed.
+ * @param {{ dependencies?: number, sources: number, bytes?: number }} size Files in `node_modules`, tracked ones, and
+ *   the length of each. Without a length they are empty.
+ * @returns {string}
+ */
+export function checkoutWith({ dependencies = 0, sources, bytes }) {
+  const place = project(`checkout-${made++}`);
+  for (const [top, count] of Object.entries({ node_modules: dependencies, src: sources })) {
+    for (let i = 0; i < count; i++) {
+      const parent = `${place}/${top}/p${Math.floor(i / 30)}/d${i % 3}`;
+      fs.mkdirSync(parent, { recursive: true });
+      fs.writeFileSync(`${parent}/${i}.js`, bytes ? String(i).padEnd(bytes, "x") : "");
+    }
+  }
+  fs.writeFileSync(`${place}/.gitignore`, "node_modules\n");
+  time(["git", "init", "-q"], place);
+  time(["git", "add", "."], place);
   return place;
 }
 
@@ -103,10 +138,12 @@ export function table(...cells) {
 }
 
 /**
+ * A row that says how many times as fast we are.
  * @param {string} work
  * @param {number} theirs
  * @param {number} ours
+ * @param {string[]} more
  * @returns {void}
  */
-export const compare = (work, theirs, ours) =>
-  row(work, duration(theirs), duration(ours), `${(theirs / ours).toFixed(1)}x`);
+export const compare = (work, theirs, ours, ...more) =>
+  row(work, duration(theirs), duration(ours), `${(theirs / ours).toFixed(1)}x`, ...more);

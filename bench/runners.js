@@ -1,11 +1,10 @@
 // Whole runs under the real runners, with and without the floors.
 import fs from "node:fs";
 
-import { checkout, duration, interleave, project, row, table, time } from "./lab.js";
+import { duration, install, interleave, project, row, table, time } from "./lab.js";
 
 const place = project("runners");
-for (const name of ["vitest", "jest"])
-  fs.symlinkSync(`${checkout}/node_modules/${name}`, `${place}/node_modules/${name}`);
+install(place, "vitest", "jest");
 const node = process.execPath;
 
 /** @type {Record<string, { file: string, head: string, load: string, isolated: string, run: (always: boolean) => string[] }>} */

@@ -1,35 +1,9 @@
 // `stricttest run` against a plain copy under bubblewrap and, if `srt` is on PATH, against sandbox-runtime.
 import { spawnSync } from "node:child_process";
-import fs from "node:fs";
 
-import { compare, duration, folder, interleave, project, row, table, time } from "./lab.js";
+import { checkoutWith, COMMAND, compare, duration, folder, interleave, row, table, time } from "./lab.js";
 
-const command = [process.execPath, "node_modules/stricttest/dist/cli.js"];
 const hasSrt = !spawnSync("srt", ["--version"]).error;
-
-/**
- * @param {number} dependencies Files in `node_modules`.
- * @param {number} sources
- * @returns {string}
- */
-function checkoutWith(dependencies, sources) {
-  const place = project(`checkout-${dependencies}`);
-  const content = "x".repeat(3000);
-  for (const [top, count] of /** @type {const} */ ([
-    ["node_modules", dependencies],
-    ["src", sources],
-  ])) {
-    for (let i = 0; i < count; i++) {
-      const parent = `${place}/${top}/p${Math.floor(i / 30)}/d${i % 3}`;
-      fs.mkdirSync(parent, { recursive: true });
-      fs.writeFileSync(`${parent}/${i}.js`, `${i}${content}`);
-    }
-  }
-  fs.writeFileSync(`${place}/.gitignore`, "node_modules\n");
-  time(["git", "init", "-q"], place);
-  time(["git", "add", "."], place);
-  return place;
-}
 
 /**
  * @param {string} place
@@ -57,10 +31,10 @@ for (const [dependencies, sources, rounds] of [
   [30_000, 300, 7],
   [300_000, 3000, 3],
 ]) {
-  const place = checkoutWith(dependencies, sources);
+  const place = checkoutWith({ dependencies, sources, bytes: 3000 });
   const size = `${dependencies.toLocaleString("en")} + ${sources.toLocaleString("en")} files`;
   const ours = (/** @type {string[]} */ ...flags) =>
-    afterSync(() => time([...command, "run", ...flags, "--", "true"], place).took);
+    afterSync(() => time([...COMMAND, "run", ...flags, "--", "true"], place).took);
   const [plain, overlaid, copied] = interleave(
     rounds,
     afterSync(() => plainCopy(place)),
@@ -78,5 +52,5 @@ for (const [dependencies, sources, rounds] of [
     );
     compare("the same checkout, against `srt true`", srt, own);
   }
-  row("`stricttest doctor`", "", duration(interleave(7, () => time([...command, "doctor"], place).took)[0]), "");
+  row("`stricttest doctor`", "", duration(interleave(7, () => time([...COMMAND, "doctor"], place).took)[0]), "");
 }

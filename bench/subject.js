@@ -1,7 +1,8 @@
-// One measured process: imports a floor, runs tests on it, and reports. Arguments: module, work, number of tests.
+// One measured process: imports a floor, runs tests on it, and reports. Arguments: module, work, number of tests,
+// and the microseconds that a test lasts at least.
 // It imports nothing else, so that the floor pays for every builtin that it needs.
 const fs = process.getBuiltinModule("fs");
-const [module, work, count] = process.argv.slice(2);
+const [module, work, count, length = "0"] = process.argv.slice(2);
 const now = () => Number(process.hrtime.bigint()) / 1000;
 
 /** @type {Record<string, (home: string) => void>} */
@@ -34,6 +35,8 @@ for (let i = 0; i < Number(count); i++) {
   isolate?.({ after: (/** @type {() => void} */ fn) => (release = fn) });
   const before = now();
   WORK[work](/** @type {string} */ (process.env.HOME));
+  // Busy, as a test is: the floor's threads do not get this core.
+  while (now() - before < Number(length));
   testsOwn += now() - before;
   release();
 }
