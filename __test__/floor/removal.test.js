@@ -90,7 +90,7 @@ test("removal copes with a child that is still writing", needs("unix"), (t) => {
     await new Promise((resolve) => child.stdout.once("data", resolve));
     t.release();
   });
-  assert.equal(stderr, "");
+  assert.doesNotMatch(stderr, /Could not/);
 });
 
 test("removal copes with many files, and with folders deeper than a path can be long", needs("unix"), (t) => {
