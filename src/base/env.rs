@@ -86,6 +86,11 @@ pub fn is_settable(name: &OsStr) -> bool {
     !bytes.is_empty() && !bytes.contains(&b'=') && !bytes.contains(&0)
 }
 
+/// As text, because a runner's copy of the environment has lost the bytes that are not UTF-8.
+pub fn is_same_text(left: &OsStr, right: &OsStr) -> bool {
+    left == right || left.to_string_lossy() == right.to_string_lossy()
+}
+
 /// Sets a variable or, with `None`, removes it.
 pub type Change<'a> = (&'a Name, Option<&'a OsStr>);
 
@@ -122,6 +127,23 @@ impl Snapshot {
 
     pub fn iter(&self) -> impl Iterator<Item = (&Name, &OsStr)> {
         self.0.iter().map(|(name, value)| (name, value.as_os_str()))
+    }
+
+    /// Each variable, and whether `other` has it with the same value. Both are sorted, so that takes no look-ups.
+    pub fn compared_with<'a>(
+        &'a self,
+        other: &'a Self,
+    ) -> impl Iterator<Item = (&'a Name, &'a OsStr, bool)> {
+        let mut others = other.iter().peekable();
+        self.iter().map(move |(name, value)| {
+            while others.next_if(|(other, _)| *other < name).is_some() {}
+            let twin = others.next_if(|(other, _)| *other == name);
+            (
+                name,
+                value,
+                twin.is_some_and(|(_, other)| is_same_text(value, other)),
+            )
+        })
     }
 
     pub fn set(&mut self, name: &str, value: impl Into<OsString>) {

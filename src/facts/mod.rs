@@ -22,7 +22,7 @@ pub use developer::{Developer, passwd_home};
 pub use env_files::EnvFiles;
 pub use project::Project;
 
-use crate::base::env::{Name, Snapshot, Values};
+use crate::base::env::{Name, Snapshot, Values, is_same_text};
 use crate::base::error::Result;
 use crate::base::paths;
 use env_files::EnvFile;
@@ -179,10 +179,8 @@ impl Facts {
     }
 
     pub fn is_inherited(&self, name: &Name, value: &OsStr) -> bool {
-        // As text, because a runner's copy of the environment has lost the bytes that are not UTF-8.
-        let is_same =
-            |old: &OsStr| old == value || old.to_string_lossy() == value.to_string_lossy();
-        self.inherited.value(name).is_some_and(is_same)
+        let old = self.inherited.value(name);
+        old.is_some_and(|old| is_same_text(old, value))
     }
 
     /// As `os.tmpdir()` chooses it, but absolute.

@@ -46,7 +46,9 @@ impl Request<'_> {
     pub fn reason_to_stay(&self, places: &Places, env: &Snapshot, name: &Name) -> &'static str {
         let outer = Grants::of(env);
         let value = env.value(name).unwrap_or_default();
-        Judge::new(self, places, &outer).verdict(name, value).reason
+        let judge = Judge::new(self, places, &outer);
+        let is_inherited = self.facts.is_inherited(name, value);
+        judge.verdict(name, value, is_inherited).reason
     }
 
     /// The part of planning that needs no home, for a caller that would rather not make one in vain.
@@ -100,7 +102,7 @@ impl Planning<'_> {
 
     /// What goes.
     fn sweep(&mut self) {
-        let start = match self.request.scope.sweep {
+        let is_only_git = match self.request.scope.sweep {
             Sweep::Nothing => return,
             Sweep::Credentials => {
                 for name in CREDENTIAL_VARS {
@@ -108,16 +110,17 @@ impl Planning<'_> {
                 }
                 return;
             }
-            Sweep::Git => "GIT_",
-            Sweep::Known | Sweep::Allowlist => "",
+            Sweep::Git => true,
+            Sweep::Known | Sweep::Allowlist => false,
         };
         let judge = Judge::new(self.request, self.places, self.outer);
-        for (name, value) in self.env.iter() {
+        let inherited = &self.request.facts.inherited;
+        for (name, value, is_inherited) in self.env.compared_with(inherited) {
             let folded = name.folded();
-            if !folded.starts_with(start) || is_set_by_floor(&folded) {
+            if (is_only_git && !folded.starts_with("GIT_")) || is_set_by_floor(&folded) {
                 continue;
             }
-            let verdict = judge.verdict(name, value);
+            let verdict = judge.verdict(name, value, is_inherited);
             let value = match verdict.fate {
                 Fate::Stays => continue,
                 Fate::Chosen => {

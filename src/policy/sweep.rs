@@ -53,6 +53,7 @@ pub struct Variable<'a> {
     reason: &'static str,
     /// The rule has its full name, not only its start.
     is_listed: bool,
+    is_inherited: bool,
 }
 
 impl Variable<'_> {
@@ -82,7 +83,7 @@ impl<'a> Judge<'a> {
         }
     }
 
-    pub fn verdict(&self, name: &Name, raw_value: &OsStr) -> Verdict {
+    pub fn verdict(&self, name: &Name, raw_value: &OsStr, is_inherited: bool) -> Verdict {
         let folded = name.folded();
         // The first is much the faster of the two.
         let value = raw_value
@@ -100,6 +101,7 @@ impl<'a> Judge<'a> {
                 rule.reason
             }),
             is_listed: listed.is_some(),
+            is_inherited,
         };
         let files = &self.request.facts.env_files;
         let verdict = |fate, risk, reason| Verdict { fate, risk, reason };
@@ -181,7 +183,7 @@ impl<'a> Judge<'a> {
         if facts.env_files.secrets.has(name, value) && !facts.committed.has(name, value) {
             return Ruling::Goes(Risk::Secret, "a service's token from an env file");
         }
-        if !facts.is_inherited(name, variable.raw_value) {
+        if !variable.is_inherited {
             return Ruling::Chosen("the suite's own setting");
         }
         if variable.is_secret() {
