@@ -10,7 +10,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 pub use argument::Mistake;
-pub use floor::FloorError;
+pub use floor::*;
 pub use guard::GuardError;
 pub use remedy::Remedy;
 pub use sandbox::SandboxError;

@@ -1,7 +1,7 @@
 //! The files that git tracks.
 
 use std::io;
-use std::path::{MAIN_SEPARATOR, Path};
+use std::path::Path;
 
 use gix_index::hash::Kind;
 
@@ -26,21 +26,17 @@ impl Index {
             .at("read", &file)
     }
 
-    /// Whether it has this path of its checkout, or anything below it.
+    /// Whether it has this very path of its checkout: a file, or a submodule.
+    pub fn has(&self, relative: &Path) -> bool {
+        let name = spelled(relative);
+        self.first_from(&name) == Some(&name)
+    }
+
+    /// Whether it has this path, or anything below it.
     pub fn covers(&self, relative: &Path) -> bool {
-        let mut name = relative.as_os_str().as_encoded_bytes().to_vec();
-        for byte in name
-            .iter_mut()
-            .filter(|byte| **byte == MAIN_SEPARATOR as u8)
-        {
-            *byte = b'/';
-        }
-        let is_file = self.first_from(&name) == Some(&name);
-        name.push(b'/');
-        is_file
-            || self
-                .first_from(&name)
-                .is_some_and(|next| next.starts_with(&name))
+        let folder = [spelled(relative), vec![b'/']].concat();
+        let next = self.first_from(&folder);
+        self.has(relative) || next.is_some_and(|next| next.starts_with(&folder))
     }
 
     /// Git keeps the entries sorted by their bytes.
@@ -49,4 +45,10 @@ impl Index {
         let position = entries.partition_point(|entry| &**entry.path(&self.0) < name);
         entries.get(position).map(|entry| &**entry.path(&self.0))
     }
+}
+
+/// As git writes a path on every platform.
+fn spelled(path: &Path) -> Vec<u8> {
+    let names: Vec<_> = path.iter().map(|name| name.as_encoded_bytes()).collect();
+    names.join(&b'/')
 }

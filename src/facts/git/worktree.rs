@@ -44,6 +44,15 @@ impl Worktree {
 
     /// Whether an index has this absolute path, or anything below it.
     pub fn is_tracked(&self, path: &Path) -> Result<bool> {
+        self.any_index(path, Index::covers)
+    }
+
+    /// An index that cannot be read may list anything.
+    pub fn is_submodule(&self, folder: &Path) -> bool {
+        self.any_index(folder, Index::has).unwrap_or(true)
+    }
+
+    fn any_index(&self, path: &Path, lists: fn(&Index, &Path) -> bool) -> Result<bool> {
         for folder in self.folders_above(path) {
             let Some(repository) = self.repository_at(folder) else {
                 continue;
@@ -51,7 +60,7 @@ impl Worktree {
             let file = repository.own.join("index");
             let index = self.indexes.get(&file, || Index::read(&repository))?;
             let relative = path.strip_prefix(folder).unwrap_or(path);
-            if index.is_some_and(|index| index.covers(relative)) {
+            if index.is_some_and(|index| lists(&index, relative)) {
                 return Ok(true);
             }
         }
@@ -105,7 +114,8 @@ impl Worktree {
     }
 
     fn repository_at(&self, folder: &Path) -> Option<Repository> {
-        Repository::at(folder).filter(|_| (self.counts)(&folder.join(".git")))
+        let counts = |_: &_| (self.counts)(&folder.join(".git")) || self.is_submodule(folder);
+        Repository::at(folder).filter(counts)
     }
 
     fn global_patterns(&self) -> Arc<Gitignore> {

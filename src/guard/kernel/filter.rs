@@ -41,22 +41,34 @@ impl Trap {
 
 /// Puts this thread, and all that it starts, under the traps. It must have set `no_new_privs`.
 pub fn install(traps: &[Trap]) -> Result<Listener, Errno> {
+    // Since Linux 5.19, a signal need not interrupt a call that the supervisor has. The sandbox runs on older ones.
+    let listen = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER;
+    let descriptor =
+        match load_program(traps, listen | libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV) {
+            Err(Errno::EINVAL) => load_program(traps, listen)?,
+            result => result?,
+        };
+    // SAFETY: the kernel has just opened this descriptor for us.
+    Ok(unsafe { OwnedFd::from_raw_fd(descriptor) }.into())
+}
+
+/// The same without a supervisor: a call that would wait for one fails with `ENOSYS`.
+pub fn refuse(traps: &[Trap]) -> Result<(), Errno> {
+    load_program(traps, 0).map(drop)
+}
+
+fn load_program(traps: &[Trap], flags: libc::c_ulong) -> Result<i32, Errno> {
     let mut instructions = compile(traps);
     let program = libc::sock_fprog {
         len: instructions.len() as u16,
         filter: instructions.as_mut_ptr(),
     };
-    // Once the supervisor has a call, a signal no longer interrupts it. And the filter is no reason for the kernel
-    // to turn on slow defences against speculation.
-    let flags = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER
-        | libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
-        | libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW;
+    // The filter is no reason for the kernel to turn on slow defences against speculation.
+    let flags = flags | libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW;
     let mode = libc::SECCOMP_SET_MODE_FILTER;
     // SAFETY: `program` describes `instructions`, which the kernel copies before the call returns.
     let result = unsafe { libc::syscall(libc::SYS_seccomp, mode, flags, &raw const program) };
-    let descriptor = Errno::result(result)? as i32;
-    // SAFETY: the kernel has just opened this descriptor for us.
-    Ok(Listener::new(unsafe { OwnedFd::from_raw_fd(descriptor) }))
+    Ok(Errno::result(result)? as i32)
 }
 
 fn compile(traps: &[Trap]) -> Vec<sock_filter> {

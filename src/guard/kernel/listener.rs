@@ -1,6 +1,6 @@
 //! Receives the calls that the filter holds, and sends the answers.
 
-use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::{io, thread};
@@ -35,11 +35,19 @@ pub enum Answer {
 /// Once this is closed, every call that the filter holds fails with `ENOSYS`.
 pub struct Listener(OwnedFd);
 
-impl Listener {
-    pub(super) fn new(descriptor: OwnedFd) -> Self {
+impl From<OwnedFd> for Listener {
+    fn from(descriptor: OwnedFd) -> Self {
         Self(descriptor)
     }
+}
 
+impl AsFd for Listener {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.0.as_fd()
+    }
+}
+
+impl Listener {
     /// Answers on that many threads, for as long as any process is under the filter.
     pub fn serve(
         self,

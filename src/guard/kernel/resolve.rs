@@ -69,7 +69,8 @@ impl Caller {
             return Ok(start);
         }
         let start = start.ok_or(Errno::ENOTDIR)?;
-        let follows = spelling.follows_last_link || path.as_os_str().as_bytes().ends_with(b"/");
+        let bytes = path.as_os_str().as_bytes();
+        let follows = spelling.follows_last_link || bytes.ends_with(b"/") || bytes.ends_with(b"/.");
         if root.as_os_str() == "/" {
             let joined = start.join(path);
             if has_no_links(&joined, follows) {
