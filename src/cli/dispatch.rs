@@ -3,13 +3,14 @@
 use std::io::Write;
 use std::rc::Rc;
 
-use super::arguments::{self, HELP, Invocation};
+use super::arguments::{self, HELP, Invocation, Layer};
 use super::doctor;
-use crate::base::env::Snapshot;
-use crate::base::error::{Result, notice};
+use crate::base::env::{Name, Snapshot};
+use crate::base::error::{Error, Result, notice};
+use crate::base::supervisor;
 use crate::facts::Facts;
-use crate::home::Home;
-use crate::home::Pins;
+use crate::guard;
+use crate::home::{Home, Pins};
 use crate::launch::{Installation, Job, NOT_STARTED, WRONG_USAGE, run_directly, signals};
 use crate::sandbox::{self, detect};
 
@@ -38,27 +39,23 @@ fn carry_out(
         Invocation::Help => HELP.to_owned(),
         Invocation::Version => format!("{}\n", env!("CARGO_PKG_VERSION")),
         Invocation::Doctor { json } => doctor::report(facts(), installation, json)?,
-        Invocation::Run {
+        Invocation::Start {
+            layer,
             mut options,
-            sandbox,
             command,
         } => {
             let facts = &*facts()?;
-            options.anchor(
-                &facts.start,
-                facts.developer.home.as_deref().unwrap_or(&facts.start),
-            );
+            let home = facts.developer.home.as_deref();
+            options.anchor(&facts.start, home.unwrap_or(&facts.start));
             signals::catch();
-            return run(
-                &Job {
-                    command,
-                    options: *options,
-                    env: Snapshot::of_process(),
-                    facts,
-                    installation,
-                },
-                sandbox,
-            );
+            let job = Job {
+                command,
+                options: *options,
+                env: Snapshot::of_process(),
+                facts,
+                installation,
+            };
+            return start(job, layer);
         }
     };
     // Strips the colours where stdout is no terminal or NO_COLOR is set. A closed pipe is the reader's choice.
@@ -66,17 +63,39 @@ fn carry_out(
     Ok(0)
 }
 
-fn run(job: &Job, in_sandbox: bool) -> Result<i32> {
-    if !in_sandbox {
-        let pins = Pins::make(&job.request(), &job.env)?;
-        let home = Home::furnished(&job.facts.temporary_directory(&job.env), true)?;
-        run_directly(
-            job,
-            &job.environment(&home.places().with_pins(&pins.variables))?,
-        )
-    } else if detect::is_verified(&job.env) {
-        run_directly(job, &job.env)
-    } else {
-        sandbox::run(job)
+fn start(mut job: Job, layer: Layer) -> Result<i32> {
+    match layer {
+        Layer::Guard { .. } if supervisor::answers() => run_directly(&job, &job.env),
+        Layer::Guard { .. } | Layer::Sandbox if detect::is_verified(&job.env) => {
+            run_directly(&job, &job.env)
+        }
+        Layer::Guard {
+            report,
+            if_available,
+        } => {
+            let report = report.map(|file| job.facts.start.join(file));
+            // Only the sandbox may say so.
+            job.env.apply((&Name::new(detect::VARIABLE), None));
+            match guard::run(&job, report.as_deref()) {
+                Err(Error::Guard(obstacle)) if if_available && obstacle.is_about_machine() => {
+                    let text = obstacle.to_string();
+                    let cause = text.lines().next().unwrap_or_default();
+                    notice(format_args!(
+                        "{cause} Running without the guard, in its environment alone."
+                    ));
+                    with_environment_alone(&job)
+                }
+                result => result,
+            }
+        }
+        Layer::Sandbox => sandbox::run(&job).inspect(|code| job.explain_failure(*code)),
+        Layer::Environment => with_environment_alone(&job),
     }
+}
+
+fn with_environment_alone(job: &Job) -> Result<i32> {
+    let pins = Pins::make(&job.request(), &job.env)?;
+    let home = Home::furnished(&job.facts.temporary_directory(&job.env), true)?;
+    let env = job.environment(&home.places().with_pins(&pins.variables))?;
+    run_directly(job, &env).inspect(|code| job.explain_failure(*code))
 }

@@ -1,0 +1,223 @@
+//! Reads the arguments of a call. A number here is the place of an argument.
+
+use libc::{AT_EMPTY_PATH, AT_FDCWD, AT_SYMLINK_FOLLOW, AT_SYMLINK_NOFOLLOW};
+use nix::errno::Errno;
+use nix::fcntl::OFlag;
+
+use super::operation::{Alteration, FileOperation, Operation, Recipient, SocketOperation};
+use crate::guard::kernel::address::{Content, Message};
+use crate::guard::kernel::{Call, Spelling};
+
+pub type Decoded = Result<Operation, Errno>;
+
+pub const FOLLOW: bool = true;
+pub const LINK_ITSELF: bool = false;
+const LONGEST_ANNOUNCEMENT: u64 = 8192;
+
+impl Call {
+    pub(super) fn int(&self, place: usize) -> i32 {
+        self.arguments[place] as i32
+    }
+
+    pub(super) fn path(&self, place: usize, follows: bool) -> Result<Spelling, Errno> {
+        self.spelling(AT_FDCWD, place, follows, 0)
+    }
+
+    /// A folder's descriptor, and a path after it.
+    pub(super) fn at(&self, place: usize, follows: bool) -> Result<Spelling, Errno> {
+        self.spelling(self.int(place), place + 1, follows, 0)
+    }
+
+    /// The same, where flags say how to read them.
+    pub(super) fn flagged(&self, place: usize, flags: usize) -> Result<Spelling, Errno> {
+        let flags = self.int(flags);
+        let follows = flags & AT_SYMLINK_NOFOLLOW == 0;
+        self.spelling(self.int(place), place + 1, follows, flags)
+    }
+
+    /// The file behind a descriptor.
+    pub(super) fn own(&self, place: usize) -> Spelling {
+        Spelling::new(self.int(place), "", LINK_ITSELF)
+    }
+
+    fn spelling(
+        &self,
+        from: i32,
+        place: usize,
+        follows: bool,
+        flags: i32,
+    ) -> Result<Spelling, Errno> {
+        let path = self.caller.text(self.arguments[place])?;
+        if path.is_empty() && flags & AT_EMPTY_PATH == 0 {
+            return Err(Errno::ENOENT);
+        }
+        Ok(Spelling::new(from, path, follows))
+    }
+}
+
+pub fn open(mut file: Spelling, flags: i32) -> Decoded {
+    let flags = OFlag::from_bits_retain(flags);
+    // Such a descriptor gives no more than `stat` does.
+    if flags.contains(OFlag::O_PATH) {
+        return Ok(Operation::Harmless);
+    }
+    let must_be_new = flags.contains(OFlag::O_CREAT | OFlag::O_EXCL);
+    file.follows_last_link = !must_be_new && !flags.contains(OFlag::O_NOFOLLOW);
+    Ok(Operation::File(FileOperation::Open(file, flags)))
+}
+
+pub fn open_how(call: &Call) -> Decoded {
+    let how = call.caller.words(call.arguments[2], 3)?;
+    let mut file = call.at(0, FOLLOW)?;
+    file.is_rooted = how[2] & libc::RESOLVE_IN_ROOT != 0;
+    open(file, how[0] as i32)
+}
+
+pub fn execute(file: Spelling) -> Decoded {
+    Ok(Operation::File(FileOperation::Execute(file)))
+}
+
+pub fn watch(call: &Call) -> Decoded {
+    let follows = call.int(2) as u32 & libc::IN_DONT_FOLLOW == 0;
+    Ok(Operation::File(FileOperation::Inspect(
+        call.path(1, follows)?,
+    )))
+}
+
+/// The system's own attributes say no more than a mode does, and `ls -l` asks for them.
+pub fn read_attribute(call: &Call, follows: bool) -> Decoded {
+    let name = call.caller.text(call.arguments[1])?;
+    if !name.as_encoded_bytes().starts_with(b"user.") {
+        return Ok(Operation::Harmless);
+    }
+    Ok(Operation::File(FileOperation::Inspect(
+        call.path(0, follows)?,
+    )))
+}
+
+pub fn create(entry: Spelling) -> Decoded {
+    Ok(Operation::File(FileOperation::Create(entry)))
+}
+
+pub fn remove(entry: Spelling) -> Decoded {
+    Ok(Operation::File(FileOperation::Remove(entry)))
+}
+
+pub fn rename(from: Spelling, to: Spelling, flags: i32) -> Decoded {
+    let swaps = flags as u32 & libc::RENAME_EXCHANGE != 0;
+    let replaces = flags as u32 & libc::RENAME_NOREPLACE == 0;
+    Ok(Operation::File(FileOperation::Rename {
+        from,
+        to,
+        swaps,
+        replaces,
+    }))
+}
+
+pub fn link(from: Spelling, to: Spelling) -> Decoded {
+    Ok(Operation::File(FileOperation::HardLink { from, to }))
+}
+
+pub fn link_at(call: &Call) -> Decoded {
+    let flags = call.int(4);
+    let from = call.spelling(call.int(0), 1, flags & AT_SYMLINK_FOLLOW != 0, flags)?;
+    link(from, call.at(2, LINK_ITSELF)?)
+}
+
+pub fn touch(file: Spelling) -> Decoded {
+    Ok(Operation::File(FileOperation::Alter(
+        file,
+        Alteration::Other,
+    )))
+}
+
+pub fn chmod(file: Spelling, mode: i32) -> Decoded {
+    let mode = Alteration::Mode(mode as u32);
+    Ok(Operation::File(FileOperation::Alter(file, mode)))
+}
+
+pub fn chown(file: Spelling, call: &Call, place: usize) -> Decoded {
+    let owner = Alteration::Owner {
+        user: call.int(place) as u32,
+        group: call.int(place + 1) as u32,
+    };
+    Ok(Operation::File(FileOperation::Alter(file, owner)))
+}
+
+pub fn create_socket(call: &Call) -> Decoded {
+    Ok(Operation::Socket(SocketOperation::Create {
+        family: call.int(0),
+        kind: call.int(1) & !(libc::SOCK_CLOEXEC | libc::SOCK_NONBLOCK),
+        protocol: call.int(2),
+    }))
+}
+
+pub fn bind(call: &Call) -> Decoded {
+    Ok(Operation::Socket(SocketOperation::Bind {
+        socket: call.int(0),
+        address: call.caller.address(call.arguments[1], call.arguments[2])?,
+    }))
+}
+
+pub fn listen(call: &Call) -> Decoded {
+    Ok(Operation::Socket(SocketOperation::Listen {
+        socket: call.int(0),
+    }))
+}
+
+pub fn connect(call: &Call) -> Decoded {
+    Ok(Operation::Socket(SocketOperation::Connect {
+        socket: call.int(0),
+        address: call.caller.address(call.arguments[1], call.arguments[2])?,
+    }))
+}
+
+pub fn send_to(call: &Call) -> Decoded {
+    let [_, at, length, _, address, address_length] = call.arguments;
+    let message = Message {
+        to: call.caller.destination(address, address_length)?,
+        content: Content::Buffer { at, length },
+    };
+    send(call, vec![message])
+}
+
+pub fn send(call: &Call, messages: Vec<Message>) -> Decoded {
+    let socket = call.int(0);
+    Ok(Operation::Socket(SocketOperation::Send {
+        socket,
+        messages,
+    }))
+}
+
+pub fn signal(to: Recipient, number: i32) -> Decoded {
+    let number = Some(number);
+    Ok(Operation::Signal { to, number })
+}
+
+/// The owner of a descriptor gets its `SIGIO`. A negative one is a group.
+pub fn set_owner(id: i32) -> Decoded {
+    let to = match id {
+        0 => return Ok(Operation::Harmless),
+        1.. => Recipient::Process(id),
+        _ => Recipient::Group(id.wrapping_neg()),
+    };
+    Ok(Operation::Signal { to, number: None })
+}
+
+pub fn set_owner_by_kind(call: &Call) -> Decoded {
+    const GROUP: u32 = 2;
+    let owner = call.caller.words(call.arguments[2], 1)?[0];
+    let id = (owner >> 32) as i32;
+    set_owner(if owner as u32 == GROUP {
+        id.wrapping_neg()
+    } else {
+        id
+    })
+}
+
+pub fn announce(call: &Call) -> Decoded {
+    let length = call.arguments[2].min(LONGEST_ANNOUNCEMENT) as usize;
+    Ok(Operation::Announce(
+        call.caller.bytes(call.arguments[1], length)?,
+    ))
+}

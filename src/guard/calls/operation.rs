@@ -1,0 +1,99 @@
+//! What a call asks for, whichever of its many forms it came in.
+
+use nix::fcntl::OFlag;
+
+use crate::guard::kernel::Spelling;
+use crate::guard::kernel::address::{Address, Message};
+
+pub enum Operation {
+    File(FileOperation),
+    Socket(SocketOperation),
+    /// Without a number, the kernel is to send signals later.
+    Signal {
+        to: Recipient,
+        number: Option<i32>,
+    },
+    /// What `base::supervisor` sent.
+    Announce(Vec<u8>),
+    ChangeRoot,
+    /// This form of the call touches nothing that is guarded.
+    Harmless,
+}
+
+pub enum FileOperation {
+    Open(Spelling, OFlag),
+    Execute(Spelling),
+    /// Learns of its content without opening it.
+    Inspect(Spelling),
+    /// Makes a folder, a link or a special file.
+    Create(Spelling),
+    Remove(Spelling),
+    Rename {
+        from: Spelling,
+        to: Spelling,
+        swaps: bool,
+        replaces: bool,
+    },
+    HardLink {
+        from: Spelling,
+        to: Spelling,
+    },
+    Alter(Spelling, Alteration),
+}
+
+#[derive(Clone, Copy)]
+pub enum Alteration {
+    Mode(u32),
+    /// `u32::MAX` leaves one as it is.
+    Owner {
+        user: u32,
+        group: u32,
+    },
+    /// Its length, times or attributes.
+    Other,
+}
+
+pub enum SocketOperation {
+    Create {
+        family: i32,
+        kind: i32,
+        protocol: i32,
+    },
+    Bind {
+        socket: i32,
+        address: Address,
+    },
+    Listen {
+        socket: i32,
+    },
+    Connect {
+        socket: i32,
+        address: Address,
+    },
+    Send {
+        socket: i32,
+        messages: Vec<Message>,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub enum Recipient {
+    /// A process or one of its threads.
+    Process(i32),
+    /// The process behind a descriptor.
+    Descriptor(i32),
+    /// With 0, the caller's own.
+    Group(i32),
+    Everyone,
+}
+
+impl Recipient {
+    /// As `kill` reads its argument.
+    pub fn of(id: i32) -> Self {
+        match id {
+            1.. => Self::Process(id),
+            -1 => Self::Everyone,
+            _ => Self::Group(id.wrapping_neg()),
+        }
+    }
+}

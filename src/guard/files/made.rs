@@ -1,0 +1,159 @@
+//! The entries that this run made.
+//!
+//! A path alone would not do: the developer's editor may put another file there. But an entry is made only after we
+//! have answered, so it is first expected, and gets its identity as soon as it is seen.
+
+use std::collections::HashMap;
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Condvar, Mutex};
+use std::time::{Duration, Instant, SystemTime};
+use std::{io, thread};
+
+use super::entry_at;
+use crate::base::lock;
+
+const LOOK_EVERY: Duration = Duration::from_millis(20);
+/// A call that has had no effect by then has failed.
+const PATIENCE: Duration = Duration::from_secs(2);
+const FEWEST_TO_PRUNE: usize = 4096;
+
+/// File systems hand out an inode's number again at once, so its time of birth belongs to it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Identity(u64, u64, Option<SystemTime>);
+
+impl Identity {
+    pub fn of(found: &Metadata) -> Self {
+        Self(found.dev(), found.ino(), found.created().ok())
+    }
+}
+
+#[derive(Default)]
+pub struct Made {
+    records: Mutex<Records>,
+    has_work: Condvar,
+}
+
+/// Each with the time at which its call was answered.
+#[derive(Default)]
+struct Records {
+    expected: HashMap<PathBuf, Instant>,
+    known: HashMap<(PathBuf, Identity), Instant>,
+    after_last_pruning: usize,
+}
+
+impl Made {
+    pub fn start() -> io::Result<Arc<Self>> {
+        let made = Arc::new(Self::default());
+        let watched = Arc::clone(&made);
+        thread::Builder::new().spawn(move || watched.keep_up())?;
+        Ok(made)
+    }
+
+    pub fn expect(&self, path: &Path) {
+        let mut records = lock(&self.records);
+        records.expected.insert(path.to_owned(), Instant::now());
+        self.has_work.notify_one();
+    }
+
+    /// For an entry that exists, and is at this path or is about to be.
+    pub fn add(&self, path: PathBuf, found: &Metadata) {
+        let mut records = lock(&self.records);
+        records
+            .known
+            .insert((path, Identity::of(found)), Instant::now());
+        self.has_work.notify_one();
+    }
+
+    pub fn has(&self, path: &Path, found: &Metadata) -> bool {
+        let key = (path.to_owned(), Identity::of(found));
+        let mut records = lock(&self.records);
+        match records.expected.remove(path) {
+            Some(answered) => {
+                records.known.insert(key, answered);
+                true
+            }
+            None => records.known.contains_key(&key),
+        }
+    }
+
+    fn keep_up(&self) {
+        loop {
+            let is_idle =
+                |records: &mut Records| records.expected.is_empty() && !records.has_doubled();
+            drop(self.has_work.wait_while(lock(&self.records), is_idle));
+            thread::sleep(LOOK_EVERY);
+            let mut records = lock(&self.records);
+            records.identify_expected();
+            if records.has_doubled() {
+                records.forget_what_is_gone();
+            }
+        }
+    }
+}
+
+impl Records {
+    fn has_doubled(&self) -> bool {
+        self.known.len() > FEWEST_TO_PRUNE.max(2 * self.after_last_pruning)
+    }
+
+    fn identify_expected(&mut self) {
+        self.expected.retain(|path, answered| match entry_at(path) {
+            Ok(found) => {
+                self.known
+                    .insert((path.clone(), Identity::of(&found)), *answered);
+                false
+            }
+            Err(_) => answered.elapsed() < PATIENCE,
+        });
+    }
+
+    fn forget_what_is_gone(&mut self) {
+        self.known.retain(|(path, identity), answered| {
+            // The rename that brings it here may still be under way.
+            answered.elapsed() < PATIENCE
+                || entry_at(path).is_ok_and(|it| Identity::of(&it) == *identity)
+        });
+        self.after_last_pruning = self.known.len();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn a_file_that_takes_the_place_of_the_runs_is_not_the_runs() {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, saved) = (folder.path().join("a"), folder.path().join("saved"));
+        let made = Made::default();
+        made.expect(&path);
+        fs::write(&path, "").unwrap();
+        lock(&made.records).identify_expected();
+        assert!(made.has(&path, &entry_at(&path).unwrap()));
+        fs::write(&saved, "")
+            .and_then(|()| fs::rename(&saved, &path))
+            .unwrap();
+        assert!(!made.has(&path, &entry_at(&path).unwrap()));
+    }
+
+    #[test]
+    fn what_is_gone_or_never_came_is_forgotten() {
+        let folder = tempfile::tempdir().unwrap();
+        let identity = Identity::of(&entry_at(folder.path()).unwrap());
+        let long_ago = Instant::now() - PATIENCE;
+        let mut records = Records::default();
+        records
+            .expected
+            .insert(folder.path().join("failed"), long_ago);
+        for path in [folder.path().to_owned(), folder.path().join("removed")] {
+            records.known.insert((path, identity), long_ago);
+        }
+        records.identify_expected();
+        records.forget_what_is_gone();
+        assert_eq!((records.expected.len(), records.known.len()), (0, 1));
+    }
+}

@@ -1,0 +1,217 @@
+//! What the kernel tells about sockets.
+
+use std::fs;
+use std::net::IpAddr;
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::{FileTypeExt, MetadataExt};
+
+use nix::errno::Errno;
+use nix::sys::socket::{
+    AddressFamily, MsgFlags, SockFlag, SockProtocol, SockType, recv, send, socket,
+};
+
+use crate::guard::kernel::Caller;
+
+/// From `linux/sock_diag.h` and `linux/inet_diag.h`.
+const SOCK_DIAG_BY_FAMILY: u16 = 20;
+const INET_DIAG_SKV6ONLY: u16 = 11;
+const LISTENING: u32 = 1 << 10;
+const HEADER_LENGTH: usize = 16;
+const REQUEST_LENGTH: usize = 72;
+const RECORD_LENGTH: usize = 72;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Protocol {
+    Tcp,
+    Udp,
+    Other,
+}
+
+pub struct Socket {
+    pub inode: u64,
+    pub protocol: Protocol,
+}
+
+/// A socket that gets what is sent to its port.
+pub struct Receiver {
+    pub inode: u64,
+    address: IpAddr,
+    is_ipv6_only: bool,
+}
+
+impl Socket {
+    pub fn behind(caller: Caller, descriptor: i32) -> Result<Self, Errno> {
+        let link = caller.descriptor(descriptor);
+        let found = fs::metadata(&link).map_err(|_| Errno::EBADF)?;
+        if !found.file_type().is_socket() {
+            return Err(Errno::ENOTSOCK);
+        }
+        let name = xattr::get_deref(&link, "system.sockprotoname")
+            .ok()
+            .flatten();
+        let protocol = match name.ok_or(Errno::EACCES)?.get(..3) {
+            Some(b"TCP") => Protocol::Tcp,
+            Some(b"UDP") => Protocol::Udp,
+            _ => Protocol::Other,
+        };
+        Ok(Self {
+            inode: found.ino(),
+            protocol,
+        })
+    }
+}
+
+impl Receiver {
+    /// In doubt it may. What is sent to `0.0.0.0` goes to an address that the sender's socket chooses.
+    pub fn may_get(&self, destination: IpAddr) -> bool {
+        let is_same_family = self.address.is_ipv4() == destination.is_ipv4();
+        let takes_both =
+            self.address.is_ipv6() && self.address.is_unspecified() && !self.is_ipv6_only;
+        let is_any = self.address.is_unspecified() || destination.is_unspecified();
+        self.address == destination || (is_same_family && is_any) || takes_both
+    }
+
+    fn parse(family: u8, record: &[u8]) -> Option<Self> {
+        let address = match family.into() {
+            libc::AF_INET => IpAddr::from(field::<4>(record, 8)?),
+            _ => IpAddr::from(field::<16>(record, 8)?).to_canonical(),
+        };
+        let mut is_ipv6_only = false;
+        let mut attributes = record.get(RECORD_LENGTH..)?;
+        while let Some(length) = field(attributes, 0)
+            .map(u16::from_ne_bytes)
+            .filter(|it| *it >= 4)
+        {
+            if field(attributes, 2) == Some(INET_DIAG_SKV6ONLY.to_ne_bytes()) {
+                is_ipv6_only = field(attributes, 4) == Some([1]);
+            }
+            attributes = after(attributes, length.into());
+        }
+        let inode = u32::from_ne_bytes(field(record, 68)?).into();
+        Some(Self {
+            inode,
+            address,
+            is_ipv6_only,
+        })
+    }
+}
+
+/// Those on one port or, without it, on all.
+pub fn receivers(protocol: Protocol, port: Option<u16>) -> Result<Vec<Receiver>, Errno> {
+    let (number, states) = match protocol {
+        Protocol::Tcp => (libc::IPPROTO_TCP, LISTENING),
+        Protocol::Udp => (libc::IPPROTO_UDP, u32::MAX),
+        Protocol::Other => return Err(Errno::EAFNOSUPPORT),
+    };
+    let diag = SockProtocol::NetlinkSockDiag;
+    let kernel = socket(
+        AddressFamily::Netlink,
+        SockType::Raw,
+        SockFlag::SOCK_CLOEXEC,
+        diag,
+    )?;
+    let mut found = Vec::new();
+    for family in [libc::AF_INET as u8, libc::AF_INET6 as u8] {
+        let mut request = Vec::from((REQUEST_LENGTH as u32).to_ne_bytes());
+        request.extend(SOCK_DIAG_BY_FAMILY.to_ne_bytes());
+        request.extend(((libc::NLM_F_REQUEST | libc::NLM_F_DUMP) as u16).to_ne_bytes());
+        request.resize(HEADER_LENGTH, 0);
+        request.extend([family, number as u8, 0, 0]);
+        request.extend(states.to_ne_bytes());
+        request.extend(port.unwrap_or_default().to_be_bytes());
+        request.resize(REQUEST_LENGTH, 0);
+        send(kernel.as_raw_fd(), &request, MsgFlags::empty())?;
+        for record in read_records(&kernel)? {
+            // To the kernel, port 0 means any.
+            if port.is_none_or(|port| field(&record, 4) == Some(port.to_be_bytes())) {
+                found.push(Receiver::parse(family, &record).ok_or(Errno::EIO)?);
+            }
+        }
+    }
+    Ok(found)
+}
+
+fn read_records(kernel: &impl AsRawFd) -> Result<Vec<Vec<u8>>, Errno> {
+    let mut records = Vec::new();
+    let mut buffer = [0; 8192];
+    loop {
+        let received = recv(kernel.as_raw_fd(), &mut buffer, MsgFlags::empty())?;
+        let mut rest = &buffer[..received];
+        while let Some(length) = field(rest, 0).map(u32::from_ne_bytes) {
+            let body = rest.get(HEADER_LENGTH..length as usize).ok_or(Errno::EIO)?;
+            if field(rest, 4) != Some(SOCK_DIAG_BY_FAMILY.to_ne_bytes()) {
+                // Both the end and an error carry a code. A kernel without the module says so in the former.
+                return match field(body, 0).map(i32::from_ne_bytes) {
+                    Some(0) => Ok(records),
+                    code => Err(code.map_or(Errno::EIO, |code| Errno::from_raw(-code))),
+                };
+            }
+            records.push(body.to_vec());
+            rest = after(rest, length as usize);
+        }
+    }
+}
+
+/// The inode and the name of each abstract unix socket. The kernel writes `@` for every NUL.
+pub fn abstract_sockets() -> Vec<(u64, Vec<u8>)> {
+    const UNCONNECTED: &str = "01";
+    const DATAGRAM: &str = "0002";
+    let table = fs::read("/proc/self/net/unix").unwrap_or_default();
+    let parse = |line: &[u8]| {
+        let start = line.iter().position(|byte| *byte == b'@')?;
+        let columns: Vec<_> = std::str::from_utf8(&line[..start])
+            .ok()?
+            .split_whitespace()
+            .collect();
+        let [_, _, _, _, kind, state, inode] = columns[..] else {
+            return None;
+        };
+        // A connection that a server has accepted, or has yet to, bears the server's name.
+        let is_connection = state != UNCONNECTED && kind != DATAGRAM;
+        Some((inode.parse().ok()?, line[start + 1..].to_vec())).filter(|_| !is_connection)
+    };
+    table
+        .split(|byte| *byte == b'\n')
+        .filter_map(parse)
+        .collect()
+}
+
+fn field<const LENGTH: usize>(bytes: &[u8], offset: usize) -> Option<[u8; LENGTH]> {
+    bytes.get(offset..)?.first_chunk().copied()
+}
+
+/// Netlink pads each part to four bytes.
+fn after(bytes: &[u8], length: usize) -> &[u8] {
+    bytes.get(length.next_multiple_of(4)..).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_wildcard_gets_its_family_and_a_dual_stack_socket_gets_both() {
+        for (bound, is_ipv6_only, destination, expected) in [
+            ("127.0.0.1", false, "127.0.0.1", true),
+            ("127.0.0.1", false, "127.0.0.2", false),
+            ("127.0.0.2", false, "0.0.0.0", true),
+            ("0.0.0.0", false, "127.0.0.2", true),
+            ("0.0.0.0", false, "::1", false),
+            ("::", false, "127.0.0.1", true),
+            ("::", true, "127.0.0.1", false),
+            ("::", true, "::1", true),
+            ("::1", false, "127.0.0.1", false),
+        ] {
+            let receiver = Receiver {
+                inode: 1,
+                address: bound.parse().unwrap(),
+                is_ipv6_only,
+            };
+            assert_eq!(
+                receiver.may_get(destination.parse().unwrap()),
+                expected,
+                "{bound} {destination}"
+            );
+        }
+    }
+}

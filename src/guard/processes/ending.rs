@@ -1,0 +1,93 @@
+//! Waits for the command, and then ends all that it left running.
+
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+use std::time::{Duration, Instant};
+use std::{io, thread};
+
+use nix::errno::Errno;
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+
+use super::Family;
+use crate::guard::report::program_of;
+
+/// Helpers such as esbuild's end by themselves once their pipe is closed.
+const TO_END_UNASKED: Duration = Duration::from_millis(300);
+/// A server that is asked first can remove its sockets and lock files.
+const TO_END_WHEN_ASKED: Duration = Duration::from_millis(500);
+const LOOK_EVERY: Duration = Duration::from_millis(2);
+
+/// Collects the orphans that end meanwhile.
+pub fn wait_for(command: u32) -> io::Result<ExitStatus> {
+    loop {
+        match collect(0) {
+            Ok((id, status)) if id == command as i32 => return Ok(status),
+            Ok(_) | Err(Errno::EINTR) => {}
+            Err(errno) => return Err(errno.into()),
+        }
+    }
+}
+
+/// Returns their names.
+pub fn end_leftovers(family: Family) -> Vec<String> {
+    if all_end_within(family, TO_END_UNASKED) {
+        return Vec::new();
+    }
+    let names = family
+        .living()
+        .iter()
+        .map(|process| program_of(process.id))
+        .collect();
+    let mut patience = TO_END_WHEN_ASKED;
+    let mut signal = Signal::SIGTERM;
+    loop {
+        for process in family.living() {
+            let _ = kill(Pid::from_raw(process.id), signal);
+        }
+        if all_end_within(family, patience) {
+            return names;
+        }
+        // One of them may have started another meanwhile.
+        (signal, patience) = (Signal::SIGKILL, LOOK_EVERY);
+    }
+}
+
+fn all_end_within(family: Family, patience: Duration) -> bool {
+    let started = Instant::now();
+    let mut empty_looks = 0;
+    while has_children() {
+        // The children may be none of the run's. A single look can miss a process that hands over to its child.
+        empty_looks = if family.living().is_empty() {
+            empty_looks + 1
+        } else {
+            0
+        };
+        if empty_looks == 3 {
+            break;
+        }
+        if empty_looks == 0 && started.elapsed() > patience {
+            return false;
+        }
+        thread::sleep(LOOK_EVERY);
+    }
+    true
+}
+
+fn has_children() -> bool {
+    loop {
+        match collect(libc::WNOHANG) {
+            Ok((0, _)) => return true,
+            Ok(_) | Err(Errno::EINTR) => {}
+            Err(_) => return false,
+        }
+    }
+}
+
+/// nix would lose the status of a child that a real-time signal has ended.
+fn collect(flags: i32) -> Result<(i32, ExitStatus), Errno> {
+    let mut status = 0;
+    // SAFETY: the call writes one integer to a place that is ours.
+    let id = Errno::result(unsafe { libc::waitpid(-1, &raw mut status, flags | libc::__WALL) })?;
+    Ok((id, ExitStatus::from_raw(status)))
+}

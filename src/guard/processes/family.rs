@@ -1,0 +1,96 @@
+//! The processes of the run. The supervisor adopts their orphans, so each descends from it.
+
+use std::fs;
+use std::path::Path;
+
+use crate::base::paths::{children, file_name};
+
+pub struct Process {
+    /// That of the process, also where a thread was asked about.
+    pub id: i32,
+    pub parent: i32,
+    pub group: i32,
+    pub is_zombie: bool,
+    /// Its threads may have other names.
+    pub name: String,
+    /// It lives in a namespace that numbers processes in its own way.
+    pub has_other_numbers: bool,
+    filters: i32,
+}
+
+impl Process {
+    pub fn read(id: i32) -> Option<Self> {
+        let bytes = fs::read(format!("/proc/{id}/status")).ok()?;
+        let status = String::from_utf8_lossy(&bytes);
+        let field = |name: &str| {
+            status
+                .lines()
+                .find_map(|line| line.strip_prefix(name))
+                .map(str::trim)
+        };
+        let number = |name: &str| field(name)?.split('\t').next()?.parse().ok();
+        Some(Self {
+            id: number("Tgid:")?,
+            parent: number("PPid:")?,
+            group: number("NSpgid:")?,
+            // The first thread can end before the others.
+            is_zombie: field("State:")?.starts_with(['Z', 'X']) && number("Threads:")? <= 1,
+            name: field("Name:")?.to_owned(),
+            has_other_numbers: field("NStgid:")?.contains('\t'),
+            filters: number("Seccomp_filters:")?,
+        })
+    }
+
+    pub fn all() -> Vec<Self> {
+        let entries = children(Path::new("/proc"));
+        let ids = entries
+            .iter()
+            .filter_map(|entry| file_name(entry).parse().ok());
+        ids.filter_map(Self::read).collect()
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Family {
+    pub supervisor: i32,
+    filters_outside: i32,
+}
+
+impl Family {
+    /// Nothing where `/proc` is missing, or is that of another namespace.
+    pub fn of_this_process() -> Option<Self> {
+        let supervisor = std::process::id() as i32;
+        let is_ours = fs::read_link("/proc/self").ok()? == Path::new(&supervisor.to_string());
+        let filters_outside = Process::read(supervisor).filter(|_| is_ours)?.filters;
+        Some(Self {
+            supervisor,
+            filters_outside,
+        })
+    }
+
+    pub fn has(&self, id: i32) -> bool {
+        Process::read(id).is_some_and(|process| self.includes(&process))
+    }
+
+    /// Descent alone would not do: the shell that became the supervisor may have had children, such as a `tee`.
+    pub fn includes(&self, process: &Process) -> bool {
+        // An ancestor may end while we climb, and the process then has another line of descent.
+        let once_more = || self.is_above(&Process::read(process.id)?);
+        process.filters > self.filters_outside
+            && self.is_above(process).or_else(once_more) == Some(true)
+    }
+
+    fn is_above(&self, process: &Process) -> Option<bool> {
+        let mut parent = process.parent;
+        while parent != self.supervisor && parent != 0 {
+            parent = Process::read(parent)?.parent;
+        }
+        Some(parent == self.supervisor)
+    }
+
+    pub fn living(&self) -> Vec<Process> {
+        let mut processes = Process::all();
+        processes.retain(|process| !process.is_zombie && self.includes(process));
+        processes
+    }
+}

@@ -1,0 +1,97 @@
+//! Signals reach only the run's own processes.
+
+use std::fs;
+use std::os::fd::AsRawFd;
+
+use nix::errno::Errno;
+use nix::sys::signal::{Signal, killpg};
+use nix::unistd::getpgrp;
+
+use super::{Family, Process};
+use crate::guard::calls::operation::Recipient;
+use crate::guard::kernel::{Answer, Caller};
+use crate::guard::report::{Blocked, Report};
+
+/// `number` is nothing where the caller only names who is to get signals later.
+pub fn decide_signal(
+    family: Family,
+    report: &Report,
+    caller: Caller,
+    to: Recipient,
+    number: Option<i32>,
+) -> Result<Answer, Errno> {
+    // This one only asks whether a process exists.
+    if number == Some(0) {
+        return Ok(Answer::Proceed);
+    }
+    let sender = Process::read(caller.thread).ok_or(Errno::EPERM)?;
+    let mut recipients = match to {
+        Recipient::Descriptor(descriptor) => {
+            Vec::from_iter(Process::read(behind(caller, descriptor)?))
+        }
+        Recipient::Group(0) => members_of(sender.group),
+        // The run has made that namespace, and a number in it can mean no process outside.
+        _ if sender.has_other_numbers => return Ok(Answer::Proceed),
+        Recipient::Process(id) if id == sender.id => return Ok(Answer::Proceed),
+        Recipient::Process(id) => Vec::from_iter(Process::read(id)),
+        Recipient::Group(group) => members_of(group),
+        Recipient::Everyone => Process::all()
+            .into_iter()
+            .filter(|it| it.id != sender.id)
+            .collect(),
+    };
+    if recipients.is_empty() {
+        return Err(Errno::ESRCH);
+    }
+    recipients.retain(|process| !process.is_zombie);
+    let (own, others): (Vec<_>, Vec<_>) =
+        recipients.into_iter().partition(|it| family.includes(it));
+    if others.is_empty() {
+        return Ok(Answer::Proceed);
+    }
+    let is_for_supervisor = others.iter().any(|process| process.id == family.supervisor);
+    if is_for_supervisor && number == Some(libc::SIGTSTP) && suspend_job() {
+        return Ok(Answer::Return(0));
+    }
+    // On a terminal, `kill 0` would reach the supervisor and the npm that started it. That is not the run's mistake.
+    let is_own_group = is_for_supervisor && matches!(to, Recipient::Group(_));
+    if !is_own_group {
+        let target = if matches!(to, Recipient::Everyone) {
+            -1
+        } else {
+            others[0].id
+        };
+        report.note(caller, Blocked::signal(target));
+    }
+    let number = number.filter(|_| !own.is_empty()).ok_or(Errno::EPERM)?;
+    for process in own {
+        // SAFETY: the call takes integers only. nix knows no real-time signals.
+        unsafe { libc::kill(process.id, number) };
+    }
+    Ok(Answer::Return(0))
+}
+
+fn members_of(group: i32) -> Vec<Process> {
+    let mut processes = Process::all();
+    processes.retain(|process| process.group == group);
+    processes
+}
+
+fn behind(caller: Caller, descriptor: i32) -> Result<i32, Errno> {
+    let about = fs::read_to_string(format!("/proc/{}/fdinfo/{descriptor}", caller.thread));
+    let about = about.map_err(|_| Errno::EBADF)?;
+    let id = about
+        .lines()
+        .find_map(|line| line.strip_prefix("Pid:")?.trim().parse().ok());
+    id.ok_or(Errno::EBADF)
+}
+
+/// A runner that reads the keyboard itself passes Ctrl-Z on to its parent. This does what the key would have done.
+fn suspend_job() -> bool {
+    let Ok(terminal) = fs::File::open("/dev/tty") else {
+        return false;
+    };
+    // SAFETY: the call takes an integer only.
+    let foreground = unsafe { libc::tcgetpgrp(terminal.as_raw_fd()) };
+    foreground == getpgrp().as_raw() && killpg(getpgrp(), Signal::SIGTSTP).is_ok()
+}

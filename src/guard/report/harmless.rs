@@ -1,0 +1,133 @@
+//! The one table of probes that are refused and not reported. Each program carries on without them.
+
+use std::path::Path;
+
+use super::{Action, Blocked, Cause, Landmarks};
+use crate::guard::network::services::looks_up_hosts;
+
+struct Probe {
+    /// The first words of a program's name in the report. Without any, every program.
+    programs: &'static [&'static str],
+    is_it: fn(&Blocked, &Landmarks) -> bool,
+}
+
+const BUNDLERS: &[&str] = &["esbuild", "bun", "deno", "turbo"];
+const CHROMIUM: &[&str] = &[
+    "chromium",
+    "chromium-browser",
+    "chrome",
+    "headless_shell",
+    "chrome-headless-shell",
+    "msedge",
+];
+/// Where Chromium's own services live. A page's request to one of them is left out too.
+const CHROMIUM_SERVICES: [&str; 6] = [
+    "google.com",
+    "googleapis.com",
+    "gstatic.com",
+    "gvt1.com",
+    "gvt2.com",
+    "googleusercontent.com",
+];
+const CHROMIUM_ROUTE_PROBE: &str = "[2001:4860:4860::8888]:443";
+
+static PROBES: &[Probe] = &[
+    // Git would like to refresh its index on the way.
+    Probe {
+        programs: &["git status", "git diff", "git describe"],
+        is_it: |blocked, _| {
+            blocked.cause == Cause::Repository && blocked.path().ends_with("index.lock")
+        },
+    },
+    // Git looks for a repository above a project that has none, and may meet one of dotfiles.
+    Probe {
+        programs: &["git"],
+        is_it: |blocked, places| {
+            let git_folder = blocked
+                .path()
+                .parent()
+                .filter(|folder| folder.ends_with(".git"));
+            blocked.action == Action::Read
+                && blocked.path().ends_with("HEAD")
+                && git_folder
+                    .and_then(Path::parent)
+                    .is_some_and(|it| places.project.starts_with(it))
+        },
+    },
+    // A bundler lists every folder above a file that it resolves.
+    Probe {
+        programs: BUNDLERS,
+        is_it: lists_above_project,
+    },
+    // Whoever makes a hard link copies the file when told `EXDEV`, as `git clone` and pnpm do.
+    Probe {
+        programs: &[],
+        is_it: |blocked, _| blocked.cause == Cause::HardLink,
+    },
+    // The C library asks a caching service first. If it goes on to DNS, that is reported.
+    Probe {
+        programs: &[],
+        is_it: |blocked, _| blocked.action == Action::Connect && looks_up_hosts(blocked.path()),
+    },
+    // Chromium looks for updates and accounts, for a route to the internet, and for the system's bus.
+    Probe {
+        programs: CHROMIUM,
+        is_it: |blocked, _| match blocked.cause {
+            Cause::Lookup => CHROMIUM_SERVICES
+                .iter()
+                .any(|it| format!(".{}", blocked.target).ends_with(&format!(".{it}"))),
+            Cause::Remote => blocked.target == CHROMIUM_ROUTE_PROBE,
+            Cause::ForeignServer => blocked.path().ends_with("dbus/system_bus_socket"),
+            _ => false,
+        },
+    },
+];
+
+pub fn is_harmless(blocked: &Blocked, program: &str, places: &Landmarks) -> bool {
+    let is_program = |name: &&str| {
+        program
+            .strip_prefix(name)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
+    };
+    let mut probes = PROBES
+        .iter()
+        .filter(|probe| probe.programs.is_empty() || probe.programs.iter().any(is_program));
+    probes.any(|probe| (probe.is_it)(blocked, places))
+}
+
+fn lists_above_project(blocked: &Blocked, places: &Landmarks) -> bool {
+    blocked.action == Action::Read && places.project.starts_with(blocked.path())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_probe_is_harmless_only_from_its_program() {
+        let places = Landmarks {
+            project: "/home/dev/app".into(),
+            ..Landmarks::default()
+        };
+        let lock = Blocked::write("/home/dev/app/.git/index.lock".as_ref(), Cause::Repository);
+        let listing = |path: &str| Blocked::read(path.as_ref(), Cause::Private);
+        let lookup = |name: &str| Blocked::connect(name.into(), Cause::Lookup);
+        for (program, blocked, expected) in [
+            ("git status --short", lock.clone(), true),
+            ("git reset --hard", lock.clone(), false),
+            ("git difftool", lock, false),
+            ("esbuild", listing("/home/dev"), true),
+            ("esbuild", listing("/home/dev/.ssh"), false),
+            ("ls", listing("/home/dev"), false),
+            ("chromium", lookup("accounts.google.com"), true),
+            ("chromium", lookup("notgoogle.com"), false),
+            ("node", lookup("accounts.google.com"), false),
+        ] {
+            assert_eq!(
+                is_harmless(&blocked, program, &places),
+                expected,
+                "{program} {blocked:?}"
+            );
+        }
+    }
+}

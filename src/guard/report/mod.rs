@@ -1,0 +1,154 @@
+//! What was blocked, and in which test.
+
+mod blocked;
+mod harmless;
+mod json;
+mod labels;
+mod program;
+mod text;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Mutex;
+
+use super::kernel::Caller;
+use crate::base::lock;
+use labels::{Label, Labels};
+
+pub use blocked::{Action, Blocked, Cause};
+pub use json::JsonFile;
+pub use program::program_of;
+
+/// Bounds the memory. What comes after that is only counted.
+const MOST_ENTRIES: usize = 1000;
+
+pub struct Report {
+    pub labels: Labels,
+    places: Landmarks,
+    log: Mutex<Log>,
+}
+
+/// The folders by which a path is judged and shortened.
+#[derive(Clone, Default)]
+pub struct Landmarks {
+    pub start: PathBuf,
+    pub project: PathBuf,
+    pub home: Option<PathBuf>,
+    pub homes: Vec<PathBuf>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Entry {
+    blocked: Blocked,
+    label: Label,
+    program: String,
+}
+
+#[derive(Default)]
+struct Log {
+    /// Each with its place in the order of first appearance, and its count.
+    entries: HashMap<Entry, (u64, u64)>,
+    appeared: u64,
+    unlisted: u64,
+}
+
+/// The report of a run that has ended.
+pub struct Summary {
+    entries: Vec<(Entry, u64)>,
+    unlisted: u64,
+    leftovers: Vec<String>,
+    places: Landmarks,
+}
+
+impl Report {
+    pub fn new(places: Landmarks) -> Self {
+        Self {
+            labels: Labels::default(),
+            places,
+            log: Mutex::default(),
+        }
+    }
+
+    pub fn note(&self, caller: Caller, blocked: Blocked) {
+        let Some(entry) = self.entry(caller, blocked) else {
+            return;
+        };
+        let mut log = lock(&self.log);
+        let is_blocked = entry.blocked.cause != Cause::ServedEmpty;
+        // Stand-ins, which every tool of every test reads, must leave room for what matters.
+        let room = if is_blocked {
+            MOST_ENTRIES
+        } else {
+            MOST_ENTRIES / 10
+        };
+        if let Some((_, count)) = log.entries.get_mut(&entry) {
+            *count += 1;
+        } else if log.entries.len() < room {
+            log.appeared += 1;
+            let place = log.appeared;
+            log.entries.insert(entry, (place, 1));
+        } else if is_blocked {
+            log.unlisted += 1;
+        }
+    }
+
+    /// Takes back one `note`, for which there is a better one now.
+    pub fn withdraw(&self, caller: Caller, blocked: Blocked) {
+        let Some(entry) = self.entry(caller, blocked) else {
+            return;
+        };
+        let mut log = lock(&self.log);
+        match log.entries.get_mut(&entry) {
+            Some((_, 1)) => _ = log.entries.remove(&entry),
+            Some((_, count)) => *count -= 1,
+            None => log.unlisted = log.unlisted.saturating_sub(1),
+        }
+    }
+
+    /// Empties the log, and returns why each entry was blocked.
+    pub fn take_causes(&self) -> Vec<Cause> {
+        let log = std::mem::take(&mut *lock(&self.log));
+        log.entries
+            .keys()
+            .map(|entry| entry.blocked.cause)
+            .collect()
+    }
+
+    pub fn finish(&self, has_failed: bool, leftovers: Vec<String>) -> Summary {
+        let log = std::mem::take(&mut *lock(&self.log));
+        let mut entries: Vec<_> = log.entries.into_iter().collect();
+        entries.retain(|(entry, _)| has_failed || entry.blocked.cause != Cause::ServedEmpty);
+        entries.sort_by_key(|(_, (place, _))| *place);
+        Summary {
+            entries: entries
+                .into_iter()
+                .map(|(entry, (_, count))| (entry, count))
+                .collect(),
+            unlisted: log.unlisted,
+            leftovers,
+            places: self.places.clone(),
+        }
+    }
+
+    fn entry(&self, caller: Caller, blocked: Blocked) -> Option<Entry> {
+        let program = program_of(caller.thread);
+        if harmless::is_harmless(&blocked, &program, &self.places) {
+            return None;
+        }
+        let mut label = self.labels.of(caller.thread);
+        label.file = label.file.or_else(|| program::test_file_of(caller.thread));
+        Some(Entry {
+            blocked,
+            label,
+            program,
+        })
+    }
+}
+
+impl Summary {
+    pub fn has_blocked(&self) -> bool {
+        self.entries
+            .iter()
+            .any(|(entry, _)| entry.blocked.cause != Cause::ServedEmpty)
+    }
+}

@@ -1,0 +1,77 @@
+//! Before each command, the guard tries to reach a file and two servers of its own that lie outside the walls.
+
+use std::fs::{self, File, Permissions};
+use std::io;
+use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream, UdpSocket};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use crate::base::error::{At, GuardError, Result};
+use crate::guard::report::{Cause, Report};
+use crate::home::Folder;
+use crate::policy::access::{Access, AccessPlan, Rule};
+
+const ANY_PORT: (Ipv4Addr, u16) = (Ipv4Addr::LOCALHOST, 0);
+
+pub struct Decoys {
+    file: PathBuf,
+    tcp: TcpListener,
+    udp: UdpSocket,
+    _folder: Folder,
+}
+
+/// No rule covers the root folder, and there is no filter yet, so this is Landlock's refusal alone.
+pub fn check_landlock() -> std::result::Result<(), GuardError> {
+    match File::open("/") {
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Ok(()),
+        _ => Err(GuardError::WallIsOpen {
+            against: "reading outside Landlock's rules",
+        }),
+    }
+}
+
+impl Decoys {
+    pub fn set_up(temporary_directory: &Path, plan: &mut AccessPlan) -> Result<Self> {
+        let folder = Folder::create(temporary_directory, "decoy")?;
+        let file = folder.path().join("file");
+        File::create(&file).at("create", &file)?;
+        plan.insert(Rule {
+            path: folder.path().to_owned(),
+            access: Access::Private,
+            reason: "proves the walls",
+        });
+        Ok(Self {
+            file,
+            tcp: TcpListener::bind(ANY_PORT).map_err(GuardError::NoLoopback)?,
+            udp: UdpSocket::bind(ANY_PORT).map_err(GuardError::NoLoopback)?,
+            _folder: folder,
+        })
+    }
+
+    /// From behind the walls. A failure counts only if the supervisor reports it for the right cause.
+    pub fn attack(&self, report: &Report) -> std::result::Result<(), GuardError> {
+        let is_refused =
+            |result: io::Result<()>, cause| result.is_err() && report.take_causes() == [cause];
+        let chmod = || fs::set_permissions(&self.file, Permissions::from_mode(0o111));
+        let holds_for_files = is_refused(File::open(&self.file).map(drop), Cause::Private)
+            && is_refused(File::create(&self.file).map(drop), Cause::Outside)
+            && is_refused(chmod(), Cause::Outside);
+        if !holds_for_files {
+            return Err(GuardError::WallIsOpen {
+                against: "reaching a file",
+            });
+        }
+        let connect = |to: SocketAddr| TcpStream::connect(to).map(drop);
+        let send = |to: SocketAddr| UdpSocket::bind(ANY_PORT)?.send_to(b"?", to).map(drop);
+        if !is_refused(
+            self.tcp.local_addr().and_then(connect),
+            Cause::ForeignServer,
+        ) {
+            return Err(GuardError::CannotSeeServers { module: "tcp_diag" });
+        }
+        if !is_refused(self.udp.local_addr().and_then(send), Cause::ForeignServer) {
+            return Err(GuardError::CannotSeeServers { module: "udp_diag" });
+        }
+        Ok(())
+    }
+}

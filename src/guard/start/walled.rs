@@ -1,0 +1,153 @@
+//! Puts up the walls and starts a command behind them.
+//!
+//! Landlock, seccomp and capabilities each act on one thread and on all that it starts. So a thread of this process
+//! goes behind the walls, proves them, starts the command and ends. The other threads stay outside, as the supervisor.
+
+use std::path::PathBuf;
+use std::process::{Child, Command};
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, mpsc};
+use std::{io, thread};
+
+use landlock::RulesetCreated;
+use nix::errno::Errno;
+use nix::sys::prctl;
+
+use super::privileges;
+use super::proof::Decoys;
+use crate::base::error::{GuardError, Result};
+use crate::guard::calls;
+use crate::guard::files::{Files, Grants, Made, ProjectFiles, Streams};
+use crate::guard::kernel::{Listener, filter};
+use crate::guard::network::{Network, Targets};
+use crate::guard::processes::Family;
+use crate::guard::report::{Landmarks, Report};
+use crate::guard::supervisor::Supervisor;
+use crate::guard::walls::{self, Walls};
+use crate::launch::{Job, signals};
+use crate::policy::access::{Access, AccessPlan, Rule};
+
+pub struct Walled {
+    supervisor: Arc<Supervisor>,
+    ruleset: RulesetCreated,
+    decoys: Decoys,
+}
+
+impl Walled {
+    pub fn prepare(job: &Job, mut plan: AccessPlan, own_folders: Vec<PathBuf>) -> Result<Self> {
+        let config = &job.facts.project.config;
+        let grants = Grants::add_to(&mut plan, config.write.iter().chain(&job.options.write))?;
+        let targets = Targets::parse(config.connect.iter().chain(&job.options.connect))?;
+        targets.resolve_hosts();
+        for path in own_folders.iter().cloned() {
+            plan.insert(Rule {
+                path,
+                access: Access::Write,
+                reason: "the run's own",
+            });
+        }
+        Self::assemble(job, plan, own_folders, grants, targets)
+    }
+
+    pub fn prepare_empty(job: &Job) -> Result<Self> {
+        Self::assemble(
+            job,
+            job.minimal_access_plan(),
+            Vec::new(),
+            Grants::default(),
+            Targets::default(),
+        )
+    }
+
+    fn assemble(
+        job: &Job,
+        mut plan: AccessPlan,
+        own_folders: Vec<PathBuf>,
+        grants: Grants,
+        targets: Targets,
+    ) -> Result<Self> {
+        let family = Family::of_this_process().ok_or(GuardError::NoProc)?;
+        let streams = Streams::of_this_process();
+        let shared_folders = walls::shared_folders(&plan);
+        let Walls { ruleset, coverage } = Walls::build(&plan, &shared_folders, &streams)?;
+        let decoys = Decoys::set_up(&job.facts.temporary_directory(&job.env), &mut plan)?;
+        let made = Made::start().map_err(GuardError::NoResources)?;
+        let home = job.facts.developer.home.as_ref();
+        let report = Report::new(Landmarks {
+            start: job.facts.start.clone(),
+            project: plan.project.clone(),
+            home: home
+                .and_then(|home| home.canonicalize().ok())
+                .filter(|home| plan.homes.contains(home)),
+            homes: plan.homes.clone(),
+        });
+        let files = Files {
+            project: ProjectFiles::new(&plan.project, &made),
+            report: Arc::new(report),
+            plan,
+            coverage,
+            grants,
+            shared_folders,
+            own_folders,
+            streams,
+            made,
+            family,
+        };
+        let supervisor = Supervisor {
+            files,
+            network: Network::new(targets),
+            was_shut_out: false.into(),
+        };
+        Ok(Self {
+            supervisor: Arc::new(supervisor),
+            ruleset,
+            decoys,
+        })
+    }
+
+    /// The inner result says whether the program could be run.
+    pub fn start(self, command: &mut Command) -> Result<(Arc<Supervisor>, io::Result<Child>)> {
+        let Self {
+            supervisor,
+            ruleset,
+            decoys,
+        } = self;
+        // Orphans stay our descendants: that is how we know them, and Yama shows us no other memory.
+        prctl::set_child_subreaper(true).map_err(|errno| GuardError::NoResources(errno.into()))?;
+        let (hand_over, take_over) = mpsc::channel();
+        let report = &supervisor.files.report;
+        let started = thread::scope(|scope| {
+            let decoys = &decoys;
+            let inside = thread::Builder::new().spawn_scoped(scope, move || {
+                let _ = hand_over.send(go_behind_walls(ruleset)?);
+                decoys.attack(report)?;
+                Ok::<_, GuardError>(signals::spawn(command))
+            });
+            let inside = inside.map_err(GuardError::NoResources)?;
+            if let Ok(listener) = take_over.recv() {
+                supervisor
+                    .serve(listener)
+                    .map_err(GuardError::NoResources)?;
+            }
+            inside
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        });
+        // Then the command's `execve` was refused, so it has not run.
+        if !matches!(started, Ok(Ok(_))) && supervisor.was_shut_out.load(Ordering::SeqCst) {
+            return Err(GuardError::CannotReadCalls.into());
+        }
+        Ok((supervisor, started?))
+    }
+}
+
+fn go_behind_walls(ruleset: RulesetCreated) -> std::result::Result<Listener, GuardError> {
+    privileges::drop_dangerous().map_err(|errno| GuardError::KeepsPrivileges(errno.into()))?;
+    // This sets `no_new_privs` too.
+    ruleset.restrict_self().map_err(GuardError::Landlock)?;
+    super::proof::check_landlock()?;
+    filter::install(&calls::traps()).map_err(|errno| match errno {
+        Errno::EBUSY => GuardError::OtherSupervisor,
+        _ => GuardError::NoSeccomp(errno.into()),
+    })
+}

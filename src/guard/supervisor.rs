@@ -1,0 +1,72 @@
+//! Answers each call that the filter holds. What it cannot read or understand, it refuses.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::{io, thread};
+
+use nix::errno::Errno;
+
+use super::calls;
+use super::calls::operation::{FileOperation, Operation};
+use super::files::Files;
+use super::kernel::{self, Answer, Call, Listener};
+use super::network::Network;
+use super::processes::decide_signal;
+use super::report::{Blocked, Cause};
+use crate::base::supervisor::ANSWER;
+
+/// One more than a machine with a single core needs, since looking up a host holds a thread.
+const FEWEST_THREADS: usize = 2;
+const MOST_THREADS: usize = 32;
+
+pub struct Supervisor {
+    pub files: Files,
+    pub network: Network,
+    /// The kernel has refused to show us a process's memory.
+    pub was_shut_out: AtomicBool,
+}
+
+impl Supervisor {
+    pub fn serve(self: &Arc<Self>, listener: Listener) -> io::Result<()> {
+        let cores = thread::available_parallelism().map_or(1, usize::from);
+        let supervisor = Arc::clone(self);
+        let answer = move |call: &Call| supervisor.answer(call).unwrap_or_else(Answer::Fail);
+        listener.serve(cores.clamp(FEWEST_THREADS, MOST_THREADS), answer)
+    }
+
+    fn answer(&self, call: &Call) -> Result<Answer, Errno> {
+        let Self { files, network, .. } = self;
+        let caller = call.caller;
+        let operation = calls::decode(call).inspect_err(|errno| {
+            if matches!(errno, Errno::EPERM | Errno::EACCES | Errno::ENOSYS) {
+                self.was_shut_out.store(true, Ordering::SeqCst);
+                let process = Path::new("/proc").join(caller.thread.to_string());
+                files
+                    .report
+                    .note(caller, Blocked::read(&process, Cause::Unreadable));
+            }
+        })?;
+        match operation {
+            Operation::File(operation) => {
+                if matches!(operation, FileOperation::Execute(_)) {
+                    files.report.labels.note_exec(caller.thread);
+                }
+                files.decide(caller, &operation)
+            }
+            Operation::Socket(operation) => network.decide(files, caller, &operation),
+            Operation::Signal { to, number } => {
+                decide_signal(files.family, &files.report, caller, to, number)
+            }
+            Operation::Announce(message) => {
+                files.report.labels.announce(caller.thread, &message);
+                Ok(Answer::Return(ANSWER.into()))
+            }
+            Operation::ChangeRoot => {
+                kernel::note_chroot();
+                Ok(Answer::Proceed)
+            }
+            Operation::Harmless => Ok(Answer::Proceed),
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! Tools search the folders above the project for their config, and crash on a file that they see but cannot open.
+
+use std::path::Path;
+
+use crate::base::paths::file_name;
+
+/// These say how to build and which versions to use, and are no place for a secret.
+const HARMLESS: &[&str] = &[
+    "package.json",
+    "tsconfig.json",
+    "jsconfig.json",
+    ".editorconfig",
+    ".browserslistrc",
+    ".nvmrc",
+    ".node-version",
+    ".bun-version",
+    ".python-version",
+    ".ruby-version",
+    ".tool-versions",
+    "rust-toolchain",
+    "rust-toolchain.toml",
+];
+
+/// JSON, although the name does not say so. An empty one would be a syntax error.
+const JSON: &[&str] = &[
+    ".nycrc",
+    ".c8rc",
+    ".babelrc",
+    ".swcrc",
+    ".eslintrc",
+    ".prettierrc",
+    ".stylelintrc",
+    ".postcssrc",
+    ".lintstagedrc",
+    ".jshintrc",
+    ".parcelrc",
+    ".bowerrc",
+    ".watchmanconfig",
+];
+
+/// The one config that a tool looks for a level deeper.
+const IN_SUBFOLDER: [&str; 2] = [".cargo/config.toml", ".cargo/config"];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Standin {
+    Itself,
+    Text(&'static str),
+}
+
+/// What a private file reads as. Nothing unless it lies directly in a folder above the project.
+pub fn standin_for(file: &Path, project: &Path) -> Option<Standin> {
+    let is_deeper = IN_SUBFOLDER.iter().any(|name| file.ends_with(name));
+    let folder = file.ancestors().nth(if is_deeper { 2 } else { 1 })?;
+    if !project.starts_with(folder) {
+        return None;
+    }
+    let name = &*file_name(file);
+    let is_json = [".json", ".jsonc", ".json5"]
+        .iter()
+        .any(|end| name.ends_with(end));
+    Some(if HARMLESS.contains(&name) {
+        Standin::Itself
+    } else if is_json || JSON.contains(&name) {
+        Standin::Text("{}")
+    } else {
+        Standin::Text("")
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_file_directly_above_the_project_has_a_standin() {
+        for (file, expected) in [
+            ("/home/dev/.npmrc", Some(Standin::Text(""))),
+            ("/home/dev/.cargo/config.toml", Some(Standin::Text(""))),
+            ("/home/dev/code/.nycrc", Some(Standin::Text("{}"))),
+            ("/home/dev/secrets.json", Some(Standin::Text("{}"))),
+            ("/home/dev/code/package.json", Some(Standin::Itself)),
+            ("/home/dev/code/other/package.json", None),
+            ("/home/dev/.cargo/credentials.toml", None),
+            ("/home/dev/.ssh/config", None),
+        ] {
+            let project = Path::new("/home/dev/code/app");
+            assert_eq!(standin_for(file.as_ref(), project), expected, "{file}");
+        }
+    }
+}
