@@ -31,7 +31,12 @@ export type CacheName =
   | "pipCache"
   | "gradleUserHome"
   | "playwrightBrowsers"
-  | "corepackHome";
+  | "corepackHome"
+  | "puppeteerCache"
+  | "cypressCache"
+  | "electronCache"
+  | "nodeGypHeaders"
+  | "pnpmStore";
 
 /** A key of {@link KNOWN_VARS}. */
 export type KnownVar = CacheName;
@@ -65,8 +70,11 @@ export interface IsolateOptions extends FloorOptions {
 
 /** Options of {@link isolateProcess}. */
 export interface ProcessOptions extends FloorOptions {
-  /** Whether anything left in the home fails the test file. `true` by default. */
-  tripwire?: boolean | undefined;
+  /**
+   * Whether anything left in the home fails the test file. `true` by default. `ignore` takes paths or globs in the
+   * home that do not.
+   */
+  tripwire?: boolean | { ignore?: readonly string[] | undefined } | undefined;
 }
 
 /** What {@link isolateProcess} returns. */

@@ -1,5 +1,5 @@
 // A `t` for runners that have none.
-import { createError, releasedError } from "./errors.js";
+import { errors } from "./errors.js";
 
 /** @returns {import("../index.js").CleanupScope} */
 export function cleanupScope() {
@@ -38,8 +38,8 @@ export function cleanupScope() {
 
   return {
     after(cleanup) {
-      if (typeof cleanup !== "function") throw createError("ERR_INVALID_ARG_VALUE", "fn must be a function.");
-      if (isReleased) throw releasedError();
+      if (typeof cleanup !== "function") throw errors.notFunction();
+      if (isReleased) throw errors.scopeReleased();
       cleanups.push(cleanup);
     },
     release,

@@ -1,4 +1,6 @@
-// The addon's errors belong to Node's main context, so under jest and in vm pools they fail `instanceof`.
+// The errors that JavaScript finds itself, and the addon's as errors of the caller's context: those belong to Node's
+// main context, so under jest and in vm pools they fail `instanceof`.
+import { realProcess } from "./thread.js";
 
 export class SandboxRequiredError extends Error {
   name = "SandboxRequiredError";
@@ -19,19 +21,53 @@ export class SandboxRequiredError extends Error {
  * @param {string} message
  * @returns {Error}
  */
-export function createError(code, message) {
+function createError(code, message) {
   if (code === "ERR_STRICTTEST_SANDBOX_REQUIRED") return new SandboxRequiredError(message);
   return Object.assign(code === "ERR_INVALID_ARG_VALUE" ? new TypeError(message) : new Error(message), { code });
 }
 
-/** @returns {Error} */
-export function releasedError() {
-  return createError(
-    "ERR_STRICTTEST_RELEASED",
-    "This test has ended and its floor is released, so its `t` cannot be used any more.\n" +
-      "Await the work inside the test, or pass the `t` of the test that is running.",
-  );
-}
+/** @type {(message: string) => Error} */
+const invalid = (message) => createError("ERR_INVALID_ARG_VALUE", message);
+/** @type {(message: string) => Error} */
+const unsupported = (message) => createError("ERR_STRICTTEST_UNSUPPORTED", message);
+
+export const errors = {
+  notHandle: () =>
+    invalid(`t must be able to register a cleanup. Pass one of these:
+  node:test    test("name", (t) => { isolate(t); })     in a suite's hook: isolate({ after })
+  vitest       isolate({ after: onTestFinished })       or the test's context
+  ava          test.serial("name", (t) => { isolate(t); })
+  jest, mocha  const t = cleanupScope(); isolate(t);    and t.release() at the end`),
+  notFunction: () => invalid("fn must be a function."),
+  notFileUrl: () => invalid("A path given as a URL must be a file URL."),
+  scopeReleased: () =>
+    createError(
+      "ERR_STRICTTEST_RELEASED",
+      "This cleanup scope has been released, so it cannot be used any more.\nMake a new one for each test.",
+    ),
+  unknownRunner: (/** @type {string} */ runner) =>
+    unsupported(
+      `This version of ${runner} works in a way that stricttest does not know, so a floor might not hold.\n` +
+        `Update stricttest, or go back to the version of ${runner} that you had.`,
+    ),
+  avaHook: () =>
+    unsupported(
+      "This hook of ava cannot register a cleanup, so it cannot have a floor.\n" +
+        'Call isolate(t) in the test: test.serial("name", (t) => { isolate(t); })\n' +
+        "Or give the hook its own: const scope = cleanupScope(); isolate(scope); and scope.release() at its end.",
+    ),
+  jestWithoutHooks: () =>
+    unsupported("stricttest/jest needs jest's hooks.\nList it in `setupFilesAfterEnv`, not in `setupFiles`."),
+  eachTest: (/** @type {keyof typeof WITHOUT_EACH_TEST} */ runner) =>
+    unsupported(`"eachTest" in package.json does not work under ${runner}.\n${WITHOUT_EACH_TEST[runner]}`),
+};
+
+const WITHOUT_EACH_TEST = {
+  ava: "Remove it, make the tests serial, and add to each file: test.beforeEach((t) => isolate(t));",
+  "mocha's --import": "Mocha takes hooks only from: --require stricttest/register",
+  "Playwright Test": "Remove it, and call isolate(cleanupScope()) in an automatic fixture that releases the scope.",
+  tap: "Remove it, and add to each file: t.beforeEach((t) => isolate(t));",
+};
 
 /**
  * Calls the addon, and throws its errors again as this context's.
@@ -44,8 +80,17 @@ export function call(work) {
     return work();
   } catch (thrown) {
     const { code, message, path } = /** @type {NodeJS.ErrnoException} */ (thrown);
-    if (code === "ERR_STRICTTEST_RELEASED") throw releasedError();
     if (!code?.startsWith("ERR_")) throw thrown;
     throw Object.assign(createError(code, message), path === undefined ? {} : { path });
   }
+}
+
+/**
+ * For an error at exit, when nobody is left to catch it.
+ * @param {unknown} error
+ * @returns {void}
+ */
+export function report(error) {
+  const { code, message } = /** @type {NodeJS.ErrnoException} */ (error);
+  realProcess.getBuiltinModule("fs").writeSync(2, `stricttest: ${message}\n(${code})\n`);
 }

@@ -1,30 +1,19 @@
 // The public functions. index.d.ts documents them, and the addon checks their arguments and does their work.
-import { call, createError } from "./errors.js";
-import { host, isolableHost } from "./host.js";
+import { watchAssignments } from "./assigned-env.js";
+import { call, errors } from "./errors.js";
+import { host } from "./host.js";
 import { openProcessFloor } from "./process-floor.js";
-import { floorOf, registryOf } from "./runners/index.js";
+import { claim } from "./runners/index.js";
+import { apply } from "./test-floor.js";
 import { native, realProcess } from "./thread.js";
+import { watchWork } from "./work/watch.js";
 
 export { cleanupScope } from "./cleanup-scope.js";
 export { SandboxRequiredError } from "./errors.js";
 
 /** @typedef {typeof import("../index.js")} Api */
 
-/**
- * @param {object} t
- * @param {import("./types.js").Helper} helper
- * @param {unknown} [argument]
- * @returns {string | null} The test's home.
- */
-function apply(t, helper, argument) {
-  const register = registryOf(t);
-  call(() => native.check(helper, argument));
-  const current = isolableHost();
-  const floor = floorOf(t, register);
-  const home = call(() => native.apply(current, floor, helper, argument));
-  floor.hasFloor = true;
-  return home;
-}
+watchWork();
 
 /**
  * @param {any} path
@@ -32,8 +21,7 @@ function apply(t, helper, argument) {
  */
 function toPath(path) {
   if (typeof path?.href !== "string") return path;
-  if (path.protocol !== "file:")
-    throw createError("ERR_INVALID_ARG_VALUE", "A path given as a URL must be a file URL.");
+  if (path.protocol !== "file:") throw errors.notFileUrl();
   return realProcess.getBuiltinModule("url").fileURLToPath(path.href);
 }
 
@@ -49,34 +37,39 @@ export const DEFAULT_SANDBOX_ENV = constants.sandboxEnv;
 export const DEFAULT_RUNNER_COMMAND = constants.runnerCommand;
 
 /** @type {Api["isolate"]} */
-export const isolate = (t, options) => void apply(t, "isolate", options);
+export const isolate = (t, options) => void apply(claim(t), "isolate", options);
 
 /** @type {Api["throwawayHome"]} */
-export const throwawayHome = (t) => /** @type {string} */ (apply(t, "throwawayHome"));
+export const throwawayHome = (t) => /** @type {string} */ (apply(claim(t), "throwawayHome"));
 
 /** @type {Api["isolateGitConfig"]} */
-export const isolateGitConfig = (t) => void apply(t, "isolateGitConfig");
+export const isolateGitConfig = (t) => void apply(claim(t), "isolateGitConfig");
 
 /** @type {Api["lockdownTransports"]} */
-export const lockdownTransports = (t) => void apply(t, "lockdownTransports");
+export const lockdownTransports = (t) => void apply(claim(t), "lockdownTransports");
 
 /** @type {Api["stripCredentials"]} */
-export const stripCredentials = (t) => void apply(t, "stripCredentials");
+export const stripCredentials = (t) => void apply(claim(t), "stripCredentials");
 
 /** @type {Api["preserveVars"]} */
-export const preserveVars = (t, names) => void apply(t, "preserveVars", names);
+export const preserveVars = (t, names) => void apply(claim(t), "preserveVars", names);
 
 /** @type {Api["chdir"]} */
-export const chdir = (t, dir) => void apply(t, "chdir", toPath(dir));
+export const chdir = (t, dir) => void apply(claim(t), "chdir", toPath(dir));
 
 /** @type {Api["isolateProcess"]} */
-export const isolateProcess = (options) => openProcessFloor(options);
+export const isolateProcess = (options) => {
+  const floor = openProcessFloor(options, {});
+  // Unlike an entry point, this may come after the suite has saved a copy of the environment.
+  watchAssignments(true);
+  return floor;
+};
 
 /** @type {Api["processIsolated"]} */
-export const processIsolated = () => call(() => native.processIsolated(host()));
+export const processIsolated = () => call(() => native.processIsolated(host));
 
 /** @type {Api["findLeaks"]} */
-export const findLeaks = (...paths) => [...call(() => native.findLeaks(host(), paths.map(toPath)))];
+export const findLeaks = (...paths) => [...call(() => native.findLeaks(host, paths.map(toPath)))];
 
 /** @type {Api["entriesUnder"]} */
 export const entriesUnder = (dir) => [...call(() => native.entriesUnder(toPath(dir)))];
@@ -86,11 +79,11 @@ export const writeExecutable = (path, content, mode = 0o755) =>
   call(() => native.writeExecutable(toPath(path), content, mode));
 
 /** @type {Api["disableGitMaintenance"]} */
-export const disableGitMaintenance = (repo) => call(() => native.disableGitMaintenance(host(), toPath(repo)));
+export const disableGitMaintenance = (repo) => call(() => native.disableGitMaintenance(host, toPath(repo)));
 
 /** @type {Api["initBareRemote"]} */
 export const initBareRemote = (path) => {
-  call(() => native.initBareRemote(host(), toPath(path)));
+  call(() => native.initBareRemote(host, toPath(path)));
   return toPath(path);
 };
 
@@ -101,13 +94,13 @@ export const gitMaintenanceOffEnv = (env) => ({
 });
 
 /** @type {Api["insideSandbox"]} */
-export const insideSandbox = (env) => call(() => native.insideSandbox(host(), env));
+export const insideSandbox = (env) => call(() => native.insideSandbox(host, env));
 
 /** @type {Api["insideGuard"]} */
 export const insideGuard = () => native.insideGuard();
 
 /** @type {Api["requireSandbox"]} */
-export const requireSandbox = (options) => call(() => native.requireSandbox(host(), options));
+export const requireSandbox = (options) => call(() => native.requireSandbox(host, options));
 
 /** @type {Api["sandboxReport"]} */
-export const sandboxReport = () => ({ ...call(() => native.sandboxReport(host())) });
+export const sandboxReport = () => ({ ...call(() => native.sandboxReport(host)) });

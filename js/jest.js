@@ -1,12 +1,11 @@
 // The process floor for jest, listed in `setupFilesAfterEnv`.
-import { createError } from "./errors.js";
-import { openProcessFloor } from "./process-floor.js";
+import { errors } from "./errors.js";
+import { isolatesEachTest, openProcessFloor } from "./process-floor.js";
+import { beginTest, finishTest } from "./runners/each-test.js";
+import { circusState, currentJestTest, onJestEvent } from "./runners/jest.js";
 
-/** @typedef {{ rootDescribeBlock: { hooks: { fn: unknown }[] } }} CircusState */
-
-const globals = /** @type {Record<string | symbol, any>} */ (globalThis);
 // Jest answers for this module itself, also with `injectGlobals: false`.
-const { afterAll, expect } = jestGlobals();
+const { afterAll, afterEach, beforeAll, beforeEach, expect } = jestGlobals();
 
 /** @returns {typeof import("@jest/globals")} */
 function jestGlobals() {
@@ -16,21 +15,28 @@ function jestGlobals() {
   } catch {
     // Outside a test file's context the module throws, or is missing.
   }
-  throw createError(
-    "ERR_STRICTTEST_UNSUPPORTED",
-    "stricttest/jest needs jest's hooks.\nList it in `setupFilesAfterEnv`, not in `setupFiles`.",
-  );
+  throw errors.jestWithoutHooks();
 }
 
-const { release } = openProcessFloor(undefined, expect.getState().testPath);
+const { release } = openProcessFloor(undefined, { file: expect.getState().testPath });
+const isolates = isolatesEachTest();
+if (isolates && !circusState()) throw errors.unknownRunner("jest");
 
+// Jest runs no such hook around a concurrent test, which therefore stays on the process floor.
+beforeEach(() => beginTest(currentJestTest() ?? { test: {}, outcome: () => "ended" }, isolates));
+afterEach(finishTest);
 // Jest ends its workers without an `exit` event that could fail the run.
 afterAll(release);
 
-// It runs `afterAll` hooks in the order in which they were added, and the file's own must come before the check.
-globals[Symbol.for("EVENT_HANDLERS")]?.push(
-  (/** @type {{ name: string }} */ event, /** @type {CircusState} */ state) => {
-    if (event.name === "run_start")
-      state.rootDescribeBlock.hooks.sort((a, b) => Number(a.fn === release) - Number(b.fn === release));
-  },
-);
+/**
+ * Hooks run in the order in which they were added, and the file's own must come before these two.
+ * @returns {void}
+ */
+function moveOursLast() {
+  const rank = (/** @type {{ fn: unknown }} */ { fn }) => Number(fn === finishTest || fn === release);
+  circusState()?.rootDescribeBlock.hooks.sort((a, b) => rank(a) - rank(b));
+}
+
+onJestEvent(({ name }) => name === "run_start" && moveOursLast());
+// For jest 29, where it is in time for `afterEach` only.
+beforeAll(moveOursLast);

@@ -1,8 +1,10 @@
 // Puts the process on a floor, and makes a tripped wire fail the run.
-import { call } from "./errors.js";
-import { isolableHost } from "./host.js";
-import { avaOptions } from "./runners/ava.js";
-import { native, realProcess, thread } from "./thread.js";
+import { call, report } from "./errors.js";
+import { host } from "./host.js";
+import { native, perThread, realProcess } from "./thread.js";
+import { watchWork } from "./work/watch.js";
+
+const state = perThread("process-floor", () => ({ checksAtExit: false }));
 
 /**
  * Node passes this flag to no child, so where tests run it means `--test-isolation=none`.
@@ -10,40 +12,48 @@ import { native, realProcess, thread } from "./thread.js";
  */
 export const runsAllNodeTests = () => realProcess.execArgv.includes("--test");
 
-/**
- * @param {string} [home] Without it, whichever home this thread has made.
- * @returns {void}
- */
-function release(home) {
-  const script = realProcess.argv[1] ?? "This process";
-  const isRunner = script.includes("node_modules") || runsAllNodeTests();
-  const whatRan = thread.suspect ?? avaOptions()?.file ?? (isRunner ? "A test file" : script);
-  call(() => native.releaseProcess(home, whatRan));
+/** @returns {string | undefined} What to blame where no test file is known. */
+function script() {
+  const path = realProcess.argv[1] ?? "This process";
+  return path.includes("node_modules") || runsAllNodeTests() ? undefined : path;
+}
+
+/** @returns {boolean} Whether the home is in order. */
+function check() {
+  try {
+    native.checkProcessAtExit(script());
+    return true;
+  } catch (error) {
+    report(error);
+    return false;
+  }
 }
 
 /** @returns {void} */
 function checkAtExit() {
-  try {
-    release();
-  } catch (error) {
-    const { code, message } = /** @type {NodeJS.ErrnoException} */ (error);
-    realProcess.getBuiltinModule("fs").writeSync(2, `stricttest: ${message}\n(${code})\n`);
-    realProcess.exitCode ||= 1;
-  }
+  if (!check()) realProcess.exitCode ||= 1;
+  // `process.exit()` emits no `beforeExit`, so other handlers may still follow. This is its very last step.
+  const node = /** @type {{ reallyExit(code?: number): void }} */ (/** @type {unknown} */ (realProcess));
+  const { reallyExit } = node;
+  node.reallyExit = (code) => reallyExit.call(node, check() ? code : code || 1);
 }
 
 /**
  * @param {unknown} options
- * @param {string} [file] The test file, where the runner tells.
+ * @param {import("./types.js").EntryPoint} entry
  * @returns {import("../index.js").ProcessFloor}
  */
-export function openProcessFloor(options, file) {
-  const home = call(() => native.isolateProcess(isolableHost(), options, file));
-  if (!thread.checksAtExit) {
-    thread.checksAtExit = true;
+export function openProcessFloor(options, entry) {
+  const home = call(() => native.isolateProcess(host, options, entry));
+  watchWork();
+  if (!state.checksAtExit) {
+    state.checksAtExit = true;
     realProcess.on("exit", checkAtExit);
     // Moves to the end of the line: mocha sets the exit code in a listener, and others may still write.
     realProcess.on("beforeExit", () => realProcess.off("exit", checkAtExit).on("exit", checkAtExit));
   }
-  return { home, release: () => release(home) };
+  return { home, release: () => call(() => native.releaseProcess(home, script())) };
 }
+
+/** @returns {boolean} Whether `package.json` has `"eachTest": true`. */
+export const isolatesEachTest = () => call(() => native.isolatesEachTest(host));

@@ -1,42 +1,37 @@
-// The process floor for node:test, mocha and ava.
-import { openProcessFloor, runsAllNodeTests } from "./process-floor.js";
-import { native, realProcess, thread } from "./thread.js";
+// The process floor for node:test, mocha, ava and any runner that can load a module first.
+import { errors } from "./errors.js";
+import { isolatesEachTest, openProcessFloor, runsAllNodeTests } from "./process-floor.js";
+import { reportAvaTests } from "./runners/ava.js";
+import { avaOptions, isAva } from "./runners/ava-state.js";
+import { hooksForMocha, isImportedIntoMocha, isMochaWorker } from "./runners/mocha.js";
+import { reportNodeTests } from "./runners/node-test.js";
+import { realProcess, thread } from "./thread.js";
 
-const { home } = openProcessFloor(undefined);
-
-/**
- * Where one process runs many files, only a look after each test tells which of them wrote.
- * @param {string | undefined} suspect
- * @returns {boolean} Whether this is the first to be blamed.
- */
-function blameIfTouched(suspect) {
-  const isTouched = () => realProcess.getBuiltinModule("fs").existsSync(home) && native.entriesUnder(home).length > 0;
-  if (thread.suspect || !isTouched()) return false;
-  thread.suspect = suspect;
-  return true;
+/** @returns {Parameters<typeof errors.eachTest>[0] | undefined} */
+function runnerWithoutHooks() {
+  if (isAva()) return "ava";
+  if (isImportedIntoMocha()) return "mocha's --import";
+  if (/[\\/]playwright[\\/]lib[\\/]/.test(realProcess.argv[1] ?? "")) return "Playwright Test";
+  return realProcess.execArgv.some((argument) => argument.includes("@tapjs")) ? "tap" : undefined;
 }
 
-const OUTSIDE_TESTS = "A test file, outside its tests,";
+/** @returns {string | undefined} The test file, where the process runs only one. */
+function onlyFile() {
+  // A test's own children inherit the variable, but their parent has a process floor already.
+  const { NODE_TEST_CONTEXT, STRICTTEST_HOME } = realProcess.env;
+  const isNodeTestFile = NODE_TEST_CONTEXT && !STRICTTEST_HOME && !runsAllNodeTests() && !thread.isWorker;
+  return isNodeTestFile ? realProcess.argv[1] : avaOptions()?.file;
+}
+
+openProcessFloor(undefined, { file: onlyFile(), needsOwnHome: isMochaWorker() });
+
+const isolates = isolatesEachTest();
+const refused = isolates && runnerWithoutHooks();
+if (refused) throw errors.eachTest(refused);
+
+if (avaOptions()) reportAvaTests();
+// A worker inherits `--test` from a process that has it, but runs none of its tests.
+else if (!(thread.isWorker && runsAllNodeTests())) reportNodeTests(isolates);
 
 /** Mocha finds these by their name. */
-export const mochaHooks = {
-  beforeAll: () => void blameIfTouched(OUTSIDE_TESTS),
-  /** @this {{ currentTest?: { file?: string } }} */
-  afterEach() {
-    const file = this.currentTest?.file;
-    // The workers of `--parallel` share the home of mocha's main process, which makes the check but sees no test.
-    if (blameIfTouched(file) && realProcess.env.MOCHA_WORKER_ID) {
-      realProcess.stderr.write(`stricttest: ${file} wrote into the home, unless it was a file that ran beside it.\n`);
-    }
-  },
-};
-
-if (runsAllNodeTests() && !thread.isWorker) {
-  const { beforeEach, afterEach } = realProcess.getBuiltinModule("node:test");
-  let hasStarted = false;
-  beforeEach(() => {
-    if (!hasStarted) blameIfTouched(OUTSIDE_TESTS);
-    hasStarted = true;
-  });
-  afterEach((t) => void blameIfTouched(t.filePath));
-}
+export const mochaHooks = hooksForMocha(isolates);

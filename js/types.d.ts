@@ -1,38 +1,65 @@
 // What src/bindings exports. Arguments typed `unknown` come from users, and are checked there.
 
 export interface Host {
-  isWorker: boolean;
-  environments: (NodeJS.ProcessEnv | undefined)[];
+  environments(inUse: number): Environments;
+  pendingWork(since: number): Work[];
+  /** Returns the cause of a failure. */
+  chdir(folder: string): string | undefined;
+  parseEnv(text: string): object;
+  startup(): { execArgv: string[]; runnerEnv?: object; root?: string; isWorker: boolean };
+}
+
+export interface Environments {
+  /** The thread's own comes first. It is missing if the suite threw it away before it loaded stricttest. */
+  objects: (NodeJS.ProcessEnv | undefined)[];
+  /** Which of them `process.env` is. */
   visible: number;
-  node: {
-    /** Returns the cause of a failure. */
-    chdir(folder: string): string | undefined;
-    parseEnv(text: string): object;
-    startup(): { execArgv: string[] } & RunnerConfig;
-  };
+  /** Whether another thread may share the process's environment. */
+  threads: "inWorker" | "noWorker" | "mayHaveWorker" | "hasStartedWorker";
+  obstacle?: "bun" | "sharedEnvironment" | "frozenEnvironment";
 }
 
-export interface RunnerConfig {
-  runnerEnv?: object;
-  root?: string;
+export interface Work {
+  kind: "missedDeadline" | "timer" | "fileOperation" | "computation" | "child" | "worker" | "watcher" | "socket";
+  place?: string;
 }
 
-/** The floor of one test, as both sides know it. */
-export interface Floor {
+/** src/floors/test.rs describes this and the next. */
+export interface Test {
   id: number;
   name?: string;
-  /** How the names of the tests inside this one start, where the runner tells. */
   prefixOfInner?: string;
+  file?: string;
+  isOnlyFile?: boolean;
   isConcurrent?: boolean;
-  hasFloor: boolean;
-  isReleased: boolean;
-  isAbandoned: boolean;
-  /** How many tests inside it have started and not really ended. */
-  testsRunning: number;
-  /** Where the floor was opened. */
-  stack?: string;
-  /** Lets a runner's adapter act before and after the release. */
-  around?: (release: () => void) => void;
+  isBesideOthers?: boolean;
+  hasFloor?: boolean;
+}
+
+export type Outcome = "passed" | "ended" | "unknownRunner" | "givenUp";
+
+/** A runner's account of the test that is running. */
+export interface Running {
+  test: Omit<Test, "id">;
+  outcome(): Outcome;
+}
+
+/** An adapter's answer to a `t`: whose floor it is and, if that is new, what arranges its release once it is open. */
+export interface Claim {
+  test: Test;
+  arm?(): void;
+}
+
+export type Register = (cleanup: (...args: any[]) => void) => unknown;
+
+export interface Released {
+  isOnFloor: boolean;
+  hasLateWork: boolean;
+}
+
+export interface EntryPoint {
+  file?: string;
+  needsOwnHome?: boolean;
 }
 
 export type Helper =
@@ -45,17 +72,24 @@ export type Helper =
   | "chdir";
 
 export interface Native {
-  attach(host: Host): void;
-  removeEverything(): void;
+  attach(host: Host, isWorker: boolean): void;
+  removeEverything(host: Host): void;
   isProcessVariable(name: string): boolean;
-  environmentsInUse(): number;
-  check(helper: Helper, argument: unknown): void;
-  apply(host: Host, floor: Floor, helper: Helper, argument: unknown): string | null;
-  abandon(id: number): void;
+  apply(host: Host, test: Test, helper: Helper, argument: unknown): string | null;
+  release(host: Host, id: number, outcome: Outcome): Released;
+  abandon(host: Host, id: number, outcome: Outcome): void;
   releaseWouldFail(id: number): boolean;
-  release(host: Host, id: number, isIdle: boolean): void;
-  isolateProcess(host: Host, options: unknown, file: string | undefined): string;
-  releaseProcess(home: string | undefined, whatRan: string): void;
+  startTest(host: Host, test: Test): void;
+  endTest(host: Host, id: number, outcome: Outcome): void;
+  admitAssigned(host: Host, env: object): [name: string, value?: string][];
+  prepareExit(host: Host): void;
+  hasMoved(): boolean;
+  enterEmptyFolder(host: Host): string | null;
+  isolateProcess(host: Host, options: unknown, entry: EntryPoint): string;
+  isolatesEachTest(host: Host): boolean;
+  checkProcess(script?: string): void;
+  checkProcessAtExit(script?: string): void;
+  releaseProcess(home: string, script?: string): void;
   processIsolated(host: Host): boolean;
   findLeaks(host: Host, paths: unknown[]): string[];
   entriesUnder(dir: unknown): string[];

@@ -1,9 +1,23 @@
 // The process floor for vitest, listed in `setupFiles`.
-import { afterAll, expect } from "vitest";
+import { afterAll, beforeEach, expect } from "vitest";
 
-import { openProcessFloor } from "./process-floor.js";
+import { isolatesEachTest, openProcessFloor } from "./process-floor.js";
+import { claimUnderVitest, describeTask, outcomeOf, pathTo } from "./runners/vitest.js";
+import { startTest } from "./running-tests.js";
+import { apply } from "./test-floor.js";
 
-const { release } = openProcessFloor(undefined, expect.getState().testPath);
+const file = expect.getState().testPath;
+const { release } = openProcessFloor(undefined, { file });
+const isolates = isolatesEachTest();
+
+// Vitest reads this parameter's text to find the fixtures that a hook wants.
+beforeEach(({ task, onTestFinished }) => {
+  const end = startTest({ ...describeTask(task), file });
+  onTestFinished(() => end(outcomeOf(task)));
+  if (isolates && !pathTo(task).some(({ concurrent }) => concurrent)) {
+    apply(claimUnderVitest({ task }, onTestFinished), "isolate");
+  }
+});
 
 // Vitest ends its workers without an `exit` event that could fail the run. Its hooks run last in, first out.
 afterAll(() => release());

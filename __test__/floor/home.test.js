@@ -2,31 +2,33 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { test } from "node:test";
 
-import { Machine } from "../support/machine.js";
+import { has, Machine, needs } from "../support/machine.js";
 
 test("the home is private, furnished, and seen by Node and by children", (t) => {
-  new Machine(t).passes(({ assert, env, fs, os, path, real, run, scoped, throwawayHome }) =>
-    scoped((t) => {
-      const home = throwawayHome(t);
-      assert.ok(home.startsWith(path.join(real.tmp, "stricttest-")));
-      assert.equal(fs.statSync(home).mode & 0o777, 0o700);
-      assert.deepEqual([os.homedir(), env.USERPROFILE, run("sh", "-c", "echo ~")], [home, home, home]);
-      for (const [name, place] of Object.entries({
-        CONFIG: ".config",
-        CACHE: ".cache",
-        DATA: ".local/share",
-        STATE: ".local/state",
-      })) {
-        assert.equal(env[`XDG_${name}_HOME`], path.join(home, place));
-        assert.deepEqual(fs.readdirSync(path.join(home, place)), []);
-      }
-      assert.equal(path.dirname(env.HISTFILE), home);
-    }),
+  new Machine(t).passes(
+    ({ assert, data, env, fs, inChild, os, path, real, scoped, throwawayHome }) =>
+      scoped((t) => {
+        const home = throwawayHome(t);
+        assert.ok(home.startsWith(path.join(real.tmp, "stricttest-")));
+        if (data.hasModes) assert.equal(fs.statSync(home).mode & 0o777, 0o700);
+        assert.deepEqual([os.homedir(), env.USERPROFILE, inChild("os.homedir()")], [home, home, home]);
+        for (const [name, place] of Object.entries({
+          CONFIG: ".config",
+          CACHE: ".cache",
+          DATA: ".local/share",
+          STATE: ".local/state",
+        })) {
+          assert.equal(env[`XDG_${name}_HOME`], path.join(home, place));
+          assert.deepEqual(fs.readdirSync(path.join(home, place)), []);
+        }
+        assert.equal(path.dirname(env.HISTFILE), home);
+      }),
+    { data: { hasModes: has("modes") } },
   );
 });
 
 test("a test has one home however often it asks, and a subtest that asks gets its own", (t) => {
-  new Machine(t).passes(({ assert, env, fs, isolate, test, throwawayHome }) =>
+  new Machine(t).passes(({ assert, env, fs, isolate, path, test, throwawayHome }) =>
     test("outer", async (t) => {
       const home = throwawayHome(t);
       fs.writeFileSync(`${home}/.gitconfig`, "[a]\nb = c\n");
@@ -35,7 +37,7 @@ test("a test has one home however often it asks, and a subtest that asks gets it
       assert.deepEqual([throwawayHome(t), env.SECOND], [home, "call"]);
       await t.test("asks", (t) => {
         assert.notEqual(throwawayHome(t), home);
-        assert.equal(env.GIT_CONFIG_GLOBAL, `${env.HOME}/.gitconfig`);
+        assert.equal(env.GIT_CONFIG_GLOBAL, path.join(env.HOME, ".gitconfig"));
       });
       await t.test("is skipped", { skip: true });
       await t.test("skips itself", (t) => t.skip());
@@ -65,7 +67,7 @@ test("files are written into the home, as text or bytes, with their folders", (t
   assert.equal(files.stdout, "c3a9\nff01\n5b785d\n");
 });
 
-test("files never leave the home through a link that the test made", (t) => {
+test("files never leave the home through a link that the test made", needs("links"), (t) => {
   new Machine(t).passes(({ assert, env, fs, isolate, isolated, real }) =>
     isolated((t) => {
       fs.symlinkSync(real.home, `${env.HOME}/out`);
@@ -75,7 +77,7 @@ test("files never leave the home through a link that the test made", (t) => {
   );
 });
 
-test("an interactive shell leaves the real history alone", (t) => {
+test("an interactive shell leaves the real history alone", needs("sh"), (t) => {
   const machine = new Machine(t, { files: { "~/.history": "ls\n".repeat(2000) } });
   const env = { HISTFILE: machine.path("~/.history") };
   const { stdout } = machine.passes(
@@ -102,20 +104,7 @@ test("STRICTTEST_KEEP_HOME leaves each home, out of reach of later runs, and pri
   homes.forEach((home) => fs.rmSync(home, { recursive: true }));
 });
 
-test("chdir moves the working directory and PWD, for a path or a URL, until the test ends", (t) => {
-  new Machine(t, { files: { "a b/file": "" } }).passes(({ assert, chdir, env, real, run, scoped }) => {
-    for (const dir of ["a b", new URL("a b", import.meta.url)]) {
-      scoped((t) => {
-        chdir(t, dir);
-        assert.deepEqual([process.cwd(), env.PWD, run("ls")], [`${real.project}/a b`, `${real.project}/a b`, "file"]);
-      });
-      assert.deepEqual([process.cwd(), env.PWD], [real.project, undefined]);
-    }
-    scoped((t) => assert.throws(() => chdir(t, "missing"), { code: "ERR_STRICTTEST_IO", path: "missing" }));
-  });
-});
-
-test("nothing of Node is patched on the main thread, and no signal handler is installed", (t) => {
+test("no function of Node is patched on the main thread, and no signal handler is installed", (t) => {
   new Machine(t).ok([
     "node",
     "--input-type=module",
@@ -124,10 +113,11 @@ test("nothing of Node is patched on the main thread, and no signal handler is in
     import assert from "node:assert/strict";
     import childProcess from "node:child_process";
     import os from "node:os";
-    const look = () => [{ ...os }, { ...childProcess }, process.env, process.chdir, process.eventNames()];
+    const look = () => [{ ...os }, { ...childProcess }, process.env, process.chdir, process.emit];
     const before = look();
     const { isolate } = await import("stricttest");
     isolate({ after() {} });
-    assert.deepEqual(look(), before);`,
+    assert.deepEqual(look(), before);
+    assert.deepEqual(process.eventNames().filter((name) => /^SIG/.test(name)), []);`,
   ]);
 });

@@ -76,3 +76,25 @@ test("the imported after, in a top-level hook, covers the file's last hook and s
     after(() => fs.rmSync(`${os.homedir()}/.myapp`, { recursive: true, force: true }));
   });
 });
+
+test("a cleanup scope whose release is registered inside a hook lasts as long as it was meant to", (t) => {
+  new Machine(t).passes(
+    ({ after, assert, before, beforeEach, cleanupScope, describe, env, isolate, real, sleep, test, wipe }) => {
+      const opens = (release) => () => {
+        const scope = cleanupScope();
+        isolate(scope);
+        after(() => release(scope));
+      };
+      for (const hook of [before, beforeEach]) {
+        for (const release of [(scope) => scope.release(), (scope) => sleep(1).then(scope.release)]) {
+          describe("suite", () => {
+            hook(opens(release));
+            test("one", wipe);
+            test("two", wipe);
+          });
+          test("outside", () => assert.equal(env.HOME, real.home));
+        }
+      }
+    },
+  );
+});

@@ -3,37 +3,23 @@ import { test } from "node:test";
 
 import { Machine } from "../support/machine.js";
 
-test("release restores the whole environment, the time zone and the working directory", (t) => {
-  new Machine(t, { env: { TZ: "UTC" } }).passes(({ assert, env, environment, isolated, real }) => {
+test("release restores the whole environment, with the time zone", (t) => {
+  new Machine(t, { env: { TZ: "UTC" } }).passes(({ assert, env, environment, isolated }) => {
     const before = environment();
     isolated(
       () => {
         assert.equal(new Date(0).getHours(), 9);
         Object.assign(env, { ADDED: "1", LANG: "changed" });
         delete env.HARMLESS;
-        process.chdir(env.HOME);
       },
       { env: { TZ: "Asia/Tokyo" } },
     );
-    assert.deepEqual([environment(), new Date(0).getHours(), process.cwd()], [before, 0, real.project]);
-  });
-});
-
-test("the floor holds when a suite replaces process.env with a copy", (t) => {
-  new Machine(t).passes(({ assert, isolated, os, real, run }) => {
-    const homes = () => [process.env.HOME, os.homedir(), run("printenv", "HOME")];
-    process.env = { ...process.env };
-    isolated(() => {
-      assert.ok(homes().every((home) => home.startsWith(real.tmp)));
-      process.env = { ...process.env };
-    });
-    assert.deepEqual(homes(), [real.home, real.home, real.home]);
+    assert.deepEqual([environment(), new Date(0).getHours()], [before, 0]);
   });
 });
 
 test("a test's cleanups run inside the floor, whenever they were registered", (t) => {
-  new Machine(t).passes(({ afterEach, fs, isolate, os, sleep, test }) => {
-    const wipe = () => fs.rmSync(`${os.homedir()}/.myapp`, { recursive: true, force: true });
+  new Machine(t).passes(({ afterEach, isolate, sleep, test, wipe }) => {
     afterEach(wipe);
     test("cleans up", (t) => {
       t.after(wipe);
@@ -51,22 +37,6 @@ test("release happens when the test or one of its cleanups throws", (t) => {
     test("restored", () => assert.equal(env.HOME, real.home));
   });
   assert.deepEqual(passed, { body: false, cleanup: false, restored: true });
-});
-
-test("a failed return from chdir fails the test, and the other steps still run", (t) => {
-  const { passed, output } = new Machine(t, { files: { "start/x": "" } }).outcomes(
-    ({ assert, chdir, env, fs, isolate, real, test }) => {
-      process.chdir("start");
-      test("removes its start", (t) => {
-        isolate(t);
-        chdir(t, real.tmp);
-        fs.rmSync(`${real.project}/start`, { recursive: true });
-      });
-      test("restored", () => assert.equal(env.HOME, real.home));
-    },
-  );
-  assert.deepEqual(passed, { "removes its start": false, restored: true });
-  assert.match(output, /ERR_STRICTTEST_IO/);
 });
 
 test("after release a helper throws, and changes nothing", (t) => {
@@ -91,5 +61,23 @@ test("a cleanup scope runs last in, first out, goes on after a failure, and wait
     t.after(() => seen.push("last in"));
     await assert.rejects(t[Symbol.dispose](), /first/);
     assert.deepEqual([seen, env.HOME, t.release()], [["last in", true], real.home, undefined]);
+  });
+});
+
+test("a t that cannot take the cleanup gets no floor", (t) => {
+  new Machine(t).passes(({ assert, environment, isolate }) => {
+    const before = environment();
+    assert.throws(() => isolate({ after: () => assert.fail("not now") }), /not now/);
+    assert.deepEqual(environment(), before);
+  });
+});
+
+test("options that refer to themselves, or share their parts without end, are refused", (t) => {
+  new Machine(t).passes(({ assert, isolated }) => {
+    const many = (value) => Object.fromEntries(Array.from({ length: 300 }, (_, i) => [`A${i}`, value]));
+    const cyclic = {};
+    Object.assign(cyclic, many(cyclic));
+    assert.throws(() => isolated(() => {}, { env: cyclic }), /options\.env\.A0 .*contains itself/);
+    assert.throws(() => isolated(() => {}, many(many(many("")))), { name: "TypeError", message: /100,000 values/ });
   });
 });

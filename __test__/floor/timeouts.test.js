@@ -3,22 +3,23 @@ import { test } from "node:test";
 
 import { Machine } from "../support/machine.js";
 
-test("a test that timed out stays away from the real home, and later tests can still isolate", (t) => {
-  const { passed, output } = new Machine(t).outcomes(({ assert, env, fs, gate, isolate, os, real, test }) => {
+test("a test that timed out stays away from the real home and from what it faked, and later tests can still isolate", (t) => {
+  const machine = new Machine(t, { env: { APP_DATABASE: "development" } });
+  const { passed, output } = machine.outcomes(({ assert, env, fs, gate, isolate, real, test, wipe }) => {
     const [mayGoOn, hasEnded] = [gate(), gate()];
     const alive = setInterval(() => {}, 100);
     test("slow", { timeout: 20 }, async (t) => {
-      isolate(t, { unset: ["HARMLESS"] });
+      isolate(t, { unset: ["HARMLESS"], env: { LANG: "C", APP_DATABASE: "fake" } });
       await mayGoOn;
-      fs.rmSync(`${os.homedir()}/.myapp`, { recursive: true, force: true });
-      hasEnded.open([env.GITHUB_TOKEN, env.GITLAB_TOKEN, env.HARMLESS]);
+      wipe();
+      hasEnded.open([env.GITHUB_TOKEN, env.GITLAB_TOKEN, env.HARMLESS, env.APP_DATABASE === "development", env.LANG]);
     });
     test("slow too", { timeout: 20 }, (t) => (isolate(t), gate()));
     test("isolates", (t) => isolate(t));
     test("does not isolate", async () => {
       clearInterval(alive);
       mayGoOn.open();
-      assert.deepEqual(await hasEnded, [undefined, undefined, undefined]);
+      assert.deepEqual(await hasEnded, [undefined, undefined, undefined, false, "C.UTF-8"]);
       assert.ok(env.HOME.startsWith(real.tmp) && fs.existsSync(env.HOME));
     });
   });

@@ -13,6 +13,7 @@ const RIGHT = {
       throwawayHome({ after }) satisfies string;
     });
     isolateProcess({ tripwire: false }).release();
+    isolateProcess({ tripwire: { ignore: [".cache/tool"] } });
     requireSandbox({ policy: "threshold", threshold: 1, count: 0, verify: true });
     gitMaintenanceOffEnv(process.env) satisfies NodeJS.ProcessEnv;
     KNOWN_VARS.goPath.env satisfies string;`,

@@ -27,21 +27,20 @@ test("hooks, resetModules, fake timers, retries and a mocked fs behave", (t) => 
   assert.match(machine.ok(command()).output, /3 passed/);
 });
 
-for (const runner of ["jest", "mocha"]) {
-  test(`under ${runner} the process floor catches a test that timed out`, (t) => {
-    const { machine, onProcessFloor } = suiteFor(t, runner, {
-      a: `let t, goOn, late;
-        beforeEach(() => stricttest.isolate((t = stricttest.cleanupScope())));
-        afterEach(() => t.release());
-        it("slow", function () {
-          this.timeout?.(20);
-          return late = new Promise((resolve) => (goOn = resolve)).then(() => fs.writeFileSync(homedir() + "/late", ""));
-        }, 20);
-        (globalThis.afterAll ?? after)(() => { goOn(); return late; });`,
-    });
-    assert.match(machine.run(onProcessFloor()).output, /wrote into the home.*late/s);
+test("jest.replaceProperty can replace process.env under a floor, and a reset in afterEach is harmless", (t) => {
+  const { machine, command } = suiteFor(t, "jest", {
+    a: `const saved = { ...process.env };
+      let t;
+      afterEach(() => { jest.restoreAllMocks(); process.env = { ...saved }; t?.release(); });
+      it("replaces", () => {
+        stricttest.isolate((t = stricttest.cleanupScope()));
+        jest.replaceProperty(process, "env", { ...process.env, ADDED: "1" });
+        expect([process.env.ADDED, process.env.GITHUB_TOKEN]).toEqual(["1", undefined]);
+      });
+      it("restored", () => expect([homedir(), { ...process.env }]).toEqual([saved.HOME, saved]));`,
   });
-}
+  assert.match(machine.ok(command()).output, /2 passed/);
+});
 
 for (const [runner, hook] of [
   ["jest", "afterAll"],

@@ -7,7 +7,7 @@ const BARE = `const atImport = homedir();
   test("forgets to isolate", () => {
     const { HOME, STRICTTEST_HOME, GITHUB_TOKEN, HARMLESS } = process.env;
     const seen = { atImport, HOME, STRICTTEST_HOME, GITHUB_TOKEN, HARMLESS, leaks: stricttest.findLeaks() };
-    fs.appendFileSync(process.env.TMPDIR + "/seen", JSON.stringify(seen) + "\\n");
+    fs.appendFileSync("seen", JSON.stringify(seen) + "\\n");
   });
   test("isolates", (t) => { stricttest.isolate(t); fs.writeFileSync(homedir() + "/allowed", ""); });`;
 const WRITES = 'test("writes", () => { fs.mkdirSync(process.env.HOME + "/.myapp/cache", { recursive: true }); });';
@@ -17,7 +17,7 @@ for (const [runner, ...flags] of MODES) {
     const clean = suiteFor(t, runner, { a: BARE, b: BARE, c: BARE });
     clean.machine.ok(clean.onProcessFloor(...flags));
     const seen = clean.machine
-      .read("../tmp/seen")
+      .read("seen")
       .trim()
       .split("\n")
       .map((line) => JSON.parse(line));
@@ -31,8 +31,8 @@ for (const [runner, ...flags] of MODES) {
     const { status, output } = guilty.machine.run(guilty.onProcessFloor(...flags));
     assert.equal(status, 1, output);
     assert.match(output, /wrote into the home.*\.myapp\/cache.*isolate\(t\).*tripwire: false/s);
-    assert.match(output, /culprit\.test\.c?js wrote into/);
-    if (!flags.includes("--parallel")) assert.doesNotMatch(output, /[az]\.test\.c?js wrote into/);
+    assert.match(output, /culprit\.test\.c?js wrote into the home, in "writes"\./);
+    assert.doesNotMatch(output, /[az]\.test\.c?js wrote into/);
   });
 }
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { Machine } from "../support/machine.js";
+import { Machine, needs } from "../support/machine.js";
 import { suiteFor } from "../support/runners.js";
 
 // The allowlist must not break the tools around a test.
@@ -35,7 +35,7 @@ test("jest's coverage and snapshots work", (t) => {
   assert.match(machine.read("__snapshots__/a.test.cjs.snap"), /`7`/);
 });
 
-test("node:test's snapshots, colours, the inspector and an npm script's variables work", (t) => {
+test("node:test's snapshots, colours, the inspector and an npm script's variables work", needs("npm"), (t) => {
   const body = `import util from "node:util"; import inspector from "node:inspector";
     test("sees", (t) => t.assert.snapshot([util.styleText("red", "x"), process.env.npm_package_name, Boolean(inspector.url())]));`;
   const scripts = { test: "node --inspect=127.0.0.1:0 --import stricttest/register --test-update-snapshots a.test.js" };

@@ -127,3 +127,32 @@ test("a test that timed out under the floor of its suite stays on a floor", (t) 
   );
   assert.deepEqual(failed, ["slow"], output);
 });
+
+test("a floor is released after a spy on process.env, and a copy from load brings nothing real into one", (t) =>
+  allPass(
+    t,
+    `
+    const saved = { ...process.env };
+    const expectReal = () => expect([homedir(), process.env.HOME, process.env.GITHUB_TOKEN]).toEqual([real, real, "${REAL}"]);
+    for (const value of [() => ({ ...process.env, ADDED: "1" }), () => Object.freeze({}), () => undefined]) {
+      it("spies under the floor", () => {
+        isolate(t);
+        const copy = value();
+        vi.spyOn(process, "env", "get").mockReturnValue(copy);
+      });
+      it("restored", () => (vi.restoreAllMocks(), expectReal()));
+    }
+    it("spies first", () => {
+      const copy = { ...process.env };
+      vi.spyOn(process, "env", "get").mockReturnValue(copy);
+      isolate(t);
+      expect([process.env.HOME, process.env.GITHUB_TOKEN]).toEqual([homedir(), undefined]);
+    });
+    it("restored", () => (expectReal(), vi.restoreAllMocks(), expectReal()));
+    it("resets", () => {
+      isolate(t);
+      process.env = { ...saved };
+      expect([process.env.HOME, import.meta.env.GITHUB_TOKEN]).toEqual([homedir(), undefined]);
+    });
+    it("restored", expectReal);`,
+  ));

@@ -4,9 +4,11 @@ const { execFileSync } = require("node:child_process");
 const fs = require("node:fs");
 const os = require("node:os");
 
-const { REAL_HOME, TMPDIR } = process.env;
+const { REAL_HOME } = process.env;
+const scratch = os.tmpdir();
 const takenEarly = os.homedir;
-const childEnv = () => execFileSync("env", { encoding: "utf8" });
+const inChild = (expression) => execFileSync(process.execPath, ["-p", expression], { encoding: "utf8" }).trim();
+const childEnv = () => inChild("JSON.stringify(process.env)");
 
 module.exports = function check(stricttest, test, homedir, context) {
   const { isolate, throwawayHome, findLeaks } = stricttest;
@@ -14,7 +16,7 @@ module.exports = function check(stricttest, test, homedir, context) {
   const counted = (name, fn) =>
     test(name, async (t) => {
       await fn(t);
-      fs.appendFileSync(`${TMPDIR}/passed`, ".");
+      fs.appendFileSync(`${scratch}/passed`, ".");
     });
 
   for (const round of [1, 2, 3]) {
@@ -27,9 +29,9 @@ module.exports = function check(stricttest, test, homedir, context) {
       await new Promise((resolve) => setTimeout(resolve, 10));
       assert.equal([process.env.HOME, os.homedir()].join(), [home, home].join());
       for (const early of [takenEarly, homedir]) assert.match(early(), /stricttest-/);
-      assert.ok(childEnv().includes(`\nHOME=${home}\n`));
-      assert.match(childEnv(), /^NPM_TOKEN=fake$/m);
-      assert.doesNotMatch(childEnv() + JSON.stringify(process.env), /the-real-thing/);
+      const child = childEnv();
+      assert.equal([JSON.parse(child).HOME, JSON.parse(child).NPM_TOKEN].join(), `${home},fake`);
+      assert.doesNotMatch(child + JSON.stringify(process.env), /the-real-thing/);
       assert.equal(findLeaks(home).join(), "");
       process.env.ADDED = "by the test";
     });
@@ -47,10 +49,10 @@ module.exports = function check(stricttest, test, homedir, context) {
 
   counted("chdir works, or names the option that makes it work", (t) => {
     if (require("node:worker_threads").isMainThread) {
-      stricttest.chdir(t, TMPDIR);
-      assert.equal(process.cwd() + execFileSync("pwd"), `${TMPDIR}${TMPDIR}\n`);
+      stricttest.chdir(t, scratch);
+      assert.equal(process.cwd() + inChild("process.cwd()"), scratch + scratch);
     } else {
-      assert.throws(() => stricttest.chdir(t, TMPDIR), {
+      assert.throws(() => stricttest.chdir(t, scratch), {
         code: "ERR_STRICTTEST_UNSUPPORTED",
         message: /forks.*workerThreads/,
       });
@@ -63,7 +65,7 @@ module.exports = function check(stricttest, test, homedir, context) {
       (error) => error instanceof context.TypeError,
     );
     assert.throws(
-      () => stricttest.entriesUnder(`${TMPDIR}/missing`),
+      () => stricttest.entriesUnder(`${scratch}/missing`),
       (error) => error instanceof context.Error,
     );
     assert.throws(
@@ -79,8 +81,8 @@ module.exports = function check(stricttest, test, homedir, context) {
 
   counted("the real environment is back", () => {
     assert.equal([process.env.HOME, os.homedir(), process.env.ADDED].join(), [REAL_HOME, REAL_HOME, ""].join());
-    assert.match(childEnv(), /^GITHUB_TOKEN=the-real-thing$/m);
-    assert.notEqual(process.cwd(), TMPDIR);
+    assert.equal(JSON.parse(childEnv()).GITHUB_TOKEN, "the-real-thing");
+    assert.notEqual(process.cwd(), scratch);
     assert.equal(new Set(homes.filter((home) => !fs.existsSync(home))).size, 3);
   });
 };

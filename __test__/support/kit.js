@@ -1,5 +1,7 @@
 // What a function gets when a machine runs it. This file is copied into the machine's project.
 import { spawnSync } from "node:child_process";
+import fs from "node:fs";
+import os from "node:os";
 
 import { cleanupScope, isolate } from "stricttest";
 
@@ -23,6 +25,12 @@ export function run(...command) {
 }
 
 export const git = (...args) => run("git", ...args);
+
+/** What an expression prints in a child process. */
+export const inChild = (expression) => run(process.execPath, "-p", expression);
+
+/** Deletes an application's data, wherever the home is now. The machine notices if that was the real one. */
+export const wipe = () => fs.rmSync(`${os.homedir()}/.myapp`, { recursive: true, force: true });
 
 /** Calls `fn` with a `t` that is released afterwards. */
 export function scoped(fn) {

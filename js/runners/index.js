@@ -1,61 +1,52 @@
-// From a `t` to its floor: picks the runner's adapter, which registers the release.
-import { createError, releasedError } from "../errors.js";
-import { createFloor, release } from "../floor.js";
-import { thread } from "../thread.js";
+// From a `t` to its floor: picks the runner's adapter, which describes the test and arranges the release.
+import { errors } from "../errors.js";
 import { describeAvaTest } from "./ava.js";
+import { currentTest } from "./each-test.js";
+import { claimOf, knownClaim, remember } from "./handles.js";
+import { currentJestTest } from "./jest.js";
 import * as nodeTest from "./node-test.js";
-import { vitestFloor } from "./vitest.js";
-import { vitestWorker } from "./vitest-state.js";
+import { claimUnderVitest } from "./vitest.js";
+import { isVitest } from "./vitest-state.js";
 
-/** @typedef {import("../types.js").Floor} Floor */
-/** @typedef {(cleanup: (...args: unknown[]) => void) => unknown} Register */
+/** @typedef {import("../types.js").Claim} Claim */
+/** @typedef {import("../types.js").Register} Register */
 
-const FORMS = `t must be able to register a cleanup. Pass one of these:
-  node:test    test("name", (t) => { isolate(t); })     in a suite's hook: isolate({ after })
-  vitest       isolate({ after: onTestFinished })       or the test's context
-  ava          test.serial("name", (t) => { isolate(t); })
-  jest, mocha  const t = cleanupScope(); isolate(t);    and t.release() at the end`;
+const METHODS = ["after", "onTestFinished", "teardown"];
 
 /**
  * @param {any} t
- * @returns {Register}
+ * @returns {Claim}
  */
-export function registryOf(t) {
-  const method = ["after", "onTestFinished", "teardown"].find((name) => typeof t?.[name] === "function");
-  if (!method) throw createError("ERR_INVALID_ARG_VALUE", FORMS);
-  return (cleanup) => t[method](cleanup);
+export function claim(t) {
+  const method = METHODS.find((name) => typeof t?.[name] === "function");
+  if (!method) throw errors.notHandle();
+  /** @type {Register} */
+  const register = (cleanup) => t[method](cleanup);
+
+  const known = knownClaim(t);
+  if (known) return known;
+  if (isVitest(t)) return claimUnderVitest(t, register);
+  if (nodeTest.isContext(t)) return nodeTest.claimContext(t);
+  return claimPlain(t, register);
 }
 
 /**
+ * For a `t` that says little or nothing about its test.
  * @param {object} t
  * @param {Register} register
- * @returns {Floor}
+ * @returns {Claim}
  */
-function newFloor(t, register) {
-  if (nodeTest.isContext(t)) return nodeTest.floorFor(t);
-  const floor = createFloor(describeAvaTest(t));
-  nodeTest.trackIfImportedAfter(t, floor);
-  // To mocha and jest, a hook that declares a parameter is one that will call `done`.
-  register((...[context]) => {
-    if (nodeTest.isContext(context)) nodeTest.releaseLast(context, floor);
-    else if (nodeTest.isSuiteContext(context)) nodeTest.releaseWithSuite(floor);
-    else release(floor);
+function claimPlain(t, register) {
+  const reported = currentTest();
+  // Jest and mocha give a test no `t`, so under "eachTest" the first one that it makes stands for its floor.
+  const joined = reported?.join();
+  if (joined) return remember(t, joined);
+
+  const running = describeAvaTest(t) ?? reported ?? currentJestTest();
+  const openedIn = nodeTest.strayHook();
+  return claimOf(t, { ...running?.test }, (id) => {
+    nodeTest.followIfImportedAfter(t);
+    // To mocha and jest, a hook that declares a parameter is one that will call `done`.
+    register((...[context]) => nodeTest.releaseInTime(id, running?.outcome() ?? "ended", context, openedIn));
   });
-  return floor;
-}
-
-/**
- * @param {object} t
- * @param {Register} register
- * @returns {Floor}
- */
-export function floorOf(t, register) {
-  let floor = thread.floors.get(t);
-  if (!floor) {
-    const worker = vitestWorker();
-    if (worker) floor = vitestFloor(worker, t, register);
-    else thread.floors.set(t, (floor = newFloor(t, register)));
-  }
-  if (floor.isReleased) throw releasedError();
-  return floor;
 }

@@ -1,15 +1,31 @@
 // node:test runs `after` hooks first in, first out, skips the rest when one throws, and then aborts the test's
 // signal. So the abort is the one moment that always comes, and comes last.
-import { releasedError } from "../errors.js";
-import { abandon, createFloor, release } from "../floor.js";
-import { native, realProcess, thread } from "../thread.js";
+import { call } from "../errors.js";
+import { host } from "../host.js";
+import { runsAllNodeTests } from "../process-floor.js";
+import { startTest } from "../running-tests.js";
+import { apply, release } from "../test-floor.js";
+import { hasLoaded, native, perThread, realProcess } from "../thread.js";
+import { onNodeTest } from "../work/watch.js";
+import { claimOf, endedClaim, knownClaim, remember } from "./handles.js";
+import * as internals from "./node-test-internals.js";
 
-/** @typedef {import("../types.js").Floor} Floor */
-/** @typedef {import("node:test").TestContext & { error?: { failureType?: string, cause?: unknown } | null }} Context */
+export { strayHook } from "./node-test-internals.js";
 
+/** @typedef {import("../types.js").Outcome} Outcome */
+/**
+ * @typedef {import("node:test").TestContext
+ *   & { passed?: boolean, error?: { failureType?: string, cause?: unknown } | null }} Context
+ */
+
+/** After these the test's own function has returned or thrown. */
+const ENDED = ["testCodeFailure", "subtestsFailed", "hookFailed", "expectedFailure", "callbackAndPromisePresent"];
 /** After these the signal aborts first, the hooks run afterwards, and the test's code goes on. */
 const GIVEN_UP = ["testTimeoutFailure", "cancelledByParent", "testAborted", "uncaughtException", "unhandledRejection"];
 const ROOT = "<root>";
+
+/** @type {WeakSet<Context>} */
+const followed = perThread("node-test", () => new WeakSet());
 
 /**
  * @param {any} t
@@ -20,104 +36,141 @@ export function isContext(t) {
 }
 
 /**
- * @param {any} context
- * @returns {boolean}
+ * @param {Context} t
+ * @returns {Outcome}
  */
-export function isSuiteContext(context) {
-  return context?.constructor?.name === "SuiteContext";
+function outcomeOf(t) {
+  if (!t.error) return t.passed === true ? "passed" : "unknownRunner";
+  const { failureType = "", cause } = t.error;
+  const hookTimedOut = typeof cause === "string" && cause.includes("timed out");
+  if (GIVEN_UP.includes(failureType) || hookTimedOut) return "givenUp";
+  return ENDED.includes(failureType) ? "ended" : "unknownRunner";
 }
 
 /**
  * @param {Context} t
- * @returns {Floor}
+ * @returns {Omit<import("../types.js").Test, "id">}
  */
-export function floorFor(t) {
-  if (t.signal.aborted) throw releasedError();
-  const name = t.fullName;
-  const floor = createFloor({ name, prefixOfInner: name === ROOT ? "" : `${name} > ` });
-  releaseLast(t, floor);
-  return floor;
+function describe(t) {
+  const place = { file: t.filePath, isOnlyFile: !runsAllNodeTests() };
+  if (t.fullName === ROOT) return { ...place, prefixOfInner: "" };
+  return { ...place, name: t.fullName, prefixOfInner: `${t.fullName} > ` };
 }
 
 /**
- * Also for a floor that learns of its test only when an `after` hook runs, which may be that of a `beforeEach`.
- * @param {Context} t
- * @param {Floor} floor
+ * Reports a test that may never ask for a floor itself. It can still outlive the one around it.
+ * @param {any} t
  * @returns {void}
  */
-export function releaseLast(t, floor) {
-  if (!thread.floors.has(t)) thread.floors.set(t, floor);
-  if (t.signal.aborted) abandon(floor);
-  t.signal.addEventListener("abort", () => releaseOnAbort(t, floor));
-  t.beforeEach((inner) => track(/** @type {Context} */ (inner), floor));
+function follow(t) {
+  if (followed.has(t)) return;
+  followed.add(t);
+  const end = startTest(describe(t));
+  t.signal.addEventListener("abort", () => end(outcomeOf(t)));
+}
+
+/**
+ * @param {Context} t
+ * @returns {import("../types.js").Claim}
+ */
+export function claimContext(t) {
+  if (t.signal.aborted) return endedClaim();
+  const isBesideOthers = !followed.has(t) && internals.runsConcurrently();
+  return claimOf(t, { ...describe(t), isBesideOthers }, (id) => releaseLast(t, id));
+}
+
+/**
+ * @param {Context} t
+ * @param {number} id
+ * @returns {void}
+ */
+function releaseLast(t, id) {
+  if (t.signal.aborted) releaseOnAbort(t, id);
+  t.signal.addEventListener("abort", () => releaseOnAbort(t, id));
+  t.beforeEach(follow);
   // A hook that is registered from inside a hook runs after the others. It releases where no abort will follow, and
   // where the release is going to fail, since only a hook can still fail the test.
-  const last = () => (t.signal.aborted || t.fullName === ROOT || native.releaseWouldFail(floor.id)) && release(floor);
+  const last = () => {
+    if (t.signal.aborted || t.fullName === ROOT || native.releaseWouldFail(id)) release(id, outcomeOf(t));
+  };
   t.after(() => t.after(last));
 }
 
 /**
- * Called inside a suite's `before` hook, the imported `after` belongs to that hook and runs as soon as it ends, which
- * would leave the suite's tests bare. A suite's context has no `after`, so only the running hook leads to the suite.
- * @param {Floor} floor
+ * @param {Context} t
+ * @param {number} id
  * @returns {void}
  */
-export function releaseWithSuite(floor) {
-  /** @type {any} */
-  const hook = realProcess.getBuiltinModule("async_hooks").executionAsyncResource();
-  const parent = hook.parentTest.parentTest ?? hook.parentTest;
-  const hooks = { beforeEach: (/** @type {Context} */ inner) => track(inner, floor), after: () => release(floor) };
-  for (const [hookType, fn] of Object.entries(hooks)) parent.createHook(hookType, fn, { hookType, parent });
+function releaseOnAbort(t, id) {
+  const outcome = outcomeOf(t);
+  if (outcome === "givenUp" || outcome === "unknownRunner") {
+    // Its hooks may have yet to run.
+    call(() => native.abandon(host, id, outcome));
+    return;
+  }
+  try {
+    release(id, outcome);
+  } catch (error) {
+    if (!t.error) throw error;
+  }
+}
+
+/**
+ * The cleanup of any other `t`. If one of node:test's hooks has called it, the tests or the hooks that the floor is
+ * for may be still to come.
+ * @param {number} id
+ * @param {Outcome} outcome
+ * @param {any} argument What the cleanup was called with.
+ * @param {unknown} openedIn The stray hook that was running when the floor was opened.
+ * @returns {void}
+ */
+export function releaseInTime(id, outcome, argument, openedIn) {
+  const running = internals.strayHook();
+  const stray = running === openedIn ? undefined : running;
+  const context = stray ? internals.contextOf(stray) : argument;
+  const isSuite = Boolean(stray) || (context?.signal !== undefined && hasLoaded("test") !== false);
+  if (internals.hasUnknownShape()) {
+    release(id, "unknownRunner");
+  } else if (isContext(context)) {
+    if (!knownClaim(context)) remember(context, { id });
+    releaseLast(context, id);
+  } else if (isSuite) {
+    // The tests that fail under it say so themselves.
+    const hooks = { beforeEach: follow, after: () => release(id, "passed") };
+    if (!internals.addHooksToSuiteOf(stray ?? internals.callingHook(), hooks)) {
+      call(() => native.abandon(host, id, "unknownRunner"));
+    }
+  } else {
+    release(id, outcome);
+  }
 }
 
 /**
  * At the top of a file or a suite, the imported `after` tells nothing until the tests are over.
  * @param {{ after?: unknown }} t
- * @param {Floor} floor
  * @returns {void}
  */
-export function trackIfImportedAfter(t, floor) {
-  // Loading node:test only to compare would slow every other runner down.
-  const { moduleLoadList } = /** @type {{ moduleLoadList?: string[] }} */ (realProcess);
-  const runner = moduleLoadList?.includes("NativeModule test") && realProcess.getBuiltinModule("node:test");
-  if (runner && t.after === runner.after) runner.beforeEach((inner) => track(/** @type {Context} */ (inner), floor));
+export function followIfImportedAfter(t) {
+  const runner = hasLoaded("test") && realProcess.getBuiltinModule("node:test");
+  if (runner && t.after === runner.after) runner.beforeEach(follow);
 }
 
 /**
- * A test inside the floor may outlive it, without ever having asked for a floor itself.
- * @param {Context} inner
- * @param {Floor} floor
+ * Adds a hook for every test. Any hook makes node:test print a summary, so it waits until the process uses that runner.
+ * @param {boolean} isolates
  * @returns {void}
  */
-function track(inner, floor) {
-  floor.testsRunning++;
-  inner.signal.addEventListener("abort", () => isStillRunning(inner) || floor.testsRunning--);
-}
-
-/**
- * @param {Context} t A test whose signal has aborted.
- * @returns {boolean}
- */
-function isStillRunning(t) {
-  const { failureType = "", cause } = t.error ?? {};
-  return (
-    GIVEN_UP.includes(failureType) ||
-    (failureType === "hookFailed" && typeof cause === "string" && cause.includes("timed out"))
-  );
-}
-
-/**
- * @param {Context} t
- * @param {Floor} floor
- * @returns {void}
- */
-function releaseOnAbort(t, floor) {
-  if (isStillRunning(t)) abandon(floor);
-  // Its hooks have yet to run.
-  if (GIVEN_UP.includes(t.error?.failureType ?? "")) return;
-  try {
-    release(floor);
-  } catch (error) {
-    if (!t.error) throw error;
-  }
+export function reportNodeTests(isolates) {
+  /** @type {(t: any) => void} */
+  const begin = (t) => {
+    follow(t);
+    if (isolates && !internals.runsConcurrently()) apply(knownClaim(t) ?? claimContext(t), "isolate");
+  };
+  const addHook = () => {
+    onNodeTest(undefined);
+    realProcess.getBuiltinModule("node:test").beforeEach(begin);
+  };
+  if (runsAllNodeTests() || hasLoaded("test")) addHook();
+  // The first to be made is the root, which takes hooks once it is complete.
+  else onNodeTest(() => onNodeTest(addHook));
 }

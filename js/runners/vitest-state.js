@@ -1,4 +1,5 @@
 // Vitest's state in a worker, which it keeps in two globals. Importing vitest is no option for a synchronous call.
+import { realProcess } from "../thread.js";
 
 /**
  * @typedef {object} Task
@@ -7,15 +8,18 @@
  * @property {boolean} [concurrent]
  * @property {unknown[]} [onFinished]
  * @property {Task} [file]
+ * @property {Task} [suite]
+ * @property {string} [filepath]
  * @property {Task[]} [tasks]
- * @property {{ state: string, retryCount?: number, repeatCount?: number, errors?: Error[] }} [result]
+ * @property {{ state: string, retryCount?: number, repeatCount?: number }} [result]
  * @property {{ signal?: AbortSignal }} [context]
  */
 
 /**
  * @typedef {object} Worker
  * @property {Task} [current]
- * @property {{ env?: object, root?: string }} config
+ * @property {{ env?: object, root?: string, isolate?: boolean, pool?: string }} config
+ * @property {string} [filepath]
  * @property {object} [metaEnv] What `vi.stubEnv` writes to.
  * @property {(listener: () => void) => void} [onCleanup]
  */
@@ -23,6 +27,17 @@
 /** @typedef {{ stubEnv(name: string, value: string): void, unstubAllEnvs(): void }} Vi */
 
 const globals = /** @type {Record<string, any>} */ (globalThis);
+
+/**
+ * By any sign, so that a vitest whose globals have changed is refused and not taken for another runner.
+ * @param {{ task?: unknown, onTestFinished?: unknown }} t
+ * @returns {boolean}
+ */
+export function isVitest(t) {
+  const isContext = Boolean(t.task && t.onTestFinished);
+  const isWorkerScript = /[\\/]vitest[\\/]dist[\\/]workers[\\/]/.test(realProcess.argv[1] ?? "");
+  return isContext || isWorkerScript || Boolean(vitestWorker() ?? vitestUtilities());
+}
 
 /** @returns {Worker | undefined} */
 export function vitestWorker() {
@@ -40,6 +55,6 @@ export function vitestUtilities() {
  * @returns {object}
  */
 export function variablesOf(worker) {
-  const { DEV, PROD, SSR } = process.env;
-  return { ...worker.config.env, DEV, PROD, SSR };
+  const { DEV, PROD, SSR } = process.env ?? {};
+  return { ...worker.config?.env, DEV, PROD, SSR };
 }

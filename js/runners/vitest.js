@@ -1,12 +1,21 @@
 // Under vitest `{ after: onTestFinished }` may be a new object in each call or one for the whole file. Either way it
 // means the current test, so the floor belongs to vitest's task, and to one attempt at it.
-import { releasedError } from "../errors.js";
-import { abandon, createFloor, release } from "../floor.js";
-import { thread } from "../thread.js";
-import { setStubsAside } from "./vitest-stubs.js";
+import { errors } from "../errors.js";
+import { release } from "../test-floor.js";
+import { nextId, perThread } from "../thread.js";
+import { endedClaim, remember } from "./handles.js";
+import { vitestUtilities, vitestWorker } from "./vitest-state.js";
+import { canSetStubsAside, setStubsAside } from "./vitest-stubs.js";
 
-/** @typedef {import("../types.js").Floor & { attempt?: string }} Floor */
+/** @typedef {import("../types.js").Outcome} Outcome */
+/** @typedef {import("../types.js").Test} Test */
 /** @typedef {import("./vitest-state.js").Task} Task */
+
+/** @type {Outcome[]} */
+const WORST_FIRST = ["givenUp", "unknownRunner", "ended"];
+
+/** @type {WeakMap<Task, { test: Test, attempt: string }>} */
+const opened = perThread("vitest", () => new WeakMap());
 
 /**
  * @param {Task} task
@@ -27,50 +36,72 @@ function runsConcurrentTest(task) {
 }
 
 /**
- * Before vitest 3.2 a context has no signal, and only the error tells.
  * @param {Task} task
- * @returns {boolean}
+ * @returns {Task[]} The suites around it and the task itself, outermost first. The file is none of them.
  */
-function isStillRunning(task) {
-  if (task.tasks) return task.tasks.some(isStillRunning);
-  return (
-    task.context?.signal?.aborted ?? task.result?.errors?.some((error) => / timed out in /.test(error.message)) ?? false
-  );
+export const pathTo = (task) => (task.filepath ? [] : [...(task.suite ? pathTo(task.suite) : []), task]);
+
+/**
+ * @param {Task} [task]
+ * @returns {Omit<Test, "id">}
+ */
+export function describeTask(task) {
+  const { config, filepath } = vitestWorker() ?? {};
+  const names = task && pathTo(task).map(({ name }) => name);
+  const isOnlyFile = config?.isolate === true && !config.pool?.startsWith("vm");
+  return { name: names?.join(" > "), file: filepath, isOnlyFile };
 }
 
 /**
- * @param {import("./vitest-state.js").Worker} worker
- * @param {{ task?: Task }} t
- * @param {import("./index.js").Register} register
- * @returns {Floor}
+ * @param {Task} task A test, or a suite with all that it has run.
+ * @returns {Outcome}
  */
-export function vitestFloor(worker, t, register) {
-  const task = t.task ?? (worker.current?.type === "test" ? worker.current : undefined);
-  /** @type {Floor | undefined} */
-  const earlier = task && thread.floors.get(task);
-  const known = task && earlier?.attempt === attemptAt(task) ? earlier : undefined;
-  if (t.task && known) return known;
-  if (task ? task.concurrent : runsConcurrentTest(worker.current?.file)) {
-    return createFloor({ name: task?.name, isConcurrent: true });
+export function outcomeOf(task) {
+  if (task.tasks) {
+    const outcomes = task.tasks.filter(({ result }) => result).map(outcomeOf);
+    return WORST_FIRST.find((outcome) => outcomes.includes(outcome)) ?? "passed";
   }
-  if (t.task && t.task !== worker.current) throw releasedError();
+  const isAborted = task.context?.signal?.aborted;
+  if (isAborted !== false) return isAborted ? "givenUp" : "unknownRunner";
+  return task.result?.state === "pass" || task.result?.state === "skip" ? "passed" : "ended";
+}
 
-  /** @type {Floor} */
-  const floor = createFloor();
+/**
+ * @param {{ task?: Task }} t
+ * @param {import("../types.js").Register} register
+ * @returns {import("../types.js").Claim}
+ */
+export function claimUnderVitest(t, register) {
+  const worker = vitestWorker();
+  const vi = vitestUtilities();
+  if (!worker?.config || !vi?.stubEnv || !canSetStubsAside(worker, vi)) throw errors.unknownRunner("vitest");
+
+  const task = t.task ?? (worker.current?.type === "test" ? worker.current : undefined);
+  const earlier = task && opened.get(task);
+  const known = task && earlier?.attempt === attemptAt(task) ? { test: earlier.test } : undefined;
+  if (t.task && known) return known;
+  const isConcurrent = task ? task.concurrent : runsConcurrentTest(worker.current?.file);
+  const test = { ...describeTask(task), id: nextId(), isConcurrent };
+  if (isConcurrent) return { test };
+  if (t.task && t.task !== worker.current) return endedClaim();
+
   const owner = task ?? worker.current;
+  /** @type {ReturnType<typeof setStubsAside> | undefined} */
+  let withStubsBack;
   const hooksBefore = task?.onFinished?.length ?? 0;
-  register(() => {
-    if (owner && isStillRunning(owner)) abandon(floor);
-    release(floor);
+  // Before the floor opens, since only its effect tells vitest's own `onTestFinished` from some other registry.
+  register((/** @type {any} */ ...[context]) => {
+    const ended = owner ?? context?.task ?? worker.current;
+    withStubsBack?.(() => release(test.id, ended ? outcomeOf(ended) : "ended"));
   });
-  // Only its effect tells vitest's own `onTestFinished`, wrapped or not, from some other registry.
-  if (!task || (task.onFinished?.length ?? 0) === hooksBefore) {
-    thread.floors.set(t, floor);
-  } else if (known) {
-    return known;
-  } else {
-    thread.floors.set(task, Object.assign(floor, { name: task.name, attempt: attemptAt(task) }));
-  }
-  setStubsAside(worker, floor);
-  return floor;
+  const isTasks = task && (task.onFinished?.length ?? 0) > hooksBefore;
+  if (isTasks && known) return known;
+  return {
+    test,
+    arm() {
+      if (isTasks) opened.set(task, { test: { ...test, hasFloor: true }, attempt: attemptAt(task) });
+      else remember(t, test);
+      withStubsBack = setStubsAside(worker, vi);
+    },
+  };
 }

@@ -5,18 +5,18 @@ use napi::bindgen_prelude::{
 };
 use napi::{Env, ValueType};
 
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, FloorError, Mistake, Result};
 use crate::base::value::Value;
 
-/// No option is nested deeper, and a cycle ends here.
+/// No option is nested deeper.
 const DEEPEST: usize = 3;
+/// Objects that share their parts would otherwise take memory without end.
+const MOST_VALUES: usize = 100_000;
 
 impl From<napi::Error> for Error {
     fn from(error: napi::Error) -> Self {
-        Self::Unsupported(format!(
-            "Node refused to read or write a value: {}.\nIf the suite mocks process.env, use a plain object.",
-            error.reason
-        ))
+        let reason = error.reason.clone();
+        FloorError::NodeRefused { reason }.into()
     }
 }
 
@@ -33,64 +33,97 @@ pub fn throwing<T>(env: &Env, work: impl FnOnce() -> Result<T>) -> napi::Result<
 }
 
 pub fn value(unknown: Unknown) -> Result<Value> {
-    Ok(convert(unknown, 0)?)
+    Converter::default().convert(unknown)
 }
 
-fn convert(unknown: Unknown, depth: usize) -> napi::Result<Value> {
-    Ok(match unknown.get_type()? {
-        ValueType::Undefined | ValueType::Null => Value::Absent,
-        ValueType::Boolean => Value::Flag(bool::from_unknown(unknown)?),
-        ValueType::Number => Value::Number(f64::from_unknown(unknown)?),
-        ValueType::String => Value::Text(String::from_unknown(unknown)?),
-        ValueType::Object if depth < DEEPEST => {
-            convert_object(Object::from_unknown(unknown)?, depth + 1)?
+#[derive(Default)]
+struct Converter<'a> {
+    /// The objects around the value at hand.
+    above: Vec<Unknown<'a>>,
+    count: usize,
+}
+
+impl<'a> Converter<'a> {
+    fn convert(&mut self, unknown: Unknown<'a>) -> Result<Value> {
+        self.count += 1;
+        if self.count > MOST_VALUES {
+            let fault = "holds more than 100,000 values, which is the most that stricttest reads";
+            return Err(Mistake::invalid("The argument", fault));
         }
-        ValueType::Object => Value::Other("an object".into()),
-        ValueType::Function => Value::Other("a function".into()),
-        ValueType::Symbol => Value::Other("a symbol".into()),
-        _ => Value::Other("another kind of value".into()),
-    })
-}
+        Ok(match unknown.get_type()? {
+            ValueType::Undefined | ValueType::Null => Value::Absent,
+            ValueType::Boolean => Value::Flag(bool::from_unknown(unknown)?),
+            ValueType::Number => Value::Number(f64::from_unknown(unknown)?),
+            ValueType::String => Value::Text(String::from_unknown(unknown)?),
+            ValueType::Object if self.is_above(unknown)? => {
+                Value::Other("an object that contains itself".into())
+            }
+            ValueType::Object if self.above.len() < DEEPEST => {
+                self.above.push(unknown);
+                let converted = self.convert_object(Object::from_unknown(unknown)?);
+                self.above.pop();
+                converted?
+            }
+            ValueType::Object => Value::Other("an object".into()),
+            ValueType::Function => Value::Other("a function".into()),
+            ValueType::Symbol => Value::Other("a symbol".into()),
+            _ => Value::Other("another kind of value".into()),
+        })
+    }
 
-fn convert_object(object: Object, depth: usize) -> napi::Result<Value> {
-    if object.is_array()? {
-        // A sparse array can claim billions of items, and its first hole is already an error.
+    fn is_above(&self, object: Unknown) -> Result<bool> {
+        let env = Env::from_raw(object.value().env);
+        for outer in &self.above {
+            if env.strict_equals(*outer, object)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn convert_object(&mut self, object: Object<'a>) -> Result<Value> {
+        if object.is_array()? {
+            return self.convert_array(object);
+        }
+        // By name, because each vm context has classes of its own. A Map would otherwise pass for an empty object.
+        let class = object.get_named_property::<Unknown>("constructor")?;
+        let class = if class.get_type()? == ValueType::Function {
+            Object::from_unknown(class)?.get::<String>("name")?
+        } else {
+            None
+        };
+        Ok(match class.as_deref().unwrap_or_default() {
+            "Buffer" | "Uint8Array" if object.is_typedarray()? => {
+                Value::Bytes(Uint8ArraySlice::from_unknown(object.to_unknown())?.to_vec())
+            }
+            "" | "Object" => Value::Map(entries(&object, |value| self.convert(value))?),
+            class => Value::Other(format!("an instance of {class}")),
+        })
+    }
+
+    fn convert_array(&mut self, array: Object<'a>) -> Result<Value> {
         let mut items = Vec::new();
-        for index in 0..object.get_array_length()? {
-            items.push(convert(object.get_element(index)?, depth)?);
+        for index in 0..array.get_array_length()? {
+            items.push(self.convert(array.get_element(index)?)?);
+            // A sparse array can claim billions of items, and its first hole is already an error.
             if matches!(items.last(), Some(Value::Absent)) {
                 break;
             }
         }
-        return Ok(Value::List(items));
+        Ok(Value::List(items))
     }
-    // By name, because each vm context has classes of its own. A Map would otherwise pass for an empty object.
-    let class = object.get_named_property::<Unknown>("constructor")?;
-    let class = if class.get_type()? == ValueType::Function {
-        Object::from_unknown(class)?.get::<String>("name")?
-    } else {
-        None
-    };
-    Ok(match class.as_deref().unwrap_or_default() {
-        "Buffer" | "Uint8Array" if object.is_typedarray()? => {
-            Value::Bytes(Uint8ArraySlice::from_unknown(object.to_unknown())?.to_vec())
-        }
-        "" | "Object" => Value::Map(entries(&object, |value| convert(value, depth))?),
-        class => Value::Other(format!("an instance of {class}")),
-    })
 }
 
-pub fn entries<T>(
-    object: &Object,
-    convert: impl Fn(Unknown) -> napi::Result<T>,
-) -> napi::Result<Vec<(String, T)>> {
+pub fn entries<'a, T>(
+    object: &Object<'a>,
+    mut convert: impl FnMut(Unknown<'a>) -> Result<T>,
+) -> Result<Vec<(String, T)>> {
     let keys = object.get_property_names()?;
-    let entry = |index| {
+    let mut entries = Vec::new();
+    for index in 0..keys.get_array_length_unchecked()? {
         let key = keys.get_element::<Unknown>(index)?;
-        Ok((
-            String::from_unknown(key)?,
-            convert(object.get_property_unchecked(key)?)?,
-        ))
-    };
-    (0..keys.get_array_length_unchecked()?).map(entry).collect()
+        let value = convert(object.get_property_unchecked(key)?)?;
+        entries.push((String::from_unknown(key)?, value));
+    }
+    Ok(entries)
 }

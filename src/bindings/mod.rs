@@ -1,6 +1,8 @@
 //! The only code that names napi. It converts arguments and errors, and decides nothing.
 
 mod convert;
-mod floors;
 mod host;
+mod process_floor;
+mod session;
+mod test_floor;
 mod tools;

@@ -5,11 +5,11 @@ use napi::bindgen_prelude::Unknown;
 use napi_derive::napi;
 
 use super::convert::{throwing, value};
-use super::floors::with_session;
 use super::host::NodeHost;
+use super::session::with_session;
 use crate::base::caches::CACHES;
 use crate::base::env::Snapshot;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Mistake, Result};
 use crate::base::secrets::CREDENTIAL_VARS;
 use crate::base::supervisor;
 use crate::base::value::Value;
@@ -56,13 +56,11 @@ pub fn write_executable(
     mode: Unknown,
 ) -> napi::Result<()> {
     throwing(env, || {
-        let (path, content, mode) = (
-            value(path)?.path("path")?,
-            value(content)?,
-            value(mode)?.integer("mode", 0)?,
-        );
+        let path = value(path)?.path("path")?;
+        let content = value(content)?;
+        let mode = value(mode)?.integer("mode", 0)?;
         if mode > 0o7777 {
-            return Err(Error::Argument("mode must be at most 0o7777.".into()));
+            return Err(Mistake::invalid("mode", "must be at most 0o7777"));
         }
         fixtures::write_executable(&path, content.content("content")?, mode as u32)
     })
@@ -71,14 +69,14 @@ pub fn write_executable(
 #[napi(catch_unwind)]
 pub fn disable_git_maintenance(env: &Env, host: NodeHost, repository: Unknown) -> napi::Result<()> {
     throwing(env, || {
-        fixtures::disable_git_maintenance(&value(repository)?.path("repo")?, &host.read_visible()?)
+        fixtures::disable_git_maintenance(&value(repository)?.path("repo")?, &visible(&host)?)
     })
 }
 
 #[napi(catch_unwind)]
 pub fn init_bare_remote(env: &Env, host: NodeHost, path: Unknown) -> napi::Result<()> {
     throwing(env, || {
-        fixtures::init_bare_remote(&value(path)?.path("path")?, &host.read_visible()?)
+        fixtures::init_bare_remote(&value(path)?.path("path")?, &visible(&host)?)
     })
 }
 
@@ -99,8 +97,8 @@ pub fn git_maintenance_off(env: &Env, variables: Unknown) -> napi::Result<Vec<Ve
 pub fn inside_sandbox(env: &Env, host: NodeHost, place: Unknown) -> napi::Result<bool> {
     throwing(env, || {
         Ok(match value(place)? {
-            Value::Absent => detect::is_declared(&host.read_visible()?, detect::VARIABLE),
-            name @ Value::Text(_) => detect::is_declared(&host.read_visible()?, name.word("env")?),
+            Value::Absent => detect::is_declared(&visible(&host)?, detect::VARIABLE),
+            name @ Value::Text(_) => detect::is_declared(&visible(&host)?, name.word("env")?),
             object @ Value::Map(_) => detect::is_declared(&environment(&object)?, detect::VARIABLE),
             other => other.refuse("env", "a variable's name or an environment object")?,
         })
@@ -115,7 +113,7 @@ pub fn inside_guard() -> bool {
 #[napi(catch_unwind)]
 pub fn require_sandbox(env: &Env, host: NodeHost, options: Unknown) -> napi::Result<()> {
     throwing(env, || {
-        Requirement::parse(&value(options)?)?.check(&host.read_visible()?)
+        Requirement::parse(&value(options)?)?.check(&visible(&host)?)
     })
 }
 
@@ -130,18 +128,12 @@ pub struct SandboxReport {
 #[napi(catch_unwind)]
 pub fn sandbox_report(env: &Env, host: NodeHost) -> napi::Result<SandboxReport> {
     throwing(env, || {
-        let (declared, kernel) = (
-            detect::is_declared(&host.read_visible()?, detect::VARIABLE),
-            Kernel::ask(),
-        );
-        let Kernel {
-            network_isolated,
-            privileges_dropped,
-        } = kernel;
+        let declared = detect::is_declared(&visible(&host)?, detect::VARIABLE);
+        let kernel = Kernel::ask();
         Ok(SandboxReport {
             declared,
-            network_isolated,
-            privileges_dropped,
+            network_isolated: kernel.network_isolated,
+            privileges_dropped: kernel.privileges_dropped,
             verified: declared && kernel.confirms(),
         })
     })
@@ -164,6 +156,10 @@ pub fn main(host: NodeHost, arguments: Vec<String>, node: String, addon: String)
 #[napi(catch_unwind)]
 pub fn enter_sandbox(channel: i32, stderr: i32) -> i32 {
     crate::sandbox::enter(channel, stderr)
+}
+
+fn visible(host: &NodeHost) -> Result<Snapshot> {
+    with_session(|session| session.visible_variables(host))
 }
 
 fn environment(object: &Value) -> Result<Snapshot> {

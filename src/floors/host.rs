@@ -1,20 +1,22 @@
 //! What the floors need from Node.
 
+use std::io;
 use std::path::Path;
 
+use super::{Environments, Id, Work};
 use crate::base::env::{Change, Snapshot};
 use crate::base::error::Result;
 use crate::facts::Startup;
 
-/// One thread can have several environments: the process's or the worker's own, and the copies that a runner or a
-/// suite has put in `process.env`. A floor edits them all. The thread's own is number 0.
 pub trait Host {
-    fn environments(&self) -> Result<Vec<Snapshot>>;
-    /// Which of them `process.env` is now.
-    fn visible(&self) -> usize;
+    /// The first `in_use` of the last answer keep their places, since open floors restore them by number.
+    fn environments(&self, in_use: usize) -> Result<Environments>;
+    /// `environment` is a place in the last answer of `environments`.
     fn write(&self, environment: usize, changes: &[Change]) -> Result<()>;
     /// Goes through Node, which caches the working directory.
-    fn chdir(&self, folder: &Path) -> Result<()>;
+    fn chdir(&self, folder: &Path) -> io::Result<()>;
+    /// What was started since that test or floor began and is not over: the first of each kind.
+    fn pending_work(&self, since: Id) -> Result<Vec<Work>>;
     fn startup(&self) -> Result<Startup>;
     fn parse_env(&self, text: &str) -> Result<Snapshot>;
 }

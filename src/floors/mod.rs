@@ -1,16 +1,31 @@
-//! The floors that are open in one thread, and their effect on the process.
+//! The floors that are open in one thread, and their effect on the process. Start at `session.rs`.
 
+mod assigned;
+mod cover;
+mod environment;
+mod helper;
 mod host;
-mod planner;
+mod housekeeping;
+mod late_work;
 mod process;
+pub mod process_environment;
 #[cfg(test)]
 mod properties;
+mod roster;
 mod session;
-pub mod shared_home;
+mod shared_home;
+mod shelter;
 mod stack;
-mod stranded;
-mod test_floor;
+mod start;
+mod test;
+mod test_floors;
+mod tripwire;
+mod working_directory;
 
+pub use environment::{Environment, Environments};
+pub use helper::Helper;
 pub use host::Host;
+pub use late_work::{Work, WorkKind};
+pub use process::EntryPoint;
 pub use session::Session;
-pub use stack::Test;
+pub use test::{Id, Outcome, Test};

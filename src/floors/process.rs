@@ -1,175 +1,127 @@
-//! The process floor and its tripwire.
+//! The process floor: an environment that is never restored, and a home that has to stay empty.
 
-use std::fmt::Write;
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::Path;
 
-use super::Host;
-use super::planner::{plan_all, write_all};
-use super::session::Session;
-use super::stack::Test;
-use super::test_floor::keeps_homes;
-use crate::base::env::{self, Snapshot};
-use crate::base::error::{Error, Result, notice};
-use crate::base::lineage;
+use super::cover::{Cover, Effect, keeps_homes};
+use super::tripwire::Tripwire;
+use super::{Environment, Environments};
+use crate::base::env::{self, Name, Snapshot};
+use crate::base::error::{At, Result};
 use crate::base::options::Options;
-use crate::base::paths;
-use crate::home::Pins;
-use crate::home::{Folder, entries_under, is_live};
-use crate::policy::{PROCESS_HOME, Places, Request, Scope};
+use crate::base::throwaway::is_throwaway;
+use crate::base::{lineage, paths};
+use crate::facts::Facts;
+use crate::home::{Folder, is_live};
+use crate::policy::{PROCESS_HOME, Places, Request, Scope, XDG_FOLDERS};
 
-const MOST_LISTED: usize = 20;
+const KIND: &str = "process";
+
+/// What the module that turns the floor on knows of the runner.
+#[derive(Default)]
+pub struct EntryPoint {
+    /// The test file, where the floor is for one.
+    pub file: Option<String>,
+    /// The parent's floor will not do, because workers that share a home cannot be told apart.
+    pub needs_own_home: bool,
+}
 
 pub struct ProcessFloor {
+    pub tripwire: Tripwire,
+    pub file: Option<String>,
     home: Folder,
+    /// For what tools need to find in place, since the home starts empty.
+    tools: Folder,
     cache_links: Vec<Folder>,
-    tripwire: bool,
     is_kept: bool,
-    /// The test file, where the entry point knows it.
-    file: Option<String>,
+    /// `process.env` before the floor, and under it.
+    bare: Environment,
+    covered: Environment,
+}
+
+impl ProcessFloor {
+    pub fn create(facts: &Facts, bare: &Environment) -> Result<Self> {
+        let temporary_directory = facts.temporary_directory(bare.variables());
+        let home = Folder::create(&temporary_directory, KIND)?;
+        // Without these, Windows refuses to say where a program's data goes.
+        for name in XDG_FOLDERS
+            .iter()
+            .filter(|name| name.starts_with("AppData"))
+        {
+            let folder = home.path().join(name);
+            fs::create_dir(&folder).at("create", &folder)?;
+        }
+        let mut tripwire = Tripwire::new(home.path())?;
+        let config = &facts.project.config;
+        tripwire.is_on = config.tripwire.unwrap_or(true);
+        tripwire.ignored.add(&config.tripwire_ignore)?;
+        Ok(Self {
+            tripwire,
+            file: None,
+            home,
+            tools: Folder::for_tools(&temporary_directory)?,
+            cache_links: Vec::new(),
+            is_kept: keeps_homes(bare.variables()),
+            bare: bare.clone(),
+            covered: bare.clone(),
+        })
+    }
+
+    pub fn home(&self) -> &Path {
+        self.home.path()
+    }
+
+    pub fn is_kept(&self) -> bool {
+        self.is_kept
+    }
+
+    pub fn effect(&self) -> Effect<'_> {
+        Effect {
+            before: &self.bare,
+            after: &self.covered,
+        }
+    }
+
+    /// What the environments become. A second call adds its options to the first.
+    pub fn cover(
+        &mut self,
+        facts: &Facts,
+        options: &Options,
+        before: &Environments,
+    ) -> Result<Environments> {
+        let mut places = Places::at(self.home(), &self.home.run().temporary_directory);
+        places.tools = self.tools.path().to_owned();
+        let request = Request::new(Scope::PROCESS, facts, options);
+        let mut cover = Cover::plan(&request, places, before)?;
+        let marker = (&Name::new(PROCESS_HOME), Some(self.home().as_os_str()));
+        cover.environments.apply(marker);
+
+        self.tripwire.ignored.add(&options.tripwire_ignore)?;
+        self.tripwire.is_on = options.tripwire.unwrap_or(self.tripwire.is_on);
+        self.cache_links.extend(cover.cache_links);
+        self.covered = cover.environments.visible().clone();
+        Ok(cover.environments)
+    }
+
+    pub fn close(mut self) -> Result<()> {
+        if self.is_kept {
+            self.home.keep()
+        } else {
+            self.home.close()
+        }
+    }
 }
 
 /// The home of the process floor that `env` is on. The variable alone proves nothing: it may be stale, or have been
 /// copied into a shell that still has the real home.
 pub fn live_home(env: &Snapshot) -> Option<&Path> {
-    let (named, home) = (env.path(PROCESS_HOME)?, env.path(env::HOME)?);
+    let named = env.path(PROCESS_HOME)?;
+    let home = env.path(env::HOME)?;
     let is_real = |origin: Snapshot| {
         let real_homes = [origin.path(env::HOME), crate::facts::passwd_home()];
-        real_homes
-            .into_iter()
-            .flatten()
-            .any(|real| paths::resolve(real).ok() == paths::resolve(home).ok())
+        let is_same = |real: &Path| paths::resolve(real).ok() == paths::resolve(home).ok();
+        real_homes.into_iter().flatten().any(is_same)
     };
-    let has_left_real_home =
-        crate::base::throwaway::is_throwaway(home) || !lineage::origin(env).is_none_or(is_real);
-    (has_left_real_home && is_live(named, "process")).then_some(named)
-}
-
-impl Session {
-    pub fn is_process_isolated(&self, host: &dyn Host) -> Result<bool> {
-        Ok(self.process_floor.is_some()
-            || live_home(&host.environments()?[host.visible()]).is_some())
-    }
-
-    /// Returns the home. A second call for the same file adds its options to the first.
-    pub fn isolate_process(
-        &mut self,
-        host: &dyn Host,
-        options: &Options,
-        file: Option<String>,
-    ) -> Result<PathBuf> {
-        // A runner skips `afterAll` when a file has no test to run.
-        if self
-            .process_floor
-            .as_ref()
-            .is_some_and(|floor| file.is_some() && floor.file.is_some() && floor.file != file)
-        {
-            self.release_process(None, "")?;
-        }
-        if self.process_floor.is_none()
-            && let Some(home) = live_home(&host.environments()?[host.visible()])
-        {
-            return Ok(home.to_owned());
-        }
-        let facts = self.facts(host)?;
-        self.make_way_for(host, &Test::default())?;
-        if let Some(open) = self.stack.0.last() {
-            return Err(Error::Overlap(format!(
-                "isolateProcess() was called while {} had a floor open, whose release would undo it.\n\
-                 Call it before any test, or load stricttest/register first.",
-                open.test.describe().replace("A test", "a test")
-            )));
-        }
-
-        let environments = host.environments()?;
-        let env = &environments[host.visible()];
-        let request = Request::new(Scope::PROCESS, &facts, options);
-        let pins = Pins::make(&request, env)?;
-        let mut new_floor = None;
-        let home = match &self.process_floor {
-            Some(floor) => &floor.home,
-            None => {
-                let home = Folder::create(&facts.temporary_directory(env), "process")?;
-                let tripwire = facts.project.config.tripwire.unwrap_or(true);
-                &new_floor
-                    .insert(ProcessFloor {
-                        home,
-                        cache_links: Vec::new(),
-                        tripwire,
-                        is_kept: keeps_homes(env),
-                        file: None,
-                    })
-                    .home
-            }
-        };
-        let (path, temporary_directory) = (home.path().to_owned(), &home.run().temporary_directory);
-        let places = Places::at(&path, temporary_directory).with_pins(&pins.variables);
-        let mut plans = plan_all(&request, &places, &environments)?;
-        plans.iter_mut().for_each(|plan| {
-            plan.set(
-                PROCESS_HOME,
-                Some(path.clone().into()),
-                "names the home for children",
-            )
-        });
-        self.hold = self.new_hold(temporary_directory)?.or(self.hold.take());
-
-        self.process_floor = self.process_floor.take().or(new_floor).map(|mut floor| {
-            floor.tripwire = options.tripwire.unwrap_or(floor.tripwire);
-            floor.file = floor.file.take().or(file);
-            floor.cache_links.extend(pins.folders);
-            floor
-        });
-        (self.is_never_restored, self.stranded) = (true, None);
-        write_all(host, &plans, &environments).map(|()| path)
-    }
-
-    /// Checks the wire and removes the home, if it is still the one given and this thread made it.
-    pub fn release_process(&mut self, home: Option<&Path>, what_ran: &str) -> Result<()> {
-        let Some(mut floor) = self
-            .process_floor
-            .take_if(|floor| home.is_none_or(|home| home == floor.home.path()))
-        else {
-            return Ok(());
-        };
-        let home = floor.home.path();
-        // What cannot be listed in full is still there.
-        let top_level = || {
-            paths::children(home)
-                .iter()
-                .map(|entry| paths::file_name(entry).into_owned())
-                .collect()
-        };
-        let entries = if floor.tripwire {
-            entries_under(home).unwrap_or_else(|_| top_level())
-        } else {
-            Vec::new()
-        };
-        let removed = if floor.is_kept {
-            floor.home.keep()
-        } else {
-            floor.home.close()
-        };
-        if entries.is_empty() {
-            return removed;
-        }
-        removed.unwrap_or_else(notice);
-        Err(tripped(floor.file.as_deref().unwrap_or(what_ran), &entries))
-    }
-}
-
-fn tripped(file: &str, entries: &[String]) -> Error {
-    let mut listing = entries
-        .iter()
-        .take(MOST_LISTED)
-        .fold(String::new(), |listing, entry| {
-            listing + "  " + entry + "\n"
-        });
-    if entries.len() > MOST_LISTED {
-        let _ = writeln!(listing, "  and {} more", entries.len() - MOST_LISTED);
-    }
-    Error::HomeTouched(format!(
-        "{file} wrote into the home. Without stricttest, these would be in your real one:\n{listing}\
-         Call isolate(t) in the test that wrote them, or set `tripwire: false` \
-         if this file's tests mean to share a home."
-    ))
+    let has_left_real_home = is_throwaway(home) || !lineage::origin(env).is_none_or(is_real);
+    (has_left_real_home && is_live(named, KIND)).then_some(named)
 }

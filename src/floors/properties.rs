@@ -1,15 +1,19 @@
-//! For any environment and any order of opening and releasing floors, the real values never show while a floor is
-//! open, and the environment ends as it began. A failure names its seed.
+//! For any environment, and any order of opening floors, releasing them and leaving work behind: the real values
+//! never show while a whole floor is open or late work may run, and otherwise the environment ends as it began.
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
+use std::io;
 use std::path::{Path, PathBuf};
 
-use fastrand::Rng;
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use proptest::test_runner::RngSeed;
 
-use super::{Host, Session, Test};
+use super::{Environments, Helper, Host, Id, Outcome, Session, Test, Work, WorkKind};
 use crate::base::env::{self, Change, Name, Snapshot};
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, FloorError, Result};
 use crate::base::options::{Options, Pattern};
 use crate::base::secrets::CREDENTIAL_VARS;
 use crate::facts::Startup;
@@ -17,41 +21,45 @@ use crate::policy::Scope;
 
 /// In every value that must not reach a test.
 const REAL: &str = "the-real";
-const SCOPES: [Scope; 6] = [
-    Scope::TEST,
-    Scope::TEST,
-    Scope::HOME,
-    Scope::GIT_CONFIG,
-    Scope::CREDENTIALS,
-    Scope::TRANSPORTS,
-];
 
+/// A Node without Node.
 struct Memory {
     environments: RefCell<Vec<Snapshot>>,
+    /// For each timer, the last floor that had begun when it was set.
+    timers: RefCell<Vec<Id>>,
     /// While set, no single write may bring a real value back.
     is_guarded: Cell<bool>,
-    seed: u64,
 }
 
 impl Host for Memory {
-    fn environments(&self) -> Result<Vec<Snapshot>> {
-        Ok(self.environments.borrow().clone())
-    }
-
-    fn visible(&self) -> usize {
-        self.environments.borrow().len() - 1
+    fn environments(&self, _in_use: usize) -> Result<Environments> {
+        let all = self.environments.borrow().clone();
+        Ok(Environments {
+            visible: all.len() - 1,
+            all: all.into_iter().map(Into::into).collect(),
+            obstacle: None,
+        })
     }
 
     fn write(&self, environment: usize, changes: &[Change]) -> Result<()> {
-        changes
-            .iter()
-            .for_each(|change| self.environments.borrow_mut()[environment].apply(*change));
+        for change in changes {
+            self.environments.borrow_mut()[environment].apply(*change);
+        }
         self.check();
         Ok(())
     }
 
-    fn chdir(&self, _: &Path) -> Result<()> {
+    fn chdir(&self, _: &Path) -> io::Result<()> {
         unreachable!("no step moves the working directory")
+    }
+
+    fn pending_work(&self, since: Id) -> Result<Vec<Work>> {
+        let timer = Work {
+            kind: WorkKind::Timer,
+            place: None,
+        };
+        let is_pending = self.timers.borrow().iter().any(|after| *after >= since);
+        Ok(is_pending.then_some(timer).into_iter().collect())
     }
 
     fn startup(&self) -> Result<Startup> {
@@ -65,178 +73,221 @@ impl Host for Memory {
 
 impl Memory {
     fn check(&self) {
-        for env in self
-            .environments
-            .borrow()
-            .iter()
-            .filter(|_| self.is_guarded.get())
-        {
-            assert!(env.path(env::HOME).is_some(), "seed {}: no home", self.seed);
+        if !self.is_guarded.get() {
+            return;
+        }
+        for env in self.environments.borrow().iter() {
+            assert!(env.path(env::HOME).is_some(), "no home");
             for (name, value) in env.iter() {
-                assert!(
-                    !value.to_string_lossy().contains(REAL),
-                    "seed {}: {name:?} shows",
-                    self.seed
-                );
+                assert!(!value.to_string_lossy().contains(REAL), "{name:?} shows");
             }
         }
     }
 }
 
-fn word(rng: &mut Rng) -> String {
-    (0..rng.usize(1..8)).map(|_| rng.digit(10)).collect()
+/// A leading `~` is the developer's home.
+fn variable() -> impl Strategy<Value = (String, String)> {
+    let named = |names: &'static str, values: &'static str| (names, values).boxed();
+    let credential = select(CREDENTIAL_VARS.to_vec()).prop_map(|name| (name.into(), REAL.into()));
+    prop_oneof![
+        credential,
+        named("APP[0-9]_TOKEN|GIT_[0-9]", REAL),
+        named("npm_config_[0-4]|NPM_CONFIG_[5-9]", REAL),
+        named(
+            "APP[0-9]_URL",
+            "postgres://app:the-real@db\\.example\\.invalid/a"
+        ),
+        named("APP[0-9]_DIR", "~\\.app[0-9]"),
+        named("XDG_CONFIG_HOME|GIT_CONFIG_GLOBAL|HISTFILE", "~[0-9]"),
+        named("PLAIN_[0-9]{1,2}", "[^\\x00~]{0,20}"),
+    ]
 }
 
-fn developer(rng: &mut Rng, scratch: &Path) -> Snapshot {
+#[derive(Clone, Debug)]
+enum Step {
+    Open(Scope, Box<Options>),
+    OpenConcurrent,
+    SetVariable(String, Option<String>),
+    SetTimer,
+    RunTimers,
+    Release(Outcome),
+    ReleaseAny(Index),
+}
+
+fn step() -> impl Strategy<Value = Step> {
+    let options = select(vec![
+        Options::default(),
+        Options {
+            env: vec![("GITHUB_TOKEN".into(), Some("fake".into()))],
+            ..Options::default()
+        },
+        Options {
+            unset: vec![Pattern::new("PLAIN_1*")],
+            ..Options::default()
+        },
+        Options {
+            keep: vec![Pattern::new("PLAIN_*")],
+            ..Options::default()
+        },
+    ]);
+    let parts = vec![
+        Scope::HOME,
+        Scope::GIT_CONFIG,
+        Scope::CREDENTIALS,
+        Scope::TRANSPORTS,
+    ];
+    let change = ("PLAIN_[0-9]", proptest::option::of("[0-9]{1,4}"));
+    prop_oneof![
+        8 => options.prop_map(|options| Step::Open(Scope::TEST, Box::new(options))),
+        8 => select(parts).prop_map(|scope| Step::Open(scope, Box::default())),
+        2 => Just(Step::OpenConcurrent),
+        4 => change.prop_map(|(name, value)| Step::SetVariable(name, value)),
+        4 => Just(Step::SetTimer),
+        3 => Just(Step::RunTimers),
+        16 => Just(Step::Release(Outcome::Passed)),
+        1 => Just(Step::Release(Outcome::GivenUp)),
+        3 => any::<Index>().prop_map(Step::ReleaseAny),
+    ]
+}
+
+struct Play {
+    host: Memory,
+    session: Session,
+    /// Each open floor, and whether it is whole.
+    open: Vec<(Id, bool)>,
+    last_id: Id,
+    homes: HashSet<PathBuf>,
+    has_timed_out: bool,
+    /// A floor was taken off while a timer of its test was pending, and that has not run yet.
+    has_late_timer: bool,
+}
+
+impl Play {
+    fn take(&mut self, step: &Step) {
+        match step {
+            Step::Open(scope, options) => self.open(*scope, options),
+            Step::RunTimers => {
+                self.host.timers.borrow_mut().clear();
+                self.has_late_timer = false;
+            }
+            _ if self.open.is_empty() => {}
+            Step::OpenConcurrent => self.open_concurrent(),
+            Step::SetVariable(name, value) => {
+                let visible = self.host.environments.borrow().len() - 1;
+                let change = (&Name::new(name), value.as_ref().map(AsRef::as_ref));
+                self.host.write(visible, &[change]).unwrap();
+            }
+            Step::SetTimer => self.host.timers.borrow_mut().push(self.last_id),
+            Step::Release(outcome) => self.release(self.open.len() - 1, *outcome),
+            Step::ReleaseAny(index) => self.release(index.index(self.open.len()), Outcome::Passed),
+        }
+        self.host.is_guarded.set(self.must_hide());
+        self.host.check();
+    }
+
+    fn must_hide(&self) -> bool {
+        let has_whole = self.open.iter().any(|(_, is_whole)| *is_whole);
+        has_whole || self.has_timed_out || self.has_late_timer
+    }
+
+    fn open(&mut self, scope: Scope, options: &Options) {
+        self.last_id += 1;
+        let test = Test {
+            id: self.last_id,
+            ..Test::default()
+        };
+        let helper = Helper::Cover(scope, Box::new(options.clone()));
+        let home = self.session.apply(&test, &helper, &self.host).unwrap();
+        assert!(
+            home.is_none_or(|home| self.homes.insert(home)),
+            "a path was used twice"
+        );
+        self.open.push((test.id, scope == Scope::TEST));
+    }
+
+    fn open_concurrent(&mut self) {
+        let before = self.host.environments.borrow().clone();
+        let test = Test {
+            id: Id::MAX,
+            is_concurrent: true,
+            ..Test::default()
+        };
+        let helper = Helper::Cover(Scope::TEST, Box::default());
+        let refused = self.session.apply(&test, &helper, &self.host);
+        assert!(matches!(
+            refused,
+            Err(Error::Floor(FloorError::Concurrent { .. }))
+        ));
+        assert_eq!(*self.host.environments.borrow(), before);
+    }
+
+    fn release(&mut self, position: usize, outcome: Outcome) {
+        let (id, _) = self.open.remove(position);
+        let is_innermost = position == self.open.len();
+        self.has_timed_out |= outcome == Outcome::GivenUp;
+        self.has_late_timer |= is_innermost && !self.host.pending_work(id).unwrap().is_empty();
+        // What was hidden before and must be hidden after may not show in between.
+        self.host
+            .is_guarded
+            .set(self.host.is_guarded.get() && self.must_hide());
+        let released = self.session.release(id, outcome, &self.host);
+        assert_eq!(
+            released.is_ok(),
+            is_innermost,
+            "only the innermost ends quietly"
+        );
+    }
+}
+
+fn play(variables: &[(String, String)], copies: usize, steps: &[Step], scratch: &Path) {
     let home = scratch.join(format!("{REAL}-home"));
-    let mut env = Snapshot::from_iter([("TMPDIR", scratch), ("TEMP", scratch), (env::HOME, &home)]);
-    for _ in 0..rng.usize(..40) {
-        let id = word(rng);
-        match rng.u8(..9) {
-            0 => env.set(CREDENTIAL_VARS[rng.usize(..CREDENTIAL_VARS.len())], REAL),
-            1 => env.set(&format!("APP{id}_TOKEN"), REAL),
-            2 => env.set(&format!("GIT_{id}"), REAL),
-            3 => env.set(
-                &format!(
-                    "{}_{id}",
-                    if rng.bool() {
-                        "npm_config"
-                    } else {
-                        "NPM_CONFIG"
-                    }
-                ),
-                REAL,
-            ),
-            4 => env.set(
-                &format!("APP{id}_URL"),
-                format!("postgres://app:{REAL}@db.example.invalid/{id}"),
-            ),
-            5 => env.set(&format!("APP{id}_DIR"), home.join(format!(".app{id}"))),
-            6 => env.set(
-                ["XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "HISTFILE"][rng.usize(..3)],
-                home.join(id),
-            ),
-            7 => env.set(&format!("PLAIN_{id}"), ""),
-            _ => env.set(
-                &format!("PLAIN_{id}"),
-                (0..20).map(|_| rng.char('\u{1}'..)).collect::<String>(),
-            ),
+    let mut shell =
+        Snapshot::from_iter([("TMPDIR", scratch), ("TEMP", scratch), (env::HOME, &home)]);
+    for (name, value) in variables {
+        match value.strip_prefix('~') {
+            Some(place) => shell.set(name, home.join(place)),
+            None => shell.set(name, value),
         }
     }
-    env
-}
-
-fn options(rng: &mut Rng) -> Options {
-    let mut options = Options::default();
-    match rng.u8(..6) {
-        0 => options.env.push(("GITHUB_TOKEN".into(), Some(word(rng)))),
-        1 => options.unset.push(Pattern::new("PLAIN_1*")),
-        2 => options.keep.push(Pattern::new("PLAIN_*")),
-        _ => {}
-    }
-    options
-}
-
-fn play(seed: u64, scratch: &Path, homes: &mut HashSet<PathBuf>) {
-    let rng = &mut Rng::with_seed(seed);
-    let began = vec![developer(rng, scratch); rng.usize(1..=2)];
-    let host = &Memory {
+    let began = vec![shell; copies];
+    let host = Memory {
         environments: began.clone().into(),
+        timers: RefCell::default(),
         is_guarded: false.into(),
-        seed,
     };
-    let mut session = Session::new(began[0].clone(), scratch.to_owned(), false);
-    // Each open test, and whether it called `isolate` and not only a part of it.
-    let (mut open, mut last_id, mut has_timed_out) = (Vec::<(u32, bool)>::new(), 0, false);
+    let mut play = Play {
+        session: Session::attach(scratch.to_owned(), false, &host).unwrap(),
+        host,
+        open: Vec::new(),
+        last_id: 0,
+        homes: HashSet::new(),
+        has_timed_out: false,
+        has_late_timer: false,
+    };
+    steps.iter().for_each(|step| play.take(step));
 
-    for step in 0.. {
-        let is_ending = step >= 30;
-        match rng.u8(..10) {
-            0..4 if !is_ending => {
-                last_id += 1;
-                let scope = SCOPES[rng.usize(..SCOPES.len())];
-                let options = if scope == Scope::TEST {
-                    options(rng)
-                } else {
-                    Options::default()
-                };
-                let home = session
-                    .apply(
-                        host,
-                        &Test {
-                            id: last_id,
-                            ..Test::default()
-                        },
-                        scope,
-                        &options,
-                    )
-                    .unwrap();
-                assert!(
-                    home.is_none_or(|home| homes.insert(home)),
-                    "seed {seed}: a path was used twice"
-                );
-                open.push((last_id, scope == Scope::TEST));
-            }
-            _ if open.is_empty() && is_ending => break,
-            _ if open.is_empty() => continue,
-            4 => {
-                let before = host.environments().unwrap();
-                let concurrent = Test {
-                    id: u32::MAX,
-                    is_concurrent: true,
-                    ..Test::default()
-                };
-                let refused = session.apply(host, &concurrent, Scope::TEST, &Options::default());
-                assert!(matches!(refused, Err(Error::Overlap(_))), "seed {seed}");
-                assert_eq!(host.environments().unwrap(), before, "seed {seed}");
-            }
-            5 => {
-                let (name, value) = (Name::new(format!("PLAIN_{}", rng.u8(..10))), word(rng));
-                host.write(
-                    host.visible(),
-                    &[(&name, rng.bool().then_some(value.as_ref()))],
-                )
-                .unwrap();
-            }
-            choice => {
-                let position = if choice == 6 {
-                    rng.usize(..open.len())
-                } else {
-                    open.len() - 1
-                };
-                let (id, _) = open.remove(position);
-                let times_out =
-                    seed.is_multiple_of(4) && position == open.len() && rng.u8(..8) == 0;
-                if times_out {
-                    session.abandon(id);
-                    has_timed_out = true;
-                } else if !has_timed_out && !open.iter().any(|(_, is_whole)| *is_whole) {
-                    host.is_guarded.set(false);
-                }
-                let released = session.release(host, id, rng.bool());
-                assert_eq!(
-                    released.is_ok(),
-                    position == open.len(),
-                    "seed {seed}: only the innermost ends quietly"
-                );
-                host.is_guarded.set(host.is_guarded.get() || times_out);
-            }
-        }
-        host.is_guarded
-            .set(host.is_guarded.get() || open.iter().any(|(_, is_whole)| *is_whole));
-        host.check();
+    // One more test, after all work has run.
+    play.take(&Step::RunTimers);
+    play.take(&Step::Open(Scope::TEST, Box::default()));
+    while !play.open.is_empty() {
+        play.take(&Step::Release(Outcome::Passed));
     }
-    assert_eq!(
-        host.environments().unwrap() == began,
-        !has_timed_out,
-        "seed {seed}: the environment at the end"
-    );
+    if !play.has_timed_out {
+        assert_eq!(*play.host.environments.borrow(), began);
+    }
+    assert_eq!(play.homes.iter().find(|home| home.exists()), None);
 }
 
 #[test]
 fn real_values_never_show_and_the_environment_ends_as_it_began() {
-    let (scratch, mut homes) = (tempfile::tempdir().unwrap(), HashSet::new());
-    (0..300).for_each(|seed| play(seed, scratch.path(), &mut homes));
-    assert_eq!(homes.iter().find(|home| home.exists()), None);
-    crate::home::remove_everything();
+    let scratch = tempfile::tempdir().unwrap();
+    let config = ProptestConfig {
+        cases: 200,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    };
+    proptest!(config, |(variables in vec(variable(), 0..30), copies in 1..=2usize, steps in vec(step(), 0..30))| {
+        play(&variables, copies, &steps, scratch.path());
+    });
 }

@@ -1,84 +1,248 @@
-//! All that one thread remembers.
+//! All that one thread remembers: its tests' floors, the process floor, and who is running.
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::Host;
-use super::process::ProcessFloor;
-use super::shared_home::Hold;
-use super::stack::Stack;
-use super::stranded::Stranded;
+use super::process::{EntryPoint, ProcessFloor, live_home};
+use super::roster::Roster;
+use super::start::Start;
+use super::test_floors::TestFloors;
+use super::{Environment, Helper, Host, Id, Outcome, Test, assigned, shared_home};
 use crate::base::env::Snapshot;
-use crate::base::error::Result;
-use crate::facts::Facts;
+use crate::base::error::{FloorError, Result};
+use crate::base::options::Options;
+use crate::facts::{Destinations, Facts};
 use crate::policy::leaks;
 
 pub struct Session {
-    /// The environment and the working directory when stricttest was first loaded in this thread.
-    loaded: Snapshot,
-    start: PathBuf,
-    facts: Option<Rc<Facts>>,
-    pub(super) is_worker: bool,
-    pub(super) stack: Stack,
-    pub(super) stranded: Option<Stranded>,
-    pub(super) process_floor: Option<ProcessFloor>,
-    /// The environment has left the real home for good.
-    pub(super) is_never_restored: bool,
-    pub(super) hold: Option<Hold>,
+    start: Rc<Start>,
+    test_floors: TestFloors,
+    process_floor: Option<ProcessFloor>,
+    roster: Roster,
+    is_being_killed: bool,
+}
+
+/// How a release has left the thread.
+pub struct Released {
+    /// An enclosing floor is open, or late work is sheltered.
+    pub is_on_floor: bool,
+    pub has_late_work: bool,
 }
 
 impl Session {
-    pub fn new(loaded: Snapshot, start: PathBuf, is_worker: bool) -> Self {
-        let (stack, is_never_restored) = (Stack::default(), false);
-        Self {
-            loaded,
+    /// Records what the thread inherited.
+    pub fn attach(folder: PathBuf, is_worker: bool, host: &dyn Host) -> Result<Self> {
+        let own = host.environments(0)?.all.swap_remove(0);
+        if is_worker {
+            // It may have copied its environment while another worker held the process's home.
+            host.write(0, &shared_home::held_in(own.variables()))?;
+        }
+        let start = Rc::new(Start::new(own.variables().clone(), folder, is_worker));
+        Ok(Self {
+            test_floors: TestFloors::new(Rc::clone(&start)),
             start,
-            facts: None,
-            is_worker,
-            stack,
-            stranded: None,
             process_floor: None,
-            is_never_restored,
-            hold: None,
+            roster: Roster::default(),
+            is_being_killed: false,
+        })
+    }
+
+    pub fn facts(&self, host: &dyn Host) -> Result<Rc<Facts>> {
+        self.start.facts(host)
+    }
+
+    pub fn visible_variables(&self, host: &dyn Host) -> Result<Snapshot> {
+        let environments = self.test_floors.environments(host)?;
+        Ok(environments.visible().variables().clone())
+    }
+
+    /// Opens a test's floor or adds to it, and returns the test's home if it has one.
+    pub fn apply(
+        &mut self,
+        test: &Test,
+        helper: &Helper,
+        host: &dyn Host,
+    ) -> Result<Option<PathBuf>> {
+        self.step(|floors, roster| floors.apply(test, helper, roster, host))
+    }
+
+    pub fn abandon(&mut self, id: Id, outcome: Outcome, host: &dyn Host) -> Result<()> {
+        self.step(|floors, roster| floors.abandon(id, outcome, roster, host))
+    }
+
+    pub fn release(&mut self, id: Id, outcome: Outcome, host: &dyn Host) -> Result<Released> {
+        self.step(|floors, roster| floors.release(id, outcome, roster, host))?;
+        Ok(Released {
+            is_on_floor: self.test_floors.effects().next().is_some(),
+            has_late_work: self.roster.has_late_work(),
+        })
+    }
+
+    /// A runner's hook reports a test, which need not have a floor.
+    pub fn start_test(&mut self, test: Test, host: &dyn Host) -> Result<()> {
+        self.step(|floors, roster| {
+            roster.start(test);
+            floors.settle(roster, host)
+        })
+    }
+
+    pub fn end_test(&mut self, id: Id, outcome: Outcome, host: &dyn Host) -> Result<()> {
+        self.step(|floors, roster| {
+            floors.record(outcome);
+            roster.end(id, outcome, host)
+        })
+    }
+
+    /// For the calls that change nobody's turn.
+    pub fn test_floors(&mut self) -> &mut TestFloors {
+        &mut self.test_floors
+    }
+
+    /// What an object must become before it can be `process.env`.
+    pub fn admit_assigned(&self, mut object: Environment, host: &dyn Host) -> Result<Environment> {
+        let of_process = self.process_floor.as_ref().map(ProcessFloor::effect);
+        for effect in of_process.into_iter().chain(self.test_floors.effects()) {
+            assigned::redo(effect, &self.start.env, &mut object);
+        }
+        if self.test_floors.is_whole() {
+            assigned::sweep(&*self.facts(host)?, &self.start.env, &mut object)?;
+        }
+        Ok(object)
+    }
+
+    /// Puts the exit handlers on a floor once any test had one, unless the whole process is on one.
+    pub fn prepare_exit(&mut self, host: &dyn Host) -> Result<()> {
+        if self.is_being_killed
+            || !self.test_floors.has_had_floor()
+            || self.is_process_isolated(host)?
+        {
+            return Ok(());
+        }
+        self.test_floors.cover_exit_handlers(host)
+    }
+
+    pub fn is_process_isolated(&self, host: &dyn Host) -> Result<bool> {
+        Ok(self.process_floor.is_some() || live_home(&self.visible_variables(host)?).is_some())
+    }
+
+    /// Returns the home. A second call for the same file adds its options to the first.
+    pub fn isolate_process(
+        &mut self,
+        options: &Options,
+        entry: EntryPoint,
+        host: &dyn Host,
+    ) -> Result<PathBuf> {
+        let earlier_file = self
+            .process_floor
+            .as_ref()
+            .and_then(|floor| floor.file.as_ref());
+        // A runner skips `afterAll` when a file has no test to run.
+        if earlier_file.is_some() && entry.file.is_some() && earlier_file != entry.file.as_ref() {
+            self.release_process(None, None)?;
+        }
+        let current = self.test_floors.environments(host)?.if_isolable()?;
+        let may_adopt = self.process_floor.is_none() && !entry.needs_own_home;
+        let home = match live_home(current.visible().variables()).filter(|_| may_adopt) {
+            Some(parents) => parents.to_owned(),
+            None => self.cover_process(options, entry.file.as_ref(), host)?,
+        };
+        self.roster.file = entry.file.or(self.roster.file.take());
+        self.roster.announce(self.test_floors.stack());
+        Ok(home)
+    }
+
+    /// Fails with what the tripwire has not reported yet. `script` is blamed where no test file is known.
+    pub fn check_process(&mut self, script: Option<&str>) -> Result<()> {
+        let Some(floor) = &mut self.process_floor else {
+            return Ok(());
+        };
+        let suspects = || self.roster.suspects(self.test_floors.stack());
+        floor.tripwire.check(suspects, script)
+    }
+
+    /// The same at exit. The home stays for the handlers that are still to come, and goes with the process.
+    pub fn check_process_at_exit(&mut self, script: Option<&str>) -> Result<()> {
+        if self
+            .process_floor
+            .as_ref()
+            .is_some_and(ProcessFloor::is_kept)
+        {
+            self.release_process(None, script)
+        } else {
+            self.check_process(script)
         }
     }
 
-    /// Read on first use, so that a mistake in `package.json` is reported by the call that it affects.
-    pub fn facts(&mut self, host: &dyn Host) -> Result<Rc<Facts>> {
-        if let Some(facts) = &self.facts {
-            return Ok(Rc::clone(facts));
+    /// Checks the home and removes it, if it is still the one given and this thread made it.
+    pub fn release_process(&mut self, home: Option<&Path>, script: Option<&str>) -> Result<()> {
+        let is_meant = |floor: &ProcessFloor| home.is_none_or(|home| home == floor.home());
+        if !self.process_floor.as_ref().is_some_and(is_meant) {
+            return Ok(());
         }
-        let mut facts = Facts::gather(&self.loaded, &self.start, &host.startup()?, &|text| {
-            host.parse_env(text)
-        })?;
-        if super::process::live_home(&self.loaded).is_some() {
-            // An isolated parent chose all of it.
-            facts.inherited = Snapshot::default();
-        }
-        Ok(Rc::clone(self.facts.insert(Rc::new(facts))))
+        let checked = self.check_process(script);
+        let closed = self
+            .process_floor
+            .take()
+            .map_or(Ok(()), ProcessFloor::close);
+        self.roster.file = None;
+        self.roster.announce(self.test_floors.stack());
+        checked.and(closed)
     }
 
-    /// How many of the host's environments the open floors will restore by number.
-    pub fn environments_in_use(&self) -> usize {
-        self.stack.0.last().map_or(0, |frame| frame.saved.len())
+    /// All folders are about to be removed, and none that is made afterwards would be.
+    pub fn prepare_to_be_killed(&mut self, host: &dyn Host) -> Result<()> {
+        let prepared = self.prepare_exit(host);
+        self.process_floor = None;
+        self.is_being_killed = true;
+        prepared
     }
 
-    pub fn find_leaks(&mut self, host: &dyn Host, paths: &[PathBuf]) -> Result<Vec<String>> {
-        let (facts, environments) = (self.facts(host)?, host.environments()?);
-        let mut found = Vec::new();
-        for env in &environments {
-            found.extend(leaks::in_environment(&facts, env)?);
+    pub fn find_leaks(&self, paths: &[PathBuf], host: &dyn Host) -> Result<Vec<String>> {
+        let facts = self.facts(host)?;
+        let environments = self.test_floors.environments(host)?;
+        let all = environments.all.iter();
+        let all: Vec<_> = all.map(|it| it.variables().clone()).collect();
+        let destinations = Destinations::of(leaks::paths_to_resolve(&all, paths));
+        leaks::find(&facts, &all, environments.visible, paths, &destinations)
+    }
+
+    /// For a change of who is running: the tripwire looks before it, and the guard is told after it.
+    fn step<T>(
+        &mut self,
+        change: impl FnOnce(&mut TestFloors, &mut Roster) -> Result<T>,
+    ) -> Result<T> {
+        if let Some(floor) = &mut self.process_floor {
+            let suspects = || self.roster.suspects(self.test_floors.stack());
+            floor.tripwire.look(suspects);
         }
-        found.sort_unstable();
-        found.dedup();
-        found.extend(leaks::in_paths(&environments[host.visible()], paths)?);
-        Ok(found)
+        let result = change(&mut self.test_floors, &mut self.roster);
+        self.roster.announce(self.test_floors.stack());
+        result
     }
 
-    /// The hold that this thread needs before it moves its home, if it has none yet.
-    pub(super) fn new_hold(&self, temporary_directory: &Path) -> Result<Option<Hold>> {
-        (self.is_worker && self.hold.is_none())
-            .then(|| Hold::take(temporary_directory))
-            .transpose()
+    fn cover_process(
+        &mut self,
+        options: &Options,
+        file: Option<&String>,
+        host: &dyn Host,
+    ) -> Result<PathBuf> {
+        let facts = self.facts(host)?;
+        self.test_floors.unwind(&mut self.roster, host)?;
+        if let Some(open) = self.test_floors.stack().floors().last() {
+            let test = open.test.name.clone();
+            return Err(FloorError::ProcessUnderTest { test }.into());
+        }
+        let before = self.test_floors.environments(host)?;
+        let mut new_floor = None;
+        let floor = match &mut self.process_floor {
+            Some(floor) => floor,
+            None => new_floor.insert(ProcessFloor::create(&facts, before.visible())?),
+        };
+        let after = floor.cover(&facts, options, &before)?;
+        floor.file = floor.file.take().or(file.cloned());
+        let home = floor.home().to_owned();
+        self.test_floors.never_restore(&facts, &before)?;
+        self.process_floor = self.process_floor.take().or(new_floor);
+        before.change_to(&after, host).map(|()| home)
     }
 }

@@ -6,29 +6,33 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fs;
-use std::path::Path;
-use std::sync::Mutex;
+use std::path::{Component, Path, PathBuf};
+use std::sync::{LazyLock, Mutex};
 
-use crate::base::env::HOME;
-use crate::base::error::{Error, Result};
+use crate::base::env::{Change, HOME, Name, Snapshot};
+use crate::base::error::{FloorError, Result};
 use crate::base::lock;
-use crate::base::throwaway::is_throwaway;
+use crate::base::throwaway::{is_of_kind, is_throwaway};
 use crate::home::Folder;
 
 const KIND: &str = "shared";
 
+/// On Windows, libuv gives a child that lacks one of these the process's, and Git prefers the last two.
+const HELD: &[&str] = if cfg!(windows) {
+    &[HOME, "HOMEDRIVE", "HOMEPATH"]
+} else {
+    &[HOME]
+};
+
+#[derive(Default)]
 struct State {
     holders: usize,
     folder: Option<Folder>,
-    /// What the variable would be without the hold.
-    wanted: OsString,
+    /// What the variables would be without the hold.
+    wanted: Snapshot,
 }
 
-static STATE: Mutex<State> = Mutex::new(State {
-    holders: 0,
-    folder: None,
-    wanted: OsString::new(),
-});
+static STATE: LazyLock<Mutex<State>> = LazyLock::new(Mutex::default);
 
 pub struct Hold(());
 
@@ -36,20 +40,16 @@ impl Hold {
     pub fn take(temporary_directory: &Path) -> Result<Self> {
         let mut state = lock(&STATE);
         // Replacing a variable is safe while other threads read the environment; adding one is not.
-        let Some(actual) = std::env::var_os(HOME) else {
-            return Err(Error::Unsupported(format!(
-                "{HOME} is not set, and a worker thread cannot add it, so os.homedir() would stay real.\n\
-                 Set {HOME} before starting the runner, or run the tests in processes instead of threads."
-            )));
-        };
+        let actual = std::env::var_os(HOME).ok_or(FloorError::WorkerWithoutHome)?;
         let is_empty = |folder: &Folder| {
             fs::read_dir(folder.path()).is_ok_and(|mut entries| entries.next().is_none())
         };
+        if !state.is_mask(&actual) {
+            let present = |name: &&str| Some((name.to_string(), std::env::var_os(name)?));
+            state.wanted = HELD.iter().filter_map(present).collect();
+        }
         if !state.folder.as_ref().is_some_and(is_empty) {
             state.folder = Some(Folder::create(temporary_directory, KIND)?);
-        }
-        if !state.is_mask(&actual) {
-            state.wanted = actual;
         }
         state.holders += 1;
         state.settle();
@@ -67,49 +67,96 @@ impl Drop for Hold {
     }
 }
 
-/// The value that a hold has hidden, if `home` is the shared folder.
-pub fn unmask(home: &OsStr) -> Option<OsString> {
-    let state = lock(&STATE);
-    state.is_mask(home).then(|| state.wanted.clone())
+pub fn is_held(name: &Name) -> bool {
+    let name = name.as_os_str();
+    let is_same = |held: &&str| name == *held || (cfg!(windows) && name.eq_ignore_ascii_case(held));
+    HELD.iter().any(is_same)
 }
 
-/// Lets the main thread write the variable without lifting a hold.
-pub fn write_home(home: &OsStr) {
+/// The held variables of an environment, as changes that would set them.
+pub fn held_in(env: &Snapshot) -> Vec<Change<'_>> {
+    let held = env.iter().filter(|(name, _)| is_held(name));
+    held.map(|(name, value)| (name, Some(value))).collect()
+}
+
+/// The values that a hold has hidden, if `env` shows the shared folder.
+pub fn hidden_in(env: &Snapshot) -> Vec<(Name, Option<OsString>)> {
+    let state = lock(&STATE);
+    if !env.get(HOME).is_some_and(|home| state.is_mask(home)) {
+        return Vec::new();
+    }
+    let hidden = |name: &&str| (Name::new(name), state.wanted.get(name).map(OsStr::to_owned));
+    HELD.iter().map(hidden).collect()
+}
+
+/// Lets the main thread write one of the held variables without lifting a hold. `add_or_remove` is for the changes
+/// that move other variables in memory.
+pub fn write(change: Change, add_or_remove: impl FnOnce() -> Result<()>) -> Result<()> {
     let mut state = lock(&STATE);
-    state.wanted = home.to_owned();
-    state.settle();
+    state.wanted.apply(change);
+    let (name, value) = change;
+    if state.holders > 0 {
+        state.settle();
+        return Ok(());
+    }
+    if value.is_none() || std::env::var_os(name.as_os_str()).is_none() {
+        add_or_remove()?;
+    }
+    replace(name.as_os_str(), value);
+    Ok(())
 }
 
 impl State {
     fn is_mask(&self, home: &OsStr) -> bool {
         let home = Path::new(home);
         let is_sibling = |folder: &Folder| folder.path().parent() == home.parent();
-        self.folder.as_ref().is_some_and(is_sibling)
-            && crate::base::paths::file_name(home).starts_with(KIND)
+        self.folder.as_ref().is_some_and(is_sibling) && is_of_kind(home, KIND)
     }
 
     fn settle(&self) {
         // The main thread's own floor hides the real home well enough, and its tests must keep seeing it.
-        let mask = self
-            .folder
-            .as_ref()
-            .filter(|_| self.holders > 0 && !is_throwaway(self.wanted.as_ref()));
-        replace_home(mask.map_or(&self.wanted, |folder| folder.path().as_os_str()));
+        let is_needed = self.holders > 0 && !self.wanted.path(HOME).is_some_and(is_throwaway);
+        let mask = self.folder.as_ref().filter(|_| is_needed);
+        for name in HELD {
+            match mask {
+                Some(folder) => replace(name.as_ref(), Some(part_of(folder.path(), name).as_ref())),
+                None => replace(name.as_ref(), self.wanted.get(name)),
+            }
+        }
     }
 }
 
-/// The `setenv` of musl frees the old text, which another thread may be reading.
-#[cfg(target_env = "musl")]
-fn replace_home(home: &OsStr) {
-    if let Ok(entry) = std::ffi::CString::new([b"HOME=", home.as_encoded_bytes()].concat()) {
-        // SAFETY: the text is never freed, and replacing an entry only stores one pointer.
+fn part_of(home: &Path, variable: &str) -> PathBuf {
+    let is_drive = |component: &Component| matches!(component, Component::Prefix(_));
+    match variable {
+        "HOMEDRIVE" => home.components().take_while(is_drive).collect(),
+        "HOMEPATH" => home.components().skip_while(is_drive).collect(),
+        _ => home.to_owned(),
+    }
+}
+
+/// The `setenv` of musl and of macOS frees or overwrites the old text, which another thread may be reading. A
+/// removal is left to the main thread.
+#[cfg(unix)]
+fn replace(name: &OsStr, value: Option<&OsStr>) {
+    let Some(value) = value else {
+        return;
+    };
+    let entry = [name.as_encoded_bytes(), b"=", value.as_encoded_bytes()].concat();
+    if let Ok(entry) = std::ffi::CString::new(entry) {
+        // SAFETY: the variable exists, so this stores one pointer, and our text is never freed. The C library frees
+        // only text that its `setenv` made: here that of an assignment in the suite, whose next one would too.
         unsafe { libc::putenv(entry.into_raw()) };
     }
 }
 
-#[cfg(not(target_env = "musl"))]
-fn replace_home(home: &OsStr) {
-    // SAFETY: glibc replaces an entry by storing one pointer and never frees the old text. macOS and Windows lock
-    // the environment. Only the main thread can come here to add the variable, as it could through `process.env`.
-    unsafe { std::env::set_var(HOME, home) };
+#[cfg(windows)]
+fn replace(name: &OsStr, value: Option<&OsStr>) {
+    // SAFETY: Windows locks the environment, and hands out copies.
+    unsafe {
+        match value {
+            Some(value) => std::env::set_var(name, value),
+            None => std::env::remove_var(name),
+        }
+    }
 }

@@ -2,108 +2,195 @@
 
 use std::path::PathBuf;
 
-use crate::base::env::Snapshot;
-use crate::base::error::{Error, Result};
-use crate::base::options::Pattern;
+use super::cover::Effect;
+use super::shelter::Withheld;
+use super::working_directory::Move;
+use super::{Environment, Environments, Id, Outcome, Test};
+use crate::base::error::{FloorError, Result};
 use crate::home::{Folder, Home};
 
-/// What the runner tells about a test.
-#[derive(Clone, Default)]
-pub struct Test {
-    pub id: u32,
-    pub name: Option<String>,
-    /// How the names of the tests inside it start. `None` when the runner does not tell.
-    pub prefix_of_inner: Option<String>,
-    pub is_concurrent: bool,
-    /// An earlier call has opened its floor.
-    pub has_floor: bool,
-}
-
 #[derive(Clone, Copy, PartialEq)]
-pub enum State {
+enum State {
     Open,
-    /// The runner has given up on the test, which is still running. Its cleanups may or may not run.
+    /// The runner has given up on the test. Its cleanups may or may not run.
     Abandoned,
-    /// Released out of order. It waits for the floors above it.
+    /// It waits for the floors above it, if it was released out of order.
     Released,
 }
 
-pub struct Frame {
+pub struct Floor {
     pub test: Test,
-    pub state: State,
-    /// Each environment before the floor, and which of them was `process.env`.
-    pub saved: Vec<Snapshot>,
-    pub visible: usize,
-    pub working_directory: Option<PathBuf>,
+    state: State,
+    /// The worst of its own and of the tests that ended under it.
+    pub outcome: Outcome,
+    pub saved: Environments,
+    /// `process.env` as the last helper left it.
+    pub covered: Environment,
+    /// It is all of `isolate`, and not only a part.
+    pub is_whole: bool,
     pub home: Option<Home>,
     pub cache_links: Vec<Folder>,
-    /// What this test's options kept away, and a floor that outlives it must keep away too.
-    pub withheld: Vec<Pattern>,
+    pub withheld: Withheld,
+    pub moved: Option<Move>,
+}
+
+impl Floor {
+    fn open(test: Test, saved: Environments) -> Self {
+        Self {
+            test,
+            state: State::Open,
+            outcome: Outcome::Passed,
+            saved,
+            covered: Environment::default(),
+            is_whole: false,
+            home: None,
+            cache_links: Vec::new(),
+            withheld: Withheld::default(),
+            moved: None,
+        }
+    }
+
+    pub fn home_path(&self) -> Option<PathBuf> {
+        self.home.as_ref().map(|home| home.path().to_owned())
+    }
+
+    pub fn effect(&self) -> Effect<'_> {
+        Effect {
+            before: self.saved.visible(),
+            after: &self.covered,
+        }
+    }
+
+    /// Removes its folders. Every one goes, and the first failure is returned.
+    pub fn close(self) -> Result<()> {
+        let mut result = self.home.map_or(Ok(()), Home::close);
+        for folder in self.cache_links {
+            result = result.and(folder.close());
+        }
+        result
+    }
+
+    fn is_open(&self) -> bool {
+        self.state == State::Open
+    }
 }
 
 #[derive(Default)]
-pub struct Stack(pub Vec<Frame>);
+pub struct Stack(Vec<Floor>);
 
 impl Stack {
-    pub fn position(&self, id: u32) -> Option<usize> {
-        self.0.iter().rposition(|frame| frame.test.id == id)
+    pub fn floors(&self) -> &[Floor] {
+        &self.0
     }
 
-    /// The innermost floor that is still in use above this place.
-    pub fn open_above(&self, position: usize) -> Option<&Frame> {
-        self.0[position + 1..]
-            .iter()
-            .rfind(|frame| frame.state == State::Open)
+    pub fn floors_mut(&mut self) -> &mut [Floor] {
+        &mut self.0
+    }
+
+    pub fn get(&self, id: Id) -> Option<&Floor> {
+        self.0.iter().rfind(|floor| floor.test.id == id)
+    }
+
+    pub fn get_mut(&mut self, id: Id) -> Option<&mut Floor> {
+        self.0.iter_mut().rfind(|floor| floor.test.id == id)
+    }
+
+    pub fn get_or_open(&mut self, test: &Test, saved: Environments) -> &mut Floor {
+        let position = self.position(test.id).unwrap_or(self.0.len());
+        if position == self.0.len() {
+            self.0.push(Floor::open(test.clone(), saved));
+        }
+        &mut self.0[position]
+    }
+
+    pub fn innermost_home(&self) -> Option<&Home> {
+        self.0.iter().rev().find_map(|floor| floor.home.as_ref())
+    }
+
+    /// How many of the host's environments these floors will restore by number.
+    pub fn environments_in_use(&self) -> usize {
+        self.0.last().map_or(0, |floor| floor.saved.all.len())
+    }
+
+    /// The innermost floor that is still in use above this one.
+    pub fn open_above(&self, id: Id) -> Option<&Floor> {
+        let above = &self.0[self.position(id)? + 1..];
+        above.iter().rfind(|floor| floor.is_open())
     }
 
     /// Refuses a test that is not inside every open one. Names can disprove nesting but not prove it, so a release
     /// out of order is an error too.
     pub fn admit(&self, test: &Test) -> Result<()> {
         if test.is_concurrent {
-            return Err(overlap(format!(
-                "{} is a concurrent test, and asked for a floor of its own.",
-                test.describe()
-            )));
+            let test = test.name.clone();
+            return Err(FloorError::Concurrent { test }.into());
         }
-        let mut open = self.0.iter().filter(|frame| frame.state == State::Open);
-        let is_beside = |frame: &&Frame| match (&frame.test.prefix_of_inner, &test.name) {
-            (Some(prefix), Some(name)) => !name.starts_with(prefix),
-            _ => false,
+        let is_beside =
+            |floor: &&Floor| floor.is_open() && floor.test.encloses(test) == Some(false);
+        let other = match self.get(test.id) {
+            Some(floor) if floor.state != State::Released => self.open_above(test.id),
+            None if !test.has_floor => self.0.iter().rfind(is_beside),
+            _ => return Err(FloorError::Released.into()),
         };
-        let other = match self.position(test.id) {
-            Some(position) => self.open_above(position),
-            None if test.has_floor => return Err(Error::Released),
-            None => open.rfind(is_beside),
+        match other {
+            None => Ok(()),
+            Some(other) => Err(FloorError::OpenedBeside {
+                test: test.name.clone(),
+                other: other.test.name.clone(),
+            }
+            .into()),
+        }
+    }
+
+    /// A test has ended under all of these floors.
+    pub fn record(&mut self, outcome: Outcome) {
+        for floor in &mut self.0 {
+            floor.outcome = floor.outcome.max(outcome);
+        }
+    }
+
+    /// The floor stays for the test's cleanups, or until the next test needs the place.
+    pub fn abandon(&mut self, id: Id, outcome: Outcome) {
+        self.record(outcome);
+        if let Some(floor) = self.get_mut(id).filter(|floor| floor.is_open()) {
+            floor.state = State::Abandoned;
+        }
+    }
+
+    /// Fails if a floor above it is still open. It then goes with that one.
+    pub fn release(&mut self, id: Id, outcome: Outcome) -> Result<()> {
+        let inner = self.open_above(id);
+        let inner = inner.map(|inner| (inner.test.name.clone(), inner.home.is_some()));
+        let Some(position) = self.position(id) else {
+            return Ok(());
         };
-        other.map_or(Ok(()), |other| {
-            Err(overlap(format!(
-                "{} asked for a floor while {} was still isolated.",
-                test.describe(),
-                other.test.describe()
-            )))
-        })
+        for floor in &mut self.0[..=position] {
+            floor.outcome = floor.outcome.max(outcome);
+        }
+        let floor = &mut self.0[position];
+        let was_open = floor.is_open();
+        floor.state = State::Released;
+        let Some((inner, inner_has_home)) = inner else {
+            return Ok(());
+        };
+        // An inner floor without a home of its own is still using this one.
+        if inner_has_home {
+            floor.home = None;
+        }
+        if !was_open {
+            return Ok(());
+        }
+        let test = floor.test.name.clone();
+        Err(FloorError::EndedFirst { test, inner }.into())
     }
 
     /// Takes off the floors at the top that are over, outermost first.
-    pub fn pop_finished(&mut self) -> Vec<Frame> {
-        let open = self.0.iter().rposition(|frame| frame.state == State::Open);
+    pub fn pop_finished(&mut self) -> Vec<Floor> {
+        let open = self.0.iter().rposition(Floor::is_open);
         self.0.split_off(open.map_or(0, |position| position + 1))
     }
-}
 
-impl Test {
-    pub fn describe(&self) -> String {
-        self.name
-            .as_ref()
-            .map_or_else(|| "A test".to_owned(), |name| format!("\"{name}\""))
+    fn position(&self, id: Id) -> Option<usize> {
+        self.0.iter().rposition(|floor| floor.test.id == id)
     }
-}
-
-pub fn overlap(what_happened: String) -> Error {
-    Error::Overlap(format!(
-        "{what_happened}\n\
-         HOME belongs to the whole process, so tests with their own floors cannot run at the same time.\n\
-         Run them one after another (no `concurrency` in node:test, no `.concurrent` in vitest or jest, `test.serial` \
-         in ava), and release inner floors first. Or isolate the whole file with stricttest/register."
-    ))
 }

@@ -1,0 +1,92 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { suiteFor } from "../support/runners.js";
+
+const WIPE = 'const wipe = () => fs.rmSync(homedir() + "/.myapp", { recursive: true, force: true });';
+const SLEEP = "const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));";
+
+for (const [runner, ...flags] of [["vitest"], ["vitest", "--pool=vmThreads"], ["jest"], ["mocha"], ["ava"]]) {
+  test(`${[runner, ...flags].join(" ")}: a test's timer is told from the runner's own`, (t) => {
+    const { machine, command } = suiteFor(t, runner, {
+      a: `${WIPE} ${SLEEP}
+        const real = homedir();
+        const expectReal = () => { if (homedir() !== real) throw new Error("not restored"); };
+        let hasRun;
+        test("finishes", async (t) => { stricttest.isolate(t); console.log("a"); await sleep(120); });
+        test("restored", expectReal);
+        test("forgets", (t) => { stricttest.isolate(t); hasRun = sleep(50).then(wipe); });
+        test("outlasts it", () => hasRun);
+        test("isolates", (t) => stricttest.isolate(t));
+        test("restored again", expectReal);`,
+    });
+    const { output } = machine.ok(command(...flags));
+    assert.equal(output.match(/stricttest: /g).length, 1, output);
+    assert.match(output, runner === "mocha" ? /A test left a timer/ : /"forgets" left a timer/);
+  });
+}
+
+// The test waits for nothing that can be seen, so only the runner knows that it is still running.
+const HOOKS = {
+  "node:test": ['import { after as last, afterEach, beforeEach, it } from "node:test";', "{ timeout: 20 }, slow"],
+  vitest: ['import { afterAll as last, afterEach, beforeEach } from "vitest";', "slow, 20"],
+  jest: ["const last = afterAll;", "slow, 20"],
+  mocha: ["const last = after;", "function () { this.timeout(20); return slow(); }"],
+};
+for (const [runner, [imports, slow]] of Object.entries(HOOKS)) {
+  test(`${runner}: a test that timed out under a cleanup scope stays on a floor`, (t) => {
+    const body = (where) => `${imports} ${WIPE}
+      const alive = setInterval(() => {}, 100);
+      const { promise: mayGoOn, resolve: goOn } = Promise.withResolvers();
+      const late = mayGoOn.then(() => (wipe(), fs.appendFileSync("went-on", ".")));
+      const open = () => stricttest.isolate((scope = stricttest.cleanupScope()));
+      let scope;
+      ${where === "hook" ? "beforeEach(open);" : ""}
+      afterEach(() => scope.release());
+      const slow = () => (${where === "test" ? "open(), " : ""}late);
+      it("slow", ${slow});
+      last(() => (clearInterval(alive), goOn(), late));`;
+    for (const where of ["hook", "test"]) {
+      const { machine, command } = suiteFor(t, runner, { a: body(where) });
+      assert.match(machine.run(command()).output, /timed out or was cancelled/);
+      assert.equal(machine.read("went-on"), ".");
+    }
+  });
+}
+
+test("ava: so does one that outlasted t.timeout()", (t) => {
+  const { machine, command } = suiteFor(t, "ava", {
+    a: `${WIPE}
+      const { promise: mayGoOn, resolve: goOn } = Promise.withResolvers();
+      const late = mayGoOn.then(() => (wipe(), fs.writeFileSync("went-on", ".")));
+      test("slow", (t) => (t.timeout(20), stricttest.isolate(t), late));
+      ava.after.always(() => (goOn(), late));`,
+  });
+  machine.run(command());
+  assert.equal(machine.read("went-on"), ".");
+});
+
+test("vitest: code behind vi.waitFor stays on a floor", (t) => {
+  const { machine, command } = suiteFor(t, "vitest", {
+    a: `${WIPE}
+      const { promise: hasRun, resolve } = Promise.withResolvers();
+      let isOver = false;
+      test("leaves it polling", (t) => {
+        stricttest.isolate(t);
+        vi.waitFor(() => { expect(isOver).toBe(true); resolve(wipe()); }, { timeout: 60_000, interval: 5 });
+      });
+      test("lets it go on", () => ((isOver = true), hasRun));`,
+  });
+  assert.match(machine.ok(command()).output, /"leaves it polling" left a timer/);
+});
+
+test("jest: a test that passed may leave a connection open", (t) => {
+  const { machine, command } = suiteFor(t, "jest", {
+    a: `let scope, server;
+      beforeEach(() => stricttest.isolate((scope = stricttest.cleanupScope())));
+      afterEach(() => scope.release());
+      afterAll(() => void server.close());
+      it("listens", (done) => void (server = require("node:net").createServer().listen(0, "127.0.0.1", done)));`,
+  });
+  assert.doesNotMatch(machine.ok(command()).output, /stricttest: /);
+});

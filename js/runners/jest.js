@@ -1,0 +1,62 @@
+// What jest-circus tells about the running test, through two globals.
+import { perThread } from "../thread.js";
+
+/**
+ * @typedef {object} Block
+ * @property {string} name
+ * @property {Block} [parent]
+ * @property {boolean} [concurrent]
+ * @property {unknown[]} [errors]
+ */
+
+/** @typedef {{ currentlyRunningTest: Block | null, rootDescribeBlock: { hooks: { fn: unknown }[] } }} CircusState */
+/** @typedef {(event: { name: string, test: Block }) => void} Handler */
+
+const globals = /** @type {Record<symbol, any>} */ (globalThis);
+
+const state = perThread("jest", () => {
+  /** @type {WeakSet<Block>} The tests whose own function has ended well. */
+  const succeeded = new WeakSet();
+  /** @type {Handler} */
+  const handler = ({ name, test }) => {
+    if (name === "test_start") succeeded.delete(test);
+    if (name === "test_fn_success") succeeded.add(test);
+  };
+  return { succeeded, handler };
+});
+
+/**
+ * Jest 29 has no such list.
+ * @param {Handler} handler
+ * @returns {void}
+ */
+export function onJestEvent(handler) {
+  const handlers = globals[Symbol.for("EVENT_HANDLERS")];
+  if (Array.isArray(handlers) && !handlers.includes(handler)) handlers.push(handler);
+}
+
+/** @returns {CircusState | undefined} */
+export function circusState() {
+  const symbol = Object.getOwnPropertySymbols(globals).find(({ description }) => description === "JEST_STATE_SYMBOL");
+  const found = symbol && globals[symbol];
+  return found && "currentlyRunningTest" in found && Array.isArray(found.rootDescribeBlock?.hooks) ? found : undefined;
+}
+
+/**
+ * @param {Block} block
+ * @returns {string[]}
+ */
+const namesOf = (block) => (block.parent ? [...namesOf(block.parent), block.name] : []);
+
+/** @returns {import("../types.js").Running | undefined} */
+export function currentJestTest() {
+  const file = globals[Symbol.for("$$jest-matchers-object")]?.state?.testPath;
+  if (typeof file !== "string") return undefined;
+  const test = circusState()?.currentlyRunningTest;
+  if (!test || test.concurrent) return { test: { file }, outcome: () => "ended" };
+  onJestEvent(state.handler);
+  return {
+    test: { name: namesOf(test).join(" > "), file },
+    outcome: () => (state.succeeded.has(test) && test.errors?.length === 0 ? "passed" : "ended"),
+  };
+}

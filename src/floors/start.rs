@@ -1,0 +1,43 @@
+//! How a thread was when stricttest was first loaded in it.
+
+use std::cell::OnceCell;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use super::Host;
+use super::process::live_home;
+use crate::base::env::Snapshot;
+use crate::base::error::Result;
+use crate::facts::Facts;
+
+pub struct Start {
+    pub env: Snapshot,
+    pub is_worker: bool,
+    folder: PathBuf,
+    facts: OnceCell<Rc<Facts>>,
+}
+
+impl Start {
+    pub fn new(env: Snapshot, folder: PathBuf, is_worker: bool) -> Self {
+        Self {
+            env,
+            is_worker,
+            folder,
+            facts: OnceCell::new(),
+        }
+    }
+
+    /// Read on first use, so that a mistake in `package.json` is reported by the call that it affects.
+    pub fn facts(&self, host: &dyn Host) -> Result<Rc<Facts>> {
+        if let Some(facts) = self.facts.get() {
+            return Ok(Rc::clone(facts));
+        }
+        let parse_env = |text: &str| host.parse_env(text);
+        let mut facts = Facts::gather(&self.env, &self.folder, &host.startup()?, &parse_env)?;
+        if live_home(&self.env).is_some() {
+            // An isolated parent chose all of it.
+            facts.inherited = Snapshot::default();
+        }
+        Ok(Rc::clone(self.facts.get_or_init(|| Rc::new(facts))))
+    }
+}

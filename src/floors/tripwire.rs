@@ -1,0 +1,163 @@
+//! Watches the home of the process floor. It looks whenever the running test changes, so it knows who wrote what.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::{fs, io, mem};
+
+use super::housekeeping::Ignored;
+use crate::base::error::{At, Damage, Finding, FloorError, Result, Suspects};
+use crate::home::entries_under;
+
+/// After this many the file fails anyway, and each further look would only cost time.
+const MOST_FINDINGS: usize = 5;
+
+pub struct Tripwire {
+    pub is_on: bool,
+    pub ignored: Ignored,
+    home: PathBuf,
+    identity: Identity,
+    /// What was there from the start, or has been blamed on somebody.
+    seen: HashSet<String>,
+    /// The home is gone or unreadable, and has been reported as such.
+    is_broken: bool,
+    findings: Vec<Finding>,
+}
+
+impl Tripwire {
+    pub fn new(home: &Path) -> Result<Self> {
+        Ok(Self {
+            is_on: true,
+            ignored: Ignored::default(),
+            home: home.to_owned(),
+            identity: Identity::of(home).at("open", home)?,
+            seen: entries_under(home)?.into_iter().collect(),
+            is_broken: false,
+            findings: Vec::new(),
+        })
+    }
+
+    /// Blames what is new since the last look on those who ran in between.
+    pub fn look(&mut self, suspects: impl FnOnce() -> Suspects) {
+        if self.is_on
+            && self.findings.len() < MOST_FINDINGS
+            && let Some(damage) = self.new_damage()
+        {
+            let suspects = suspects();
+            self.findings.push(Finding { suspects, damage });
+        }
+    }
+
+    /// Fails with what has not been reported yet. `file` stands in where no test tells its own.
+    pub fn check(&mut self, suspects: impl FnOnce() -> Suspects, file: Option<&str>) -> Result<()> {
+        self.look(suspects);
+        let mut findings = mem::take(&mut self.findings);
+        if findings.is_empty() || !self.is_on {
+            return Ok(());
+        }
+        for finding in &mut findings {
+            let known = finding.suspects.file.take();
+            finding.suspects.file = known.or(file.map(String::from));
+        }
+        Err(FloorError::HomeTouched { findings }.into())
+    }
+
+    fn new_damage(&mut self) -> Option<Damage> {
+        if self.is_broken {
+            return None;
+        }
+        let damage = if self.identity.is_at(&self.home) {
+            match self.strays() {
+                Ok(strays) => return self.unseen(strays),
+                Err(cause) => Damage::MadeUnreadable {
+                    cause: cause.to_string(),
+                },
+            }
+        } else {
+            Damage::Deleted
+        };
+        self.is_broken = true;
+        Some(damage)
+    }
+
+    fn unseen(&mut self, mut entries: Vec<String>) -> Option<Damage> {
+        entries.retain(|entry| self.seen.insert(entry.clone()));
+        entries.sort_unstable();
+        (!entries.is_empty()).then_some(Damage::Wrote { entries })
+    }
+
+    /// Every entry that is not ignored, apart from the folders that only lead to ignored ones.
+    fn strays(&self) -> io::Result<Vec<String>> {
+        let mut strays = Vec::new();
+        let mut above_ignored = HashSet::new();
+        let mut walk = walkdir::WalkDir::new(&self.home).min_depth(1).into_iter();
+        while let Some(entry) = walk.next() {
+            let entry = match entry {
+                // A tool may be tidying up meanwhile.
+                Err(error) if is_gone(&error) => continue,
+                entry => entry?,
+            };
+            let relative = entry
+                .path()
+                .strip_prefix(&self.home)
+                .unwrap_or(entry.path());
+            let name = slashed(relative);
+            if !self.ignored.covers(&name) {
+                strays.push(name);
+                continue;
+            }
+            above_ignored.extend(relative.ancestors().map(slashed));
+            if entry.file_type().is_dir() {
+                walk.skip_current_dir();
+            }
+        }
+        strays.retain(|name| !above_ignored.contains(name));
+        Ok(strays)
+    }
+}
+
+fn is_gone(error: &walkdir::Error) -> bool {
+    error.io_error().map(io::Error::kind) == Some(io::ErrorKind::NotFound)
+}
+
+fn slashed(path: &Path) -> String {
+    path.to_string_lossy()
+        .replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// Tells the home from a folder that was made in its place.
+#[cfg(unix)]
+struct Identity {
+    inode: u64,
+    /// Keeps the inode from being used again.
+    _open: fs::File,
+}
+
+#[cfg(unix)]
+impl Identity {
+    fn of(folder: &Path) -> io::Result<Self> {
+        use std::os::unix::fs::MetadataExt;
+        let open = fs::File::open(folder)?;
+        let inode = open.metadata()?.ino();
+        Ok(Self { inode, _open: open })
+    }
+
+    fn is_at(&self, path: &Path) -> bool {
+        use std::os::unix::fs::MetadataExt;
+        fs::symlink_metadata(path).is_ok_and(|found| found.ino() == self.inode)
+    }
+}
+
+/// An open handle would keep the home from being removed.
+#[cfg(windows)]
+struct Identity;
+
+#[cfg(windows)]
+impl Identity {
+    fn of(_folder: &Path) -> io::Result<Self> {
+        Ok(Self)
+    }
+
+    fn is_at(&self, path: &Path) -> bool {
+        fs::symlink_metadata(path).is_ok_and(|found| found.is_dir())
+    }
+}

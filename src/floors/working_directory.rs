@@ -1,0 +1,189 @@
+//! `chdir(t)` and its undoing. A relative path that was meant for a fixture must never resolve in the checkout, so
+//! only that move is undone, and only when nothing of its test can run any more.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+use super::late_work::LateWork;
+use super::stack::Floor;
+use super::start::Start;
+use super::{Environments, Host};
+use crate::base::env::Name;
+use crate::base::error::{At, FloorError, Remedy, Result};
+use crate::home::Folder;
+
+#[derive(Clone)]
+pub struct Move {
+    /// `None` if that folder had been deleted.
+    from: Option<PathBuf>,
+    to: PathBuf,
+}
+
+impl Move {
+    pub fn destination(&self) -> &Path {
+        &self.to
+    }
+
+    /// One move for both, where the same test made them.
+    pub fn after(self, earlier: Option<Self>) -> Self {
+        match earlier {
+            Some(Self { from, .. }) => Self { from, to: self.to },
+            None => self,
+        }
+    }
+
+    pub fn can_be_undone(&self) -> bool {
+        let can_enter = |folder: &PathBuf| folder.join(".").is_dir();
+        self.from.as_ref().is_none_or(can_enter)
+    }
+}
+
+#[derive(Default)]
+pub struct WorkingDirectory {
+    /// What is left of the tests that called `chdir(t)`.
+    late: Option<LateWork>,
+    /// Where the process belongs, while it waits in an empty folder for that work to end.
+    awaited: Option<PathBuf>,
+    /// Kept to the end, since a floor may have to come back to one.
+    empty_folders: Vec<Folder>,
+}
+
+impl WorkingDirectory {
+    pub fn has_late_work(&self) -> bool {
+        self.late.is_some()
+    }
+
+    pub fn enter(&mut self, folder: &Path, host: &dyn Host) -> Result<Move> {
+        let to = std::path::absolute(folder)
+            .and_then(dunce::canonicalize)
+            .at("enter", folder)?;
+        if !to.is_dir() {
+            return Err(io::Error::from(io::ErrorKind::NotADirectory)).at("enter", folder);
+        }
+        let from = self.where_it_belongs();
+        go(&to, Remedy::CheckPermissions, host)?;
+        self.awaited = None;
+        Ok(Move { from, to })
+    }
+
+    /// Undoes the moves of the floors that are over, and ends a wait that is no longer needed.
+    pub fn leave(
+        &mut self,
+        finished: &[Floor],
+        late: Option<LateWork>,
+        start: &Start,
+        host: &dyn Host,
+    ) -> Result<()> {
+        LateWork::forget_if_over(&mut self.late, host)?;
+        if finished.iter().any(|floor| floor.moved.is_some()) {
+            self.late = LateWork::join(self.late.take(), late);
+        }
+        let moved = match self.way_back(finished) {
+            Some(folder) if self.late.is_some() => {
+                self.awaited = Some(folder);
+                self.enter_empty_folder(start, host)
+            }
+            Some(folder) => {
+                self.awaited = None;
+                go(&folder, Remedy::KeepStartFolder, host)
+            }
+            None => {
+                self.awaited = None;
+                Ok(())
+            }
+        };
+        let mut homes = finished.iter().filter_map(|floor| floor.home.as_ref());
+        let is_doomed = |folder: PathBuf| homes.any(|home| folder.starts_with(home.path()));
+        if !finished.is_empty() && current().is_some_and(is_doomed) {
+            self.enter_empty_folder(start, host)?;
+        }
+        moved
+    }
+
+    pub fn has_waited(&self) -> bool {
+        !self.empty_folders.is_empty()
+    }
+
+    /// `PWD` must not lead late work to the checkout, nor name an empty folder that the process has left.
+    pub fn correct_variable(&self, environments: &mut Environments) {
+        let is_waiting = self.waiting_room().is_some();
+        let is_stale = |named: &Path| is_waiting || self.is_empty_folder(named);
+        if environments
+            .visible()
+            .variables()
+            .path("PWD")
+            .is_some_and(is_stale)
+            && let Some(folder) = current()
+        {
+            environments.apply((&Name::new("PWD"), Some(folder.as_os_str())));
+        }
+    }
+
+    /// The empty folder that the process is in, while it waits there.
+    fn waiting_room(&self) -> Option<PathBuf> {
+        self.awaited.as_ref()?;
+        current().filter(|folder| self.is_empty_folder(folder))
+    }
+
+    fn is_empty_folder(&self, path: &Path) -> bool {
+        self.empty_folders.iter().any(|empty| empty.path() == path)
+    }
+
+    pub fn enter_empty_folder(&mut self, start: &Start, host: &dyn Host) -> Result<()> {
+        let is_empty = |folder: &&Folder| {
+            fs::read_dir(folder.path()).is_ok_and(|mut entries| entries.next().is_none())
+        };
+        if let Some(folder) = self.empty_folders.last().filter(is_empty) {
+            return go(folder.path(), Remedy::Look, host);
+        }
+        let temporary_directory = start.facts(host)?.temporary_directory(&start.env);
+        let folder = Folder::create(&temporary_directory, "empty")?;
+        let entered = go(folder.path(), Remedy::Look, host);
+        self.empty_folders.push(folder);
+        entered
+    }
+
+    fn where_it_belongs(&self) -> Option<PathBuf> {
+        match self.waiting_room() {
+            Some(_) => self.awaited.clone(),
+            None => current(),
+        }
+    }
+
+    /// `None` where there is nothing to undo, as after a `process.chdir` of the test's own.
+    fn way_back(&self, finished: &[Floor]) -> Option<PathBuf> {
+        let mut way_back = self.waiting_room().and(self.awaited.clone());
+        for step in finished
+            .iter()
+            .rev()
+            .filter_map(|floor| floor.moved.as_ref())
+        {
+            // A folder that the test has deleted has no name any more.
+            let here = way_back.clone().or_else(current);
+            if here.is_none_or(|here| here == step.to) {
+                way_back = step.from.clone();
+            }
+        }
+        way_back
+    }
+}
+
+/// With its links resolved, which Windows does not do by itself.
+fn current() -> Option<PathBuf> {
+    let folder = env::current_dir().ok()?;
+    if cfg!(windows) {
+        dunce::canonicalize(folder).ok()
+    } else {
+        Some(folder)
+    }
+}
+
+/// Asks the system afterwards, since the suite may have mocked Node's function.
+fn go(folder: &Path, remedy: Remedy, host: &dyn Host) -> Result<()> {
+    host.chdir(folder).at_with("enter", folder, remedy)?;
+    if current() == dunce::canonicalize(folder).ok() {
+        return Ok(());
+    }
+    let folder = folder.to_owned();
+    Err(FloorError::ChdirMocked { folder }.into())
+}
