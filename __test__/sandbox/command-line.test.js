@@ -33,6 +33,15 @@ test("--no-sandbox gives the environment alone, and does not claim more", (t) =>
   assert.equal(new Machine(t).ok(inSandbox(script, "--no-sandbox")).stdout, "stricttest\n");
 });
 
+sandboxTest("a run that fails says in one line how many variables were withheld", (t) => {
+  const machine = new Machine(t);
+  for (const options of [[], ["--no-sandbox"]]) {
+    assert.equal(machine.ok(inSandbox("true", ...options)).stderr, "");
+    assert.match(machine.run(inSandbox("false", ...options)).stderr, /^stricttest: 4 environment .*withheld.*doctor.*\n$/);
+    assert.match(machine.run(inSandbox("false", "--keep", "HARMLESS", ...options)).stderr, / 3 environment /);
+  }
+});
+
 function refusal(machine, env) {
   const { status, stdout, stderr } = machine.run(stricttest("run", "--", "/bin/echo", "ran"), { env });
   assert.deepEqual([status, stdout], [125, ""]);

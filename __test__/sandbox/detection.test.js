@@ -62,6 +62,24 @@ sandboxTest("the kernel confirms the sandbox, and not a variable set by hand", (
   assert.match(stderr, /the kernel does not confirm/);
 });
 
+sandboxTest("allowGuard accepts the guard as well as the sandbox, and no bare run", (t) => {
+  const machine = new Machine(t);
+  const file = machine.module(({ requireSandbox }) => {
+    for (const allowGuard of [false, true]) {
+      try {
+        requireSandbox({ policy: "always", verify: true, allowGuard });
+        console.log("accepted");
+      } catch {
+        console.log("refused");
+      }
+    }
+  });
+  assert.deepEqual(
+    [[], stricttest("guard", "--"), stricttest("run", "--")].map((layer) => machine.ok([...layer, "node", file]).stdout),
+    ["refused\nrefused\n", "refused\naccepted\n", "accepted\naccepted\n"],
+  );
+});
+
 // The advice on which policy belongs where rests on this.
 test("node --test loads an --import module in each file's process, and never in the parent", (t) => {
   const setup = 'process.getBuiltinModule("fs").appendFileSync("loaded", `${process.argv[1]}\\n`);';

@@ -10,22 +10,62 @@ sandboxTest("doctor says what each layer does with each variable, by name and ne
   const machine = new Machine(t, { env, config: { keep: ["JWT_SECRET"] } });
   const [text, json] = [[], ["--json"]].map((flags) => machine.ok(stricttest("doctor", ...flags)).output);
   assert.ok(!(text + json).includes(REAL) && !text.includes("\x1b"));
-  assert.match(text, /JWT_SECRET.*GITHUB_TOKEN.*~\/\.ssh.*GIT_DIR.*HARMLESS.*PATH.*The sandbox starts/s);
+  assert.match(text, /JWT_SECRET.*GITHUB_TOKEN.*~\/\.ssh.*GIT_DIR.*HARMLESS.*PATH.*The guard starts.*The sandbox starts/s);
   assert.ok(text.split("\n").every((line) => line.length <= 80));
-  const { variables, sandbox } = JSON.parse(json);
+  const { variables, guard, sandbox } = JSON.parse(json);
   const fates = Object.fromEntries(
-    variables.map((found) => [found.name, [found.group, found.testFloor, found.processFloor].join(" ")]),
+    variables.map((found) => [found.name, [found.group, found.testFloor, found.processFloor, found.guard].join(" ")]),
   );
   assert.deepEqual(fates, {
     ...fates,
-    JWT_SECRET: "let-in stays stays",
-    GITHUB_TOKEN: "secret removed removed",
-    DATABASE_URL: "secret replaced replaced",
-    HOME: "redirector set set",
-    HARMLESS: "unlisted stays removed",
-    PATH: "harmless stays stays",
+    JWT_SECRET: "let-in stays stays stays",
+    GITHUB_TOKEN: "secret removed removed removed",
+    DATABASE_URL: "secret replaced replaced replaced",
+    HOME: "redirector set set set",
+    HARMLESS: "unlisted stays removed removed",
+    PATH: "harmless stays stays stays",
   });
-  assert.ok(sandbox.starts && variables.every((found) => found.reason));
+  assert.ok(guard.starts && sandbox.starts && variables.every((found) => found.reason));
+});
+
+test("doctor lists the private files of every platform, and says which a floor does not hide", (t) => {
+  const names = ["~/Library/Keychains/login", "~/AppData/Roaming/gcloud/a", "~/.config/gh/hosts.yml", "~/.aws/config"];
+  const machine = new Machine(t, {
+    files: Object.fromEntries([...names, "../config/gcloud/a"].map((name) => [name, REAL])),
+    config: { read: ["~/.aws/config"] },
+  });
+  const env = { XDG_CONFIG_HOME: machine.path("../config") };
+  const { files } = JSON.parse(machine.ok(stricttest("doctor", "--json"), { env }).stdout);
+  const hidden = Object.fromEntries(
+    files.map((file) => [file.path, [file.hiddenByFloors, file.hiddenByGuard, file.hiddenBySandbox]]),
+  );
+  assert.deepEqual(hidden, {
+    "~/.ssh": [false, true, true],
+    "~/Library/Keychains": [false, true, true],
+    "~/.config/gh": [false, true, true],
+    "~/.npmrc": [true, true, true],
+    "~/.aws": [true, false, false],
+    [machine.path("../config/gcloud")]: [true, true, true],
+    "~/AppData/Roaming/gcloud": [true, true, true],
+    "~/.gitconfig": [true, true, true],
+  });
+});
+
+sandboxTest("inside the guard, doctor says so, and run says why it cannot start", (t) => {
+  const machine = new Machine(t);
+  const guarded = (...args) => machine.run(stricttest("guard", "--", ...stricttest(...args)));
+  const { guard, sandbox } = JSON.parse(guarded("doctor", "--json").stdout);
+  assert.deepEqual([guard, sandbox.starts], [{ starts: true, inside: true, problem: null }, false]);
+  const { status, stdout, stderr } = guarded("run", "--", "echo", "ran");
+  assert.deepEqual([status, stdout], [125, ""]);
+  assert.match(stderr, /cannot start inside the guard/);
+});
+
+sandboxTest("doctor fits a narrow terminal", (t) => {
+  const line = "stty cols 50; node_modules/.bin/stricttest doctor";
+  const { stdout } = new Machine(t, { env: { NO_COLOR: "1" } }).ok(["script", "-qec", line, "/dev/null"]);
+  assert.match(stdout, /guard +sandbox\r\n(.*\r\n)* +GITHUB_TOKEN/);
+  assert.deepEqual(stdout.split("\r\n").filter((text) => text.length > 50), []);
 });
 
 test("doctor puts a broken package.json and a missing sandbox first, and still exits 0", (t) => {

@@ -15,7 +15,6 @@ use crate::policy::rules::{self, Class, Shown};
 
 impl Job<'_> {
     /// For a layer that lets what is unlisted be read. `env` is the environment inside.
-    #[allow(dead_code)]
     pub fn access_plan(&self, env: &Snapshot) -> Result<AccessPlan> {
         self.plan_access(env, Thoroughness::Quick)
     }

@@ -10,9 +10,9 @@ use crate::facts::Facts;
 use crate::policy::{PROCESS_HOME, Places, Request, Scope};
 
 /// The files of the running program, which the sandbox starts again inside.
-#[cfg_attr(not(target_os = "linux"), expect(dead_code))]
 pub struct Installation {
     pub node: PathBuf,
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
     pub addon: PathBuf,
 }
 
@@ -23,7 +23,6 @@ pub struct Job<'a> {
     /// As inherited.
     pub env: Snapshot,
     pub facts: &'a Facts,
-    #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
     pub installation: &'a Installation,
 }
 

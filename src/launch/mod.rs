@@ -1,6 +1,7 @@
 //! A job, its signals and its exit code.
 
-#[cfg(target_os = "linux")]
+// Elsewhere only `doctor` asks for a plan.
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 mod access;
 #[cfg(unix)]
 mod descriptors;

@@ -1,32 +1,56 @@
 //! The findings for programs.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::findings::{File, Findings, Variable};
+use super::findings::{File, Findings, Readiness};
+use super::variables::{Group, Variable};
 
 pub fn render(findings: &Findings) -> String {
-    let file = |file: &File| json!({ "path": file.path, "holds": file.holds, "hiddenByFloors": file.is_hidden_by_floors });
-    let variable = |Variable {
-                        name,
-                        group,
-                        fates: [test, process, sandbox],
-                        reason,
-                    }: &Variable| {
-        json!({
-            "name": name,
-            "group": group.describe().0,
-            "testFloor": test,
-            "processFloor": process,
-            "sandbox": sandbox,
-            "reason": reason,
-        })
-    };
-    let problem = &findings.sandbox_problem;
     let report = json!({
         "config": { "problem": findings.config_problem },
-        "sandbox": { "starts": problem.is_none(), "inside": findings.is_inside_sandbox, "problem": problem },
-        "files": findings.files.iter().map(file).collect::<Vec<_>>(),
-        "variables": findings.variables.iter().map(variable).collect::<Vec<_>>(),
+        "guard": readiness(&findings.guard),
+        "sandbox": readiness(&findings.sandbox),
+        "files": findings.files.iter().map(file).collect::<Value>(),
+        "variables": findings.variables.iter().map(variable).collect::<Value>(),
     });
     format!("{report:#}\n")
+}
+
+fn readiness(readiness: &Readiness) -> Value {
+    json!({
+        "starts": readiness.problem().is_none(),
+        "inside": matches!(readiness, Readiness::Inside),
+        "problem": readiness.problem(),
+    })
+}
+
+fn file(file: &File) -> Value {
+    json!({
+        "path": file.path,
+        "holds": file.holds,
+        "hiddenByFloors": file.is_hidden_by_floors,
+        "hiddenByGuard": file.is_hidden_by_walls,
+        "hiddenBySandbox": file.is_hidden_by_walls,
+    })
+}
+
+fn variable(variable: &Variable) -> Value {
+    let group = match variable.group {
+        Group::LetIn => "let-in",
+        Group::Secret => "secret",
+        Group::Redirector => "redirector",
+        Group::Behaviour => "behaviour",
+        Group::Unlisted => "unlisted",
+        Group::Harmless => "harmless",
+    };
+    let [test_floor, process_floor, guard, sandbox] = variable.fates;
+    json!({
+        "name": variable.name,
+        "group": group,
+        "testFloor": test_floor,
+        "processFloor": process_floor,
+        "guard": guard,
+        "sandbox": sandbox,
+        "reason": variable.reason,
+    })
 }

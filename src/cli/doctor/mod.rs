@@ -3,6 +3,7 @@
 mod findings;
 mod json;
 mod text;
+mod variables;
 
 use std::rc::Rc;
 

@@ -1,12 +1,17 @@
-//! The findings for a terminal of 80 columns.
+//! The findings for a terminal.
 
 use anstyle::{AnsiColor, Style};
 
-use super::findings::{Findings, Group, Variable};
+use super::findings::{File, Findings, Readiness};
+use super::variables::{Group, Variable};
+use crate::sandbox::detect::RUNNER_COMMAND;
 
-const WIDTH: usize = 80;
-/// Where the text beside the three layers starts.
-const MARGIN: usize = 32;
+const USUAL_WIDTH: usize = 80;
+/// Longer lines are hard to read.
+const MOST_WIDTH: usize = 120;
+const LAYERS: [&str; 4] = ["isolate", "register", "guard", "sandbox"];
+/// Where the text beside the four layers starts. With less room than that for it, it goes below them.
+const MARGIN: usize = 38;
 const PLAIN: Style = Style::new();
 const DIM: Style = Style::new().dimmed();
 const BAD: Style = AnsiColor::Red.on_default().bold();
@@ -14,114 +19,164 @@ const NOTABLE: Style = AnsiColor::Yellow.on_default().bold();
 const GOOD: Style = AnsiColor::Green.on_default().bold();
 
 pub fn render(findings: &Findings) -> String {
-    let mut sections = Vec::new();
-    for (title, problem) in [
-        ("package.json has a mistake", &findings.config_problem),
-        ("The sandbox does not start", &findings.sandbox_problem),
-    ] {
-        sections.extend(
-            problem.as_ref().map(|problem| {
-                format!("{BAD}{title}{BAD:#}\n{}\n", textwrap::indent(problem, "  "))
-            }),
-        );
-    }
-    let groups: Vec<_> = findings
-        .variables
-        .chunk_by(|left, right| left.group == right.group)
-        .collect();
+    let terminal = terminal_size::terminal_size_of(std::io::stdout());
+    let width = terminal.map_or(USUAL_WIDTH, |(width, _)| width.0.into());
+    let mut page = Page {
+        width: width.min(MOST_WIDTH),
+        lines: Vec::new(),
+    };
+    page.problem(
+        "package.json has a mistake",
+        findings.config_problem.as_deref(),
+    );
+    page.problem("The guard does not start", findings.guard.problem());
+    page.problem("The sandbox does not start", findings.sandbox.problem());
+
+    let variables = &findings.variables;
     let (grave, mild) =
-        groups.split_at(groups.partition_point(|group| group[0].group <= Group::Secret));
-    sections.extend(grave.iter().map(|group| variables(group)));
-    if !findings.files.is_empty() {
-        let rows = findings.files.iter().map(|file| {
+        variables.split_at(variables.partition_point(|it| it.group <= Group::Secret));
+    page.variables(grave);
+    page.files(&findings.files);
+    page.variables(mild);
+
+    page.readiness("guard", &findings.guard, "npx stricttest guard -- npm test");
+    page.readiness("sandbox", &findings.sandbox, RUNNER_COMMAND);
+    page.lines.join("\n") + "\n"
+}
+
+struct Page {
+    width: usize,
+    lines: Vec<String>,
+}
+
+impl Page {
+    /// Not wrapped, since it may hold commands to copy.
+    fn problem(&mut self, title: &str, problem: Option<&str>) {
+        if let Some(problem) = problem {
+            self.heading(BAD, title);
+            self.lines.push(textwrap::indent(problem, "  "));
+        }
+    }
+
+    fn readiness(&mut self, layer: &str, readiness: &Readiness, command: &str) {
+        match readiness {
+            Readiness::Inside => self.heading(GOOD, &format!("This is inside the {layer}")),
+            Readiness::Starts => {
+                self.heading(GOOD, &format!("The {layer} starts"));
+                self.lines.push(format!("  Use it: {command}"));
+            }
+            Readiness::Problem(_) => {}
+        }
+    }
+
+    fn files(&mut self, files: &[File]) {
+        if files.is_empty() {
+            return;
+        }
+        let remedy = "A floor moves the home. A hard-coded path, and the system keyring, need the guard or the sandbox.";
+        self.table(BAD, "Private files in your home", files.len(), remedy);
+        for file in files {
             let floors = if file.is_hidden_by_floors {
                 "moved"
             } else {
                 "exposed"
             };
-            row([floors, floors, "hidden"], &file.path, file.holds)
-        });
-        let remedy = "A floor moves the home, but a hard-coded path needs the sandbox.";
-        sections.push(section(
+            let walls = if file.is_hidden_by_walls {
+                "hidden"
+            } else {
+                "exposed"
+            };
+            self.row([floors, floors, walls, walls], &file.path, file.holds);
+        }
+    }
+
+    fn variables(&mut self, variables: &[Variable]) {
+        for group in variables.chunk_by(|left, right| left.group == right.group) {
+            let (style, title, remedy) = describe(group[0].group);
+            self.table(style, title, group.len(), remedy);
+            let is_alike = |left: &Variable, right: &Variable| {
+                left.fates == right.fates && left.reason == right.reason
+            };
+            for alike in group.chunk_by(is_alike) {
+                let names: Vec<_> = alike.iter().map(|variable| &*variable.name).collect();
+                self.row(alike[0].fates, &names.join(" "), alike[0].reason);
+            }
+        }
+    }
+
+    fn heading(&mut self, style: Style, title: &str) {
+        if !self.lines.is_empty() {
+            self.lines.push(String::new());
+        }
+        self.paragraph(style, 0, title);
+    }
+
+    fn table(&mut self, style: Style, title: &str, count: usize, remedy: &str) {
+        self.heading(style, &format!("{title} ({count})"));
+        if !remedy.is_empty() {
+            self.paragraph(PLAIN, 2, remedy);
+        }
+        let layers = columns(LAYERS);
+        self.lines
+            .push(format!("{DIM}{}{DIM:#}", layers.trim_end()));
+    }
+
+    fn row(&mut self, fates: [&str; 4], names: &str, reason: &str) {
+        let is_narrow = self.width < 2 * MARGIN;
+        let margin = if is_narrow { 4 } else { MARGIN };
+        let first = self.lines.len();
+        self.paragraph(PLAIN, margin, names);
+        self.paragraph(DIM, margin + 2, reason);
+        if is_narrow {
+            self.lines.insert(first, columns(fates).trim_end().into());
+        } else {
+            self.lines[first].replace_range(..MARGIN, &columns(fates));
+        }
+    }
+
+    fn paragraph(&mut self, style: Style, margin: usize, text: &str) {
+        let options = textwrap::Options::new(self.width.saturating_sub(margin))
+            .break_words(false)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation);
+        for line in textwrap::wrap(text, options) {
+            self.lines
+                .push(format!("{:margin$}{style}{line}{style:#}", ""));
+        }
+    }
+}
+
+/// The style, the heading and the remedy.
+fn describe(group: Group) -> (Style, &'static str, &'static str) {
+    match group {
+        Group::LetIn => (
             BAD,
-            "Private files in your home",
-            findings.files.len(),
-            rows,
-            remedy,
-        ));
+            "Secrets that reach tests under every layer",
+            "Make sure that these hold fakes, or take them out of keep.",
+        ),
+        Group::Secret => (
+            BAD,
+            "Secrets",
+            "Any layer stops these. A test that needs one gets a fake through env.",
+        ),
+        Group::Redirector => (
+            NOTABLE,
+            "Variables that lead to your own state",
+            "Any layer stops these. A toolchain gets its cache back through preserve.",
+        ),
+        Group::Behaviour => (
+            NOTABLE,
+            "Variables that change how tools behave",
+            "Any layer stops these.",
+        ),
+        Group::Unlisted => (
+            NOTABLE,
+            "Variables that no rule knows",
+            "List those that select real data in unset, and those that tests need in keep.",
+        ),
+        Group::Harmless => (GOOD, "Variables that stay", ""),
     }
-    sections.extend(mild.iter().map(|group| variables(group)));
-    if findings.is_inside_sandbox {
-        sections.push(format!("{GOOD}This is inside the sandbox{GOOD:#}\n"));
-    } else if findings.sandbox_problem.is_none() {
-        sections.push(format!(
-            "{GOOD}The sandbox starts{GOOD:#}\n  Use it: {}\n",
-            crate::sandbox::detect::RUNNER_COMMAND
-        ));
-    }
-    sections.join("\n")
 }
 
-fn variables(group: &[Variable]) -> String {
-    let (_, title, remedy) = group[0].group.describe();
-    let style = match group[0].group {
-        Group::LetIn | Group::Secret => BAD,
-        Group::Harmless => GOOD,
-        _ => NOTABLE,
-    };
-    let rows = group
-        .chunk_by(|left, right| (left.fates, left.reason) == (right.fates, right.reason))
-        .map(|alike| {
-            let names: Vec<_> = alike
-                .iter()
-                .map(|variable| variable.name.as_str())
-                .collect();
-            row(alike[0].fates, &names.join(" "), alike[0].reason)
-        });
-    section(style, title, group.len(), rows, remedy)
-}
-
-fn section(
-    style: Style,
-    title: &str,
-    count: usize,
-    rows: impl Iterator<Item = String>,
-    remedy: &str,
-) -> String {
-    let remedy = if remedy.is_empty() {
-        String::new()
-    } else {
-        format!("  {remedy}\n")
-    };
-    format!(
-        "{style}{title} ({count}){style:#}\n{remedy}{DIM}{}{DIM:#}\n{}",
-        columns(["isolate", "register", "sandbox"]).trim_end(),
-        rows.collect::<String>()
-    )
-}
-
-fn row(fates: [&str; 3], names: &str, reason: &str) -> String {
-    let options = textwrap::Options::new(WIDTH - MARGIN)
-        .break_words(false)
-        .word_splitter(textwrap::WordSplitter::NoHyphenation);
-    let lines = [(names, PLAIN), (reason, DIM)]
-        .into_iter()
-        .flat_map(|(text, style)| {
-            let indent = if style == DIM { "  " } else { "" };
-            let wrapped = textwrap::wrap(
-                text,
-                options
-                    .clone()
-                    .initial_indent(indent)
-                    .subsequent_indent(indent),
-            );
-            wrapped
-                .into_iter()
-                .map(move |line| format!("{style}{line}{style:#}\n"))
-        });
-    columns(fates) + &lines.collect::<Vec<_>>().join(&" ".repeat(MARGIN))
-}
-
-fn columns([test, process, sandbox]: [&str; 3]) -> String {
-    format!("  {test:10}{process:10}{sandbox:10}")
+fn columns([test, process, guard, sandbox]: [&str; 4]) -> String {
+    format!("  {test:9}{process:9}{guard:9}{sandbox:9}")
 }

@@ -98,6 +98,12 @@ impl AccessPlan {
         deepest.unwrap_or_else(|| &self.rules[OsStr::new("/")])
     }
 
+    /// Whether the path, or anything below it, can be read.
+    pub fn lets_in_any_of(&self, path: &Path) -> bool {
+        let mut below = self.rules.values().filter(|it| it.path.starts_with(path));
+        self.explain(path).access.is_readable() || below.any(|rule| rule.access.is_readable())
+    }
+
     /// Each is followed by those below it.
     pub fn rules(&self) -> impl Iterator<Item = &Rule> {
         let mut rules: Vec<_> = self.rules.values().collect();

@@ -207,21 +207,36 @@ pub static TABLE: &[Private] = &[
     ),
 ];
 
-/// Where each row is on a machine, if it is there at all. `moved` gives the variables as the developer set them.
-pub fn places(homes: &[PathBuf], moved: &[&Snapshot]) -> Vec<(PathBuf, &'static Private)> {
+/// Where each row would be on a machine. `variables` are the developer's, of which the first that has a name counts.
+pub fn places(homes: &[PathBuf], variables: &[&Snapshot]) -> Vec<(PathBuf, &'static Private)> {
     let mut places: Vec<_> = homes.iter().map(|home| (home.clone(), &HOMES)).collect();
+    // The shared folders that a variable has moved: their usual place in a home, and their new one.
+    let mut moved: Vec<(&str, &Path)> = Vec::new();
     for row in TABLE {
-        for path in row.paths.iter().map(Path::new) {
-            match row.kind {
-                Kind::Shared { .. } | Kind::InHome { .. } => {
-                    places.extend(homes.iter().map(|home| (home.join(path), row)));
-                }
-                _ => places.push((path.to_owned(), row)),
+        if let Kind::Shared { variable } = row.kind
+            && let Some(folder) = variables.iter().find_map(|env| env.path(variable))
+        {
+            places.push((folder.to_owned(), row));
+            if !homes
+                .iter()
+                .any(|home| row.paths.iter().any(|it| home.join(it) == folder))
+            {
+                moved.extend(row.paths.iter().map(|usual| (*usual, folder)));
             }
         }
-        if let Kind::Shared { variable } = row.kind {
-            let chosen = moved.iter().find_map(|env| env.path(variable));
-            places.extend(chosen.map(|path| (path.to_owned(), row)));
+        for path in row.paths.iter().map(Path::new) {
+            if matches!(row.kind, Kind::Home | Kind::Machine | Kind::Settings) {
+                places.push((path.to_owned(), row));
+                continue;
+            }
+            places.extend(homes.iter().map(|home| (home.join(path), row)));
+            for (usual, folder) in &moved {
+                if let Ok(rest) = path.strip_prefix(usual)
+                    && rest != Path::new("")
+                {
+                    places.push((folder.join(rest), row));
+                }
+            }
         }
     }
     places

@@ -1,0 +1,78 @@
+//! What each layer does with each variable. A finding holds names, never a value.
+
+use std::path::Path;
+
+use crate::base::env::Snapshot;
+use crate::base::error::Result;
+use crate::base::options::Options;
+use crate::base::secrets::is_secret;
+use crate::facts::Facts;
+use crate::policy::{Edit, Places, Request, Risk, Scope, is_set_by_floor};
+
+/// The worst comes first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Group {
+    LetIn,
+    Secret,
+    Redirector,
+    Behaviour,
+    Unlisted,
+    Harmless,
+}
+
+pub struct Variable {
+    pub name: String,
+    pub group: Group,
+    /// Under the test floor, the process floor, the guard and the sandbox.
+    pub fates: [&'static str; 4],
+    pub reason: &'static str,
+}
+
+pub fn all(facts: &Facts, env: &Snapshot) -> Result<Vec<Variable>> {
+    let options = Options::default();
+    let preserved = facts.project.config.preserve.iter();
+    let pins: Vec<_> = preserved.map(|it| (it.variable, "pinned".into())).collect();
+    let places = Places::at(Path::new("home"), &facts.temporary_directory(env)).with_pins(&pins);
+    let request = Request::new(Scope::PROCESS, facts, &options);
+    let for_process = request.plan(&places, env)?;
+    let for_test = Request::new(Scope::TEST, facts, &options).plan(&places, env)?;
+
+    let mut variables = Vec::new();
+    for (name, value) in env.iter() {
+        let text = name.text();
+        let edit = for_process.edits.get(name);
+        let group = match edit.map(|edit| edit.risk) {
+            Some(Risk::Secret) => Group::Secret,
+            Some(Risk::Redirects | Risk::None) => Group::Redirector,
+            Some(Risk::ChangesBehaviour) => Group::Behaviour,
+            Some(Risk::Unknown) => Group::Unlisted,
+            None if is_set_by_floor(&text) => Group::Harmless,
+            None if is_secret(&text, &value.to_string_lossy()) => Group::LetIn,
+            None => Group::Harmless,
+        };
+        let reason = match edit {
+            Some(edit) => edit.reason,
+            None => request.reason_to_stay(&places, env, name),
+        };
+        // The guard and the sandbox start from the process floor's environment, but the guard has a TMPDIR of its own.
+        let usual = fate(edit);
+        let guarded = if text == "TMPDIR" { "set" } else { usual };
+        variables.push(Variable {
+            name: text.escape_debug().to_string(),
+            group,
+            fates: [fate(for_test.edits.get(name)), usual, guarded, usual],
+            reason,
+        });
+    }
+    variables.sort_by_key(|variable| (variable.group, variable.fates, variable.reason));
+    Ok(variables)
+}
+
+fn fate(edit: Option<&Edit>) -> &'static str {
+    match edit {
+        None => "stays",
+        Some(edit) if edit.value.is_none() => "removed",
+        Some(edit) if edit.risk == Risk::None => "set",
+        Some(_) => "replaced",
+    }
+}
