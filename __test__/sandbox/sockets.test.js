@@ -76,7 +76,7 @@ sandboxTest("where calls cannot be checked, as under another supervisor, there a
     [0x20, 0, 0, 0],
     [0x15, 0, 3, process.arch === "x64" ? 317 : 277],
     [0x20, 0, 0, 24],
-    [0x15, 0, 1, 8],
+    [0x45, 0, 1, 8],
     [0x06, 0, 0, 0x50010],
     [0x06, 0, 0, 0x7fff0000],
   ];

@@ -7,7 +7,7 @@ use super::Job;
 use crate::base::env::{Name, Snapshot};
 use crate::base::error::Result;
 use crate::base::throwaway::is_throwaway;
-use crate::facts::disk::{self, CacheFolder, Found, Search, Software, Thoroughness};
+use crate::facts::disk::{self, CacheFolder, Found, Software, SoftwareSearch, Thoroughness};
 use crate::facts::git::Repository;
 use crate::policy::access::{AccessPlan, Draft, SYSTEM, private};
 use crate::policy::caches::to_preserve;
@@ -93,8 +93,8 @@ impl Job<'_> {
         &self,
         thoroughness: Thoroughness,
         is_readable: &'a dyn Fn(&Path) -> bool,
-    ) -> Search<'a> {
-        let mut search = Search::new(thoroughness, is_readable);
+    ) -> SoftwareSearch<'a> {
+        let mut search = SoftwareSearch::new(thoroughness, is_readable);
         search.program(&self.installation.node);
         for folder in split_paths(self.env.get("LD_LIBRARY_PATH").unwrap_or_default()) {
             search.search_path(&folder);

@@ -39,7 +39,6 @@ impl Job<'_> {
     }
 
     /// A suite that fails for want of a variable gives no hint of that itself.
-    #[allow(dead_code)]
     pub fn explain_failure(&self, code: i32) {
         if code == 0 || signals::received().is_some() {
             return;

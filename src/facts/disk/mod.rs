@@ -10,5 +10,5 @@ mod system;
 
 pub use caches::CacheFolder;
 pub use found::Found;
-pub use software::{Search, Software, Thoroughness};
+pub use software::{Software, SoftwareSearch, Thoroughness};
 pub use system::{closed_to_others, linked_folders};

@@ -70,7 +70,7 @@ pub enum Software {
     Checkouts(Found),
 }
 
-pub struct Search<'a> {
+pub struct SoftwareSearch<'a> {
     pub found: Vec<Software>,
     thoroughness: Thoroughness,
     /// Spares the search what the run can read already.
@@ -81,7 +81,7 @@ pub struct Search<'a> {
     toolchains: HashSet<PathBuf>,
 }
 
-impl<'a> Search<'a> {
+impl<'a> SoftwareSearch<'a> {
     pub fn new(thoroughness: Thoroughness, is_readable: &'a dyn Fn(&Path) -> bool) -> Self {
         Self {
             found: Vec::new(),

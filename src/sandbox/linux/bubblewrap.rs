@@ -19,7 +19,7 @@ use nix::sys::socket::{
 use nix::sys::{prctl, wait::waitpid};
 use nix::unistd::Pid;
 
-use super::scratch::Scratch;
+use super::scratch::ScratchRoot;
 use super::sockets;
 use crate::base::env::Snapshot;
 use crate::base::error::{At, Error, Result, SandboxError};
@@ -69,7 +69,7 @@ impl<'a> Bubblewrap<'a> {
 
     pub fn launch(
         &self,
-        scratch: &Scratch,
+        scratch: &ScratchRoot,
         plan: &AccessPlan,
         folder: &Path,
         command: &[String],
@@ -122,14 +122,14 @@ fn supervise(bwrap: Command, command: &[String], env: &Snapshot) -> io::Result<O
     if signals::received().is_none() {
         let variables = env.iter();
         let variables = variables.map(|(name, value)| (name.as_os_str().into(), value.into()));
-        let can_check = sockets::can_check(launcher);
+        let can_check = sockets::can_check(launcher.as_raw());
         let orders: Orders = (command.to_vec(), variables.collect(), can_check);
         // If this fails the launcher has died, and its exit status tells why.
         let _ = channel.write_all(&serde_json::to_vec(&orders)?);
     }
     channel.shutdown(Shutdown::Write)?;
     if let Some(listener) = receive(&channel).ok().and_then(|it| it.descriptor) {
-        thread::spawn(move || sockets::serve(&listener));
+        sockets::serve(listener.into())?;
     }
     drop(channel);
     let code = signals::wait(&mut child)?;
@@ -162,15 +162,15 @@ fn read_complaint(mut pipe: ChildStderr) -> String {
 }
 
 #[derive(Default)]
-struct Message {
+struct Delivery {
     /// As we see it, outside the sandbox.
     sender: Option<Pid>,
     descriptor: Option<OwnedFd>,
 }
 
 /// The message is empty if the other end has closed, or a signal has come.
-fn receive(channel: &UnixStream) -> io::Result<Message> {
-    let mut message = Message::default();
+fn receive(channel: &UnixStream) -> io::Result<Delivery> {
+    let mut message = Delivery::default();
     while signals::received().is_none() {
         let mut byte = [0];
         let mut buffers = [IoSliceMut::new(&mut byte)];

@@ -10,13 +10,13 @@ use walkdir::WalkDir;
 
 use super::copy::{Copied, Fingerprint, take_apart};
 use super::outputs::Outputs;
-use super::scratch::{Scratch, stays_in_place};
+use super::scratch::{ScratchRoot, stays_in_place};
 use crate::base::throwaway::is_throwaway;
 
 /// A build that writes the same bytes again has changed nothing. Larger files are not compared.
 const LARGEST_COMPARED: u64 = 1 << 20;
 
-pub enum Change {
+pub enum FileChange {
     /// With the path of the copy.
     File(PathBuf),
     Link,
@@ -28,13 +28,13 @@ pub enum Change {
 #[derive(Default)]
 pub struct Changes {
     /// By real path.
-    pub all: BTreeMap<PathBuf, Change>,
+    pub all: BTreeMap<PathBuf, FileChange>,
     /// The real path of everything that the run left, changed or not.
     pub present: HashSet<PathBuf>,
 }
 
 impl Changes {
-    pub fn find(scratch: &Scratch, outputs: &Outputs) -> Self {
+    pub fn find(scratch: &ScratchRoot, outputs: &Outputs) -> Self {
         let project = &outputs.project;
         let mut changes = Self::default();
         // The contents of these are unknown, which is not the same as removed.
@@ -49,7 +49,7 @@ impl Changes {
                 && !changes.present.contains(path)
                 && !path.ancestors().any(|folder| unseen.contains(folder));
             if is_gone {
-                changes.all.insert(path.clone(), Change::Removed);
+                changes.all.insert(path.clone(), FileChange::Removed);
             }
         }
         changes
@@ -60,7 +60,7 @@ impl Changes {
         &mut self,
         copy: &Path,
         real: &Path,
-        scratch: &Scratch,
+        scratch: &ScratchRoot,
         outputs: &Outputs,
     ) -> HashSet<PathBuf> {
         let real_path = |path: &Path| {
@@ -90,7 +90,7 @@ impl Changes {
                 unseen.insert(target.clone());
             }
             let before = scratch.copier.copied.get(&target);
-            if let Some(change) = Change::of(path, found, before) {
+            if let Some(change) = FileChange::of(path, found, before) {
                 self.all.insert(target.clone(), change);
             }
             self.present.insert(target);
@@ -99,7 +99,7 @@ impl Changes {
     }
 }
 
-impl Change {
+impl FileChange {
     fn of(path: PathBuf, found: io::Result<fs::Metadata>, before: Option<&Copied>) -> Option<Self> {
         let found = match found {
             Ok(found) => found,

@@ -12,10 +12,10 @@ use nix::fcntl::{AT_FDCWD, AtFlags};
 use nix::unistd::linkat;
 use walkdir::WalkDir;
 
-use super::changes::{Change, Changes};
+use super::changes::{Changes, FileChange};
 use super::copy::{Copied, Fingerprint, fill};
 use super::outputs::Outputs;
-use super::scratch::{Scratch, stays_in_place};
+use super::scratch::{ScratchRoot, stays_in_place};
 use crate::base::error::{At, Remedy, Result, notice};
 use crate::base::paths;
 use crate::facts::git::Worktree;
@@ -27,17 +27,17 @@ const BROUGHT_BACK: &str = "user.stricttest.brought-back";
 /// The name of a file just before it takes its place. It is always the same, so a later run clears it away.
 const INCOMING: &str = ".stricttest-incoming";
 
-type Batch = Vec<(PathBuf, Change)>;
+type Batch = Vec<(PathBuf, FileChange)>;
 
 pub struct CopyBack<'a> {
-    scratch: &'a Scratch,
+    scratch: &'a ScratchRoot,
     outputs: &'a Outputs,
     worktree: Worktree,
     is_complete: bool,
 }
 
 impl<'a> CopyBack<'a> {
-    pub fn new(scratch: &'a Scratch, outputs: &'a Outputs) -> Self {
+    pub fn new(scratch: &'a ScratchRoot, outputs: &'a Outputs) -> Self {
         Self {
             scratch,
             outputs,
@@ -58,7 +58,7 @@ impl<'a> CopyBack<'a> {
         let mut coverage = BTreeMap::<PathBuf, Batch>::new();
         let mut others = Batch::new();
         for (path, change) in changes.all {
-            let is_folder = matches!(change, Change::NewFolder | Change::Unreadable(_))
+            let is_folder = matches!(change, FileChange::NewFolder | FileChange::Unreadable(_))
                 || self.scratch.copier.copied.get(&path) == Some(&Copied::Folder);
             let folder = self.outputs.coverage_around(&path);
             let batch = match folder.filter(|folder| is_folder || *folder != path) {
@@ -96,7 +96,7 @@ impl<'a> CopyBack<'a> {
             // Inner entries first, and also those that make way for an entry of another kind.
             for (path, change) in batch.iter().rev() {
                 let was_folder = self.scratch.copier.copied.get(path) == Some(&Copied::Folder);
-                if was_folder || matches!(change, Change::Removed | Change::NewFolder) {
+                if was_folder || matches!(change, FileChange::Removed | FileChange::NewFolder) {
                     self.note(self.remove(path, change));
                 }
             }
@@ -155,8 +155,9 @@ impl<'a> CopyBack<'a> {
         }
     }
 
-    fn remove(&self, path: &Path, change: &Change) -> Result<()> {
-        let is_ours = !matches!(change, Change::Unreadable(_)) && !self.was_saved_meanwhile(path);
+    fn remove(&self, path: &Path, change: &FileChange) -> Result<()> {
+        let is_ours =
+            !matches!(change, FileChange::Unreadable(_)) && !self.was_saved_meanwhile(path);
         if !is_ours || path.symlink_metadata().is_err() {
             return Ok(());
         }
@@ -172,16 +173,16 @@ impl<'a> CopyBack<'a> {
         }
     }
 
-    fn write(&self, path: &Path, change: Change) -> Result<()> {
+    fn write(&self, path: &Path, change: FileChange) -> Result<()> {
         let why_not = match change {
-            Change::Removed => return Ok(()),
-            Change::Unreadable(cause) => return Err(cause).at("copy back", path),
-            Change::NewFolder => {
+            FileChange::Removed => return Ok(()),
+            FileChange::Unreadable(cause) => return Err(cause).at("copy back", path),
+            FileChange::NewFolder => {
                 refuse_links(path)?;
                 return fs::create_dir_all(path).at("copy back", path);
             }
-            Change::Link => "it is a symbolic link",
-            Change::File(copy) => {
+            FileChange::Link => "it is a symbolic link",
+            FileChange::File(copy) => {
                 refuse_links(path)?;
                 let may_replace = || !self.was_saved_meanwhile(path);
                 if replace(&copy, path, may_replace).at("copy back", path)? {

@@ -2,7 +2,7 @@
 
 use std::error::Error;
 use std::io::{self, IoSlice, Read, Write};
-use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
+use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
@@ -14,6 +14,7 @@ use nix::sys::socket::{ControlMessage, MsgFlags, sendmsg};
 use super::bubblewrap::Orders;
 use super::filters;
 use crate::base::error::{SandboxError, notice};
+use crate::guard::kernel::Listener;
 use crate::launch::{self, signals};
 use crate::sandbox::detect::Kernel;
 
@@ -47,7 +48,8 @@ fn start_command(mut channel: UnixStream, stderr: OwnedFd) -> Result<i32, Box<dy
     if !(can_check_sockets && have_sockets_checked(&channel)?) {
         filters::refuse_unix_sockets()?;
         notice(
-            "this system does not let the sandbox tell a test's unix sockets from the machine's, so there are none.",
+            "this system does not let the sandbox tell a test's unix sockets from the machine's, \
+             so there are none.",
         );
     }
     let Some((program, arguments)) = words.split_first() else {
@@ -62,21 +64,20 @@ fn start_command(mut channel: UnixStream, stderr: OwnedFd) -> Result<i32, Box<dy
 
 /// Returns whether the kernel gave a listener, which the process outside now has.
 fn have_sockets_checked(channel: &UnixStream) -> io::Result<bool> {
-    let (give, take) = mpsc::channel::<Option<OwnedFd>>();
+    let (give, take) = mpsc::channel::<nix::Result<Listener>>();
     thread::scope(|scope| {
         // The filter would hold up the very call that hands its listener over, but an older thread is free of it.
         let courier = scope.spawn(move || {
-            let listener = take.recv().ok().flatten();
-            let descriptors: Vec<_> = listener.iter().map(AsRawFd::as_raw_fd).collect();
-            if descriptors.is_empty() {
+            let Ok(Ok(listener)) = take.recv() else {
                 return Ok(false);
-            }
+            };
+            let descriptors = [listener.as_fd().as_raw_fd()];
             let rights = [ControlMessage::ScmRights(&descriptors)];
             let byte = [IoSlice::new(b"!")];
             sendmsg::<()>(channel.as_raw_fd(), &byte, &rights, MsgFlags::empty(), None)?;
             Ok(true)
         });
-        let _ = give.send(filters::hold_up_addressed_calls().ok());
+        let _ = give.send(filters::hold_up_addressed_calls());
         courier
             .join()
             .unwrap_or_else(|panic| std::panic::resume_unwind(panic))

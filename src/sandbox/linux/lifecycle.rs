@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::bubblewrap::{Bubblewrap, Outcome};
 use super::copy_back::CopyBack;
 use super::outputs::Outputs;
-use super::scratch::{Scratch, stays_in_place};
+use super::scratch::{ScratchRoot, stays_in_place};
 use crate::base::env::Snapshot;
 use crate::base::error::{Result, notice};
 use crate::base::paths;
@@ -25,7 +25,7 @@ pub fn run(job: &Job) -> Result<i32> {
     let outputs = Outputs::of(job, &plan.project)?;
     let bubblewrap = Bubblewrap::find(job)?;
 
-    let mut scratch = Scratch::create(&temporary_directory)?;
+    let mut scratch = ScratchRoot::create(&temporary_directory)?;
     copy_trees(job, &plan, &outputs, &mut scratch)?;
     Skeleton::build(scratch.outside(&home), true)?;
 
@@ -56,7 +56,7 @@ pub fn run(job: &Job) -> Result<i32> {
 /// Starts an empty sandbox.
 pub fn probe(job: &Job) -> Result<()> {
     let bubblewrap = Bubblewrap::find(job)?;
-    let scratch = Scratch::create(&paths::resolve(&job.facts.temporary_directory(&job.env))?)?;
+    let scratch = ScratchRoot::create(&paths::resolve(&job.facts.temporary_directory(&job.env))?)?;
     let plan = job.minimal_access_plan();
     match bubblewrap.launch(&scratch, &plan, Path::new("/"), &[], &Snapshot::default())? {
         Outcome::Ended(0) => Ok(()),
@@ -76,7 +76,12 @@ fn environment(job: &Job, home: &Path, temporary_directory: &Path) -> Result<Sna
     Ok(env)
 }
 
-fn copy_trees(job: &Job, plan: &AccessPlan, outputs: &Outputs, into: &mut Scratch) -> Result<()> {
+fn copy_trees(
+    job: &Job,
+    plan: &AccessPlan,
+    outputs: &Outputs,
+    into: &mut ScratchRoot,
+) -> Result<()> {
     let copies_all = job.options.copy.or(job.facts.project.config.copy) == Some(true);
     let bases = outputs.bases();
     let may_overlay = |folder: &Path| {

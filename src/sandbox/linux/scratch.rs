@@ -31,7 +31,7 @@ pub struct Overlay {
     work: PathBuf,
 }
 
-pub struct Scratch {
+pub struct ScratchRoot {
     folder: Folder,
     root: PathBuf,
     temporary_directory: PathBuf,
@@ -40,7 +40,7 @@ pub struct Scratch {
     pub copier: Copier,
 }
 
-impl Scratch {
+impl ScratchRoot {
     pub fn create(temporary_directory: &Path) -> Result<Self> {
         // A copy of a checkout does not belong in memory.
         let disk = Path::new("/var/tmp");

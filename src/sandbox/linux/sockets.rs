@@ -1,147 +1,86 @@
 //! Keeps the machine's unix sockets out of reach. A read-only mount does not: it only stops new ones being made.
 //! But so every socket on such a mount is the machine's, and this process refuses each call that names one.
 
-use std::ffi::OsStr;
-use std::fs::{self, File};
-use std::io::{self, IoSliceMut};
-use std::mem::{offset_of, zeroed};
-use std::os::fd::{AsFd, AsRawFd, OwnedFd};
-use std::os::unix::ffi::OsStrExt;
+use std::io;
+use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 
-use libc::{mmsghdr, msghdr, seccomp_notif, seccomp_notif_resp, sockaddr_un};
+use nix::Result;
 use nix::errno::Errno;
-use nix::fcntl::{OFlag, OpenHow, ResolveFlag, openat2};
-use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::fcntl::{OFlag, OpenHow, ResolveFlag, open, openat2, readlink};
+use nix::sys::stat::Mode;
 use nix::sys::statvfs::{FsFlags, fstatvfs};
-use nix::sys::uio::{RemoteIoVec, process_vm_readv};
-use nix::unistd::Pid;
 
-/// `sendmmsg` sends no more than this.
-const MOST_MESSAGES: usize = 1024;
+use crate::guard::kernel::address::Address;
+use crate::guard::kernel::{Answer, Call, Caller, Listener};
 
 /// Whether the kernel lets us read that process's memory, and follow a path as it would.
-pub fn can_check(process: Pid) -> bool {
-    let caller = Caller(process);
-    caller.read(0, &mut [0]) == Err(Errno::EFAULT) && caller.open(Path::new("/")).is_ok()
+pub fn can_check(thread: i32) -> bool {
+    let caller = Caller { thread };
+    caller.bytes(0, 1) == Err(Errno::EFAULT) && open_as(caller, Path::new("/")).is_ok()
 }
 
-/// Answers calls until the sandbox has no process left. Without an answer they fail.
-pub fn serve(listener: &OwnedFd) {
-    loop {
-        let mut waiting = [PollFd::new(listener.as_fd(), PollFlags::POLLIN)];
-        match poll(&mut waiting, PollTimeout::NONE) {
-            Err(Errno::EINTR) => {}
-            Ok(_) if waiting[0].all() == Some(true) => answer(listener),
-            _ => return,
-        }
-    }
+/// Answers calls on a thread of its own, until the sandbox has no process left.
+pub fn serve(listener: Listener) -> io::Result<()> {
+    listener.serve(1, |call| match check(call) {
+        Ok(()) => Answer::Proceed,
+        Err(errno) => Answer::Fail(errno),
+    })
 }
 
-/// Either request fails if the caller has been interrupted or killed meanwhile, and then nobody waits for an answer.
-fn answer(listener: &OwnedFd) {
-    let listener = listener.as_raw_fd();
-    // SAFETY: it holds only integers.
-    let mut call: seccomp_notif = unsafe { zeroed() };
-    // SAFETY: the request writes one `seccomp_notif`.
-    if unsafe { libc::ioctl(listener, libc::SECCOMP_IOCTL_NOTIF_RECV, &mut call) } != 0 {
-        return;
-    }
-    let mut response = seccomp_notif_resp {
-        id: call.id,
-        val: 0,
-        error: 0,
-        flags: 0,
-    };
-    match Caller(Pid::from_raw(call.pid as i32)).check(&call.data) {
-        Ok(()) => response.flags = libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32,
-        Err(error) => response.error = -error.raw_os_error().unwrap_or(libc::EACCES),
-    }
-    // SAFETY: the request reads one `seccomp_notif_resp`.
-    unsafe { libc::ioctl(listener, libc::SECCOMP_IOCTL_NOTIF_SEND, &response) };
-}
-
-struct Caller(Pid);
-
-impl Caller {
-    fn check(&self, call: &libc::seccomp_data) -> io::Result<()> {
-        let argument = call.args.map(|value| value as usize);
-        match call.nr.into() {
-            libc::SYS_connect => self.check_address(argument[1], argument[2] as u32),
-            libc::SYS_sendto => self.check_address(argument[4], argument[5] as u32),
-            libc::SYS_sendmsg => self.check_message(argument[1]),
-            _ => {
-                for index in 0..MOST_MESSAGES.min(argument[2] as u32 as usize) {
-                    self.check_message(argument[1].wrapping_add(index * size_of::<mmsghdr>()))?;
-                }
-                Ok(())
-            }
-        }
-    }
-
-    fn check_message(&self, header: usize) -> io::Result<()> {
-        let mut address = [0; size_of::<usize>()];
-        self.read(header, &mut address)?;
-        let address = usize::from_ne_bytes(address);
-        if address == 0 {
-            return Ok(());
-        }
-        let mut length = [0; size_of::<u32>()];
-        self.read(header + offset_of!(msghdr, msg_namelen), &mut length)?;
-        self.check_address(address, u32::from_ne_bytes(length))
-    }
-
-    fn check_address(&self, address: usize, length: u32) -> io::Result<()> {
-        let mut bytes = [0; size_of::<sockaddr_un>()];
-        let length = bytes.len().min(length as usize);
-        if address != 0 {
-            self.read(address, &mut bytes[..length])?;
-        }
-        let (family, rest) = bytes.split_at(offset_of!(sockaddr_un, sun_path));
-        let path = rest.split(|byte| *byte == 0).next().unwrap_or_default();
+fn check(call: &Call) -> Result<()> {
+    for address in addresses(call)? {
         // Every other address belongs to the sandbox's own network.
-        if family != (libc::AF_UNIX as u16).to_ne_bytes() || path.is_empty() {
-            return Ok(());
-        }
-        let socket = self.open(Path::new(OsStr::from_bytes(path)))?;
-        if fstatvfs(&socket)?.flags().contains(FsFlags::ST_RDONLY) {
-            return Err(Errno::EACCES.into());
-        }
-        Ok(())
-    }
-
-    fn read(&self, base: usize, into: &mut [u8]) -> nix::Result<()> {
-        let len = into.len();
-        let remote = [RemoteIoVec { base, len }];
-        let count = process_vm_readv(self.0, &mut [IoSliceMut::new(into)], &remote)?;
-        (count == len).then_some(()).ok_or(Errno::EFAULT)
-    }
-
-    /// Follows a path as the caller would.
-    fn open(&self, path: &Path) -> io::Result<OwnedFd> {
-        let process = PathBuf::from(format!("/proc/{}", self.0));
-        let mut absolute = PathBuf::new();
-        // A program gets around the limit on a socket's path by way of an open folder.
-        if let Ok(rest) = path.strip_prefix("/proc/self/fd") {
-            let mut names = rest.iter();
-            let descriptor = names.next().unwrap_or_default();
-            absolute = fs::read_link(process.join("fd").join(descriptor))?;
-            absolute.extend(names);
-        } else {
-            if path.is_relative() {
-                absolute = fs::read_link(process.join("cwd"))?;
+        if let Some(Address::Path(path)) = address {
+            let mount = fstatvfs(open_as(call.caller, &path)?)?;
+            if mount.flags().contains(FsFlags::ST_RDONLY) {
+                return Err(Errno::EACCES);
             }
-            absolute.push(path);
         }
-        let how = OpenHow::new().flags(OFlag::O_PATH | OFlag::O_CLOEXEC);
-        let how = how.resolve(ResolveFlag::RESOLVE_IN_ROOT);
-        let root = File::open(process.join("root"))?;
-        loop {
-            match openat2(&root, &absolute, how) {
-                // A rename anywhere on the machine makes the kernel doubt a `..`.
-                Err(Errno::EAGAIN) => {}
-                opened => return Ok(opened?),
-            }
+    }
+    Ok(())
+}
+
+fn addresses(call: &Call) -> Result<Vec<Option<Address>>> {
+    let caller = call.caller;
+    let argument = call.arguments;
+    Ok(match call.number {
+        libc::SYS_connect => vec![caller.destination(argument[1], argument[2])?],
+        libc::SYS_sendto => vec![caller.destination(argument[4], argument[5])?],
+        libc::SYS_sendmsg => vec![caller.message(argument[1])?.to],
+        _ => {
+            let messages = caller.messages(argument[1], argument[2])?;
+            messages.into_iter().map(|message| message.to).collect()
+        }
+    })
+}
+
+/// Follows a path among the sandbox's mounts, as the caller would.
+fn open_as(caller: Caller, path: &Path) -> Result<OwnedFd> {
+    let process = PathBuf::from(format!("/proc/{}", caller.thread));
+    let mut absolute = PathBuf::new();
+    // A program gets around the limit on a socket's path by way of an open folder.
+    if let Ok(rest) = path.strip_prefix("/proc/self/fd") {
+        let mut names = rest.iter();
+        let descriptor = names.next().unwrap_or_default();
+        absolute.push(readlink(&process.join("fd").join(descriptor))?);
+        absolute.extend(names);
+    } else {
+        if path.is_relative() {
+            absolute.push(readlink(&process.join("cwd"))?);
+        }
+        absolute.push(path);
+    }
+    let flags = OFlag::O_PATH | OFlag::O_CLOEXEC;
+    let root = open(&process.join("root"), flags, Mode::empty())?;
+    let how = OpenHow::new()
+        .flags(flags)
+        .resolve(ResolveFlag::RESOLVE_IN_ROOT);
+    loop {
+        match openat2(&root, &absolute, how) {
+            // A rename anywhere on the machine makes the kernel doubt a `..`.
+            Err(Errno::EAGAIN) => {}
+            opened => return opened,
         }
     }
 }
