@@ -14,7 +14,7 @@ test("--help and --version work, and wrong usage exits 2 with nothing on stdout"
   );
   for (const [line, message] of [
     ["", /command is missing/],
-    ["rnu", /use run or doctor/],
+    ["rnu", /use guard, run or doctor/],
     ["run --", /needs a command/],
     ["run --kepe X -- true", /--kepe/],
     ["run --keep -- true", /--keep/],
@@ -37,7 +37,10 @@ sandboxTest("a run that fails says in one line how many variables were withheld"
   const machine = new Machine(t);
   for (const options of [[], ["--no-sandbox"]]) {
     assert.equal(machine.ok(inSandbox("true", ...options)).stderr, "");
-    assert.match(machine.run(inSandbox("false", ...options)).stderr, /^stricttest: 4 environment .*withheld.*doctor.*\n$/);
+    assert.match(
+      machine.run(inSandbox("false", ...options)).stderr,
+      /^stricttest: 4 environment .*withheld.*doctor.*\n$/,
+    );
     assert.match(machine.run(inSandbox("false", "--keep", "HARMLESS", ...options)).stderr, / 3 environment /);
   }
 });

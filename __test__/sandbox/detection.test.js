@@ -75,7 +75,9 @@ sandboxTest("allowGuard accepts the guard as well as the sandbox, and no bare ru
     }
   });
   assert.deepEqual(
-    [[], stricttest("guard", "--"), stricttest("run", "--")].map((layer) => machine.ok([...layer, "node", file]).stdout),
+    [[], stricttest("guard", "--"), stricttest("run", "--")].map(
+      (layer) => machine.ok([...layer, "node", file]).stdout,
+    ),
     ["refused\nrefused\n", "refused\naccepted\n", "accepted\naccepted\n"],
   );
 });

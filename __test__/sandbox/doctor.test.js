@@ -10,7 +10,10 @@ sandboxTest("doctor says what each layer does with each variable, by name and ne
   const machine = new Machine(t, { env, config: { keep: ["JWT_SECRET"] } });
   const [text, json] = [[], ["--json"]].map((flags) => machine.ok(stricttest("doctor", ...flags)).output);
   assert.ok(!(text + json).includes(REAL) && !text.includes("\x1b"));
-  assert.match(text, /JWT_SECRET.*GITHUB_TOKEN.*~\/\.ssh.*GIT_DIR.*HARMLESS.*PATH.*The guard starts.*The sandbox starts/s);
+  assert.match(
+    text,
+    /JWT_SECRET.*GITHUB_TOKEN.*~\/\.ssh.*GIT_DIR.*HARMLESS.*PATH.*The guard starts.*The sandbox starts/s,
+  );
   assert.ok(text.split("\n").every((line) => line.length <= 80));
   const { variables, guard, sandbox } = JSON.parse(json);
   const fates = Object.fromEntries(
@@ -62,10 +65,13 @@ sandboxTest("inside the guard, doctor says so, and run says why it cannot start"
 });
 
 sandboxTest("doctor fits a narrow terminal", (t) => {
-  const line = "stty cols 50; node_modules/.bin/stricttest doctor";
+  const line = "stty cols 50 rows 20; node_modules/.bin/stricttest doctor";
   const { stdout } = new Machine(t, { env: { NO_COLOR: "1" } }).ok(["script", "-qec", line, "/dev/null"]);
   assert.match(stdout, /guard +sandbox\r\n(.*\r\n)* +GITHUB_TOKEN/);
-  assert.deepEqual(stdout.split("\r\n").filter((text) => text.length > 50), []);
+  assert.deepEqual(
+    stdout.split("\r\n").filter((text) => text.length > 50),
+    [],
+  );
 });
 
 test("doctor puts a broken package.json and a missing sandbox first, and still exits 0", (t) => {

@@ -13,7 +13,7 @@ use crate::launch::{Installation, Job};
 use crate::policy::access::private::{self, Kind};
 use crate::sandbox::{self, detect};
 
-pub struct File {
+pub struct PrivateFile {
     pub path: String,
     pub holds: &'static str,
     pub is_hidden_by_floors: bool,
@@ -32,7 +32,7 @@ pub struct Findings {
     pub config_problem: Option<String>,
     pub guard: Readiness,
     pub sandbox: Readiness,
-    pub files: Vec<File>,
+    pub files: Vec<PrivateFile>,
     pub variables: Vec<Variable>,
 }
 
@@ -89,7 +89,7 @@ fn without_project(env: &Snapshot) -> Facts {
     }
 }
 
-fn files(job: &Job) -> Vec<File> {
+fn files(job: &Job) -> Vec<PrivateFile> {
     let developer = &job.facts.developer;
     let Some(home) = &developer.home else {
         return Vec::new();
@@ -115,7 +115,7 @@ fn files(job: &Job) -> Vec<File> {
             Ok(rest) => format!("~/{}", rest.display()),
             Err(_) => path.display().to_string(),
         };
-        files.push(File {
+        files.push(PrivateFile {
             path: shown.replace(char::is_control, "?"),
             holds: row.reason,
             is_hidden_by_floors,

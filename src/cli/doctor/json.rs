@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::findings::{File, Findings, Readiness};
-use super::variables::{Group, Variable};
+use super::findings::{Findings, PrivateFile, Readiness};
+use super::variables::{Concern, Variable};
 
 pub fn render(findings: &Findings) -> String {
     let report = json!({
@@ -24,7 +24,7 @@ fn readiness(readiness: &Readiness) -> Value {
     })
 }
 
-fn file(file: &File) -> Value {
+fn file(file: &PrivateFile) -> Value {
     json!({
         "path": file.path,
         "holds": file.holds,
@@ -35,13 +35,13 @@ fn file(file: &File) -> Value {
 }
 
 fn variable(variable: &Variable) -> Value {
-    let group = match variable.group {
-        Group::LetIn => "let-in",
-        Group::Secret => "secret",
-        Group::Redirector => "redirector",
-        Group::Behaviour => "behaviour",
-        Group::Unlisted => "unlisted",
-        Group::Harmless => "harmless",
+    let group = match variable.concern {
+        Concern::LetIn => "let-in",
+        Concern::Secret => "secret",
+        Concern::Redirector => "redirector",
+        Concern::Behaviour => "behaviour",
+        Concern::Unlisted => "unlisted",
+        Concern::Harmless => "harmless",
     };
     let [test_floor, process_floor, guard, sandbox] = variable.fates;
     json!({

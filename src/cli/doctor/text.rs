@@ -2,8 +2,8 @@
 
 use anstyle::{AnsiColor, Style};
 
-use super::findings::{File, Findings, Readiness};
-use super::variables::{Group, Variable};
+use super::findings::{Findings, PrivateFile, Readiness};
+use super::variables::{Concern, Variable};
 use crate::sandbox::detect::RUNNER_COMMAND;
 
 const USUAL_WIDTH: usize = 80;
@@ -34,7 +34,7 @@ pub fn render(findings: &Findings) -> String {
 
     let variables = &findings.variables;
     let (grave, mild) =
-        variables.split_at(variables.partition_point(|it| it.group <= Group::Secret));
+        variables.split_at(variables.partition_point(|it| it.concern <= Concern::Secret));
     page.variables(grave);
     page.files(&findings.files);
     page.variables(mild);
@@ -69,7 +69,7 @@ impl Page {
         }
     }
 
-    fn files(&mut self, files: &[File]) {
+    fn files(&mut self, files: &[PrivateFile]) {
         if files.is_empty() {
             return;
         }
@@ -91,8 +91,8 @@ impl Page {
     }
 
     fn variables(&mut self, variables: &[Variable]) {
-        for group in variables.chunk_by(|left, right| left.group == right.group) {
-            let (style, title, remedy) = describe(group[0].group);
+        for group in variables.chunk_by(|left, right| left.concern == right.concern) {
+            let (style, title, remedy) = describe(group[0].concern);
             self.table(style, title, group.len(), remedy);
             let is_alike = |left: &Variable, right: &Variable| {
                 left.fates == right.fates && left.reason == right.reason
@@ -146,34 +146,34 @@ impl Page {
 }
 
 /// The style, the heading and the remedy.
-fn describe(group: Group) -> (Style, &'static str, &'static str) {
-    match group {
-        Group::LetIn => (
+fn describe(concern: Concern) -> (Style, &'static str, &'static str) {
+    match concern {
+        Concern::LetIn => (
             BAD,
             "Secrets that reach tests under every layer",
             "Make sure that these hold fakes, or take them out of keep.",
         ),
-        Group::Secret => (
+        Concern::Secret => (
             BAD,
             "Secrets",
             "Any layer stops these. A test that needs one gets a fake through env.",
         ),
-        Group::Redirector => (
+        Concern::Redirector => (
             NOTABLE,
             "Variables that lead to your own state",
             "Any layer stops these. A toolchain gets its cache back through preserve.",
         ),
-        Group::Behaviour => (
+        Concern::Behaviour => (
             NOTABLE,
             "Variables that change how tools behave",
             "Any layer stops these.",
         ),
-        Group::Unlisted => (
+        Concern::Unlisted => (
             NOTABLE,
             "Variables that no rule knows",
             "List those that select real data in unset, and those that tests need in keep.",
         ),
-        Group::Harmless => (GOOD, "Variables that stay", ""),
+        Concern::Harmless => (GOOD, "Variables that stay", ""),
     }
 }
 

@@ -11,7 +11,7 @@ use crate::policy::{Edit, Places, Request, Risk, Scope, is_set_by_floor};
 
 /// The worst comes first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Group {
+pub enum Concern {
     LetIn,
     Secret,
     Redirector,
@@ -22,7 +22,7 @@ pub enum Group {
 
 pub struct Variable {
     pub name: String,
-    pub group: Group,
+    pub concern: Concern,
     /// Under the test floor, the process floor, the guard and the sandbox.
     pub fates: [&'static str; 4],
     pub reason: &'static str,
@@ -41,14 +41,14 @@ pub fn all(facts: &Facts, env: &Snapshot) -> Result<Vec<Variable>> {
     for (name, value) in env.iter() {
         let text = name.text();
         let edit = for_process.edits.get(name);
-        let group = match edit.map(|edit| edit.risk) {
-            Some(Risk::Secret) => Group::Secret,
-            Some(Risk::Redirects | Risk::None) => Group::Redirector,
-            Some(Risk::ChangesBehaviour) => Group::Behaviour,
-            Some(Risk::Unknown) => Group::Unlisted,
-            None if is_set_by_floor(&text) => Group::Harmless,
-            None if is_secret(&text, &value.to_string_lossy()) => Group::LetIn,
-            None => Group::Harmless,
+        let concern = match edit.map(|edit| edit.risk) {
+            Some(Risk::Secret) => Concern::Secret,
+            Some(Risk::Redirects | Risk::None) => Concern::Redirector,
+            Some(Risk::ChangesBehaviour) => Concern::Behaviour,
+            Some(Risk::Unknown) => Concern::Unlisted,
+            None if is_set_by_floor(&text) => Concern::Harmless,
+            None if is_secret(&text, &value.to_string_lossy()) => Concern::LetIn,
+            None => Concern::Harmless,
         };
         let reason = match edit {
             Some(edit) => edit.reason,
@@ -59,12 +59,12 @@ pub fn all(facts: &Facts, env: &Snapshot) -> Result<Vec<Variable>> {
         let guarded = if text == "TMPDIR" { "set" } else { usual };
         variables.push(Variable {
             name: text.escape_debug().to_string(),
-            group,
+            concern,
             fates: [fate(for_test.edits.get(name)), usual, guarded, usual],
             reason,
         });
     }
-    variables.sort_by_key(|variable| (variable.group, variable.fates, variable.reason));
+    variables.sort_by_key(|variable| (variable.concern, variable.fates, variable.reason));
     Ok(variables)
 }
 
