@@ -86,14 +86,6 @@ pub fn children(folder: &Path) -> Vec<PathBuf> {
     entries.flatten().map(|entry| entry.path()).collect()
 }
 
-/// When the entry or its content last changed. Unlike the modification time, no program can set it.
-#[cfg(target_os = "linux")]
-pub fn changed_at(found: &fs::Metadata) -> std::time::SystemTime {
-    use std::os::unix::fs::MetadataExt;
-    std::time::UNIX_EPOCH
-        + std::time::Duration::new(found.ctime().max(0) as u64, found.ctime_nsec() as u32)
-}
-
 pub fn file_name(path: &Path) -> Cow<'_, str> {
     path.file_name().unwrap_or_default().to_string_lossy()
 }

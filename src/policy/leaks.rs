@@ -50,24 +50,6 @@ pub fn find(
     Ok(leaks)
 }
 
-pub fn in_environment(facts: &Facts, env: &Snapshot) -> Result<Vec<String>> {
-    let destinations = Destinations::of(paths_to_resolve(std::slice::from_ref(env), &[]));
-    in_variables(facts, env, &destinations)
-}
-
-pub fn in_paths(env: &Snapshot, paths: &[PathBuf]) -> Result<Vec<String>> {
-    let destinations = Destinations::of(paths.iter().map(PathBuf::as_path));
-    let mut all = find(
-        &Facts::default(),
-        std::slice::from_ref(env),
-        0,
-        paths,
-        &destinations,
-    )?;
-    all.retain(|line| line.ends_with("resolves outside the throwaway home"));
-    Ok(all)
-}
-
 fn in_variables(facts: &Facts, env: &Snapshot, destinations: &Destinations) -> Result<Vec<String>> {
     let home = throwaway_home(env).unwrap_or(Path::new(""));
     let places = Places::at(home, &facts.temporary_directory(env));

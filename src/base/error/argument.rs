@@ -23,12 +23,6 @@ pub enum Mistake {
         text: String,
         fault: &'static str,
     },
-    #[error("{label} {} {fault}.", path.display())]
-    InvalidPath {
-        label: String,
-        path: PathBuf,
-        fault: &'static str,
-    },
     #[error("{0}. See stricttest --help.")]
     Usage(#[from] lexopt::Error),
     #[error("In {}: {mistake}", file.display())]
