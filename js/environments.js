@@ -43,11 +43,11 @@ function isProcessEnv(env) {
  */
 export const isThreadsOwn = (env) => (thread.isWorker ? env === state.first : isProcessEnv(env));
 
-/** @returns {Environments["threads"]} */
-function threads() {
-  if (thread.isWorker) return "inWorker";
-  if (hasStartedWorker()) return "hasStartedWorker";
-  return hasLoaded("internal/worker") === false ? "noWorker" : "mayHaveWorker";
+/** @returns {Environments["role"]} */
+function role() {
+  if (thread.isWorker) return "worker";
+  if (hasStartedWorker()) return "mainWithOthers";
+  return hasLoaded("internal/worker") === false ? "mainAlone" : "mainPerhapsAlone";
 }
 
 /** @returns {Environments["obstacle"]} */
@@ -72,5 +72,5 @@ export function environments(inUse) {
     if (!objects.includes(env)) objects.push(env);
     visible = objects.indexOf(env);
   }
-  return { objects, visible, threads: threads(), obstacle: obstacle() };
+  return { objects, visible, role: role(), obstacle: obstacle() };
 }

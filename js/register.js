@@ -11,7 +11,7 @@ import { realProcess, thread } from "./thread.js";
 function runnerWithoutHooks() {
   if (isAva()) return "ava";
   if (isImportedIntoMocha()) return "mocha's --import";
-  if (/[\\/]playwright[\\/]lib[\\/]/.test(realProcess.argv[1] ?? "")) return "Playwright Test";
+  if (/node_modules[\\/](\.bin[\\/])?@?playwright/.test(realProcess.argv[1] ?? "")) return "Playwright Test";
   return realProcess.execArgv.some((argument) => argument.includes("@tapjs")) ? "tap" : undefined;
 }
 

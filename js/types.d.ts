@@ -15,7 +15,7 @@ export interface Environments {
   /** Which of them `process.env` is. */
   visible: number;
   /** Whether another thread may share the process's environment. */
-  threads: "inWorker" | "noWorker" | "mayHaveWorker" | "hasStartedWorker";
+  role: "worker" | "mainAlone" | "mainPerhapsAlone" | "mainWithOthers";
   obstacle?: "bun" | "sharedEnvironment" | "frozenEnvironment";
 }
 

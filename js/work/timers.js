@@ -12,7 +12,8 @@ import { realGlobal } from "../thread.js";
 
 /** Enough to get past Node's own frames, and four more. */
 const FRAMES = 10;
-const NODES_TIMERS = /^node:(timers|internal\/(timers|async_hooks))/;
+/** `ext:` is Deno's. */
+const NODES_TIMERS = /^(node:(timers|internal\/(timers|async_hooks))|ext:)/;
 
 /**
  * Where runners set timers for themselves, and the function that sets a time limit. `t.waitFor` and `vi.waitFor` run
@@ -25,6 +26,9 @@ const RUNNERS = [
   { file: /\/(jest-circus|@jest\/reporters)\/build\//, deadline: /^callAsyncCircusFn$/ },
   { file: /\/mocha\/lib\/runn(able|er)\./, deadline: /resetTimeout$/ },
   { file: /\/ava\/lib\//, deadline: /^setCappedTimeout$/ },
+  { file: /\/@tapjs\/core\/dist\/\w+\/base\.js$/, deadline: /^setTimeout$/ },
+  { file: /\/playwright\/lib\/worker\//, only: "_updateTimeout", deadline: /^_updateTimeout$/ },
+  { file: /\/playwright-core\/lib\//, only: "_startNetworkIdleTimer" },
   // Not a runner: `fetch` tidies up after a response. A request that is under way shows as its socket.
   { file: /^node:internal\/deps\/undici\// },
 ];

@@ -37,17 +37,17 @@ impl FromNapiValue for NodeHost<'_> {
 pub struct NodeEnvironments<'a> {
     pub objects: Vec<Option<Object<'a>>>,
     pub visible: u32,
-    pub threads: Threads,
+    pub role: ThreadRole,
     pub obstacle: Option<NodeObstacle>,
 }
 
 #[napi(string_enum = "camelCase")]
 #[derive(Clone, Copy, PartialEq)]
-pub enum Threads {
-    InWorker,
-    NoWorker,
-    MayHaveWorker,
-    HasStartedWorker,
+pub enum ThreadRole {
+    Worker,
+    MainAlone,
+    MainPerhapsAlone,
+    MainWithOthers,
 }
 
 #[napi(string_enum = "camelCase")]
@@ -97,13 +97,13 @@ impl NodeHost<'_> {
 
 impl NodeEnvironments<'_> {
     fn is_of_process(&self, index: usize) -> bool {
-        index == 0 && self.threads != Threads::InWorker
+        index == 0 && self.role != ThreadRole::Worker
     }
 
     /// The process's own is read natively, which is faster and keeps bytes that are not UTF-8, unless a worker may be
     /// writing it.
     fn read(&self, index: usize) -> Result<Environment> {
-        let is_native = self.is_of_process(index) && self.threads != Threads::HasStartedWorker;
+        let is_native = self.is_of_process(index) && self.role != ThreadRole::MainWithOthers;
         let environment = match self.objects[index].filter(|_| !is_native) {
             Some(object) => Environment::of_object(variables(&object)?),
             None => Snapshot::of_process().into(),
@@ -135,10 +135,12 @@ impl Host for NodeHost<'_> {
             Some(assign) if !node.is_of_process(index) => {
                 changes.iter().copied().try_for_each(assign)
             }
-            Some(assign) => {
-                process_environment::write(changes, Some(assign), node.threads == Threads::NoWorker)
-            }
-            None => process_environment::write(changes, None, node.threads == Threads::NoWorker),
+            Some(assign) => process_environment::write(
+                changes,
+                Some(assign),
+                node.role == ThreadRole::MainAlone,
+            ),
+            None => process_environment::write(changes, None, node.role == ThreadRole::MainAlone),
         }
     }
 

@@ -4,13 +4,34 @@
 //! go through `process.env` wherever that is possible.
 
 use std::ffi::OsStr;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::{Environment, shared_home};
 use crate::base::env::Change;
-use crate::base::error::Result;
+use crate::base::error::{FloorError, Result};
 
 /// Assigns to `process.env`, or deletes from it.
 pub type ThroughNode<'a> = &'a dyn Fn(Change) -> Result<()>;
+
+static IS_TAKEN: AtomicBool = AtomicBool::new(false);
+
+/// One thread's turn to keep floors in it. Only Deno has several main threads, under `--parallel`.
+pub(super) struct Turn(());
+
+impl Turn {
+    pub(super) fn take() -> Result<Self> {
+        if IS_TAKEN.swap(true, Ordering::AcqRel) {
+            return Err(FloorError::OpenInAnotherThread.into());
+        }
+        Ok(Self(()))
+    }
+}
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        IS_TAKEN.store(false, Ordering::Release);
+    }
+}
 
 /// An environment as it would be if no worker held the process's home.
 pub fn unmasked(mut environment: Environment) -> Environment {

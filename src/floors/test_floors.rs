@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::cover::{Cover, Effect, keeps_homes};
 use super::late_work::LateWork;
+use super::process_environment::Turn;
 use super::roster::Roster;
 use super::shared_home::Hold;
 use super::shelter::{Shelter, Withheld};
@@ -25,6 +26,7 @@ pub struct TestFloors {
     shelter: Shelter,
     working_directory: WorkingDirectory,
     hold: Option<Hold>,
+    turn: Option<Turn>,
     /// By any test so far. An exit handler may be any one's.
     withheld: Withheld,
     has_had_floor: bool,
@@ -38,6 +40,7 @@ impl TestFloors {
             shelter: Shelter::default(),
             working_directory: WorkingDirectory::default(),
             hold: None,
+            turn: None,
             withheld: Withheld::default(),
             has_had_floor: false,
         }
@@ -88,6 +91,9 @@ impl TestFloors {
         let is_new = self.stack.get(test.id).is_none();
         if is_new {
             self.unwind(roster, host)?;
+            if !self.start.is_worker && self.turn.is_none() {
+                self.turn = Some(Turn::take()?);
+            }
             roster.note_file_of(test);
         }
         let applied = match helper {
@@ -97,7 +103,8 @@ impl TestFloors {
         self.has_had_floor |= applied.is_ok();
         if applied.is_err() && is_new {
             // Nobody else would: the test registers its cleanup only after this call.
-            self.release(test.id, Outcome::Passed, roster, host)?;
+            self.stack.release(test.id, Outcome::Passed)?;
+            self.unwind(roster, host)?;
         }
         applied.map(|()| self.stack.get(test.id).and_then(Floor::home_path))
     }
@@ -277,6 +284,7 @@ impl TestFloors {
         }
         if self.stack.floors().is_empty() {
             self.shelter.vacate();
+            self.turn = None;
         }
         if !self.shelter.is_in_use() && self.stack.innermost_home().is_none() {
             self.hold = None;

@@ -30,6 +30,11 @@ pub enum FloorError {
     )]
     EndedFirst { test: TestName, inner: TestName },
     #[error(
+        "Another test file has a floor open in the same environment.\n\
+         Run the files one after another: under Deno, without --parallel."
+    )]
+    OpenInAnotherThread,
+    #[error(
         "isolateProcess() was called while {} had a floor open, whose release would undo it.\n\
          Call it before any test, or load stricttest/register first.",
         test.or("a test")
@@ -79,6 +84,7 @@ impl FloorError {
             Self::Concurrent { .. }
             | Self::OpenedBeside { .. }
             | Self::EndedFirst { .. }
+            | Self::OpenInAnotherThread
             | Self::ProcessUnderTest { .. } => "ERR_STRICTTEST_OVERLAP",
             Self::Released => "ERR_STRICTTEST_RELEASED",
             Self::Obstacle(_)
