@@ -1,5 +1,6 @@
 //! One guarded run, from its folders to its report.
 
+mod aliases;
 mod privileges;
 mod proof;
 mod scratch;

@@ -35,6 +35,7 @@ pub struct Walled {
 
 impl Walled {
     pub fn prepare(job: &Job, mut plan: AccessPlan, own_folders: Vec<PathBuf>) -> Result<Self> {
+        super::aliases::hide_in(&mut plan);
         let config = &job.facts.project.config;
         let grants = Grants::add_to(&mut plan, config.write.iter().chain(&job.options.write))?;
         let targets = Targets::parse(config.connect.iter().chain(&job.options.connect))?;
