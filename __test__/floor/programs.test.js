@@ -3,6 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
 
+import { guardTest, passesGuarded } from "../support/guard.js";
 import { Machine, needs, REAL } from "../support/machine.js";
 import { sandboxTest, stricttest } from "../support/sandbox.js";
 
@@ -129,4 +130,33 @@ sandboxTest("the sandbox shows Yarn's global cache and the version files, unless
     withOnPath(machine, "~/.local/share/mise/shims"),
   );
   assert.equal(stdout, "true,true,false,true,false\n");
+});
+
+guardTest("floors inside the guard keep its pins, and try to read nothing else in the home", (t) => {
+  const files = {
+    "package.json": { type: "module", devDependencies: { puppeteer: "*" }, stricttest: { preserve: ["cargoHome"] } },
+    "~/.cache/puppeteer/chrome": "chrome",
+    "~/.cargo/credentials.toml": REAL,
+    "~/.cargo/registry/index": "index",
+    "~/.config/go/env": "GOPATH=/go\n",
+    "~/.config/mise/config.toml": "[tools]",
+    "~/.local/state/mise/trusted-configs/record": "",
+  };
+  const machine = new Machine(t, { files });
+  const { stdout, blocked } = passesGuarded(
+    machine,
+    ({ env, fs, isolated, isolateProcess }) => {
+      isolateProcess();
+      isolated(() => {
+        const names = [
+          `${env.PUPPETEER_CACHE_DIR}/chrome`,
+          `${env.CARGO_HOME}/registry/index`,
+          env.MISE_SYSTEM_CONFIG_FILE,
+        ];
+        console.log(...names.map((name) => fs.readFileSync(name, "utf8")));
+      });
+    },
+    withOnPath(machine, "~/.local/share/mise/shims"),
+  );
+  assert.deepEqual([stdout, blocked], ["chrome index [tools]\n", []]);
 });
