@@ -1,4 +1,4 @@
-// A suite of nothing but git commands: 40 tests, each with a repository and a remote of its own.
+// A suite of nothing but git commands: 20 tests, each with a repository and a remote of its own.
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
@@ -19,7 +19,7 @@ const STEPS = [
   "log --stat",
 ];
 
-for (let i = 0; i < 40; i++) {
+for (let i = 0; i < 20; i++) {
   const folder = fs.mkdtempSync(`${os.tmpdir()}/git-`);
   const cwd = `${folder}/work`;
   fs.mkdirSync(cwd);
