@@ -48,19 +48,15 @@ pub fn is_throwaway(path: &Path) -> bool {
 
 /// The name of a folder of this kind. `id` has `ID_LENGTH` characters.
 pub fn name_for(kind: &str, id: &str) -> String {
-    format!("{}{id}", prefix_of(kind))
+    format!("{}{id}", &kind[..1])
 }
 
 /// Whether `Folder::create` would give a folder of that kind this path.
 pub fn is_of_kind(folder: &Path, kind: &str) -> bool {
     let name = name_of(folder);
-    name.len() == prefix_of(kind).len() + ID_LENGTH
-        && name.starts_with(prefix_of(kind).as_bytes())
+    name.len() == 1 + ID_LENGTH
+        && name.first() == kind.as_bytes().first()
         && folder.ancestors().nth(2).is_some_and(is_users_folder)
-}
-
-fn prefix_of(kind: &str) -> &str {
-    if kind == "shared" { kind } else { &kind[..1] }
 }
 
 fn is_users_folder(folder: &Path) -> bool {
