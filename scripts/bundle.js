@@ -3,9 +3,11 @@ import fs from "node:fs";
 
 import { build } from "rolldown";
 
+fs.rmSync("dist", { recursive: true, force: true });
+
 // One file for each entry point: every test file pays for the import, and each further module adds to it. Jest
-// cannot load an ES module, so it gets the same source as CommonJS.
-for (const entry of ["index.js", "register.js", "vitest.js", "cli.js", "index.cjs", "jest.cjs"]) {
+// cannot load an ES module, so it gets the same source as CommonJS. So does the command, which then starts sooner.
+for (const entry of ["index.js", "register.js", "vitest.js", "cli.cjs", "index.cjs", "jest.cjs"]) {
   await build({
     input: `js/${entry.replace(".cjs", ".js")}`,
     platform: "node",
@@ -19,7 +21,7 @@ for (const entry of ["index.js", "register.js", "vitest.js", "cli.js", "index.cj
   });
 }
 
-fs.chmodSync("dist/cli.js", 0o755);
+fs.chmodSync("dist/cli.cjs", 0o755);
 
 // TypeScript wants the declarations of the `require` entry in a file of their own.
 fs.copyFileSync("index.d.ts", "dist/index.d.cts");

@@ -3,11 +3,11 @@
 set -eu
 
 npm run test:portable
-node dist/cli.js run --no-sandbox -- node --test examples/node.test.js
-node dist/cli.js doctor
+node dist/cli.cjs run --no-sandbox -- node --test examples/node.test.js
+node dist/cli.cjs doctor
 
 [ "$(uname)" = Linux ] || exit 0
-if node dist/cli.js guard -- true; then
+if node dist/cli.cjs guard -- true; then
   node --import stricttest/register --test --test-concurrency=3 "__test__/guard/*.test.js"
 else
   echo "::warning::The guard cannot start here, so its tests did not run on this addon."
