@@ -1,6 +1,6 @@
 // Finds every object that stands for the environment in this thread.
-import { hasLoaded, isFirstLoad, native, perThread, realProcess, thread } from "./thread.js";
-import { hasStartedWorker } from "./work/watch.js";
+import { isFirstLoad, native, perThread, realProcess, thread } from "./thread.js";
+import { hasStartedWorker, seesEveryWorker } from "./work/watch.js";
 
 /** @typedef {import("./types.js").Environments} Environments */
 
@@ -47,7 +47,7 @@ export const isThreadsOwn = (env) => (thread.isWorker ? env === state.first : is
 function role() {
   if (thread.isWorker) return "worker";
   if (hasStartedWorker()) return "mainWithOthers";
-  return hasLoaded("internal/worker") === false ? "mainAlone" : "mainPerhapsAlone";
+  return seesEveryWorker() ? "mainAlone" : "mainPerhapsAlone";
 }
 
 /** @returns {Environments["obstacle"]} */

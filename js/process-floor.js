@@ -44,8 +44,8 @@ function checkAtExit() {
  * @returns {import("../index.js").ProcessFloor}
  */
 export function openProcessFloor(options, entry) {
-  const home = call(() => native.isolateProcess(host, options, entry));
   watchWork();
+  const home = call(() => native.isolateProcess(host, options, entry));
   if (!state.checksAtExit) {
     state.checksAtExit = true;
     realProcess.on("exit", checkAtExit);

@@ -1,6 +1,6 @@
 // Follows the timers, file operations, children and sockets of this thread by identity. Counts would not do: the
 // runner has timers of its own, and one that ends hides one that begins.
-import { perThread, realProcess, thread } from "../thread.js";
+import { hasLoaded, perThread, realProcess, thread } from "../thread.js";
 import { sortOf } from "./sorts.js";
 import { originOf, traceTimer } from "./timers.js";
 
@@ -22,6 +22,7 @@ const state = perThread("work", () => ({
   /** The last test or floor that had begun when a runner's time limit ran out. */
   missedDeadlineAfter: 0,
   hasStartedWorker: false,
+  beganBeforeAnyWorker: false,
   /** @type {any[]} Node:test's tests, suites and hooks, until its adapter takes them. */
   nodeTests: [],
   /** @type {(() => void) | undefined} */
@@ -78,12 +79,16 @@ function prune() {
 export function watchWork() {
   if (state.isWatching) return;
   state.isWatching = true;
+  state.beganBeforeAnyWorker = hasLoaded("internal/worker") === false;
   const hooks = { init, before, trackPromises: false };
   realProcess.getBuiltinModule("async_hooks").createHook(hooks).enable();
 }
 
 /** @returns {boolean} */
 export const hasStartedWorker = () => state.hasStartedWorker;
+
+/** @returns {boolean} */
+export const seesEveryWorker = () => state.beganBeforeAnyWorker;
 
 /** @returns {any[]} Those made since the last call. */
 export const takeNodeTests = () => state.nodeTests.splice(0);

@@ -2,6 +2,8 @@
 
 mod assigned;
 mod cover;
+#[cfg(target_os = "linux")]
+mod environ;
 mod environment;
 mod helper;
 mod host;

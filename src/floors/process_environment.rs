@@ -48,7 +48,7 @@ pub fn write(
     is_only_thread: bool,
 ) -> Result<()> {
     let rest = if is_only_thread {
-        at_once::write_most(changes)
+        write_most(changes)
     } else {
         changes.to_vec()
     };
@@ -60,6 +60,21 @@ pub fn write(
         }
     }
     Ok(())
+}
+
+/// Returns the changes that are left.
+#[cfg(target_os = "linux")]
+fn write_most<'a>(changes: &[Change<'a>]) -> Vec<Change<'a>> {
+    // V8 learns of a new time zone only through `process.env`.
+    let is_special = |(name, _): &Change| shared_home::is_held(name) || name.as_os_str() == "TZ";
+    let (rest, most): (Vec<Change>, Vec<Change>) = changes.iter().copied().partition(is_special);
+    super::environ::write_at_once(&most);
+    rest
+}
+
+#[cfg(not(target_os = "linux"))]
+fn write_most<'a>(changes: &[Change<'a>]) -> Vec<Change<'a>> {
+    changes.to_vec()
 }
 
 fn write_one(change: Change, through_node: Option<ThroughNode>) -> Result<()> {
@@ -80,100 +95,4 @@ fn write_one(change: Change, through_node: Option<ThroughNode>) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// Each `setenv` and `unsetenv` searches the whole list, so thousands of them take quadratic time.
-#[cfg(target_os = "linux")]
-mod at_once {
-    use std::collections::{BTreeSet, HashSet};
-    use std::ffi::{CStr, CString, c_char};
-    use std::sync::Mutex;
-
-    use super::{Change, shared_home};
-    use crate::base::lock;
-
-    const FEWEST: usize = 200;
-
-    unsafe extern "C" {
-        static mut environ: *mut *const c_char;
-    }
-
-    /// What `environ` points into. A text is made once and never freed, as in glibc.
-    struct Memory {
-        texts: BTreeSet<CString>,
-        list: Vec<*const c_char>,
-    }
-
-    // SAFETY: the pointers lead to text that no thread owns.
-    unsafe impl Send for Memory {}
-
-    static MEMORY: Mutex<Memory> = Mutex::new(Memory {
-        texts: BTreeSet::new(),
-        list: Vec::new(),
-    });
-
-    /// Replaces the list in one step, if that pays, and returns the changes that are left.
-    pub fn write_most<'a>(changes: &[Change<'a>]) -> Vec<Change<'a>> {
-        if changes.len() < FEWEST {
-            return changes.to_vec();
-        }
-        // V8 learns of a new time zone only through `process.env`.
-        let is_special =
-            |(name, _): &Change| shared_home::is_held(name) || name.as_os_str() == "TZ";
-        let (rest, most): (Vec<Change>, Vec<Change>) =
-            changes.iter().copied().partition(is_special);
-        let names = most
-            .iter()
-            .map(|(name, _)| name.as_os_str().as_encoded_bytes());
-        let mut list = entries_without(&names.collect());
-
-        let mut memory = lock(&MEMORY);
-        list.extend(
-            most.into_iter()
-                .filter_map(|change| memory.entry_for(change)),
-        );
-        list.push(std::ptr::null());
-        // SAFETY: no other thread runs JavaScript. POSIX lets a program replace the list, and the C library never
-        // frees one that it did not make. Ours lives until the next takes its place, as it would with `setenv`.
-        unsafe { environ = list.as_mut_ptr() };
-        memory.list = list;
-        rest
-    }
-
-    fn entries_without(names: &HashSet<&[u8]>) -> Vec<*const c_char> {
-        let mut entries = Vec::new();
-        // SAFETY: `environ` is null or a list of C strings that ends with null, and only this thread changes it.
-        unsafe {
-            let mut next = environ;
-            while !next.is_null() && !(*next).is_null() {
-                let text = CStr::from_ptr(*next).to_bytes();
-                let name = text.split(|byte| *byte == b'=').next().unwrap_or_default();
-                if !names.contains(name) {
-                    entries.push(*next);
-                }
-                next = next.add(1);
-            }
-        }
-        entries
-    }
-
-    impl Memory {
-        fn entry_for(&mut self, (name, value): Change) -> Option<*const c_char> {
-            let name = name.as_os_str().as_encoded_bytes();
-            let text = CString::new([name, b"=", value?.as_encoded_bytes()].concat()).ok()?;
-            if let Some(known) = self.texts.get(&text) {
-                return Some(known.as_ptr());
-            }
-            let entry = text.as_ptr();
-            self.texts.insert(text);
-            Some(entry)
-        }
-    }
-}
-
-#[cfg(not(target_os = "linux"))]
-mod at_once {
-    pub fn write_most<'a>(changes: &[super::Change<'a>]) -> Vec<super::Change<'a>> {
-        changes.to_vec()
-    }
 }
