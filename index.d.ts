@@ -155,13 +155,13 @@ export function isolateGitConfig(t: TestHandle): void;
 /** Lets git reach local remotes only. */
 export function lockdownTransports(t: TestHandle): void;
 
-/** Removes {@link CREDENTIAL_VARS}. */
+/** Removes {@link CREDENTIAL_VARS}, even the suite's own fakes. */
 export function stripCredentials(t: TestHandle): void;
 
 /** Pins toolchain caches to where the developer has them, whether or not the home has moved yet. */
 export function preserveVars(t: TestHandle, names: readonly CacheName[]): void;
 
-/** Moves the working directory and `PWD` until the test ends. It throws in a worker thread. */
+/** Moves the working directory and `PWD` until the test and its work have ended. It throws in a worker thread. */
 export function chdir(t: TestHandle, dir: PathLike): void;
 
 /** A `t` for runners that have none, such as jest and mocha: `using t = cleanupScope()`. */
@@ -218,7 +218,7 @@ export class SandboxRequiredError extends Error {
   readonly code: "ERR_STRICTTEST_SANDBOX_REQUIRED";
 }
 
-/** The credentials that every floor removes, whoever set them. */
+/** The credentials that every floor keeps from a test. A fake that the project has committed stays. */
 export const CREDENTIAL_VARS: readonly string[];
 
 /** For each cache, the variable that locates it and its default place on Linux. */

@@ -65,7 +65,7 @@ export const errors = {
 const WITHOUT_EACH_TEST = {
   ava: "Remove it, make the tests serial, and add to each file: test.beforeEach((t) => isolate(t));",
   "mocha's --import": "Mocha takes hooks only from: --require stricttest/register",
-  "Playwright Test": "Remove it, and call isolate(cleanupScope()) in an automatic fixture that releases the scope.",
+  "Playwright Test": "Remove it, and start each test with: using t = cleanupScope(); isolate(t);",
   tap: "Remove it, and add to each file: t.beforeEach((t) => isolate(t));",
 };
 
