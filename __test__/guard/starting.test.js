@@ -49,6 +49,7 @@ guardTest("a wrong option is named, and the command does not run", (t) => {
     ["--write=~", /whole home/],
     ["--write=..", /whole home/],
     ["--write=~/*.json", /glob outside the project/],
+    ["--write=/no-such-folder/a", /Create a folder there first/],
     ["--write=src/[a", /no valid glob/],
     ["--read=missing", /missing/],
     ["--connect=postgres:secret@db", /must be a port, HOST:PORT/],

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { test } from "node:test";
 
+import { guardTest } from "../support/guard.js";
 import { checkout, Machine, needs } from "../support/machine.js";
 import { codeIn, follow, page, rowsOf, section, sectionsOf } from "../support/manual.js";
 import { RUNNERS } from "../support/runners.js";
@@ -11,7 +12,7 @@ const PAGES = fs.readdirSync(`${checkout}/docs`).map((name) => `docs/${name}`);
 const api = await import("stricttest");
 
 for (const name of PAGES) {
-  for (const text of sectionsOf(name).filter((text) => text.includes("```js"))) {
+  for (const text of sectionsOf(name).filter((text) => text.includes("```js\n"))) {
     const title = text.split("\n")[0];
     (name.includes("sandbox") ? sandboxTest : test)(`the snippets of "${title}" in ${name} run`, (t) => {
       const runner = title !== "node:test" && RUNNERS[title];
@@ -20,6 +21,18 @@ for (const name of PAGES) {
       assert.match(follow(machine, text), /pass 1|1 (test )?pass/);
     });
   }
+}
+
+for (const title of ["Guard", "A team with Macs"]) {
+  guardTest(`the script of "${title}" in docs/guard.md runs, with the page's options`, (t) => {
+    const manifest = (title) => JSON.parse(section("docs/guard.md", title).match(/package\.json\n(.*)\n```/)[1]);
+    const files = {
+      "package.json": { type: "module", ...manifest(title), ...manifest("Allowing what a test needs") },
+      "a.test.js": `import { insideGuard } from "stricttest"; import { expect, test } from "vitest";
+        test("is inside", () => expect(insideGuard()).toBe(true));`,
+    };
+    assert.match(new Machine(t, { links: ["vitest"], files, env: { NO_COLOR: "1" } }).npm(["test"]), /1 passed/);
+  });
 }
 
 test("every link between the pages leads to a file and a heading", () => {

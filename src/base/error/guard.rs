@@ -77,6 +77,8 @@ pub enum GuardError {
     NoResources(io::Error),
     #[error("--write {} would open a whole home. Name something inside it.", path.display())]
     WriteTooWide { path: PathBuf },
+    #[error("--write {} lies in no folder but /. Create a folder there first, and name that.", path.display())]
+    WriteAtRoot { path: PathBuf },
     #[error("--write {} is a glob outside the project. Name a file or a folder there.", path.display())]
     GlobOutsideProject { path: PathBuf },
     #[error("--write {} is no valid glob: {}.", path.display(), cause.kind())]
@@ -97,6 +99,7 @@ impl GuardError {
         !matches!(
             self,
             Self::WriteTooWide { .. }
+                | Self::WriteAtRoot { .. }
                 | Self::GlobOutsideProject { .. }
                 | Self::BadGlob { .. }
                 | Self::BadTarget

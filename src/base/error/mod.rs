@@ -27,26 +27,12 @@ pub enum Error {
     Sandbox(#[from] SandboxError),
     #[error(transparent)]
     Guard(#[from] GuardError),
-    /// Becomes a `TypeError`.
-    #[error("{0}")]
-    Argument(String),
-    #[error("{0}")]
-    Overlap(String),
-    /// JavaScript words this one, since it finds most cases itself.
-    #[error("the floor is released")]
-    Released,
-    #[error("{0}")]
-    Unsupported(String),
-    #[error("{0}")]
-    HomeTouched(String),
-    #[error("{0}")]
-    SandboxRequired(String),
-    #[error("Could not {action} {}: {source}.\n{}", path.display(), remedy)]
+    #[error("Could not {action} {}: {source}.\n{remedy}", path.display())]
     Io {
         action: &'static str,
         path: PathBuf,
         source: io::Error,
-        remedy: String,
+        remedy: Remedy,
     },
 }
 
@@ -57,12 +43,6 @@ impl Error {
             Self::Floor(error) => error.code(),
             Self::Sandbox(error) => error.code(),
             Self::Guard(error) => error.code(),
-            Self::Argument(_) => "ERR_INVALID_ARG_VALUE",
-            Self::Overlap(_) => "ERR_STRICTTEST_OVERLAP",
-            Self::Released => "ERR_STRICTTEST_RELEASED",
-            Self::Unsupported(_) => "ERR_STRICTTEST_UNSUPPORTED",
-            Self::HomeTouched(_) => "ERR_STRICTTEST_HOME_TOUCHED",
-            Self::SandboxRequired(_) => "ERR_STRICTTEST_SANDBOX_REQUIRED",
             Self::Io { .. } => "ERR_STRICTTEST_IO",
         }
     }
@@ -72,14 +52,6 @@ impl Error {
             Self::Io { path, .. } => Some(path),
             _ => None,
         }
-    }
-
-    /// Replaces the general advice of an I/O error with one that fits the place.
-    pub fn with_remedy(mut self, advice: &'static str) -> Self {
-        if let Self::Io { remedy, .. } = &mut self {
-            *remedy = advice.to_owned();
-        }
-        self
     }
 }
 
@@ -105,7 +77,7 @@ impl<T, E: Into<io::Error>> At<T> for std::result::Result<T, E> {
             action,
             path: path.to_owned(),
             source: source.into(),
-            remedy: remedy.to_string(),
+            remedy,
         })
     }
 }

@@ -75,6 +75,10 @@ impl Grant {
         }
         let existing = path.ancestors().find(|folder| folder.exists());
         let from = existing.unwrap_or(&path).to_owned();
+        // Landlock would have to open the whole disk for it.
+        if path.ancestors().find(|folder| folder.is_dir()) == Some(Path::new("/")) {
+            return Err(GuardError::WriteAtRoot { path }.into());
+        }
         let pattern = path.strip_prefix(&from).unwrap_or(&path).to_string_lossy();
         let glob = if !pattern.contains(['*', '?', '[', '{']) {
             None

@@ -11,8 +11,6 @@ pub struct Process {
     pub parent: i32,
     pub group: i32,
     pub is_zombie: bool,
-    /// Its threads may have other names.
-    pub name: String,
     /// It lives in a namespace that numbers processes in its own way.
     pub has_other_numbers: bool,
     filters: i32,
@@ -35,7 +33,6 @@ impl Process {
             group: number("NSpgid:")?,
             // The first thread can end before the others.
             is_zombie: field("State:")?.starts_with(['Z', 'X']) && number("Threads:")? <= 1,
-            name: field("Name:")?.to_owned(),
             has_other_numbers: field("NStgid:")?.contains('\t'),
             filters: number("Seccomp_filters:")?,
         })

@@ -30,6 +30,8 @@ pub fn run(job: &Job, report_to: Option<&Path>) -> Result<i32> {
     create_preserved_caches(job)?;
     let pins = Pins::make(&job.request(), &job.env)?;
     let home = Home::furnished(&temporary_directory, true)?;
+    // Also for an npm that is started with variables of its caller's choice, as turbo does it.
+    home.write(&[(".npmrc".into(), b"update-notifier=false\n".into())])?;
     let mut env = job.environment(&home.places().with_pins(&pins.variables))?;
     let plan = job.access_plan(&env)?;
     let scratch = Scratch::open(&temporary_directory, &plan.project, &job.env)?;
