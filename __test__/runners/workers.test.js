@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { Machine, needs } from "../support/machine.js";
+import { has, Machine, needs } from "../support/machine.js";
 
 const startWorker = `import { Worker } from "node:worker_threads";
   export const start = (options) => new Worker(new URL("worker.js", import.meta.url), options);`;
@@ -48,10 +48,10 @@ test("a worker in which a floor could not hold is refused", (t) => {
       .on("error", (error) => console.log(error.code, error.message));
   };
   assert.match(machine.passes(refusal, { data: true }).stdout, /_UNSUPPORTED.*SHARE_ENV/s);
-  assert.match(
-    machine.passes(refusal, { env: { HOME: undefined, USERPROFILE: undefined } }).stdout,
-    /_UNSUPPORTED (HOME|USERPROFILE) is not set/,
-  );
+  // On Windows a child always gets the variable.
+  if (has("unix")) {
+    assert.match(machine.passes(refusal, { env: { HOME: undefined } }).stdout, /_UNSUPPORTED HOME is not set/);
+  }
 });
 
 test("the main thread can isolate while a worker that shares its environment reads and writes it", (t) => {

@@ -139,8 +139,7 @@ impl TestFloors {
                 .moved
                 .as_ref()
                 .is_some_and(|step| !step.can_be_undone());
-            // On Windows an open file can block the removal, and only trying tells.
-            cfg!(windows) || is_stuck || self.stack.open_above(id).is_some()
+            is_stuck || self.stack.open_above(id).is_some()
         })
     }
 
