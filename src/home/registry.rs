@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, Once, Weak};
-use std::{io, mem};
+use std::{env, io, mem};
 
 use super::background::{BUILDER, REMOVER};
 use super::names::{self, Ids};
 use super::run_folder::{self, RunFolder};
 use crate::base::error::{At, Remedy, Result, notice};
 use crate::base::lock;
-use crate::base::throwaway::users_folder_in;
+use crate::base::throwaway::{is_throwaway, users_folder_in};
 
 static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
     current: Vec::new(),
@@ -121,8 +121,9 @@ impl Registry {
     }
 }
 
-/// Lets the background remove the run folders that nothing uses any more.
+/// Lets the background remove the run folders that nothing uses any more. For when no more JavaScript will run.
 pub fn start_removing_everything() {
+    step_outside();
     let current = mem::take(&mut lock(&REGISTRY).current);
     for (_, run) in current {
         run.spares.stop_building();
@@ -149,10 +150,23 @@ pub fn remove_everything() {
     }
 }
 
+/// Windows removes no folder that a process is in.
+fn step_outside() {
+    if cfg!(windows)
+        && let Ok(current) = env::current_dir()
+        && let Some(outside) = current.ancestors().find(|folder| !is_throwaway(folder))
+    {
+        let _ = env::set_current_dir(outside);
+    }
+}
+
 /// `process.exit()` runs no destructor and no cleanup hook of an addon, but it does run `atexit`.
 fn remove_at_exit() {
     extern "C" fn at_exit() {
-        let _ = std::panic::catch_unwind(remove_everything);
+        let _ = std::panic::catch_unwind(|| {
+            step_outside();
+            remove_everything();
+        });
     }
     static REGISTERED: Once = Once::new();
     REGISTERED.call_once(|| {
