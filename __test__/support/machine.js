@@ -103,7 +103,9 @@ export class Machine {
     const source = path.join(checkout, "node_modules", name);
     this.#addCommands(name, source);
     if (!has("junctions")) {
-      for (const needed of addWithDependencies(new Set(), name)) this.#copyPackage(needed);
+      // Copying is slow, and what lies beside the machines is found from inside each.
+      const hasShared = fs.existsSync(path.join(os.tmpdir(), "node_modules", name));
+      for (const needed of hasShared ? [name] : addWithDependencies(new Set(), name)) this.#copyPackage(needed);
     } else if (name === "mocha") {
       // Mocha looks for what `--require` names from its own real folder.
       this.#copyPackage(name);
