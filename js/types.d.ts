@@ -54,7 +54,7 @@ export type Register = (cleanup: (...args: any[]) => void) => unknown;
 
 export interface Released {
   isOnFloor: boolean;
-  hasLateWork: boolean;
+  isSheltered: boolean;
 }
 
 export interface EntryPoint {

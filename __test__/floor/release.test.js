@@ -30,6 +30,24 @@ test("a test's cleanups run inside the floor, whenever they were registered", (t
   });
 });
 
+test("so do those of a floor for the whole file, which no abort follows", (t) => {
+  new Machine(t).passes(({ before, isolate, test, wipe }) => {
+    before((t) => (isolate(t), t.after(() => t.after(() => t.after(wipe)))));
+    test("passes", () => {});
+  });
+});
+
+test("a floor judges each change of the environment afresh", (t) => {
+  new Machine(t).passes(({ assert, env, isolated, REAL }) => {
+    const under = (options) => isolated(() => env.GITLAB_TOKEN, options);
+    assert.deepEqual([under(), under({ keep: ["GITLAB_TOKEN"] }), under()], [undefined, REAL, undefined]);
+    env.GITLAB_TOKEN = "fake";
+    assert.deepEqual([under(), under({ unset: ["GITLAB_TOKEN"] })], ["fake", undefined]);
+    env.GITLAB_TOKEN = REAL;
+    assert.equal(under(), undefined);
+  });
+});
+
 test("release happens when the test or one of its cleanups throws", (t) => {
   const { passed } = new Machine(t).outcomes(({ assert, env, isolate, real, test }) => {
     test("body", (t) => (isolate(t), assert.fail()));

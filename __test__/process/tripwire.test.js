@@ -94,6 +94,17 @@ test("where it may have been another test, the message says so", (t) => {
   assert.match(messageOf(machine.outcomes(late, { flags })), /perhaps by work that "forgets" left running/);
 });
 
+test("what is gone again by the end does not count", (t) => {
+  new Machine(t).passes(
+    ({ after, env, fs, test }) => {
+      test("writes", () => fs.writeFileSync(`${env.HOME}/shared`, ""));
+      test("reads", () => fs.readFileSync(`${env.HOME}/shared`));
+      after(() => fs.rmSync(`${env.HOME}/shared`));
+    },
+    { flags },
+  );
+});
+
 test("for a test that did isolate, it points to a path that was read at import", (t) => {
   const result = new Machine(t).outcomes(
     ({ fs, isolate, os, test }) => {

@@ -6,7 +6,7 @@ import { runsAllNodeTests } from "../process-floor.js";
 import { startTest } from "../running-tests.js";
 import { apply, release } from "../test-floor.js";
 import { hasLoaded, native, perThread, realProcess } from "../thread.js";
-import { onNodeTest } from "../work/watch.js";
+import { nodeTestCount, onNodeTest } from "../work/watch.js";
 import { claimOf, endedClaim, knownClaim, remember } from "./handles.js";
 import * as internals from "./node-test-internals.js";
 
@@ -22,6 +22,8 @@ export { strayHook } from "./node-test-internals.js";
 const ENDED = ["testCodeFailure", "subtestsFailed", "hookFailed", "expectedFailure", "callbackAndPromisePresent"];
 /** After these the signal aborts first, the hooks run afterwards, and the test's code goes on. */
 const GIVEN_UP = ["testTimeoutFailure", "cancelledByParent", "testAborted", "uncaughtException", "unhandledRejection"];
+/** Two floors of one test would otherwise make way for each other without end. */
+const MOST_ROUNDS = 10;
 const ROOT = "<root>";
 
 /** @type {WeakSet<Context>} */
@@ -88,12 +90,25 @@ function releaseLast(t, id) {
   if (t.signal.aborted) releaseOnAbort(t, id);
   t.signal.addEventListener("abort", () => releaseOnAbort(t, id));
   t.beforeEach(follow);
-  // A hook that is registered from inside a hook runs after the others. It releases where no abort will follow, and
-  // where the release is going to fail, since only a hook can still fail the test.
-  const last = () => {
-    if (t.signal.aborted || t.fullName === ROOT || native.releaseWouldFail(id)) release(id, outcomeOf(t));
-  };
-  t.after(() => t.after(last));
+  // A hook releases where no abort will follow, and where the release is going to fail, since only a hook can still
+  // fail the test.
+  t.after(() => {
+    afterTheOthers(t, MOST_ROUNDS, () => {
+      if (t.signal.aborted || t.fullName === ROOT || native.releaseWouldFail(id)) release(id, outcomeOf(t));
+    });
+  });
+}
+
+/**
+ * A hook that is added from inside a hook runs after the others. Those may add more, and then it has to go again.
+ * @param {Context} t
+ * @param {number} rounds
+ * @param {() => void} last
+ * @returns {void}
+ */
+function afterTheOthers(t, rounds, last) {
+  t.after(() => (nodeTestCount() === count || rounds === 0 ? last() : afterTheOthers(t, rounds - 1, last)));
+  const count = nodeTestCount();
 }
 
 /**

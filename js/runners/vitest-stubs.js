@@ -87,7 +87,7 @@ export function setStubsAside(worker, vi) {
   if (earlier.size > 0) putMemories(worker, vi, new Map([[WITNESS, undefined]]));
   return (release) => {
     const wereUndone = !takeMemories(worker, vi).has(WITNESS);
-    if (release().hasLateWork || earlier.size === 0) return;
+    if (release().isSheltered || earlier.size === 0) return;
     putMemories(worker, vi, earlier);
     if (wereUndone) vi.unstubAllEnvs();
   };

@@ -25,6 +25,7 @@ const state = perThread("work", () => ({
   beganBeforeAnyWorker: false,
   /** @type {any[]} Node:test's tests, suites and hooks, until its adapter takes them. */
   nodeTests: [],
+  nodeTestCount: 0,
   /** @type {(() => void) | undefined} */
   onNodeTest: undefined,
 }));
@@ -40,6 +41,7 @@ function init(asyncId, type, _trigger, resource) {
   if (type === "PROMISE") return;
   if (type === "Test") {
     state.nodeTests.push(resource);
+    state.nodeTestCount++;
     state.onNodeTest?.();
     return;
   }
@@ -90,6 +92,9 @@ export const hasStartedWorker = () => state.hasStartedWorker;
 /** @returns {boolean} */
 export const seesEveryWorker = () => state.beganBeforeAnyWorker;
 
+/** @returns {number} How many tests, suites and hooks node:test has made. */
+export const nodeTestCount = () => state.nodeTestCount;
+
 /** @returns {any[]} Those made since the last call. */
 export const takeNodeTests = () => state.nodeTests.splice(0);
 
@@ -102,7 +107,8 @@ export function onNodeTest(listener) {
 }
 
 /**
- * A request that failed before it was sent never calls back, so Node's own list has the last word.
+ * A request that failed before it was sent never calls back, so Node's own list has the last word. Node 22
+ * lists even that one.
  * @returns {boolean}
  */
 const hasFileOperation = () => realProcess.getActiveResourcesInfo().some((name) => /^(FSReq|CloseReq)/.test(name));

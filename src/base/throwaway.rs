@@ -32,6 +32,12 @@ pub fn shelf_path(temporary_directory: &Path) -> PathBuf {
     temporary_directory.join(format!(".{}", *USERS_FOLDER))
 }
 
+/// Whether the user has asked for homes to stay on the disk.
+pub fn keeps_homes(env: &super::env::Snapshot) -> bool {
+    env.get("STRICTTEST_KEEP_HOME")
+        .is_some_and(|keep| keep == "1")
+}
+
 /// Whether a path lies in a folder that stricttest made, in this process or another. What a suite makes in the
 /// guard's temporary directory is the suite's own, as it would be in any other.
 pub fn is_throwaway(path: &Path) -> bool {

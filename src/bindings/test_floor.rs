@@ -59,7 +59,7 @@ impl From<NodeOutcome> for Outcome {
 #[napi(object, object_from_js = false)]
 pub struct Released {
     pub is_on_floor: bool,
-    pub has_late_work: bool,
+    pub is_sheltered: bool,
 }
 
 /// Runs the helper of that name for a test, and returns the test's home if it has one.
@@ -84,7 +84,7 @@ pub fn release(env: &Env, host: NodeHost, id: u32, outcome: NodeOutcome) -> napi
         let released = with_session(|session| session.release(id, outcome.into(), &host))?;
         Ok(Released {
             is_on_floor: released.is_on_floor,
-            has_late_work: released.has_late_work,
+            is_sheltered: released.is_sheltered,
         })
     })
 }

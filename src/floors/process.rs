@@ -3,13 +3,13 @@
 use std::fs;
 use std::path::Path;
 
-use super::cover::{Cover, Effect, keeps_homes};
+use super::cover::{Cover, Effect, Sweeps};
 use super::tripwire::Tripwire;
 use super::{Environment, Environments};
 use crate::base::env::{self, Name, Snapshot};
 use crate::base::error::{At, Result};
 use crate::base::options::Options;
-use crate::base::throwaway::is_throwaway;
+use crate::base::throwaway::{is_throwaway, keeps_homes};
 use crate::base::{lineage, paths};
 use crate::facts::Facts;
 use crate::home::{Folder, is_live};
@@ -92,7 +92,7 @@ impl ProcessFloor {
         let mut places = Places::at(self.home(), &self.home.run().temporary_directory);
         places.tools = self.tools.path().to_owned();
         let request = Request::new(Scope::PROCESS, facts, options);
-        let mut cover = Cover::plan(&request, places, before)?;
+        let mut cover = Cover::plan(&request, places, before, &mut Sweeps::default())?;
         let marker = (&Name::new(PROCESS_HOME), Some(self.home().as_os_str()));
         cover.environments.apply(marker);
 

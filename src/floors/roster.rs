@@ -68,10 +68,6 @@ impl Roster {
         LateWork::forget_if_over(&mut self.late, host)
     }
 
-    pub fn has_late_work(&self) -> bool {
-        self.late.is_some()
-    }
-
     /// Whether a test that began inside this one has not ended.
     pub fn runs_inside(&self, outer: &Test) -> bool {
         let is_inside = |test: &Test| test.id > outer.id && outer.encloses(test) == Some(true);

@@ -26,7 +26,7 @@ pub struct Session {
 pub struct Released {
     /// An enclosing floor is open, or late work is sheltered.
     pub is_on_floor: bool,
-    pub has_late_work: bool,
+    pub is_sheltered: bool,
 }
 
 impl Session {
@@ -74,7 +74,7 @@ impl Session {
         self.step(|floors, roster| floors.release(id, outcome, roster, host))?;
         Ok(Released {
             is_on_floor: self.test_floors.effects().next().is_some(),
-            has_late_work: self.roster.has_late_work(),
+            is_sheltered: self.test_floors.is_sheltered(),
         })
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::cover::{Cover, Effect};
+use super::cover::{Cover, Effect, Sweeps};
 use super::late_work::LateWork;
 use super::stack::Stack;
 use super::{Environments, Host};
@@ -161,7 +161,7 @@ impl Shelter {
         };
         let options = withheld.options_over(env);
         let request = Request::new(Scope::TEST, facts, &options);
-        let cover = Cover::plan(&request, places, bare)?;
+        let cover = Cover::plan(&request, places, bare, &mut Sweeps::default())?;
         self.cache_links.extend(cover.cache_links);
         Ok(cover.environments)
     }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::cover::{Cover, Effect, keeps_homes};
+use super::cover::{Cover, Effect, Sweeps};
 use super::late_work::LateWork;
 use super::process_environment::Turn;
 use super::roster::Roster;
@@ -16,6 +16,7 @@ use super::{Environments, Helper, Host, Id, Outcome, Test};
 use crate::base::env::{Name, Snapshot};
 use crate::base::error::{FloorError, Result};
 use crate::base::options::Options;
+use crate::base::throwaway::keeps_homes;
 use crate::facts::Facts;
 use crate::home::Home;
 use crate::policy::{Request, Scope};
@@ -25,6 +26,7 @@ pub struct TestFloors {
     stack: Stack,
     shelter: Shelter,
     working_directory: WorkingDirectory,
+    sweeps: Sweeps,
     hold: Option<Hold>,
     turn: Option<Turn>,
     /// By any test so far. An exit handler may be any one's.
@@ -39,6 +41,7 @@ impl TestFloors {
             stack: Stack::default(),
             shelter: Shelter::default(),
             working_directory: WorkingDirectory::default(),
+            sweeps: Sweeps::default(),
             hold: None,
             turn: None,
             withheld: Withheld::default(),
@@ -62,6 +65,10 @@ impl TestFloors {
     pub fn effects(&self) -> impl Iterator<Item = Effect<'_>> {
         let open = self.stack.floors().iter().map(Floor::effect);
         self.shelter.effect().into_iter().chain(open)
+    }
+
+    pub fn is_sheltered(&self) -> bool {
+        self.shelter.is_standing()
     }
 
     /// Whether more than a part of `isolate` is in force.
@@ -217,7 +224,7 @@ impl TestFloors {
             .and_then(|floor| floor.home.as_mut());
         let home = new_home.as_mut().or(old_home);
         let places = home.as_deref().map(Home::places).unwrap_or_default();
-        let mut cover = Cover::plan(&request, places, &before)?;
+        let mut cover = Cover::plan(&request, places, &before, &mut self.sweeps)?;
         if let Some(home) = home.filter(|_| scope.has_git_config()) {
             home.write(&options.files)?;
             home.add_git_files()?;

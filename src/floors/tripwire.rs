@@ -8,7 +8,7 @@ use super::housekeeping::Ignored;
 use crate::base::error::{At, Damage, Finding, FloorError, Result, Suspects};
 use crate::home::entries_under;
 
-/// After this many the file fails anyway, and each further look would only cost time.
+/// After this many, the rest is left to the last look: each one walks the whole home.
 const MOST_FINDINGS: usize = 5;
 
 pub struct Tripwire {
@@ -38,18 +38,14 @@ impl Tripwire {
 
     /// Blames what is new since the last look on those who ran in between.
     pub fn look(&mut self, suspects: impl FnOnce() -> Suspects) {
-        if self.is_on
-            && self.findings.len() < MOST_FINDINGS
-            && let Some(damage) = self.new_damage()
-        {
-            let suspects = suspects();
-            self.findings.push(Finding { suspects, damage });
+        if self.findings.len() < MOST_FINDINGS {
+            self.update(suspects);
         }
     }
 
     /// Fails with what has not been reported yet. `file` stands in where no test tells its own.
     pub fn check(&mut self, suspects: impl FnOnce() -> Suspects, file: Option<&str>) -> Result<()> {
-        self.look(suspects);
+        self.update(suspects);
         let mut findings = mem::take(&mut self.findings);
         if findings.is_empty() || !self.is_on {
             return Ok(());
@@ -61,13 +57,25 @@ impl Tripwire {
         Err(FloorError::HomeTouched { findings }.into())
     }
 
+    fn update(&mut self, suspects: impl FnOnce() -> Suspects) {
+        if self.is_on
+            && let Some(damage) = self.new_damage()
+        {
+            let suspects = suspects();
+            self.findings.push(Finding { suspects, damage });
+        }
+    }
+
     fn new_damage(&mut self) -> Option<Damage> {
         if self.is_broken {
             return None;
         }
         let damage = if self.identity.is_at(&self.home) {
             match self.strays() {
-                Ok(strays) => return self.unseen(strays),
+                Ok(strays) => {
+                    self.forget_all_but(&strays);
+                    return self.unseen(strays);
+                }
                 Err(cause) => Damage::MadeUnreadable {
                     cause: cause.to_string(),
                 },
@@ -77,6 +85,19 @@ impl Tripwire {
         };
         self.is_broken = true;
         Some(damage)
+    }
+
+    /// Only what is left at the end counts, so a hook may tidy up after its tests.
+    fn forget_all_but(&mut self, strays: &[String]) {
+        let present: HashSet<_> = strays.iter().collect();
+        self.seen.retain(|entry| present.contains(entry));
+        self.findings.retain_mut(|finding| {
+            let Damage::Wrote { entries } = &mut finding.damage else {
+                return true;
+            };
+            entries.retain(|entry| present.contains(entry));
+            !entries.is_empty()
+        });
     }
 
     fn unseen(&mut self, mut entries: Vec<String>) -> Option<Damage> {

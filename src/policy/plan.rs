@@ -1,10 +1,11 @@
 //! A floor as data: a list of edits, each with its reason. Nothing here changes the process.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 
 use super::Risk;
 use crate::base::env::{Change, Name, Snapshot};
+use crate::base::lineage::Grants;
 
 #[derive(Clone, Debug)]
 pub struct Edit {
@@ -16,6 +17,10 @@ pub struct Edit {
 #[derive(Clone, Default)]
 pub struct Plan {
     pub edits: BTreeMap<Name, Edit>,
+    /// What this floor and those around it let in.
+    pub(super) grants: Grants,
+    /// The folded names of the variables that stay because someone chose their value.
+    pub(super) let_in: BTreeSet<String>,
 }
 
 impl Plan {

@@ -1,7 +1,5 @@
 //! The steps from an environment and options to a plan. A later step wins over an earlier one.
 
-use std::borrow::Cow;
-use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 
 use super::git::{self, Sequence};
@@ -18,18 +16,35 @@ use crate::base::throwaway::is_throwaway;
 
 impl Request<'_> {
     pub fn plan(&self, places: &Places, env: &Snapshot) -> Result<Plan> {
-        self.refuse_own_variables()?;
+        self.complete(self.sweep(places, env), places, env)
+    }
+
+    /// The first half of a plan, and the costly one: what goes. Of the call it depends only on the scope, `keep`,
+    /// `unset` and the temporary directory.
+    pub fn sweep(&self, places: &Places, env: &Snapshot) -> Plan {
         let outer = Grants::of(env);
         let mut planning = Planning {
             request: self,
             places,
             env,
             outer: &outer,
-            grants: outer.clone(),
-            let_in: BTreeSet::new(),
             plan: Plan::default(),
         };
+        planning.plan.grants = outer.clone();
         planning.sweep();
+        planning.plan
+    }
+
+    /// The second half, from the sweep of the same environment.
+    pub fn complete(&self, swept: Plan, places: &Places, env: &Snapshot) -> Result<Plan> {
+        self.refuse_own_variables()?;
+        let mut planning = Planning {
+            request: self,
+            places,
+            env,
+            outer: &Grants::of(env),
+            plan: swept,
+        };
         planning.block_env_files();
         planning.set_settings();
         planning.set_pins();
@@ -78,16 +93,12 @@ struct Planning<'a> {
     env: &'a Snapshot,
     /// What the floors around this one let in.
     outer: &'a Grants,
-    /// The same, with what this one adds.
-    grants: Grants,
-    /// The folded names of the variables that stay because someone chose their value.
-    let_in: BTreeSet<Cow<'a, str>>,
     plan: Plan,
 }
 
 impl Planning<'_> {
     fn give(&mut self, name: &str, value: Option<OsString>, reason: &'static str) {
-        self.grants.give(name, value.as_deref());
+        self.plan.grants.give(name, value.as_deref());
         self.plan.set(name, value, reason);
     }
 
@@ -97,7 +108,8 @@ impl Planning<'_> {
     }
 
     fn is_chosen(&self, name: &str) -> bool {
-        self.was_given(name) || (!self.let_in.is_empty() && self.let_in.contains(&*fold(name)))
+        self.was_given(name)
+            || (!self.plan.let_in.is_empty() && self.plan.let_in.contains(&*fold(name)))
     }
 
     /// What goes.
@@ -124,13 +136,13 @@ impl Planning<'_> {
             let value = match verdict.fate {
                 Fate::Stays => continue,
                 Fate::Chosen => {
-                    self.grants.keep(&folded, value);
-                    self.let_in.insert(folded);
+                    self.plan.grants.keep(&folded, value);
+                    self.plan.let_in.insert(folded.into_owned());
                     continue;
                 }
                 Fate::Removed => None,
                 Fate::Replaced(placeholder) => {
-                    self.grants.keep(&folded, placeholder.as_ref());
+                    self.plan.grants.keep(&folded, placeholder.as_ref());
                     Some(placeholder.into())
                 }
             };
@@ -157,13 +169,13 @@ impl Planning<'_> {
                 && !self.was_given(&folded);
             let placeholder = if request.keeps_by_name(&folded) {
                 // The floors inside this one must leave it too, before and after it is loaded.
-                self.grants.give(&folded, None);
+                self.plan.grants.give(&folded, None);
                 for value in files.secrets.of(name) {
-                    self.grants.keep(&folded, value.as_ref());
+                    self.plan.grants.keep(&folded, value.as_ref());
                 }
                 continue;
             } else if request.unsets(&folded) {
-                self.grants.give(&folded, None);
+                self.plan.grants.give(&folded, None);
                 continue;
             } else if is_stripped {
                 fallback::PLACEHOLDER.to_owned()
@@ -172,7 +184,7 @@ impl Planning<'_> {
             } else {
                 continue;
             };
-            self.grants.keep(&folded, placeholder.as_ref());
+            self.plan.grants.keep(&folded, placeholder.as_ref());
             let reason = "an env file would supply the real one";
             self.plan
                 .set(&name.text(), Some(placeholder.into()), reason);
@@ -294,7 +306,7 @@ impl Planning<'_> {
         });
         sequence.0.extend(inherited);
         for (key, value) in &sequence.0 {
-            self.grants.give(&git::grant_name(key), Some(value));
+            self.plan.grants.give(&git::grant_name(key), Some(value));
         }
 
         sequence.turn_maintenance_off();
@@ -314,7 +326,10 @@ impl Planning<'_> {
 
     fn record_lineage(&mut self) {
         if self.request.scope.has_home() || !self.places.pins.is_empty() {
-            let encoded = self.grants.encode(&self.request.facts.developer.origin);
+            let encoded = self
+                .plan
+                .grants
+                .encode(&self.request.facts.developer.origin);
             let reason = "tells inner floors what this one let in";
             self.plan
                 .set(lineage::VARIABLE, Some(encoded.into()), reason);
