@@ -10,6 +10,9 @@ const WITH_SCOPE = `const test = (name, fn) => it(name, async () => {
   try { await fn(t); } finally { t.release(); }
 });`;
 
+const DATA_FOLDER =
+  { win32: "AppData/Local", darwin: "Library/Application Support" }[process.platform] ?? ".local/share";
+
 export const RUNNERS = {
   "node:test": {
     head: `${IMPORTS} import { test } from "node:test";`,
@@ -24,7 +27,7 @@ export const RUNNERS = {
     files: {
       "floor.config.js": 'export default { test: { setupFiles: ["stricttest/vitest"] } };',
       // Vitest's main process, which is on no floor, would create this.
-      "~/.local/share/vitest/.vitest-secret-token": "fake",
+      [`~/${DATA_FOLDER}/vitest/.vitest-secret-token`]: "fake",
     },
   },
   jest: {
