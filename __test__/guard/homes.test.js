@@ -78,6 +78,14 @@ guardTest("files above a project in the home read as empty, apart from the harml
   assert.deepEqual(succeeding(machine, ["cat ../dotfiles/yarnrc", "ls ..", "echo > ../.editorconfig"]), []);
 });
 
+guardTest("Yarn 1, which must list those folders, finds them empty", (t) => {
+  const machine = new Machine(t, {
+    files: { "yarn.js": 'import fs from "node:fs"; console.log(fs.readdirSync(".."));' },
+  });
+  machine.env.HOME = machine.root;
+  assert.equal(machine.ok(guard(["--strict"], "node", "yarn.js")).output, "[]\n");
+});
+
 guardTest("programs in the home start, and stay as they are", (t) => {
   const files = { "~/tools/bin/hello": "#!/bin/sh\necho hello", "~/tools/etc/npmrc": REAL };
   const machine = new Machine(t, { files });

@@ -39,6 +39,27 @@ pub fn trace(path: &Path) -> Result<(PathBuf, Vec<(PathBuf, PathBuf)>)> {
     }
 }
 
+/// One call to the kernel settles the usual path. Where the lookup fails for another reason before it meets a link,
+/// any other will too.
+#[cfg(target_os = "linux")]
+pub fn has_no_links(path: &Path, follows: bool) -> bool {
+    use nix::errno::Errno;
+    use nix::fcntl::{AT_FDCWD, OFlag, OpenHow, ResolveFlag, openat2};
+
+    // Asking for a folder spares us a descriptor to close, wherever there is a file.
+    let mut flags = OFlag::O_PATH | OFlag::O_DIRECTORY | OFlag::O_CLOEXEC;
+    flags.set(OFlag::O_NOFOLLOW, !follows);
+    let how = OpenHow::new()
+        .flags(flags)
+        .resolve(ResolveFlag::RESOLVE_NO_SYMLINKS);
+    match openat2(AT_FDCWD, path, how) {
+        Ok(_) => true,
+        // From a deleted folder, `..` leads on.
+        Err(Errno::ENOENT | Errno::ENOTDIR) => !path.iter().any(|name| name == ".."),
+        Err(_) => false,
+    }
+}
+
 /// Takes out `.` and `..` without looking at the disk.
 pub fn clean(path: &Path) -> PathBuf {
     let mut cleaned = PathBuf::new();

@@ -22,6 +22,10 @@ impl Found {
         if !path.is_absolute() {
             return None;
         }
+        #[cfg(target_os = "linux")]
+        if paths::has_no_links(path, true) {
+            return Some(Self::from(&paths::clean(path)));
+        }
         let (path, links) = paths::trace(path).ok()?;
         Some(Self { path, links })
     }

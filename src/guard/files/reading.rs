@@ -12,7 +12,7 @@ use nix::sys::stat::Mode;
 
 use super::{Files, entry_at, errno_of};
 use crate::guard::kernel::{Answer, Caller, Spelling};
-use crate::guard::report::{Blocked, Cause};
+use crate::guard::report::{Blocked, Cause, is_yarn};
 use crate::policy::access::Access;
 use crate::policy::project::{Standin, standin_for};
 
@@ -66,6 +66,11 @@ impl Reading<'_> {
         if flags.contains(OFlag::O_DIRECTORY) && !found.is_dir() {
             return Err(Errno::ENOTDIR);
         }
+        // Yarn 1 lists each folder above the project that has a `package.json`, and gives up if it cannot.
+        let project = &self.files.plan.project;
+        if found.is_dir() && project.starts_with(path) && is_yarn(self.caller.thread) {
+            return Ok(hand(self.empty_folder()?, flags));
+        }
         // A dotfile is often a link into a repository of them, and counts where the link is.
         let link = Spelling {
             follows_last_link: false,
@@ -75,7 +80,6 @@ impl Reading<'_> {
             .caller
             .resolve(&link)?
             .unwrap_or_else(|| path.to_owned());
-        let project = &self.files.plan.project;
         let standin = match access {
             _ if !found.is_file() => None,
             Access::Blank => Some(Standin::Text("")),
@@ -111,6 +115,13 @@ impl Reading<'_> {
         }
         let own_flags = OFlag::O_NOFOLLOW | OFlag::O_CLOEXEC | (flags & OFlag::O_DIRECTORY);
         Ok(hand(fcntl::open(path, own_flags, Mode::empty())?, flags))
+    }
+
+    /// It is removed at once, and the C library lists a removed folder as empty.
+    fn empty_folder(&self) -> Result<OwnedFd, Errno> {
+        let own = self.files.own_folders.first().ok_or(Errno::EACCES)?;
+        let folder = tempfile::tempdir_in(own).map_err(errno_of)?;
+        Ok(File::open(folder.path()).map_err(errno_of)?.into())
     }
 
     /// Where nothing is, nothing was blocked.

@@ -8,7 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use nix::errno::Errno;
-use nix::fcntl::{AT_FDCWD, OFlag, OpenHow, ResolveFlag, openat2, readlink};
+use nix::fcntl::readlink;
 
 use super::Caller;
 use crate::base::paths;
@@ -73,7 +73,7 @@ impl Caller {
         let follows = spelling.follows_last_link || bytes.ends_with(b"/") || bytes.ends_with(b"/.");
         if root.as_os_str() == "/" {
             let joined = start.join(path);
-            if has_no_links(&joined, follows) {
+            if paths::has_no_links(&joined, follows) {
                 return Ok(Some(paths::clean(&joined)));
             }
         }
@@ -136,23 +136,6 @@ impl Caller {
             return self.thread.to_string().into();
         }
         name.into()
-    }
-}
-
-/// One call to the kernel settles the usual path. Where the lookup fails for another reason before it meets a link,
-/// the caller's own will too.
-fn has_no_links(path: &Path, follows: bool) -> bool {
-    // Asking for a folder spares us a descriptor to close, wherever there is a file.
-    let mut flags = OFlag::O_PATH | OFlag::O_DIRECTORY | OFlag::O_CLOEXEC;
-    flags.set(OFlag::O_NOFOLLOW, !follows);
-    let how = OpenHow::new()
-        .flags(flags)
-        .resolve(ResolveFlag::RESOLVE_NO_SYMLINKS);
-    match openat2(AT_FDCWD, path, how) {
-        Ok(_) => true,
-        // From a deleted folder, `..` leads on.
-        Err(Errno::ENOENT | Errno::ENOTDIR) => !path.iter().any(|name| name == ".."),
-        Err(_) => false,
     }
 }
 

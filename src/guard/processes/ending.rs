@@ -16,6 +16,8 @@ use crate::guard::report::program_of;
 const TO_END_UNASKED: Duration = Duration::from_millis(300);
 /// A server that is asked first can remove its sockets and lock files.
 const TO_END_WHEN_ASKED: Duration = Duration::from_millis(500);
+/// A process that waits for a dead disk ends only when that answers.
+const TO_GIVE_UP: Duration = Duration::from_secs(10);
 const LOOK_EVERY: Duration = Duration::from_millis(2);
 
 /// Collects the orphans that end meanwhile.
@@ -41,11 +43,12 @@ pub fn end_leftovers(family: Family) -> Vec<String> {
         .collect();
     let mut patience = TO_END_WHEN_ASKED;
     let mut signal = Signal::SIGTERM;
+    let started = Instant::now();
     loop {
         for process in family.living() {
             let _ = kill(Pid::from_raw(process.id), signal);
         }
-        if all_end_within(family, patience) {
+        if all_end_within(family, patience) || started.elapsed() > TO_GIVE_UP {
             return names;
         }
         // One of them may have started another meanwhile.

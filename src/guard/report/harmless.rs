@@ -59,6 +59,38 @@ static PROBES: &[Probe] = &[
         programs: BUNDLERS,
         is_it: lists_above_project,
     },
+    // So do bundlers and watchers that run in Node. A test could be listing the home, so that is reported.
+    Probe {
+        programs: &["node"],
+        is_it: |blocked, places| {
+            let is_home = places.homes.iter().any(|home| home == blocked.path());
+            lists_above_project(blocked, places) && !is_home
+        },
+    },
+    // GnuPG would like its sockets in the login session's folder, and puts them in its own home instead.
+    Probe {
+        programs: &[
+            "gpg",
+            "gpg2",
+            "gpgsm",
+            "gpgconf",
+            "gpg-agent",
+            "gpg-connect-agent",
+            "dirmngr",
+            "keyboxd",
+            "scdaemon",
+        ],
+        is_it: |blocked, _| {
+            let is_for_sockets = blocked
+                .path()
+                .ancestors()
+                .take(2)
+                .any(|it| it.ends_with("gnupg"));
+            blocked.cause == Cause::Outside
+                && blocked.path().starts_with("/run/user")
+                && is_for_sockets
+        },
+    },
     // Whoever makes a hard link copies the file when told `EXDEV`, as `git clone` and pnpm do.
     Probe {
         programs: &[],
@@ -69,13 +101,15 @@ static PROBES: &[Probe] = &[
         programs: &[],
         is_it: |blocked, _| blocked.action == Action::Connect && looks_up_hosts(blocked.path()),
     },
-    // Chromium looks for updates and accounts, for a route to the internet, and for the system's bus.
+    // Chromium looks for updates and accounts, for a route to the internet, and for the system's bus. In its own
+    // sandbox it is process 1, and takes the machine's first process for itself.
     Probe {
         programs: CHROMIUM,
         is_it: |blocked, _| match blocked.cause {
             Cause::Lookup => CHROMIUM_SERVICES
                 .iter()
                 .any(|it| format!(".{}", blocked.target).ends_with(&format!(".{it}"))),
+            Cause::Outside => blocked.target == "/proc/1/oom_score_adj",
             Cause::Remote => blocked.target == CHROMIUM_ROUTE_PROBE,
             Cause::ForeignServer => blocked.path().ends_with("dbus/system_bus_socket"),
             _ => false,
@@ -106,10 +140,12 @@ mod tests {
     #[test]
     fn a_probe_is_harmless_only_from_its_program() {
         let places = Landmarks {
-            project: "/home/dev/app".into(),
+            project: "/home/dev/code/app".into(),
+            homes: vec!["/home/dev".into()],
             ..Landmarks::default()
         };
         let lock = Blocked::write("/home/dev/app/.git/index.lock".as_ref(), Cause::Repository);
+        let sockets = Blocked::write("/run/user/1/gnupg/d.a".as_ref(), Cause::Outside);
         let listing = |path: &str| Blocked::read(path.as_ref(), Cause::Private);
         let lookup = |name: &str| Blocked::connect(name.into(), Cause::Lookup);
         for (program, blocked, expected) in [
@@ -118,6 +154,10 @@ mod tests {
             ("git difftool", lock, false),
             ("esbuild", listing("/home/dev"), true),
             ("esbuild", listing("/home/dev/.ssh"), false),
+            ("node", listing("/home/dev/code"), true),
+            ("node", listing("/home/dev"), false),
+            ("gpg", sockets.clone(), true),
+            ("mkdir", sockets, false),
             ("ls", listing("/home/dev"), false),
             ("chromium", lookup("accounts.google.com"), true),
             ("chromium", lookup("notgoogle.com"), false),

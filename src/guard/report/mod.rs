@@ -17,7 +17,7 @@ use labels::{Label, Labels};
 
 pub use blocked::{Action, Blocked, Cause};
 pub use json::JsonFile;
-pub use program::program_of;
+pub use program::{is_yarn, program_of};
 
 /// Bounds the memory. What comes after that is only counted.
 const MOST_ENTRIES: usize = 1000;

@@ -24,6 +24,12 @@ pub fn program_of(process: i32) -> String {
     name_from(&arguments_of(process))
 }
 
+pub fn is_yarn(process: i32) -> bool {
+    let script = arguments_of(process).into_iter().nth(1).unwrap_or_default();
+    let name = file_name(script.as_ref());
+    matches!(&*name, "yarn" | "yarnpkg" | "yarn.js") || name.starts_with("yarn-1.")
+}
+
 /// The test file on the command line of the process, or of the nearest one above it that names any.
 pub fn test_file_of(thread: i32) -> Option<String> {
     let supervisor = std::process::id() as i32;
