@@ -102,6 +102,16 @@ guardTest("so does Ctrl-C on a terminal", async (t) => {
   assert.deepEqual([await running.ended, running.output.match(/interrupted/g).length], [42, 1]);
 });
 
+guardTest("a runner that reads Ctrl-Z itself suspends the whole job, and goes on after fg", async (t) => {
+  const runner = `for (const pid of [process.ppid, process.pid]) process.kill(pid, "SIGTSTP"); console.log("went on");`;
+  const job = `set -m; ${GUARD} node subject.cjs; echo "suspended $?"; fg`;
+  const machine = new Machine(t, { files: { "subject.cjs": runner, "job.sh": job } });
+  const running = machine.start(onTerminal, { env: { COMMAND: "bash job.sh" } });
+  assert.equal(await running.ended, 0, running.output);
+  assert.match(running.output, /suspended 148.*went on/s);
+  assert.doesNotMatch(running.output, /blocked/);
+});
+
 guardTest("two runs at once keep to themselves", async (t) => {
   const machine = new Machine(t);
   const first = machine.start(inGuard('touch own $TMPDIR/own; echo "at $TMPDIR $$ ."; read go; rm own $TMPDIR/own'));

@@ -1,15 +1,17 @@
 //! Waits for the command, and then ends all that it left running.
 
+use std::fs::File;
+use std::os::fd::AsRawFd;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
 use nix::errno::Errno;
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
+use nix::sys::signal::{Signal, kill, killpg};
+use nix::unistd::{Pid, getpgrp};
 
-use super::Family;
+use super::{Family, Process};
 use crate::guard::report::program_of;
 
 /// Helpers such as esbuild's end by themselves once their pipe is closed.
@@ -23,11 +25,28 @@ const LOOK_EVERY: Duration = Duration::from_millis(2);
 /// Collects the orphans that end meanwhile.
 pub fn wait_for(command: u32) -> io::Result<ExitStatus> {
     loop {
-        match collect(0) {
-            Ok((id, status)) if id == command as i32 => return Ok(status),
+        match collect(libc::WUNTRACED) {
+            Ok((id, status)) if id == command as i32 => match status.stopped_signal() {
+                Some(libc::SIGTSTP) => suspend_job(id),
+                Some(_) => {}
+                None => return Ok(status),
+            },
             Ok(_) | Err(Errno::EINTR) => {}
             Err(errno) => return Err(errno.into()),
         }
+    }
+}
+
+/// The shell takes the terminal back only once the whole job has stopped, as it does when the terminal reads Ctrl-Z.
+fn suspend_job(command: i32) {
+    let Ok(terminal) = File::open("/dev/tty") else {
+        return;
+    };
+    // SAFETY: the call takes an integer only.
+    let foreground = unsafe { libc::tcgetpgrp(terminal.as_raw_fd()) };
+    // If we were stopped along with the command, we hear of it only now that both run again.
+    if foreground == getpgrp().as_raw() && Process::read(command).is_some_and(|it| it.is_stopped) {
+        let _ = killpg(getpgrp(), Signal::SIGTSTP);
     }
 }
 

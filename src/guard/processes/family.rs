@@ -11,6 +11,7 @@ pub struct Process {
     pub parent: i32,
     pub group: i32,
     pub is_zombie: bool,
+    pub is_stopped: bool,
     /// It lives in a namespace that numbers processes in its own way.
     pub has_other_numbers: bool,
     filters: i32,
@@ -33,6 +34,7 @@ impl Process {
             group: number("NSpgid:")?,
             // The first thread can end before the others.
             is_zombie: field("State:")?.starts_with(['Z', 'X']) && number("Threads:")? <= 1,
+            is_stopped: field("State:")?.starts_with('T'),
             has_other_numbers: field("NStgid:")?.contains('\t'),
             filters: number("Seccomp_filters:")?,
         })

@@ -1,11 +1,8 @@
 //! Signals reach only the run's own processes.
 
 use std::fs;
-use std::os::fd::AsRawFd;
 
 use nix::errno::Errno;
-use nix::sys::signal::{Signal, killpg};
-use nix::unistd::getpgrp;
 
 use super::{Family, Process};
 use crate::guard::calls::operation::Recipient;
@@ -50,7 +47,8 @@ pub fn decide_signal(
         return Ok(Answer::Proceed);
     }
     let is_for_supervisor = others.iter().any(|process| process.id == family.supervisor);
-    if is_for_supervisor && number == Some(libc::SIGTSTP) && suspend_job() {
+    // A runner that reads Ctrl-Z itself stops its parent and then itself. `wait_for` acts on the second.
+    if own.is_empty() && is_for_supervisor && number == Some(libc::SIGTSTP) {
         return Ok(Answer::Return(0));
     }
     // On a terminal, `kill 0` would reach the supervisor and the npm that started it. That is not the run's mistake.
@@ -84,14 +82,4 @@ fn behind(caller: Caller, descriptor: i32) -> Result<i32, Errno> {
         .lines()
         .find_map(|line| line.strip_prefix("Pid:")?.trim().parse().ok());
     id.ok_or(Errno::EBADF)
-}
-
-/// A runner that reads the keyboard itself passes Ctrl-Z on to its parent. This does what the key would have done.
-fn suspend_job() -> bool {
-    let Ok(terminal) = fs::File::open("/dev/tty") else {
-        return false;
-    };
-    // SAFETY: the call takes an integer only.
-    let foreground = unsafe { libc::tcgetpgrp(terminal.as_raw_fd()) };
-    foreground == getpgrp().as_raw() && killpg(getpgrp(), Signal::SIGTSTP).is_ok()
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use crate::base::env::Snapshot;
 use crate::base::error::Result;
 use crate::base::paths::children;
-use crate::base::throwaway::GUARD_NAME_LENGTH;
+use crate::base::throwaway::{GUARD_NAME_LENGTH, keeps_homes};
 use crate::home::{self, Folder};
 
 pub struct Scratch {
@@ -23,13 +23,10 @@ impl Scratch {
         let mut hasher = DefaultHasher::new();
         project.hash(&mut hasher);
         let name = format!("{:016x}", hasher.finish());
-        let keeps_homes = env
-            .get("STRICTTEST_KEEP_HOME")
-            .is_some_and(|keep| keep == "1");
         let named = Folder::create_named(temporary_directory, &name[..GUARD_NAME_LENGTH])?;
-        let shelved_as = named.as_ref().filter(|_| !keeps_homes).map(|_| name);
+        let shelved_as = named.as_ref().filter(|_| !keeps_homes(env)).map(|_| name);
         let mut folder = named.map_or_else(|| Folder::create(temporary_directory, "guard"), Ok)?;
-        if keeps_homes {
+        if keeps_homes(env) {
             folder.keep()?;
         }
         if let Some(name) = &shelved_as
