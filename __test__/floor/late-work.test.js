@@ -183,6 +183,13 @@ test("exit handlers run on a floor once any test had one", (t) => {
   });
 });
 
+test("also when the suite has since named a temporary directory that is gone", (t) => {
+  new Machine(t).passes(({ env, isolated, real, wipe }) => {
+    isolated(() => process.on("exit", wipe));
+    env.TMPDIR = env.TEMP = `${real.tmp}/gone`;
+  });
+});
+
 test("without any floor they are left alone", (t) => {
   new Machine(t).passes(({ assert, env, real }) => process.on("exit", () => assert.equal(env.HOME, real.home)));
 });

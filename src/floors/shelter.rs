@@ -167,10 +167,12 @@ impl Shelter {
     }
 
     fn own_home(&mut self, facts: &Facts, env: &Snapshot) -> Result<&Home> {
+        let furnish = |env| Home::furnished(&facts.temporary_directory(env), true);
         // Late work may have deleted it.
         let home = match self.home.take().filter(|home| home.path().is_dir()) {
             Some(home) => home,
-            None => Home::furnished(&facts.temporary_directory(env), true)?,
+            // By now the suite may have removed a temporary directory of its own.
+            None => furnish(env).or_else(|_| furnish(&facts.inherited))?,
         };
         Ok(self.home.insert(home))
     }
