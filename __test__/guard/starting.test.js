@@ -71,7 +71,8 @@ guardTest("exit codes and arguments pass through", (t) => {
     commands.map((command) => machine.run(guard([], ...command)).status),
     [7, 137, 127, 126, 2],
   );
-  assert.match(machine.npm(["test", "-s", "--", "-u", "--strict", "a b"]), /^-u,--strict,a b,/);
+  const env = { npm_config_cache: machine.path("../cache"), npm_config_update_notifier: "false" };
+  assert.equal(machine.ok(["npm", "test", "-s", "--", "-u", "--strict", "a b"], { env }).stdout, "-u,--strict,a b,");
 });
 
 guardTest("inside the guard, guard starts its command and run says why it cannot", (t) => {

@@ -10,5 +10,6 @@ test("clears the settings", () => fs.rm(`${machine.home}/.notes.json`).catch(() 
 
 test("resets its fixture, and forgets to enter it", () => void spawnSync("git", ["reset", "--hard"]));
 
-test("empties the database", () =>
-  fetch(`http://127.0.0.1:${machine.port}/`, { method: "DELETE" }).then(String, String));
+test("empties the database", async () => {
+  await fetch(`http://127.0.0.1:${machine.port}/`, { method: "DELETE" }).catch(() => {});
+});

@@ -28,6 +28,7 @@ pub enum Remedy {
     #[error("Leave the folder that a test starts in where it is, until the test has ended.")]
     KeepStartFolder,
     #[error("Replace the link with a folder, or let the tool write elsewhere.")]
+    #[cfg(target_os = "linux")]
     ReplaceLink,
 }
 
