@@ -25,7 +25,7 @@ async function liveWorker() {
   return worker;
 }
 
-table("One test's floor", "By hand", "stricttest", "Speed");
+table("Wide cases", "By hand", "stricttest", "Speed");
 const [bare, byHand, ours] = interleave(5, ...["none", "./by-hand.js", "stricttest"].map(manyWorkers));
 compare("16 workers at once, tests of no length", byHand - bare, ours - bare);
 race("a test of 1 ms, 1,000 variables", { count: 500, length: 1000, env: shell(1000) });
