@@ -1,6 +1,8 @@
 #!/bin/sh
 # What each platform must pass with the addon that is built already, before that addon is published.
 set -eu
+# With this set, a test that needs bubblewrap or the guard fails where it would be skipped. .ci/run insists on those.
+unset CI
 
 npm run test:portable
 node dist/cli.cjs run --no-sandbox -- node --test examples/node.test.js
