@@ -28,8 +28,8 @@ test("a hook that runs before can isolate, and one that runs after names the fix
       test("isolates too", (t) => stricttest.isolate(t));`,
   });
   works.machine.ok(works.command());
-  for (const hook of ["afterEach", "after.always"]) {
-    const body = `test("passes", () => {}); ava.${hook}((t) => stricttest.isolate(t));`;
+  for (const hook of ["afterEach(", 'afterEach("tidies up", ', "after.always("]) {
+    const body = `test("passes", () => {}); ava.${hook}(t) => stricttest.isolate(t));`;
     const { machine, command } = suiteFor(t, "ava", { a: body });
     assert.match(machine.run(command()).output, /This hook of ava.*cleanupScope/s, hook);
   }

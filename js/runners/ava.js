@@ -11,7 +11,38 @@ import { avaModule, avaOptions, isAva } from "./ava-state.js";
 const named = (name) => ({ name, prefixOfInner: `${name} ─ `, file: avaOptions()?.file, isOnlyFile: true });
 
 /**
- * @param {{ title?: unknown, passed?: unknown, teardown?: unknown }} t
+ * @param {string} path
+ * @returns {any} The prototype of the class that this module of ava exports, if it still does.
+ */
+function prototypeIn(path) {
+  try {
+    return avaModule(path).default.prototype;
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * The `t` of an `afterEach` looks like a test's. Its `teardown` does not throw, but notes an error for later.
+ * @param {(cleanup: () => void) => void} teardown
+ * @returns {boolean}
+ */
+function refusesTeardown(teardown) {
+  const test = prototypeIn("../test.js");
+  const saveFirstError = test?.saveFirstError;
+  if (!saveFirstError) return false;
+  let isRefused = false;
+  test.saveFirstError = () => (isRefused = true);
+  try {
+    teardown(() => {});
+  } finally {
+    test.saveFirstError = saveFirstError;
+  }
+  return isRefused;
+}
+
+/**
+ * @param {{ title?: unknown, passed?: unknown, teardown?: (cleanup: () => void) => void }} t
  * @returns {import("../types.js").Running | undefined}
  */
 export function describeAvaTest(t) {
@@ -22,8 +53,7 @@ export function describeAvaTest(t) {
     const name = /^beforeEach \w+ for (.*)/s.exec(t.title)?.[1];
     return { test: name === undefined ? {} : { ...named(name), prefixOfInner: name }, outcome };
   }
-  // In any other hook `t.teardown` does not throw, but fails the hook later.
-  if (typeof t.passed !== "boolean" || /^afterEach(\.always)? \w+ for /.test(t.title)) throw errors.avaHook();
+  if (refusesTeardown(t.teardown)) throw errors.avaHook();
   return { test: named(t.title), outcome };
 }
 
@@ -33,13 +63,8 @@ export function describeAvaTest(t) {
  * @returns {void}
  */
 export function reportAvaTests() {
-  let runner;
-  try {
-    runner = avaModule("../runner.js").default.prototype;
-  } catch {
-    return;
-  }
-  const { runTest } = runner;
+  const runner = prototypeIn("../runner.js");
+  const runTest = runner?.runTest;
   if (typeof runTest !== "function") return;
   runner.runTest = async function (/** @type {{ title: string }} */ task, /** @type {unknown[]} */ ...rest) {
     const end = startTest(named(task.title));
