@@ -98,3 +98,14 @@ test("a cleanup scope whose release is registered inside a hook lasts as long as
     },
   );
 });
+
+test("a helper's own { after } and the test's t can both have a floor, in either order", (t) => {
+  const { stderr } = new Machine(t).passes(({ assert, env, isolate, real, test }) => {
+    const wrap = (t) => ({ after: (cleanup) => t.after(cleanup) });
+    test("t first", (t) => (isolate(t), isolate(wrap(t))));
+    test("t last", (t) => (isolate(wrap(t)), isolate(t)));
+    test("two helpers", (t) => (isolate(wrap(t)), isolate(wrap(t))));
+    test("restored", () => assert.equal(env.HOME, real.home));
+  });
+  assert.equal(stderr, "");
+});

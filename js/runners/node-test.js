@@ -22,12 +22,14 @@ export { strayHook } from "./node-test-internals.js";
 const ENDED = ["testCodeFailure", "subtestsFailed", "hookFailed", "expectedFailure", "callbackAndPromisePresent"];
 /** After these the signal aborts first, the hooks run afterwards, and the test's code goes on. */
 const GIVEN_UP = ["testTimeoutFailure", "cancelledByParent", "testAborted", "uncaughtException", "unhandledRejection"];
-/** Two floors of one test would otherwise make way for each other without end. */
+/** Two copies of this package would otherwise make way for each other without end. */
 const MOST_ROUNDS = 10;
 const ROOT = "<root>";
 
 /** @type {WeakSet<Context>} */
 const followed = perThread("node-test", () => new WeakSet());
+/** @type {WeakMap<Context, number[]>} Innermost first. A helper's own `{ after }` gives a test a second floor. */
+const floors = perThread("node-test-floors", () => new WeakMap());
 
 /**
  * @param {any} t
@@ -88,13 +90,21 @@ export function claimContext(t) {
  */
 function releaseLast(t, id) {
   if (t.signal.aborted) releaseOnAbort(t, id);
-  t.signal.addEventListener("abort", () => releaseOnAbort(t, id));
+  const isArranged = floors.has(t);
+  floors.set(
+    t,
+    [...(floors.get(t) ?? []), id].toSorted((a, b) => b - a),
+  );
+  if (isArranged) return;
+  const ids = () => floors.get(t) ?? [];
+  t.signal.addEventListener("abort", () => ids().forEach((each) => releaseOnAbort(t, each)));
   t.beforeEach(follow);
   // A hook releases where no abort will follow, and where the release is going to fail, since only a hook can still
   // fail the test.
   t.after(() => {
     afterTheOthers(t, MOST_ROUNDS, () => {
-      if (t.signal.aborted || t.fullName === ROOT || native.releaseWouldFail(id)) release(id, outcomeOf(t));
+      const isNow = t.signal.aborted || t.fullName === ROOT || native.releaseWouldFail(ids()[0]);
+      if (isNow) ids().forEach((each) => release(each, outcomeOf(t)));
     });
   });
 }
