@@ -1,7 +1,7 @@
 // A test may arm a handler that runs at exit, long after its floor is gone.
 import { report } from "./errors.js";
 import { host } from "./host.js";
-import { native, perThread, realProcess } from "./thread.js";
+import { native, nextId, perThread, realProcess } from "./thread.js";
 
 /** @typedef {((...args: any[]) => unknown) & { listener?: Function }} Listener */
 
@@ -11,7 +11,10 @@ const events = /** @type {import("node:events").EventEmitter} */ (realProcess);
 const state = perThread("exit-handlers", () => ({
   /** @type {Set<Function> | undefined} While `chdir(t)` is in force: the handlers that are not its test's. */
   others: undefined,
+  /** @type {{ folder: string, since: number } | undefined} Where the process was before one of its test's ran. */
+  away: undefined,
   prepare() {
+    comeBack();
     // Signal-exit, which many tools use, runs its handlers from an `emit` of its own.
     const isAlone = EVENTS.every((event) => events.rawListeners(event).every((each) => each === state.prepare));
     if (isAlone && !Object.hasOwn(realProcess, "emit")) return;
@@ -46,6 +49,16 @@ export function noteExitHandlers() {
 }
 
 /**
+ * A handler for `beforeExit` may start work, and then that event comes again.
+ * @returns {void}
+ */
+function comeBack() {
+  if (!state.away || host.pendingWork(state.away.since).length > 0) return;
+  host.chdir(state.away.folder);
+  state.away = undefined;
+}
+
+/**
  * @param {Listener} handler
  * @returns {Listener}
  */
@@ -53,8 +66,9 @@ function inEmptyFolder(handler) {
   /** @type {Listener} */
   const confined = (...args) => {
     const folder = native.enterEmptyFolder(host);
+    if (folder !== null) state.away ??= { folder, since: nextId() };
     const result = handler.apply(realProcess, args);
-    if (folder !== null) host.chdir(folder);
+    if (!realProcess.getBuiltinModule("util/types").isPromise(result)) comeBack();
     return result;
   };
   // As for `once`: `process.off` finds the wrapper by this.

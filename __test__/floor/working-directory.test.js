@@ -90,6 +90,25 @@ test("an exit handler that was added under chdir runs in an empty folder, and no
   assert.equal(stdout, "first false\nbefore true\nunder false\nafter true\n");
 });
 
+test("so does the work that a handler for beforeExit starts", (t) => {
+  for (const data of ["promise", "timer"]) {
+    const { stdout } = checkout(t).passes(
+      ({ chdir, data, fs, scoped }) => {
+        const tidy = () => fs.rmSync("src", { recursive: true, force: true });
+        scoped((t) => {
+          chdir(t, "fixture");
+          process.once("beforeExit", () =>
+            data === "timer" ? void setTimeout(tidy, 1) : Promise.resolve().then(tidy),
+          );
+        });
+        process.on("exit", () => console.log(fs.existsSync("src")));
+      },
+      { data },
+    );
+    assert.equal(stdout, "true\n");
+  }
+});
+
 test("a mocked process.chdir does not make chdir a no-op", (t) => {
   checkout(t).passes(({ assert, chdir, fs, real, test }) => {
     test("mocks", (t) => {
