@@ -5,6 +5,9 @@ import { variablesOf, vitestWorker } from "./runners/vitest-state.js";
 import { isFirstLoad, native, perThread, realProcess, thread } from "./thread.js";
 import { pendingWork } from "./work/watch.js";
 
+/** @type {import("./types.js").Work} */
+const IMPORT = { kind: "fileOperation", place: "an import" };
+
 const unmockedChdir = perThread("chdir", () => realProcess.chdir);
 
 /**
@@ -31,7 +34,11 @@ function chdir(folder) {
 /** @type {import("./types.js").Host} */
 export const host = {
   environments,
-  pendingWork,
+  pendingWork(since) {
+    // Vitest fetches a module over a channel that is older than any test.
+    const isImporting = Boolean(vitestWorker()?.resolvingModules?.size);
+    return [...pendingWork(since), ...(isImporting ? [IMPORT] : [])];
+  },
   chdir,
   parseEnv: (text) => realProcess.getBuiltinModule("util").parseEnv(text),
   startup() {

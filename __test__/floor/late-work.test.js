@@ -12,7 +12,9 @@ const LEFTOVERS = {
   worker: "a worker thread",
   watcher: "a file watcher",
   "file operations": "a file operation",
-  hashes: "a call of node:crypto",
+  "closing streams": "a file operation",
+  hashes: "a call of node:crypto or node:zlib",
+  compression: "a call of node:crypto or node:zlib",
   immediates: "a timer",
 };
 for (const [kind, what] of Object.entries(LEFTOVERS)) {
@@ -21,6 +23,7 @@ for (const [kind, what] of Object.entries(LEFTOVERS)) {
       async ({ assert, childProcess, data, env, fs, gate, isolate, os, real, test, wipe }) => {
         const { Worker } = await import("node:worker_threads");
         const { pbkdf2 } = await import("node:crypto");
+        const { gzip } = await import("node:zlib");
         const hasRun = gate();
         let mayGoOn = false;
         let nudge;
@@ -44,6 +47,12 @@ for (const [kind, what] of Object.entries(LEFTOVERS)) {
           },
           "file operations": () => repeat((next) => fs.promises.stat(".").then(next)),
           hashes: () => repeat((next) => pbkdf2("a", "b", 1, 8, "sha256", next)),
+          compression: () => repeat((next) => gzip("a", next)),
+          "closing streams": () =>
+            repeat((next) => {
+              const fd = fs.openSync("package.json");
+              fs.createReadStream("", { fd }).on("close", next).destroy();
+            }),
           immediates: () => repeat(setImmediate),
         };
         test("forgets", (t) => void (isolate(t), leave[data]()));
@@ -92,6 +101,20 @@ test("the notice says where the timer was set, whatever the suite does to stack 
   assert.match(stderr, /A test left a timer behind \(.*subject\.js:\d+\)/);
 });
 
+test("so does work that starts on the next tick, with any t", (t) => {
+  for (const data of ["tick", "stream"]) {
+    new Machine(t).passes(
+      ({ data, fs, isolate, isolated, test, wipe }) => {
+        const leave = () => void (data === "tick" ? process.nextTick(wipe) : fs.createWriteStream("log").end(wipe));
+        test("under its own t", (t) => (isolate(t), leave()));
+        test("lets it end", () => new Promise((resolve) => fs.readFile("package.json", resolve)));
+        test("under a scope", () => isolated(leave));
+      },
+      { data },
+    );
+  }
+});
+
 test("an older timer that ends does not hide a new one", (t) => {
   new Machine(t).passes(({ isolated, wipe }) => {
     const older = setTimeout(() => {}, 60_000);
@@ -121,6 +144,7 @@ test("a test that finished its work gets its environment back and hears nothing,
   const { stderr } = new Machine(t).passes(async (kit) => {
     const { assert, childProcess, cleanupScope, env, fs, isolate, real, sleep, test } = kit;
     const [http, { once }] = [await import("node:http"), await import("node:events")];
+    const zlib = await import("node:zlib");
     const works = [
       () => sleep(1),
       () => clearTimeout(setTimeout(() => {}, 60_000)),
@@ -128,6 +152,11 @@ test("a test that finished its work gets its environment back and hears nothing,
       () => fs.promises.readFile("package.json"),
       () => new Promise((resolve) => fs.readFile("package.json", resolve)),
       () => process.version.startsWith("v22.") || assert.throws(() => fs.stat("\0", () => {})),
+      () => once(fs.createReadStream("package.json").resume(), "end"),
+      () => once(fs.createWriteStream("written").end("a"), "finish"),
+      () => new Promise((resolve) => zlib.gzip("a", resolve)),
+      () => new Promise((resolve) => zlib.gunzip("not compressed", resolve)),
+      () => zlib.brotliCompressSync("a"),
       () => fs.watch(".").close(),
       () => once(childProcess.spawn(process.execPath, ["-e", ""]), "close"),
       () => once(childProcess.spawn("no-such-program", { stdio: "ignore" }), "error"),

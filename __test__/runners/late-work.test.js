@@ -90,3 +90,13 @@ test("jest: a test that passed may leave a connection open", (t) => {
   });
   assert.doesNotMatch(machine.ok(command()).output, /stricttest: /);
 });
+
+test("vitest: an import that is under way is late work, and a test's output is not", (t) => {
+  const body = `${WIPE}
+    let hasRun;
+    test("prints", (t) => (stricttest.isolate(t), console.log("a")));
+    test("imports", (t) => void (stricttest.isolate(t), (hasRun = import("./lazy.js").then(wipe))));
+    test("lets it go on", () => hasRun);`;
+  const { machine, command } = suiteFor(t, "vitest", { a: body }, { files: { "lazy.js": "" } });
+  assert.match(machine.ok(command()).output, /"imports" left a file operation behind \(an import\)/);
+});

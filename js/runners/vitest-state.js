@@ -20,6 +20,7 @@ import { realProcess } from "../thread.js";
  * @property {Task} [current]
  * @property {{ env?: object, root?: string, isolate?: boolean, pool?: string }} config
  * @property {string} [filepath]
+ * @property {Set<string>} [resolvingModules]
  * @property {object} [metaEnv] What `vi.stubEnv` writes to.
  * @property {(listener: () => void) => void} [onCleanup]
  */

@@ -1,5 +1,6 @@
 // The resources of `async_hooks` that can run a test's code later, and how to tell that one no longer will. Each
 // question is put so that a field that Node has renamed means "not over".
+import { realProcess } from "../thread.js";
 
 /**
  * @typedef {object} Sort
@@ -7,6 +8,7 @@
  * @property {(resource: any) => boolean} isOver
  * @property {boolean} [endsWithCallback]
  * @property {boolean} [canBeDeadline]
+ * @property {boolean} [isTick] A runner that goes from promise to promise releases before `process.nextTick` has run.
  */
 
 const never = () => false;
@@ -55,6 +57,12 @@ const SOCKET = { kind: "socket", isOver: isClosed };
 const WATCHER = { kind: "watcher", isOver: isClosed };
 /** @type {Sort} A synchronous call has no callback. */
 const COMPUTATION = { kind: "computation", isOver: (job) => !job.ondone, endsWithCallback: true };
+/** @type {Sort} It holds its input only while it works on it, or has failed. */
+const COMPRESSION = { kind: "computation", isOver: (handle) => !handle.buffer || isClosed(handle) };
+/** @type {Sort} */
+const TICK = { kind: "timer", isOver: never, endsWithCallback: true, isTick: true };
+/** @type {Sort} */
+const OPENING_STREAM = { ...TICK, kind: "fileOperation" };
 
 /** @type {Map<string, Sort>} */
 const SORTS = new Map([
@@ -68,6 +76,7 @@ const SORTS = new Map([
   // One that could not be started has no process id.
   ["PROCESSWRAP", { kind: "child", isOver: (child) => !child.hasRef() || !child.pid, endsWithCallback: true }],
   ["WORKER", { kind: "worker", isOver: (worker) => !worker.hasRef(), endsWithCallback: true }],
+  ["ZLIB", COMPRESSION],
   ["GETADDRINFOREQWRAP", LOOKUP],
   ["TCPWRAP", SOCKET],
   ["TCPSERVERWRAP", SOCKET],
@@ -77,9 +86,31 @@ const SORTS = new Map([
 ]);
 
 /**
- * @param {string} type
+ * Runs no getter and no trap of the test's, since an error in a hook of `async_hooks` ends the process.
+ * @param {any} value
+ * @returns {boolean}
+ */
+function isStream(value) {
+  if (Object(value) !== value || realProcess.getBuiltinModule("util/types").isProxy(value)) return false;
+  return Object.hasOwn(value, "_readableState") || Object.hasOwn(value, "_writableState");
+}
+
+/**
+ * Streams use ticks all the time, also to tidy up after a test has had its result. A file stream opens its file in one.
+ * @param {{ callback?: Function, args?: any[] }} tick
  * @returns {Sort | undefined}
  */
-export function sortOf(type) {
+function sortOfTick({ callback, args }) {
+  if (callback?.name === "constructNT") return OPENING_STREAM;
+  return args?.some(isStream) ? undefined : TICK;
+}
+
+/**
+ * @param {string} type
+ * @param {object} resource
+ * @returns {Sort | undefined}
+ */
+export function sortOf(type, resource) {
+  if (type === "TickObject") return sortOfTick(resource);
   return SORTS.get(type) ?? (/^[A-Z0-9]+REQUEST$/.test(type) && !type.startsWith("HTTP") ? COMPUTATION : undefined);
 }

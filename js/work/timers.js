@@ -4,6 +4,7 @@ import { realGlobal } from "../thread.js";
 /**
  * @typedef {object} Origin
  * @property {boolean} isTests
+ * @property {boolean} [isIndirect] A function of Node or of a runner set it, perhaps for the test.
  * @property {string} [place]
  * @property {boolean} [isDeadline] The runner gives up on a test or a hook when it fires.
  */
@@ -13,7 +14,7 @@ import { realGlobal } from "../thread.js";
 /** Enough to get past Node's own frames, and four more. */
 const FRAMES = 10;
 /** `ext:` is Deno's. */
-const NODES_TIMERS = /^(node:(timers|internal\/(timers|async_hooks))|ext:)/;
+const NODES_TIMERS = /^(node:(timers|internal\/(timers|async_hooks|process\/task_queues))|ext:)/;
 
 /**
  * Where runners set timers for themselves, and the function that sets a time limit. `t.waitFor` and `vi.waitFor` run
@@ -32,6 +33,8 @@ const RUNNERS = [
   // Not a runner: `fetch` tidies up after a response. A request that is under way shows as its socket.
   { file: /^node:internal\/deps\/undici\// },
 ];
+
+const NODE_OR_RUNNER = /^node:|\/node_modules\/(@?vitest|@?jest(-\w+)*|mocha|ava|@tapjs|playwright(-core)?)\//;
 
 const RealError = realGlobal.Error;
 
@@ -78,7 +81,8 @@ function classify(trace) {
   const runner = RUNNERS.find(({ file, only = caller.name }) => file.test(caller.file) && only === caller.name);
   if (runner) return { isTests: false, isDeadline: frames.some(({ name }) => runner.deadline?.test(name)) };
   const own = frames.find(({ file }) => !file.startsWith("node:"));
-  return { isTests: true, place: own && `${own.file.replace(/^file:\/\//, "")}:${own.line}` };
+  const place = own && `${own.file.replace(/^file:\/\//, "")}:${own.line}`;
+  return { isTests: true, isIndirect: NODE_OR_RUNNER.test(caller.file), place };
 }
 
 /**

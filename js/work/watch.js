@@ -1,6 +1,7 @@
 // Follows the timers, file operations, children and sockets of this thread by identity. Counts would not do: the
 // runner has timers of its own, and one that ends hides one that begins.
 import { hasLoaded, perThread, realProcess, thread } from "../thread.js";
+import { closingStream } from "./file-streams.js";
 import { sortOf } from "./sorts.js";
 import { originOf, traceTimer } from "./timers.js";
 
@@ -10,6 +11,7 @@ import { originOf, traceTimer } from "./timers.js";
  * @property {any} resource
  * @property {number} after The last test or floor that had begun.
  * @property {import("./timers.js").Trace} [trace]
+ * @property {import("./file-streams.js").Stream} [closes]
  */
 
 const FEWEST_TO_PRUNE = 256;
@@ -45,12 +47,13 @@ function init(asyncId, type, _trigger, resource) {
     state.onNodeTest?.();
     return;
   }
-  const sort = sortOf(type);
+  const sort = sortOf(type, resource);
   if (!sort) return;
   if (sort.kind === "worker") state.hasStartedWorker = true;
   if (state.started.size >= state.pruneAt) prune();
   const trace = sort.kind === "timer" ? traceTimer(init) : undefined;
-  state.started.set(asyncId, { sort, resource, after: thread.lastId, trace });
+  const closes = sort.kind === "fileOperation" ? closingStream() : undefined;
+  state.started.set(asyncId, { sort, resource, after: thread.lastId, trace, closes });
 }
 
 /**
@@ -117,13 +120,16 @@ const hasFileOperation = () => realProcess.getActiveResourcesInfo().some((name) 
  * @param {Started} work One that is not over.
  * @returns {import("../types.js").Work | undefined} Nothing if it is not the test's, or keeps nothing waiting.
  */
-function describe({ sort, resource, trace }) {
-  if (sort.kind === "fileOperation" && !hasFileOperation()) return undefined;
+function describe({ sort, resource, trace, closes }) {
+  if (closes?.listenerCount("close") === 0) return undefined;
+  if (sort.kind === "fileOperation" && !sort.isTick && !hasFileOperation()) return undefined;
   if (!trace) return { kind: sort.kind };
-  if (!resource.hasRef()) return undefined;
+  if (!sort.isTick && !resource.hasRef()) return undefined;
   const isCaller = resource === realProcess.getBuiltinModule("async_hooks").executionAsyncResource();
   if (isCaller && !resource._repeat) return undefined;
-  const { isTests, place } = originOf(trace);
+  const { isTests, isIndirect, place } = originOf(trace);
+  // Those pass on a test's output and results in ticks.
+  if (sort.isTick && isIndirect) return undefined;
   return isTests ? { kind: sort.kind, place } : undefined;
 }
 

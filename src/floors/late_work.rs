@@ -81,7 +81,7 @@ fn leftover(since: Id, outcome: Outcome, host: &dyn Host) -> Result<Option<Lefto
             WorkKind::MissedDeadline => return Ok(Some(Leftover::GivenUp)),
             WorkKind::Timer => "a timer",
             WorkKind::FileOperation => "a file operation",
-            WorkKind::Computation => "a call of node:crypto",
+            WorkKind::Computation => "a call of node:crypto or node:zlib",
             WorkKind::Child => "a child process",
             WorkKind::Worker => "a worker thread",
             WorkKind::Watcher => "a file watcher",

@@ -1,0 +1,42 @@
+// A file stream closes its file just after `end` or `finish`, which is all that most code waits for. That last
+// operation can run no code of the test unless something listens for `close`, and only the stream knows that.
+import { hasLoaded, perThread, realProcess } from "../thread.js";
+
+/** @typedef {import("node:events").EventEmitter} Stream */
+
+const state = perThread("file-streams", () => ({
+  isWatching: false,
+  /** @type {Stream | undefined} */
+  closing: undefined,
+}));
+
+/**
+ * @param {{ _destroy(error: Error | null, done: () => void): void }} prototype
+ * @returns {void}
+ */
+function watchClosing(prototype) {
+  const destroy = prototype._destroy;
+  /** @this {Stream} */
+  prototype._destroy = function (error, done) {
+    state.closing = error ? undefined : this;
+    try {
+      destroy.call(this, error, done);
+    } finally {
+      state.closing = undefined;
+    }
+  };
+}
+
+/**
+ * Call it as each file operation begins.
+ * @returns {Stream | undefined} The stream that this operation closes, if it has not failed.
+ */
+export function closingStream() {
+  if (!state.isWatching && hasLoaded("internal/fs/streams")) {
+    state.isWatching = true;
+    const { ReadStream, WriteStream } = realProcess.getBuiltinModule("fs");
+    watchClosing(ReadStream.prototype);
+    watchClosing(WriteStream.prototype);
+  }
+  return state.closing;
+}
