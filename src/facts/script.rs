@@ -12,9 +12,14 @@ pub fn words(script: &str) -> Vec<String> {
 
 /// Any word of the form `NAME=value`, which covers `export`, `env` and `cross-env`, and each `set` of `cmd`.
 pub fn assignments(script: &str) -> Vec<(String, String)> {
-    let words = words(script);
-    // The splitter knows no operators, so `a&&B=1;` arrives whole.
-    let pieces = words.iter().flat_map(|word| word.split([';', '&']));
+    let outer = words(script);
+    // A word may be a command itself, as for `sh -c` or `concurrently`.
+    let inner = outer.iter().flat_map(|word| words(word));
+    let words: Vec<_> = outer.iter().cloned().chain(inner).collect();
+    // The splitter knows no operators, so `a&&(B=1;` arrives whole.
+    let pieces = words
+        .iter()
+        .flat_map(|word| word.split([';', '&', '|', '(']));
     let sets = script.split(['&', '|']).filter_map(argument_of_set);
     let mut found = Vec::new();
     for text in words.iter().map(String::as_str).chain(pieces).chain(sets) {
@@ -82,6 +87,10 @@ mod tests {
             ("A='a b;c' vitest", "a b;c"),
             ("export A=1; vitest", "1"),
             ("tsc&&A=1 vitest", "1"),
+            ("tsc||A=1 vitest", "1"),
+            ("(A=1 vitest)", "1"),
+            ("sh -c 'A=1 vitest'", "1"),
+            (r#"concurrently tsc "B=2 A='a b' vitest""#, "a b"),
             (r"A=a\ b vitest", "a b"),
             (r"cross-env A=C:\test\data vitest", r"C:\test\data"),
             ("set A=1 && vitest", "1 "),
