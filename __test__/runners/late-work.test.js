@@ -26,6 +26,25 @@ for (const [runner, ...flags] of [["vitest"], ["vitest", "--pool=vmThreads"], ["
   });
 }
 
+for (const runner of ["node:test", "vitest", "jest", "ava"]) {
+  test(`${runner}: a long chain of promises runs out before the release`, (t) => {
+    const opens = runner === "jest" ? "(scope = stricttest.cleanupScope())" : "t";
+    const { machine, command } = suiteFor(t, runner, {
+      a: `${WIPE}
+        let scope;
+        globalThis.afterEach?.(() => scope.release());
+        async function sibling() {
+          for (let step = 0; step < 1000; step++) await undefined;
+          wipe();
+          fs.writeFileSync("went-on", ".");
+        }
+        test("fails", (t) => (stricttest.isolate(${opens}), Promise.all([Promise.reject(new Error()), sibling()])));`,
+    });
+    machine.run(command());
+    assert.equal(machine.read("went-on"), ".");
+  });
+}
+
 // The test waits for nothing that can be seen, so only the runner knows that it is still running.
 const HOOKS = {
   "node:test": ['import { after as last, afterEach, beforeEach, it } from "node:test";', "{ timeout: 20 }, slow"],

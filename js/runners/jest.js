@@ -1,5 +1,6 @@
 // What jest-circus tells about the running test, through two globals.
 import { perThread } from "../thread.js";
+import { outlastPromises } from "../work/promises.js";
 
 /**
  * @typedef {object} Block
@@ -10,7 +11,7 @@ import { perThread } from "../thread.js";
  */
 
 /** @typedef {{ currentlyRunningTest: Block | null, rootDescribeBlock: { hooks: { fn: unknown }[] } }} CircusState */
-/** @typedef {(event: { name: string, test: Block }) => void} Handler */
+/** @typedef {(event: { name: string, test: Block }) => unknown} Handler Jest waits for its result. */
 
 const globals = /** @type {Record<symbol, any>} */ (globalThis);
 
@@ -21,6 +22,7 @@ const state = perThread("jest", () => {
   const handler = ({ name, test }) => {
     if (name === "test_start") succeeded.delete(test);
     if (name === "test_fn_success") succeeded.add(test);
+    return name === "test_fn_success" || name === "test_fn_failure" ? outlastPromises() : undefined;
   };
   return { succeeded, handler };
 });

@@ -6,6 +6,7 @@ import { runsAllNodeTests } from "../process-floor.js";
 import { startTest } from "../running-tests.js";
 import { apply, release } from "../test-floor.js";
 import { hasLoaded, native, perThread, realProcess } from "../thread.js";
+import { outlastPromises } from "../work/promises.js";
 import { nodeTestCount, onNodeTest } from "../work/watch.js";
 import { claimOf, endedClaim, knownClaim, remember } from "./handles.js";
 import * as internals from "./node-test-internals.js";
@@ -106,6 +107,7 @@ function releaseLast(t, id) {
       const isNow = t.signal.aborted || t.fullName === ROOT || native.releaseWouldFail(ids()[0]);
       if (isNow) ids().forEach((each) => release(each, outcomeOf(t)));
     });
+    return outlastPromises();
   });
 }
 

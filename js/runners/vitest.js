@@ -3,6 +3,7 @@
 import { errors } from "../errors.js";
 import { release } from "../test-floor.js";
 import { nextId, perThread } from "../thread.js";
+import { outlastPromises } from "../work/promises.js";
 import { endedClaim, remember } from "./handles.js";
 import { vitestUtilities, vitestWorker } from "./vitest-state.js";
 import { canSetStubsAside, setStubsAside } from "./vitest-stubs.js";
@@ -96,6 +97,8 @@ export function claimUnderVitest(t, register) {
   });
   const isTasks = task && (task.onFinished?.length ?? 0) > hooksBefore;
   if (isTasks && known) return known;
+  // These hooks run last in, first out.
+  if (isTasks) register(outlastPromises);
   return {
     test,
     arm() {
