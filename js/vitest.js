@@ -1,5 +1,5 @@
 // The process floor for vitest, listed in `setupFiles`.
-import { afterAll, beforeEach, expect } from "vitest";
+import { beforeAll, beforeEach, expect } from "vitest";
 
 import { isolatesEachTest, openProcessFloor } from "./process-floor.js";
 import { claimUnderVitest, describeTask, outcomeOf, pathTo } from "./runners/vitest.js";
@@ -19,5 +19,6 @@ beforeEach(({ task, onTestFinished }) => {
   }
 });
 
-// Vitest ends its workers without an `exit` event that could fail the run. Its hooks run last in, first out.
-afterAll(() => release());
+// Vitest ends its workers without an `exit` event that could fail the run. What a `beforeAll` returns runs
+// after every `afterAll`, whatever `sequence.hooks` says, and by default after what the file's own return.
+beforeAll(() => () => release());

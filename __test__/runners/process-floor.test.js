@@ -51,6 +51,17 @@ for (const [runner, hook] of [
   });
 }
 
+test("under vitest also after what a beforeAll returns, and with hooks in any order", (t) => {
+  for (const [hook, ...flags] of [["beforeAll(() => write)"], ["afterAll(write)", "--sequence.hooks=list"]]) {
+    const { machine, onProcessFloor } = suiteFor(t, "vitest", {
+      a: `import { afterAll, beforeAll } from "vitest";
+        const write = () => fs.writeFileSync(homedir() + "/from-the-hook", "");
+        test("passes", () => {}); ${hook};`,
+    });
+    assert.match(machine.run(onProcessFloor(...flags)).output, /wrote into the home.*from-the-hook/s, hook);
+  }
+});
+
 for (const runner of ["mocha", "ava"]) {
   test(`--import works for ${runner} too`, (t) => {
     const { machine, command } = suiteFor(t, runner, { a: BARE, culprit: WRITES });
