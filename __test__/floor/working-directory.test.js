@@ -13,6 +13,7 @@ function checkout(t, options) {
 
 test("chdir moves the working directory and PWD, for a path or a URL, until the test ends", (t) => {
   new Machine(t, { files: { "a b/file": "" } }).passes(({ assert, chdir, env, inChild, path, real, scoped }) => {
+    const { PWD } = env;
     for (const dir of ["a b", new URL("a b", import.meta.url)]) {
       scoped((t) => {
         chdir(t, dir);
@@ -21,7 +22,7 @@ test("chdir moves the working directory and PWD, for a path or a URL, until the 
           Array(3).fill(path.join(real.project, "a b")),
         );
       });
-      assert.deepEqual([process.cwd(), env.PWD], [real.project, undefined]);
+      assert.deepEqual([process.cwd(), env.PWD], [real.project, PWD]);
     }
     scoped((t) => assert.throws(() => chdir(t, "missing"), { code: "ERR_STRICTTEST_IO", path: "missing" }));
   });

@@ -56,7 +56,9 @@ test("a TypeScript loader works, also with `using`", (t) => {
     enum Colour { Red }
     { using t = cleanupScope(); isolate(t); console.log(Colour[0], process.env.HOME !== process.env.STRICTTEST_HOME); }
     console.log(process.env.HOME === process.env.STRICTTEST_HOME);`;
-  const machine = new Machine(t, { links: ["tsx"], files: { "a.ts": source } });
+  // Tsx asks for the user's name, which wine takes from this variable.
+  const config = { keep: ["WINEUSERNAME"] };
+  const machine = new Machine(t, { config, links: ["tsx"], files: { "a.ts": source } });
   assert.equal(machine.ok(["node", "--import=stricttest/register", "--import=tsx", "a.ts"]).stdout, "Red true\ntrue\n");
 });
 

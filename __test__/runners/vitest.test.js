@@ -50,7 +50,7 @@ for (const pool of ["forks", "threads", "vmThreads"]) {
       });
       it("a stub under the floor", () => {
         isolate(t);
-        vi.stubEnv("HOME", "/stub");
+        for (const name of ["HOME", "USERPROFILE"]) vi.stubEnv(name, "/stub");
         expect(homedir()).toBe("/stub");
       });
       it("brings no removed home out of it", () => {
