@@ -69,6 +69,19 @@ guardTest("a failure points to the variables that were withheld", (t) => {
   assert.equal(machine.run(inGuard("true")).stderr, "");
 });
 
+guardTest("a read through a link in the run's own folder is reported, however the link got there", (t) => {
+  const machine = new Machine(t);
+  for (const plant of [
+    `ln -s ${machine.home} $TMPDIR/link`,
+    "ln -s ../../../home $TMPDIR/link",
+    `ln -s ${machine.home} link; mv link $TMPDIR`,
+    `ln -s ${machine.home} ~/link; ln -P ~/link $TMPDIR`,
+  ]) {
+    const { targets } = reported(machine, inGuard(`${plant}; cd $TMPDIR; ! cat link/.myapp/data`));
+    assert.deepEqual(targets, [`read ${machine.home}/.myapp/data`], plant);
+  }
+});
+
 guardTest("a refused creation is reported, also where its folder is missing", (t) => {
   const machine = new Machine(t);
   const { targets } = reported(machine, inGuard("! touch ../home/.none/a; ! mkdir -p ../home/.other/a"));

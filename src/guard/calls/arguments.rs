@@ -99,6 +99,11 @@ pub fn create(entry: Spelling) -> Decoded {
     Ok(Operation::File(FileOperation::Create(entry)))
 }
 
+pub fn symlink(link: Spelling, call: &Call) -> Decoded {
+    let target = call.caller.text(call.arguments[0])?.into();
+    Ok(Operation::File(FileOperation::Symlink { link, target }))
+}
+
 pub fn remove(entry: Spelling) -> Decoded {
     Ok(Operation::File(FileOperation::Remove(entry)))
 }

@@ -45,7 +45,7 @@ static EVERYWHERE: &[Row] = &[
 
     ask(libc::SYS_mkdirat, |call| create(call.at(0, LINK_ITSELF)?)),
     ask(libc::SYS_mknodat, |call| create(call.at(0, LINK_ITSELF)?)),
-    ask(libc::SYS_symlinkat, |call| create(call.at(1, LINK_ITSELF)?)),
+    ask(libc::SYS_symlinkat, |call| symlink(call.at(1, LINK_ITSELF)?, call)),
     ask(libc::SYS_unlinkat, |call| remove(call.at(0, LINK_ITSELF)?)),
     ask(SYS_RENAMEAT, |call| rename(call.at(0, LINK_ITSELF)?, call.at(2, LINK_ITSELF)?, 0)),
     ask(libc::SYS_renameat2, |call| rename(call.at(0, LINK_ITSELF)?, call.at(2, LINK_ITSELF)?, call.int(4))),
@@ -113,7 +113,7 @@ static OLDER_FORMS: &[Row] = &[
     ask(libc::SYS_creat, |call| open(call.path(0, FOLLOW)?, libc::O_CREAT | libc::O_WRONLY | libc::O_TRUNC)),
     ask(libc::SYS_mkdir, |call| create(call.path(0, LINK_ITSELF)?)),
     ask(libc::SYS_mknod, |call| create(call.path(0, LINK_ITSELF)?)),
-    ask(libc::SYS_symlink, |call| create(call.path(1, LINK_ITSELF)?)),
+    ask(libc::SYS_symlink, |call| symlink(call.path(1, LINK_ITSELF)?, call)),
     ask(libc::SYS_unlink, |call| remove(call.path(0, LINK_ITSELF)?)),
     ask(libc::SYS_rmdir, |call| remove(call.path(0, LINK_ITSELF)?)),
     ask(libc::SYS_rename, |call| rename(call.path(0, LINK_ITSELF)?, call.path(1, LINK_ITSELF)?, 0)),

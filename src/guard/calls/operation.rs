@@ -1,5 +1,7 @@
 //! What a call asks for, whichever of its many forms it came in.
 
+use std::path::PathBuf;
+
 use nix::fcntl::OFlag;
 
 use crate::guard::kernel::Spelling;
@@ -25,8 +27,12 @@ pub enum FileOperation {
     Execute(Spelling),
     /// Learns of its content without opening it.
     Inspect(Spelling),
-    /// Makes a folder, a link or a special file.
+    /// Makes a folder or a special file.
     Create(Spelling),
+    Symlink {
+        link: Spelling,
+        target: PathBuf,
+    },
     Remove(Spelling),
     Rename {
         from: Spelling,

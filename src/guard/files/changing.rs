@@ -128,6 +128,7 @@ impl Changing<'_> {
         swaps: bool,
         replaces: bool,
     ) -> Result<Answer, Errno> {
+        self.files.shortcuts.note_move(from, to);
         if self.is_free(from) && self.is_free(to) {
             return Ok(Answer::Proceed);
         }
@@ -159,6 +160,7 @@ impl Changing<'_> {
             self.files.report.note(self.caller, blocked);
             return Err(Errno::EXDEV);
         }
+        self.files.shortcuts.note_move(from.unwrap_or(to), to);
         self.create(to)
     }
 

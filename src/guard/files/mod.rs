@@ -5,6 +5,7 @@ mod grants;
 mod made;
 mod project;
 mod reading;
+mod shortcuts;
 mod system;
 
 use std::fs::{self, Metadata};
@@ -27,6 +28,7 @@ use reading::Reading;
 pub use grants::Grants;
 pub use made::Made;
 pub use project::ProjectFiles;
+pub use shortcuts::Shortcuts;
 pub use system::{HARMLESS_DEVICES, Streams};
 
 /// What the decisions about files rest on.
@@ -36,8 +38,9 @@ pub struct Files {
     pub grants: Grants,
     /// The machine's temporary folders, in which the run may make entries.
     pub shared_folders: Vec<PathBuf>,
-    /// Its home and its temporary directory.
+    /// Its temporary directory first, then its home and its links to caches.
     pub own_folders: Vec<PathBuf>,
+    pub shortcuts: Shortcuts,
     pub streams: Streams,
     pub project: ProjectFiles,
     pub made: Arc<Made>,
@@ -63,6 +66,11 @@ impl Files {
             None => Ok(Answer::Proceed),
         };
         match operation {
+            FileOperation::Open(file, flags)
+                if only_reads(*flags) && self.shortcuts.lets_read(caller, file) =>
+            {
+                Ok(Answer::Proceed)
+            }
             FileOperation::Open(file, flags) => on(file, &|path| {
                 if !only_reads(*flags) && changing.open(path, *flags)? {
                     return Ok(Answer::Proceed);
@@ -72,6 +80,10 @@ impl Files {
             FileOperation::Execute(file) => on(file, &|path| reading.execute(path)),
             FileOperation::Inspect(file) => on(file, &|path| reading.inspect(path)),
             FileOperation::Create(entry) => on(entry, &|path| changing.create(path)),
+            FileOperation::Symlink { link, target } => on(link, &|link| {
+                self.shortcuts.note_link(link, target);
+                changing.create(link)
+            }),
             FileOperation::Remove(entry) => on(entry, &|path| changing.remove(path)),
             FileOperation::Alter(file, how) => on(file, &|path| changing.alter(path, *how)),
             FileOperation::Rename {

@@ -80,6 +80,17 @@ impl Caller {
         self.walk(&root, start, path, follows)
     }
 
+    /// The absolute path as it is spelt, with its links. Nothing where the caller's root may not be ours.
+    pub fn join(self, spelling: &Spelling) -> Option<PathBuf> {
+        if spelling.is_rooted || HAS_ANY_CHANGED_ROOT.load(Ordering::SeqCst) {
+            return None;
+        }
+        if spelling.path.is_absolute() {
+            return Some(spelling.path.clone());
+        }
+        Some(self.start(spelling.from, false).ok()??.join(&spelling.path))
+    }
+
     fn start(self, descriptor: i32, is_end: bool) -> Result<Option<PathBuf>, Errno> {
         match behind(&self.descriptor(descriptor), is_end) {
             Err(Errno::ENOENT) => Err(Errno::EBADF),

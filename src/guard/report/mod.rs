@@ -8,7 +8,7 @@ mod program;
 mod text;
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use super::kernel::Caller;
@@ -131,6 +131,14 @@ impl Report {
     }
 
     fn entry(&self, caller: Caller, blocked: Blocked) -> Option<Entry> {
+        // The proof at the start runs on a thread of our own, which has no test to name.
+        if Path::new(&format!("/proc/self/task/{}", caller.thread)).exists() {
+            return Some(Entry {
+                blocked,
+                label: Label::default(),
+                program: String::new(),
+            });
+        }
         let program = program_of(caller.thread);
         if harmless::is_harmless(&blocked, &program, &self.places) {
             return None;

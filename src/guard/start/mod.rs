@@ -37,7 +37,7 @@ pub fn run(job: &Job, report_to: Option<&Path>) -> Result<i32> {
     let scratch = Scratch::open(&temporary_directory, &plan.project, &job.env)?;
     scratch.name_in(&mut env);
 
-    let mut own_folders = vec![home.path().to_owned(), scratch.path().to_owned()];
+    let mut own_folders = vec![scratch.path().to_owned(), home.path().to_owned()];
     own_folders.extend(pins.folders.iter().map(|folder| folder.path().to_owned()));
     let walled = Walled::prepare(job, plan, own_folders)?;
     let json = report_to.map(JsonFile::prepare).transpose()?;

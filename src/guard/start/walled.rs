@@ -17,7 +17,7 @@ use super::privileges;
 use super::proof::Decoys;
 use crate::base::error::{GuardError, Result};
 use crate::guard::calls;
-use crate::guard::files::{Files, Grants, Made, ProjectFiles, Streams};
+use crate::guard::files::{Files, Grants, Made, ProjectFiles, Shortcuts, Streams};
 use crate::guard::kernel::{Listener, filter};
 use crate::guard::network::{Network, Targets};
 use crate::guard::processes::Family;
@@ -84,6 +84,7 @@ impl Walled {
         });
         let files = Files {
             project: ProjectFiles::new(&plan.project, &made),
+            shortcuts: Shortcuts::new(own_folders.first().cloned()),
             report: Arc::new(report),
             plan,
             coverage,
