@@ -1,5 +1,6 @@
 // A `t` for runners that have none.
 import { errors } from "./errors.js";
+import { outlastPromises } from "./work/promises.js";
 
 /** @returns {import("../index.js").CleanupScope} */
 export function cleanupScope() {
@@ -45,7 +46,7 @@ export function cleanupScope() {
     release,
     // Older vm contexts lack these two symbols, and compilers of `using` then fall back to the registered ones.
     [/** @type {typeof Symbol.dispose} */ (Symbol.dispose ?? Symbol.for("Symbol.dispose"))]: release,
-    [/** @type {typeof Symbol.asyncDispose} */ (Symbol.asyncDispose ?? Symbol.for("Symbol.asyncDispose"))]: async () =>
-      release(),
+    [/** @type {typeof Symbol.asyncDispose} */ (Symbol.asyncDispose ?? Symbol.for("Symbol.asyncDispose"))]: () =>
+      outlastPromises().then(release),
   };
 }

@@ -115,6 +115,17 @@ test("so does work that starts on the next tick, with any t", (t) => {
   }
 });
 
+test("await using lets a chain of promises run out", (t) => {
+  new Machine(t).passes(async ({ cleanupScope, isolate, wipe }) => {
+    const scope = cleanupScope();
+    isolate(scope);
+    let chain = Promise.resolve();
+    for (let step = 0; step < 100; step++) chain = chain.then();
+    void chain.then(wipe);
+    await scope[Symbol.asyncDispose]();
+  });
+});
+
 test("an older timer that ends does not hide a new one", (t) => {
   new Machine(t).passes(({ isolated, wipe }) => {
     const older = setTimeout(() => {}, 60_000);

@@ -119,3 +119,12 @@ test("vitest: an import that is under way is late work, and a test's output is n
   const { machine, command } = suiteFor(t, "vitest", { a: body }, { files: { "lazy.js": "" } });
   assert.match(machine.ok(command()).output, /"imports" left a file operation behind \(an import\)/);
 });
+
+test("vitest: a fake nextTick from before stricttest was loaded holds up no release", (t) => {
+  const files = {
+    "fake.js": 'import { vi } from "vitest"; vi.useFakeTimers({ toFake: ["nextTick"] });',
+    "vitest.config.js": 'export default { test: { setupFiles: ["./fake.js"] } };',
+  };
+  const { machine, command } = suiteFor(t, "vitest", { a: 'test("a", (t) => stricttest.isolate(t));' }, { files });
+  machine.ok(command("--pool=threads"));
+});

@@ -4,6 +4,8 @@ import { hasLoaded, perThread, realProcess } from "../thread.js";
 
 /** @typedef {import("node:events").EventEmitter} Stream */
 
+const fs = realProcess.getBuiltinModule("fs");
+
 const state = perThread("file-streams", () => ({
   isWatching: false,
   /** @type {Stream | undefined} */
@@ -34,9 +36,10 @@ function watchClosing(prototype) {
 export function closingStream() {
   if (!state.isWatching && hasLoaded("internal/fs/streams")) {
     state.isWatching = true;
-    const { ReadStream, WriteStream } = realProcess.getBuiltinModule("fs");
-    watchClosing(ReadStream.prototype);
-    watchClosing(WriteStream.prototype);
+    // Either may be a mock.
+    for (const prototype of [fs.ReadStream?.prototype, fs.WriteStream?.prototype]) {
+      if (typeof prototype?._destroy === "function") watchClosing(prototype);
+    }
   }
   return state.closing;
 }

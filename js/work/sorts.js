@@ -11,6 +11,8 @@ import { realProcess } from "../thread.js";
  * @property {boolean} [isTick] A runner that goes from promise to promise releases before `process.nextTick` has run.
  */
 
+const { isProxy } = realProcess.getBuiltinModule("util/types");
+
 const never = () => false;
 
 /**
@@ -91,7 +93,7 @@ const SORTS = new Map([
  * @returns {boolean}
  */
 function isStream(value) {
-  if (Object(value) !== value || realProcess.getBuiltinModule("util/types").isProxy(value)) return false;
+  if (Object(value) !== value || isProxy(value)) return false;
   return Object.hasOwn(value, "_readableState") || Object.hasOwn(value, "_writableState");
 }
 
