@@ -129,6 +129,11 @@ guardTest("what the developer saves or adds during a watch is safe", async (t) =
   assert.deepEqual(fs.readdirSync(machine.path("made")), ["added", "replaced", "saved"]);
 });
 
+guardTest("processes that write and remove one file at the same time never lose it", (t) => {
+  const loop = "i=0; while [ $((i += 1)) -lt 150 ]; do echo > shared; rm -f shared; done";
+  assert.equal(withCheckout(t, {}).ok(inGuard(`for n in 1 2 3; do (${loop}) & done; wait`, "--strict")).output, "");
+});
+
 guardTest("without git, .gitignore files still count", (t) => {
   const files = {
     ".gitignore": "\uFEFFdist\r\n*.log\r\n!keep.log\r\n",

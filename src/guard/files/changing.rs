@@ -63,6 +63,10 @@ impl Changing<'_> {
         if !self.files.may_write_system(path, &found) {
             self.admit_in_place(path, &found)?;
         }
+        // Another process of the run may remove it first, and then this call makes it anew.
+        if flags.contains(OFlag::O_CREAT) && self.files.made.has(path, &found) {
+            self.files.made.expect(path);
+        }
         Ok(true)
     }
 

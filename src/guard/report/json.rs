@@ -14,8 +14,11 @@ impl JsonFile {
     /// Fails before the run and not after it, where the file could not be written.
     pub fn prepare(path: &Path) -> Result<Self> {
         let file = Self(path.to_owned());
-        // An earlier run's report must not pass for that of a run that is killed.
         file.fill("")?;
+        // A run that is killed or does not start leaves no report. The path may also be one such as `/dev/stdout`.
+        if fs::symlink_metadata(path).is_ok_and(|found| found.is_file()) {
+            fs::remove_file(path).at("replace", path)?;
+        }
         Ok(file)
     }
 
