@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
+use std::sync::Arc;
 
 /// The variable that `os.homedir()` reads.
 pub const HOME: &str = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
@@ -36,14 +37,18 @@ impl Name {
 
 impl Ord for Name {
     fn cmp(&self, other: &Self) -> Ordering {
-        let (left, right) = (self.0.as_encoded_bytes(), other.0.as_encoded_bytes());
-        if cfg!(windows) {
-            left.iter()
-                .map(u8::to_ascii_uppercase)
-                .cmp(right.iter().map(u8::to_ascii_uppercase))
-        } else {
-            left.cmp(right)
-        }
+        compare_names(&self.0, &other.0)
+    }
+}
+
+fn compare_names(left: &OsStr, right: &OsStr) -> Ordering {
+    let (left, right) = (left.as_encoded_bytes(), right.as_encoded_bytes());
+    if cfg!(windows) {
+        left.iter()
+            .map(u8::to_ascii_uppercase)
+            .cmp(right.iter().map(u8::to_ascii_uppercase))
+    } else {
+        left.cmp(right)
     }
 }
 
@@ -60,14 +65,6 @@ impl PartialEq for Name {
 }
 
 impl Eq for Name {}
-
-/// Where names compare as their bytes do, a look-up needs no copy of the name.
-#[cfg(not(windows))]
-impl std::borrow::Borrow<OsStr> for Name {
-    fn borrow(&self) -> &OsStr {
-        &self.0
-    }
-}
 
 /// One spelling for all the names that mean the same variable: Windows ignores case, and so does npm.
 pub fn fold(name: &str) -> Cow<'_, str> {
@@ -94,28 +91,80 @@ pub fn is_same_text(left: &OsStr, right: &OsStr) -> bool {
 /// Sets a variable or, with `None`, removes it.
 pub type Change<'a> = (&'a Name, Option<&'a OsStr>);
 
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Snapshot(BTreeMap<Name, OsString>);
+#[derive(Debug, PartialEq, Eq)]
+struct Variable {
+    name: Name,
+    value: OsString,
+}
+
+impl Variable {
+    fn new(name: impl Into<OsString>, value: impl Into<OsString>) -> Arc<Self> {
+        Arc::new(Self {
+            name: Name::new(name),
+            value: value.into(),
+        })
+    }
+}
+
+/// Sorted by name. Each test's floor copies and compares several that are nearly the same, so copies share their
+/// variables, and a shared one is known to be equal without a look at its text.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Snapshot(Arc<Vec<Arc<Variable>>>);
 
 impl Snapshot {
     pub fn of_process() -> Self {
-        // Of two entries with one name `getenv` finds the first, and a map keeps the last.
-        let entries: Vec<_> = std::env::vars_os()
-            .filter(|(name, _)| is_settable(name))
-            .collect();
-        entries.into_iter().rev().collect()
+        let entries = std::env::vars_os().filter(|(name, _)| is_settable(name));
+        Self::of_firsts(
+            entries
+                .map(|(name, value)| Variable::new(name, value))
+                .collect(),
+        )
+    }
+
+    /// Of two variables with one name it keeps the first, which is the one that `getenv` finds.
+    fn of_firsts(mut variables: Vec<Arc<Variable>>) -> Self {
+        variables.sort_by(|left, right| left.name.cmp(&right.name));
+        variables.dedup_by(|later, first| later.name == first.name);
+        Self(Arc::new(variables))
+    }
+
+    /// One that holds `entries`, and shares with this one what is the same. They are sorted, and no name repeats.
+    #[cfg(target_os = "linux")]
+    pub fn updated_to<'a>(&self, entries: impl Iterator<Item = (&'a OsStr, &'a OsStr)>) -> Self {
+        let mut variables = Vec::with_capacity(self.0.len());
+        let mut known = self.0.iter().peekable();
+        for (name, value) in entries {
+            let mut twin = None;
+            while let Some(old) = known.peek() {
+                match compare_names(old.name.as_os_str(), name) {
+                    Ordering::Less => known.next(),
+                    Ordering::Equal => {
+                        twin = known.next();
+                        break;
+                    }
+                    Ordering::Greater => break,
+                };
+            }
+            variables.push(match twin {
+                Some(twin) if twin.value == value => Arc::clone(twin),
+                _ => Variable::new(name, value),
+            });
+        }
+        Self(Arc::new(variables))
+    }
+
+    /// Where the variable is, or else where it belongs.
+    fn position(&self, name: &OsStr) -> Result<usize, usize> {
+        self.0
+            .binary_search_by(|known| compare_names(known.name.as_os_str(), name))
     }
 
     pub fn get(&self, name: &str) -> Option<&OsStr> {
-        #[cfg(windows)]
-        let name = &Name::new(name);
-        #[cfg(not(windows))]
-        let name = OsStr::new(name);
-        self.0.get(name).map(OsString::as_os_str)
+        Some(&self.0[self.position(name.as_ref()).ok()?].value)
     }
 
     pub fn value(&self, name: &Name) -> Option<&OsStr> {
-        self.0.get(name).map(OsString::as_os_str)
+        Some(&self.0[self.position(name.as_os_str()).ok()?].value)
     }
 
     /// Tools treat an empty path as one that is not set.
@@ -126,7 +175,9 @@ impl Snapshot {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&Name, &OsStr)> {
-        self.0.iter().map(|(name, value)| (name, value.as_os_str()))
+        self.0
+            .iter()
+            .map(|each| (&each.name, each.value.as_os_str()))
     }
 
     /// Each variable, and whether `other` has it with the same value. Both are sorted, so that takes no look-ups.
@@ -147,40 +198,58 @@ impl Snapshot {
     }
 
     pub fn set(&mut self, name: &str, value: impl Into<OsString>) {
-        self.0.insert(Name::new(name), value.into());
+        self.insert(name.as_ref(), value.into());
+    }
+
+    fn insert(&mut self, name: &OsStr, value: OsString) {
+        let position = self.position(name);
+        let variables = Arc::make_mut(&mut self.0);
+        match position {
+            // It keeps its spelling.
+            Ok(index) => variables[index] = Variable::new(variables[index].name.as_os_str(), value),
+            Err(index) => variables.insert(index, Variable::new(name, value)),
+        }
     }
 
     pub fn apply(&mut self, (name, value): Change) {
-        match value {
-            Some(value) => self.0.insert(name.clone(), value.to_owned()),
-            None => self.0.remove(name),
-        };
+        if let Some(value) = value {
+            self.insert(name.as_os_str(), value.to_owned());
+        } else if let Ok(index) = self.position(name.as_os_str()) {
+            Arc::make_mut(&mut self.0).remove(index);
+        }
     }
 
     /// What turns this environment into `target`.
     pub fn changes_to<'a>(&'a self, target: &'a Self) -> Vec<Change<'a>> {
         let mut changes = Vec::new();
         // Both are sorted, so one pass pairs them up.
-        let mut current = self.iter().peekable();
-        for (name, value) in target.iter() {
-            while let Some((removed, _)) = current.next_if(|(old, _)| *old < name) {
-                changes.push((removed, None));
+        let mut current = self.0.iter().peekable();
+        for wanted in target.0.iter() {
+            if current.next_if(|old| Arc::ptr_eq(old, wanted)).is_some() {
+                continue;
             }
-            let old = current.next_if(|(old, _)| *old == name);
-            if old.is_none_or(|(_, old_value)| old_value != value) {
-                changes.push((name, Some(value)));
+            while let Some(removed) = current.next_if(|old| old.name < wanted.name) {
+                changes.push((&removed.name, None));
+            }
+            let old = current.next_if(|old| old.name == wanted.name);
+            if old.is_none_or(|old| old.value != wanted.value) {
+                changes.push((&wanted.name, Some(wanted.value.as_os_str())));
             }
         }
-        changes.extend(current.map(|(old, _)| (old, None)));
+        changes.extend(current.map(|old| (&old.name, None)));
         changes
     }
 }
 
+/// Of two entries with one name, the last counts.
 impl<N: Into<OsString>, V: Into<OsString>> FromIterator<(N, V)> for Snapshot {
     fn from_iter<I: IntoIterator<Item = (N, V)>>(entries: I) -> Self {
         let pairs = entries.into_iter();
-        let named = pairs.map(|(name, value)| (Name::new(name), value.into()));
-        Self(named.collect())
+        let mut variables: Vec<_> = pairs
+            .map(|(name, value)| Variable::new(name, value))
+            .collect();
+        variables.reverse();
+        Self::of_firsts(variables)
     }
 }
 

@@ -106,7 +106,7 @@ impl NodeEnvironments<'_> {
         let is_native = self.is_of_process(index) && self.role != ThreadRole::MainWithOthers;
         let environment = match self.objects[index].filter(|_| !is_native) {
             Some(object) => Environment::of_object(variables(&object)?),
-            None => Snapshot::of_process().into(),
+            None => process_environment::read(self.role == ThreadRole::MainAlone).into(),
         };
         Ok(process_environment::unmasked(environment))
     }

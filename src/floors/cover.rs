@@ -1,10 +1,9 @@
 //! Turns the policy's plans into the environments of a floor. Nothing here writes one.
 
 use std::collections::VecDeque;
-use std::path::PathBuf;
 
 use super::{Environment, Environments};
-use crate::base::env::{Name, Snapshot};
+use crate::base::env::Name;
 use crate::base::error::Result;
 use crate::home::{Folder, Pins};
 use crate::policy::{Places, Plan, Request, Scope};
@@ -25,13 +24,8 @@ impl Cover {
         let pins = Pins::make(request, before.visible().variables())?;
         let places = places.with_pins(&pins.variables);
         let mut environments = before.clone();
-        for (covered, bare) in environments.all.iter_mut().zip(&before.all) {
-            let swept = sweeps.of(request, &places, bare.variables());
-            let plan = request.complete(swept, &places, bare.variables())?;
-            for change in plan.changes(bare.variables()) {
-                covered.apply(change);
-            }
-            covered.align_spellings();
+        for environment in &mut environments.all {
+            *environment = sweeps.cover(request, &places, environment)?;
         }
         Ok(Self {
             environments,
@@ -40,14 +34,16 @@ impl Cover {
     }
 }
 
-/// Test after test starts from the same environment, and judging its variables is half of what a floor costs.
+/// Test after test starts from the same environment, and planning afresh would be most of what a floor costs.
 #[derive(Default)]
 pub struct Sweeps(VecDeque<Sweep>);
 
 struct Sweep {
-    env: Snapshot,
-    temporary_directory: PathBuf,
+    bare: Environment,
+    places: Places,
     plan: Plan,
+    /// The whole plan of the first call without `env`, and its result.
+    usual: Option<(Plan, Environment)>,
 }
 
 impl Sweeps {
@@ -55,26 +51,66 @@ impl Sweeps {
     const MOST: usize = 4;
 
     /// All requests must have the same facts.
-    fn of(&mut self, request: &Request, places: &Places, env: &Snapshot) -> Plan {
+    fn cover(
+        &mut self,
+        request: &Request,
+        places: &Places,
+        bare: &Environment,
+    ) -> Result<Environment> {
         let options = request.options;
         if request.scope != Scope::TEST || !options.keep.is_empty() || !options.unset.is_empty() {
-            return request.sweep(places, env);
+            return Ok(applied(&request.plan(places, bare.variables())?, bare));
         }
-        let is_same = |known: &&Sweep| {
-            known.temporary_directory == places.temporary_directory && known.env == *env
+        let sweep = self.of(request, places, bare);
+        if let Some((plan, covered)) = sweep.usual.as_ref().filter(|_| options.env.is_empty()) {
+            let mut covered = covered.clone();
+            for (name, value) in plan.moved_to(places) {
+                covered.apply((name, Some(&value)));
+            }
+            debug_assert_eq!(
+                *covered.variables(),
+                request
+                    .plan(places, bare.variables())?
+                    .applied_to(bare.variables())
+            );
+            return Ok(covered);
+        }
+        let plan = request.complete(sweep.plan.clone(), places, bare.variables())?;
+        let covered = applied(&plan, bare);
+        if options.env.is_empty() {
+            sweep.usual = Some((plan, covered.clone()));
+        }
+        Ok(covered)
+    }
+
+    fn of(&mut self, request: &Request, places: &Places, bare: &Environment) -> &mut Sweep {
+        let is_same = |known: &Sweep| {
+            known.places.temporary_directory == places.temporary_directory
+                && known.places.pins == places.pins
+                && known.bare.changes_to(bare).is_empty()
         };
-        if let Some(known) = self.0.iter().find(is_same) {
-            return known.plan.clone();
+        if let Some(index) = self.0.iter().position(is_same) {
+            return &mut self.0[index];
         }
-        let plan = request.sweep(places, env);
         self.0.truncate(Self::MOST - 1);
         self.0.push_front(Sweep {
-            env: env.clone(),
-            temporary_directory: places.temporary_directory.clone(),
-            plan: plan.clone(),
+            bare: bare.clone(),
+            places: places.clone(),
+            plan: request.sweep(places, bare.variables()),
+            usual: None,
         });
-        plan
+        &mut self.0[0]
     }
+}
+
+fn applied(plan: &Plan, bare: &Environment) -> Environment {
+    let mut covered = bare.clone();
+    // From the end, so that removing thousands of variables does not move the rest each time.
+    for change in plan.changes(bare.variables()).into_iter().rev() {
+        covered.apply(change);
+    }
+    covered.align_spellings();
+    covered
 }
 
 /// One environment before a floor, and under it.

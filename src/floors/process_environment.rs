@@ -7,7 +7,7 @@ use std::ffi::OsStr;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::{Environment, shared_home};
-use crate::base::env::Change;
+use crate::base::env::{Change, Snapshot};
 use crate::base::error::{FloorError, Result};
 
 /// Assigns to `process.env`, or deletes from it.
@@ -31,6 +31,15 @@ impl Drop for Turn {
     fn drop(&mut self) {
         IS_TAKEN.store(false, Ordering::Release);
     }
+}
+
+#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
+pub fn read(is_only_thread: bool) -> Snapshot {
+    #[cfg(target_os = "linux")]
+    if is_only_thread {
+        return super::environ::read();
+    }
+    Snapshot::of_process()
 }
 
 /// An environment as it would be if no worker held the process's home.
@@ -68,7 +77,7 @@ fn write_most<'a>(changes: &[Change<'a>]) -> Vec<Change<'a>> {
     // V8 learns of a new time zone only through `process.env`.
     let is_special = |(name, _): &Change| shared_home::is_held(name) || name.as_os_str() == "TZ";
     let (rest, most): (Vec<Change>, Vec<Change>) = changes.iter().copied().partition(is_special);
-    super::environ::write_at_once(&most);
+    super::environ::write_at_once(most);
     rest
 }
 

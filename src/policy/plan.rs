@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 
-use super::Risk;
+use super::settings::Source;
+use super::{Places, Risk};
 use crate::base::env::{Change, Name, Snapshot};
 use crate::base::lineage::Grants;
 
@@ -21,6 +22,8 @@ pub struct Plan {
     pub(super) grants: Grants,
     /// The folded names of the variables that stay because someone chose their value.
     pub(super) let_in: BTreeSet<String>,
+    /// The edits whose values depend on the home.
+    pub(super) paths_in_home: BTreeMap<Name, Source>,
 }
 
 impl Plan {
@@ -37,10 +40,17 @@ impl Plan {
 
     pub fn applied_to(&self, env: &Snapshot) -> Snapshot {
         let mut result = env.clone();
-        for change in self.changes(env) {
+        // From the end, so that removing thousands of variables does not move the rest each time.
+        for change in self.changes(env).into_iter().rev() {
             result.apply(change);
         }
         result
+    }
+
+    /// What the same request would set differently for another home in the same temporary directory.
+    pub fn moved_to(&self, places: &Places) -> impl Iterator<Item = (&Name, OsString)> {
+        let paths = self.paths_in_home.iter();
+        paths.map(|(name, source)| (name, source.value(places)))
     }
 
     /// How many variables of the environment it removes or replaces, apart from those that a floor sets.
@@ -55,6 +65,8 @@ impl Plan {
             risk: Risk::None,
             reason,
         };
-        self.edits.insert(Name::new(name), edit);
+        let name = Name::new(name);
+        self.paths_in_home.remove(&name);
+        self.edits.insert(name, edit);
     }
 }

@@ -205,6 +205,10 @@ impl Planning<'_> {
             if scope.sets(setting.group) || moves_along {
                 let value = setting.source.value(self.places);
                 self.plan.set(setting.name, Some(value), setting.reason);
+                if setting.source.follows_home() {
+                    let name = Name::new(setting.name);
+                    self.plan.paths_in_home.insert(name, setting.source);
+                }
             } else if scope == Scope::GIT_CONFIG && setting.group == Group::Transports {
                 let own = setting.source.value(self.places);
                 if current().is_some_and(|current| current != own) {
@@ -269,6 +273,7 @@ impl Planning<'_> {
                 for (other, edit) in &mut self.plan.edits {
                     if other.folded() == folded {
                         edit.value = None;
+                        self.plan.paths_in_home.remove(other);
                     }
                 }
             }

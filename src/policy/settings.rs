@@ -215,6 +215,10 @@ impl Setting {
 }
 
 impl Source {
+    pub(super) fn follows_home(self) -> bool {
+        !matches!(self, Self::Text(_) | Self::TemporaryDirectory)
+    }
+
     pub fn value(self, places: &Places) -> OsString {
         let is_drive = |component: &Component| matches!(component, Component::Prefix(_));
         let parts = places.home.components();
