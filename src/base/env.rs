@@ -128,31 +128,6 @@ impl Snapshot {
         Self(Arc::new(variables))
     }
 
-    /// One that holds `entries`, and shares with this one what is the same. They are sorted, and no name repeats.
-    #[cfg(target_os = "linux")]
-    pub fn updated_to<'a>(&self, entries: impl Iterator<Item = (&'a OsStr, &'a OsStr)>) -> Self {
-        let mut variables = Vec::with_capacity(self.0.len());
-        let mut known = self.0.iter().peekable();
-        for (name, value) in entries {
-            let mut twin = None;
-            while let Some(old) = known.peek() {
-                match compare_names(old.name.as_os_str(), name) {
-                    Ordering::Less => known.next(),
-                    Ordering::Equal => {
-                        twin = known.next();
-                        break;
-                    }
-                    Ordering::Greater => break,
-                };
-            }
-            variables.push(match twin {
-                Some(twin) if twin.value == value => Arc::clone(twin),
-                _ => Variable::new(name, value),
-            });
-        }
-        Self(Arc::new(variables))
-    }
-
     /// Where the variable is, or else where it belongs.
     fn position(&self, name: &OsStr) -> Result<usize, usize> {
         self.0

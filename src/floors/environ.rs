@@ -35,27 +35,40 @@ static MEMORY: Mutex<Memory> = Mutex::new(Memory {
 
 /// Enough for a value under a floor, under an enclosing one, and under none.
 const MOST_RECENT: usize = 4;
+/// Room for the variables of most machines.
+const USUAL_LENGTH: usize = 256;
 
 thread_local! {
-    /// Only a source of variables to share: each read looks at all of the text.
-    static LAST_READ: RefCell<Snapshot> = RefCell::default();
+    /// What the list probably holds. Each read checks all of its text.
+    static EXPECTED: RefCell<Snapshot> = RefCell::default();
 }
 
-/// The same as `Snapshot::of_process`, without a copy of what has not changed.
+/// Spares the next read a copy, if the list then holds exactly this. Any thread may call it.
+pub fn expect(env: &Snapshot) {
+    EXPECTED.set(env.clone());
+}
+
 pub fn read() -> Snapshot {
-    let mut entries = sorted_entries();
-    entries.retain(|entry| !entry.name.is_empty() && entry.value.is_some());
-    entries.dedup_by_key(|entry| entry.name);
-    let variables = entries
-        .iter()
-        .map(|entry| (entry.name, entry.value.unwrap_or_default()));
-    LAST_READ.with_borrow_mut(|last| {
-        *last = last.updated_to(variables);
-        last.clone()
-    })
+    let expected = EXPECTED.with_borrow(Snapshot::clone);
+    if holds(&expected) {
+        expected
+    } else {
+        Snapshot::of_process()
+    }
 }
 
-/// Leaves the list sorted, which makes the next sort a single pass.
+/// Whether the list has these variables, in this order, and nothing else.
+fn holds(env: &Snapshot) -> bool {
+    let mut entries = entries();
+    let all_match = env.iter().all(|(name, value)| {
+        let text = entries.next().map(CStr::to_bytes).unwrap_or_default();
+        let rest = text.strip_prefix(name.as_os_str().as_bytes());
+        rest.and_then(|rest| rest.strip_prefix(b"=")) == Some(value.as_bytes())
+    });
+    all_match && entries.next().is_none()
+}
+
+/// Leaves the list sorted, as a snapshot is.
 pub fn write_at_once(mut changes: Vec<Change>) {
     if changes.is_empty() {
         return;
@@ -83,33 +96,39 @@ pub fn write_at_once(mut changes: Vec<Change>) {
     memory.lists[0] = list;
 }
 
-/// Valid until the environment changes.
-struct Entry<'a> {
-    text: *const c_char,
-    name: &'a OsStr,
-    /// A parent can pass an entry without `=`.
-    value: Option<&'a OsStr>,
+/// They are valid until the environment changes.
+fn entries<'a>() -> impl Iterator<Item = &'a CStr> {
+    // SAFETY: only this thread changes `environ`.
+    let mut next = unsafe { environ };
+    // SAFETY: it is null or a list of C strings that ends with null.
+    std::iter::from_fn(move || unsafe {
+        if next.is_null() || (*next).is_null() {
+            return None;
+        }
+        let entry = CStr::from_ptr(*next);
+        next = next.add(1);
+        Some(entry)
+    })
 }
 
-/// Those with one name keep their order.
+struct Entry<'a> {
+    name: &'a OsStr,
+    text: *const c_char,
+}
+
+/// Those with one name keep their order, because `getenv` finds the first.
 fn sorted_entries<'a>() -> Vec<Entry<'a>> {
-    let mut entries = Vec::new();
-    // SAFETY: `environ` is null or a list of C strings that ends with null, and only this thread changes it.
-    unsafe {
-        let mut next = environ;
-        while !next.is_null() && !(*next).is_null() {
-            let whole = CStr::from_ptr(*next).to_bytes();
-            let length = libc::strcspn(*next, c"=".as_ptr());
-            entries.push(Entry {
-                text: *next,
-                name: OsStr::from_bytes(&whole[..length]),
-                value: whole.get(length + 1..).map(OsStr::from_bytes),
-            });
-            next = next.add(1);
-        }
+    let mut sorted = Vec::with_capacity(USUAL_LENGTH);
+    for entry in entries() {
+        // SAFETY: both are C strings.
+        let length = unsafe { libc::strcspn(entry.as_ptr(), c"=".as_ptr()) };
+        sorted.push(Entry {
+            name: OsStr::from_bytes(&entry.to_bytes()[..length]),
+            text: entry.as_ptr(),
+        });
     }
-    entries.sort_by_key(|entry| entry.name);
-    entries
+    sorted.sort_by_key(|entry| entry.name);
+    sorted
 }
 
 impl Memory {

@@ -51,17 +51,29 @@ pub fn unmasked(mut environment: Environment) -> Environment {
 }
 
 /// There is no `through_node` if the suite threw the original `process.env` away before it loaded stricttest.
+#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
 pub fn write(
     changes: &[Change],
     through_node: Option<ThroughNode>,
     is_only_thread: bool,
 ) -> Result<()> {
-    let rest = if is_only_thread {
-        write_most(changes)
-    } else {
-        changes.to_vec()
-    };
-    for change in rest {
+    #[cfg(target_os = "linux")]
+    if is_only_thread {
+        // V8 learns of a new time zone only through `process.env`.
+        let is_special =
+            |(name, _): &Change| shared_home::is_held(name) || name.as_os_str() == "TZ";
+        let (special, most): (Vec<Change>, Vec<Change>) =
+            changes.iter().copied().partition(is_special);
+        let written = write_each(&special, through_node);
+        // Last, because it sorts the list.
+        super::environ::write_at_once(most);
+        return written;
+    }
+    write_each(changes, through_node)
+}
+
+fn write_each(changes: &[Change], through_node: Option<ThroughNode>) -> Result<()> {
+    for &change in changes {
         if shared_home::is_held(change.0) {
             shared_home::write(change, || write_one(change, through_node))?;
         } else {
@@ -69,21 +81,6 @@ pub fn write(
         }
     }
     Ok(())
-}
-
-/// Returns the changes that are left.
-#[cfg(target_os = "linux")]
-fn write_most<'a>(changes: &[Change<'a>]) -> Vec<Change<'a>> {
-    // V8 learns of a new time zone only through `process.env`.
-    let is_special = |(name, _): &Change| shared_home::is_held(name) || name.as_os_str() == "TZ";
-    let (rest, most): (Vec<Change>, Vec<Change>) = changes.iter().copied().partition(is_special);
-    super::environ::write_at_once(most);
-    rest
-}
-
-#[cfg(not(target_os = "linux"))]
-fn write_most<'a>(changes: &[Change<'a>]) -> Vec<Change<'a>> {
-    changes.to_vec()
 }
 
 fn write_one(change: Change, through_node: Option<ThroughNode>) -> Result<()> {
