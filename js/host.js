@@ -6,7 +6,7 @@ import { isFirstLoad, native, perThread, realProcess, thread } from "./thread.js
 import { pendingWork } from "./work/watch.js";
 
 /** @type {import("./types.js").Work} */
-const IMPORT = { kind: "fileOperation", place: "an import" };
+const IMPORT = { kind: "fileOperation", place: "a module that is loading" };
 
 const unmockedChdir = perThread("chdir", () => realProcess.chdir);
 
