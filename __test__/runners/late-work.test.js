@@ -117,7 +117,7 @@ test("vitest: an import that is under way is late work, and a test's output is n
     test("imports", (t) => void (stricttest.isolate(t), (hasRun = import("./lazy.js").then(wipe))));
     test("lets it go on", () => hasRun);`;
   const { machine, command } = suiteFor(t, "vitest", { a: body }, { files: { "lazy.js": "" } });
-  assert.match(machine.ok(command()).output, /"imports" left a file operation behind \(an import\)/);
+  assert.match(machine.ok(command()).output, /"imports" left a file operation behind \(a module that is loading\)/);
 });
 
 test("vitest: a fake nextTick from before stricttest was loaded holds up no release", (t) => {
