@@ -26,31 +26,26 @@ function plainCopy(place) {
  */
 const afterSync = (measure) => () => (spawnSync("sync"), measure());
 
+/**
+ * @param {string} place
+ * @param {string[]} flags
+ * @returns {() => number}
+ */
+const ours = (place, ...flags) => afterSync(() => time([...COMMAND, "run", ...flags, "--", "true"], place).took);
+
 table("`stricttest run -- true`", "The other", "stricttest", "Speed");
-for (const [dependencies, sources, rounds] of [
-  [30_000, 300, 7],
-  [300_000, 3000, 3],
-]) {
-  const place = checkoutWith({ dependencies, sources, bytes: 3000 });
-  const size = `${dependencies.toLocaleString("en")} + ${sources.toLocaleString("en")} files`;
-  const ours = (/** @type {string[]} */ ...flags) =>
-    afterSync(() => time([...COMMAND, "run", ...flags, "--", "true"], place).took);
-  const [plain, overlaid, copied] = interleave(
-    rounds,
-    afterSync(() => plainCopy(place)),
-    ours(),
-    ours("--copy"),
-  );
-  compare(`${size}, against \`cp -a\`, bubblewrap and \`rm -rf\``, plain, overlaid);
-  compare("the same, with `--copy`", plain, copied);
-  if (dependencies > 30_000) continue;
-  if (hasSrt) {
-    const [srt, own] = interleave(
-      15,
-      afterSync(() => time(["srt", "true"], place).took),
-      ours(),
-    );
-    compare("the same checkout, against `srt true`", srt, own);
-  }
-  row("`stricttest doctor`", "", duration(interleave(7, () => time([...COMMAND, "doctor"], place).took)[0]), "");
+const place = checkoutWith({ dependencies: 30_000, sources: 300, bytes: 3000 });
+const byHand = afterSync(() => plainCopy(place));
+const [plain, overlaid, copied] = interleave(5, byHand, ours(place), ours(place, "--copy"));
+compare("30,000 + 300 files, against `cp -a`, bubblewrap and `rm -rf`", plain, overlaid);
+compare("the same, with `--copy`", plain, copied);
+if (hasSrt) {
+  const theirs = afterSync(() => time(["srt", "true"], place).took);
+  const [srt, own] = interleave(15, theirs, ours(place));
+  compare("the same checkout, against `srt true`", srt, own);
 }
+row("`stricttest doctor`", "", duration(interleave(7, () => time([...COMMAND, "doctor"], place).took)[0]), "");
+
+// A plain copy of this one takes minutes.
+const large = checkoutWith({ dependencies: 300_000, sources: 3000, bytes: 3000 });
+row("300,000 + 3,000 files", "", duration(interleave(3, ours(large))[0]), "");
