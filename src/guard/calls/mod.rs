@@ -132,6 +132,10 @@ pub fn traps() -> Vec<Trap> {
     rows().map(|row| row.trap).collect()
 }
 
+pub fn may_be_held(number: c_long) -> bool {
+    rows().any(|row| row.trap.number == number)
+}
+
 pub fn decode(call: &Call) -> Decoded {
     let row = rows().find(|row| row.trap.catches(call));
     (row.ok_or(Errno::ENOSYS)?.decode)(call)

@@ -65,7 +65,7 @@ impl Changing<'_> {
         }
         // Another process of the run may remove it first, and then this call makes it anew.
         if flags.contains(OFlag::O_CREAT) && self.files.made.has(path, &found) {
-            self.files.made.expect(path);
+            self.files.made.expect(path, self.caller);
         }
         Ok(true)
     }
@@ -170,7 +170,7 @@ impl Changing<'_> {
 
     fn admit_new(&self, path: &Path) -> Result<(), Errno> {
         let Some(cause) = self.objection(path, None) else {
-            self.files.made.expect(path);
+            self.files.made.expect(path, self.caller);
             return Ok(());
         };
         match entry_at(path.parent().unwrap_or(path)) {

@@ -4,7 +4,7 @@
 //! have answered, so it is first expected, and gets its identity as soon as it is seen.
 
 use std::collections::HashMap;
-use std::fs::Metadata;
+use std::fs::{self, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Condvar, Mutex};
@@ -13,6 +13,8 @@ use std::{io, thread};
 
 use super::entry_at;
 use crate::base::lock;
+use crate::guard::calls;
+use crate::guard::kernel::Caller;
 
 const LOOK_EVERY: Duration = Duration::from_millis(20);
 /// A call that has had no effect by then has failed.
@@ -35,10 +37,29 @@ pub struct Made {
     has_work: Condvar,
 }
 
-/// Each with the time at which its call was answered.
+/// A call that may make an entry.
+#[derive(Clone, Copy)]
+struct Claim {
+    thread: i32,
+    answered: Instant,
+}
+
+impl Claim {
+    /// It is over once its thread has ended, or sleeps in a call of another kind.
+    fn may_be_under_way(&self) -> bool {
+        let state = fs::read_to_string(format!("/proc/{}/syscall", self.thread));
+        let is_in_it = |state: String| match state.split(' ').next().map(str::parse) {
+            Some(Ok(number)) => calls::may_be_held(number),
+            _ => true,
+        };
+        self.answered.elapsed() < PATIENCE && state.is_ok_and(is_in_it)
+    }
+}
+
 #[derive(Default)]
 struct Records {
-    expected: HashMap<PathBuf, Instant>,
+    expected: HashMap<PathBuf, Vec<Claim>>,
+    /// Each with the time at which it was noted.
     known: HashMap<(PathBuf, Identity), Instant>,
     after_last_pruning: usize,
 }
@@ -51,9 +72,15 @@ impl Made {
         Ok(made)
     }
 
-    pub fn expect(&self, path: &Path) {
+    pub fn expect(&self, path: &Path, caller: Caller) {
         let mut records = lock(&self.records);
-        records.expected.insert(path.to_owned(), Instant::now());
+        let claims = records.expected.entry(path.to_owned()).or_default();
+        // A thread makes one call at a time.
+        claims.retain(|claim| claim.thread != caller.thread);
+        claims.push(Claim {
+            thread: caller.thread,
+            answered: Instant::now(),
+        });
         self.has_work.notify_one();
     }
 
@@ -67,15 +94,11 @@ impl Made {
     }
 
     pub fn has(&self, path: &Path, found: &Metadata) -> bool {
-        let key = (path.to_owned(), Identity::of(found));
         let mut records = lock(&self.records);
-        match records.expected.remove(path) {
-            Some(answered) => {
-                records.known.insert(key, answered);
-                true
-            }
-            None => records.known.contains_key(&key),
-        }
+        records.identify(path, found);
+        records
+            .known
+            .contains_key(&(path.to_owned(), Identity::of(found)))
     }
 
     fn keep_up(&self) {
@@ -98,15 +121,45 @@ impl Records {
         self.known.len() > FEWEST_TO_PRUNE.max(2 * self.after_last_pruning)
     }
 
+    fn identify(&mut self, path: &Path, found: &Metadata) {
+        let Some(claims) = self.expected.get(path) else {
+            return;
+        };
+        let is_new = self
+            .known
+            .insert((path.to_owned(), Identity::of(found)), Instant::now())
+            .is_none();
+        // Of several calls, any may still be under way, and make the entry anew once another process has removed it.
+        if is_new && claims.len() == 1 {
+            self.expected.remove(path);
+        }
+    }
+
     fn identify_expected(&mut self) {
-        self.expected.retain(|path, answered| match entry_at(path) {
-            Ok(found) => {
-                self.known
-                    .insert((path.clone(), Identity::of(&found)), *answered);
-                false
+        for path in self.expected.keys().cloned().collect::<Vec<_>>() {
+            self.look_at(&path);
+            let Some(claims) = self.expected.get(&path) else {
+                continue;
+            };
+            let open: Vec<_> = claims
+                .iter()
+                .copied()
+                .filter(Claim::may_be_under_way)
+                .collect();
+            // A call may have ended since the first look.
+            self.look_at(&path);
+            if open.is_empty() {
+                self.expected.remove(&path);
+            } else if let Some(claims) = self.expected.get_mut(&path) {
+                *claims = open;
             }
-            Err(_) => answered.elapsed() < PATIENCE,
-        });
+        }
+    }
+
+    fn look_at(&mut self, path: &Path) {
+        if let Ok(found) = entry_at(path) {
+            self.identify(path, &found);
+        }
     }
 
     fn forget_what_is_gone(&mut self) {
@@ -121,8 +174,6 @@ impl Records {
 
 #[cfg(test)]
 mod tests {
-    use std::fs;
-
     use super::*;
 
     #[test]
@@ -130,7 +181,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let (path, saved) = (folder.path().join("a"), folder.path().join("saved"));
         let made = Made::default();
-        made.expect(&path);
+        made.expect(&path, Caller { thread: 0 });
         fs::write(&path, "").unwrap();
         lock(&made.records).identify_expected();
         assert!(made.has(&path, &entry_at(&path).unwrap()));
@@ -141,14 +192,34 @@ mod tests {
     }
 
     #[test]
+    fn of_two_calls_the_slower_may_make_the_entry_again() {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, other) = (folder.path().join("a"), folder.path().join("b"));
+        let made = Made::default();
+        for thread in [1, 2] {
+            made.expect(&path, Caller { thread });
+        }
+        for _ in 0..2 {
+            fs::write(&other, "")
+                .and_then(|()| fs::rename(&other, &path))
+                .unwrap();
+            assert!(made.has(&path, &entry_at(&path).unwrap()));
+        }
+    }
+
+    #[test]
     fn what_is_gone_or_never_came_is_forgotten() {
         let folder = tempfile::tempdir().unwrap();
         let identity = Identity::of(&entry_at(folder.path()).unwrap());
         let long_ago = Instant::now() - PATIENCE;
         let mut records = Records::default();
-        records
-            .expected
-            .insert(folder.path().join("failed"), long_ago);
+        records.expected.insert(
+            folder.path().join("failed"),
+            vec![Claim {
+                thread: std::process::id() as i32,
+                answered: long_ago,
+            }],
+        );
         for path in [folder.path().to_owned(), folder.path().join("removed")] {
             records.known.insert((path, identity), long_ago);
         }

@@ -119,7 +119,7 @@ impl Files {
             other => other,
         })?;
         if entry_at(path).is_err() {
-            self.made.expect(path);
+            self.made.expect(path, caller);
         }
         Ok(answer)
     }
