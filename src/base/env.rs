@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -32,6 +33,12 @@ impl Name {
             Some(text) => fold(text),
             None => fold(&self.text()).into_owned().into(),
         }
+    }
+}
+
+impl AsRef<OsStr> for Name {
+    fn as_ref(&self) -> &OsStr {
+        &self.0
     }
 }
 
@@ -83,11 +90,6 @@ pub fn is_settable(name: &OsStr) -> bool {
     !bytes.is_empty() && !bytes.contains(&b'=') && !bytes.contains(&0)
 }
 
-/// As text, because a runner's copy of the environment has lost the bytes that are not UTF-8.
-pub fn is_same_text(left: &OsStr, right: &OsStr) -> bool {
-    left == right || left.to_string_lossy() == right.to_string_lossy()
-}
-
 /// Sets a variable or, with `None`, removes it.
 pub type Change<'a> = (&'a Name, Option<&'a OsStr>);
 
@@ -104,42 +106,62 @@ impl Variable {
             value: value.into(),
         })
     }
+
+    /// By name, and then by spelling.
+    fn order(&self) -> (&Name, &OsStr) {
+        (&self.name, self.name.as_os_str())
+    }
 }
 
-/// Sorted by name. Each test's floor copies and compares several that are nearly the same, so copies share their
-/// variables, and a shared one is known to be equal without a look at its text.
+/// Sorted. Each test's floor copies and compares several that are nearly the same, so copies share their variables,
+/// and a shared one is known to be equal without a look at its text.
+///
+/// Windows ignores case in names, but a worker's `process.env` does not, so it can hold `Gitlab_Token` beside
+/// `GITLAB_TOKEN`. Every spelling is kept, and a change reaches them all. The first is the one that a child gets.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Snapshot(Arc<Vec<Arc<Variable>>>);
 
 impl Snapshot {
     pub fn of_process() -> Self {
         let entries = std::env::vars_os().filter(|(name, _)| is_settable(name));
-        Self::of_firsts(
-            entries
-                .map(|(name, value)| Variable::new(name, value))
-                .collect(),
-        )
+        let variables = entries.map(|(name, value)| Variable::new(name, value));
+        Self::of_firsts(variables.collect())
     }
 
-    /// Of two variables with one name it keeps the first, which is the one that `getenv` finds.
+    /// From `NAME=value` entries that each end with NUL.
+    pub fn of_block(text: &str) -> Self {
+        let entries = text.split('\0').filter_map(|entry| entry.split_once('='));
+        entries.collect()
+    }
+
+    /// Of two variables with one spelling it keeps the first, which is the one that `getenv` finds.
     fn of_firsts(mut variables: Vec<Arc<Variable>>) -> Self {
-        variables.sort_by(|left, right| left.name.cmp(&right.name));
-        variables.dedup_by(|later, first| later.name == first.name);
+        variables.sort_by(|left, right| left.order().cmp(&right.order()));
+        variables.dedup_by(|later, first| later.order() == first.order());
         Self(Arc::new(variables))
     }
 
-    /// Where the variable is, or else where it belongs.
-    fn position(&self, name: &OsStr) -> Result<usize, usize> {
-        self.0
-            .binary_search_by(|known| compare_names(known.name.as_os_str(), name))
+    /// Where the spellings of a variable are, or else where it belongs.
+    fn place_of(&self, name: &OsStr) -> Range<usize> {
+        let compare = |known: &Variable| compare_names(known.name.as_os_str(), name);
+        let start = self.0.partition_point(|known| compare(known).is_lt());
+        let spellings = self.0[start..]
+            .iter()
+            .take_while(|known| compare(known).is_eq());
+        start..start + spellings.count()
     }
 
-    pub fn get(&self, name: &str) -> Option<&OsStr> {
-        Some(&self.0[self.position(name.as_ref()).ok()?].value)
+    fn spellings_of(&self, name: &OsStr) -> &[Arc<Variable>] {
+        &self.0[self.place_of(name)]
     }
 
-    pub fn value(&self, name: &Name) -> Option<&OsStr> {
-        Some(&self.0[self.position(name.as_os_str()).ok()?].value)
+    fn replace(&mut self, name: &OsStr, spellings: Vec<Arc<Variable>>) {
+        let place = self.place_of(name);
+        Arc::make_mut(&mut self.0).splice(place, spellings);
+    }
+
+    pub fn get(&self, name: impl AsRef<OsStr>) -> Option<&OsStr> {
+        Some(&self.spellings_of(name.as_ref()).first()?.value)
     }
 
     /// Tools treat an empty path as one that is not set.
@@ -149,52 +171,55 @@ impl Snapshot {
             .map(Path::new)
     }
 
+    /// Compares as text, because a runner's copy of the environment has lost the bytes that are not UTF-8.
+    pub fn has(&self, name: &Name, value: &OsStr) -> bool {
+        let mut values = self
+            .spellings_of(name.as_ref())
+            .iter()
+            .map(|known| &known.value);
+        values.any(|known| known == value || known.to_string_lossy() == value.to_string_lossy())
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (&Name, &OsStr)> {
         self.0
             .iter()
             .map(|each| (&each.name, each.value.as_os_str()))
     }
 
-    /// Each variable, and whether `other` has it with the same value. Both are sorted, so that takes no look-ups.
-    pub fn compared_with<'a>(
-        &'a self,
-        other: &'a Self,
-    ) -> impl Iterator<Item = (&'a Name, &'a OsStr, bool)> {
-        let mut others = other.iter().peekable();
-        self.iter().map(move |(name, value)| {
-            while others.next_if(|(other, _)| *other < name).is_some() {}
-            let twin = others.next_if(|(other, _)| *other == name);
-            (
-                name,
-                value,
-                twin.is_some_and(|(_, other)| is_same_text(value, other)),
-            )
-        })
+    pub fn set(&mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) {
+        let name = name.as_ref();
+        let mut spellings = vec![name];
+        spellings.extend(
+            self.spellings_of(name)
+                .iter()
+                .map(|known| known.name.as_os_str()),
+        );
+        spellings.sort_unstable();
+        spellings.dedup();
+        let variables = spellings
+            .iter()
+            .map(|spelling| Variable::new(spelling, &value));
+        self.replace(name, variables.collect());
     }
 
-    pub fn set(&mut self, name: &str, value: impl Into<OsString>) {
-        self.insert(name.as_ref(), value.into());
-    }
-
-    fn insert(&mut self, name: &OsStr, value: OsString) {
-        let position = self.position(name);
-        let variables = Arc::make_mut(&mut self.0);
-        match position {
-            // It keeps its spelling.
-            Ok(index) => variables[index] = Variable::new(variables[index].name.as_os_str(), value),
-            Err(index) => variables.insert(index, Variable::new(name, value)),
-        }
+    pub fn remove(&mut self, name: impl AsRef<OsStr>) {
+        self.replace(name.as_ref(), Vec::new());
     }
 
     pub fn apply(&mut self, (name, value): Change) {
-        if let Some(value) = value {
-            self.insert(name.as_os_str(), value.to_owned());
-        } else if let Ok(index) = self.position(name.as_os_str()) {
-            Arc::make_mut(&mut self.0).remove(index);
+        match value {
+            Some(value) => self.set(name, value),
+            None => self.remove(name),
         }
     }
 
-    /// What turns this environment into `target`.
+    /// Makes a variable what it is in `source`.
+    pub fn copy_from(&mut self, source: &Self, name: &Name) {
+        self.replace(name.as_ref(), source.spellings_of(name.as_ref()).to_vec());
+    }
+
+    /// What turns this environment into `target`. Removals come first, because where case is ignored they take
+    /// every spelling.
     pub fn changes_to<'a>(&'a self, target: &'a Self) -> Vec<Change<'a>> {
         let mut changes = Vec::new();
         // Both are sorted, so one pass pairs them up.
@@ -203,20 +228,21 @@ impl Snapshot {
             if current.next_if(|old| Arc::ptr_eq(old, wanted)).is_some() {
                 continue;
             }
-            while let Some(removed) = current.next_if(|old| old.name < wanted.name) {
+            while let Some(removed) = current.next_if(|old| old.order() < wanted.order()) {
                 changes.push((&removed.name, None));
             }
-            let old = current.next_if(|old| old.name == wanted.name);
+            let old = current.next_if(|old| old.order() == wanted.order());
             if old.is_none_or(|old| old.value != wanted.value) {
                 changes.push((&wanted.name, Some(wanted.value.as_os_str())));
             }
         }
         changes.extend(current.map(|old| (&old.name, None)));
+        changes.sort_by_key(|(_, value)| value.is_some());
         changes
     }
 }
 
-/// Of two entries with one name, the last counts.
+/// Of two entries with one spelling, the last counts.
 impl<N: Into<OsString>, V: Into<OsString>> FromIterator<(N, V)> for Snapshot {
     fn from_iter<I: IntoIterator<Item = (N, V)>>(entries: I) -> Self {
         let pairs = entries.into_iter();

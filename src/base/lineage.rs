@@ -20,8 +20,7 @@ const MOST_GRANTS: usize = 2048;
 /// The variables that say where the developer's things are.
 pub fn origin(env: &Snapshot) -> Option<Snapshot> {
     let text = String::from_utf8(part(env, 0)?).ok()?;
-    let entries = text.split('\0').filter_map(|entry| entry.split_once('='));
-    Some(entries.collect())
+    Some(Snapshot::of_block(&text))
 }
 
 /// Settings that a floor let in. A grant covers one value: it lapses when the variable changes.
@@ -46,12 +45,8 @@ impl Grants {
         }
     }
 
-    pub fn has_given(&self) -> bool {
-        !self.given.is_empty()
-    }
-
     pub fn was_given(&self, name: &str, value: Option<&OsStr>) -> bool {
-        self.has_given() && self.given.contains(&fingerprint(name, value))
+        !self.given.is_empty() && self.given.contains(&fingerprint(name, value))
     }
 
     pub fn cover(&self, name: &str, value: &OsStr) -> bool {

@@ -5,6 +5,8 @@ pub mod env;
 pub mod error;
 pub mod lineage;
 pub mod options;
+#[cfg(target_os = "linux")]
+pub mod path_glob;
 pub mod paths;
 pub mod secrets;
 pub mod supervisor;

@@ -16,7 +16,7 @@ pub const OF_PACKAGE: &[&str] = &[
     "connect", "strict",
 ];
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Options {
     pub preserve: Vec<&'static Cache>,
     pub env: Vec<(String, Option<String>)>,
@@ -184,13 +184,12 @@ fn files(value: &Value, label: &str) -> Result<Vec<(PathBuf, Vec<u8>)>> {
 }
 
 /// A variable's name, or with a trailing `*` the start of one.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Pattern {
     pub folded: String,
     /// Where the user wrote it, for an error.
     pub label: String,
-    /// The `package.json` that holds it, if one does.
-    pub manifest: Option<PathBuf>,
+
     pub is_prefix: bool,
 }
 
@@ -200,7 +199,7 @@ impl Pattern {
         Self {
             folded: fold(prefix.unwrap_or(text)).into_owned(),
             label: String::new(),
-            manifest: None,
+
             is_prefix: prefix.is_some(),
         }
     }

@@ -14,7 +14,7 @@ use super::convert::entries;
 use crate::base::env::{self, Change, Snapshot};
 use crate::base::error::{Obstacle, Result};
 use crate::facts::Startup;
-use crate::floors::{Environment, Environments, Host, Id, Work, WorkKind, process_environment};
+use crate::floors::{Environments, Host, Id, Work, WorkKind, process_environment};
 
 pub struct NodeHost<'a> {
     object: Object<'a>,
@@ -102,11 +102,11 @@ impl NodeEnvironments<'_> {
 
     /// The process's own is read natively, which is faster and keeps bytes that are not UTF-8, unless a worker may be
     /// writing it.
-    fn read(&self, index: usize) -> Result<Environment> {
+    fn read(&self, index: usize) -> Result<Snapshot> {
         let is_native = self.is_of_process(index) && self.role != ThreadRole::MainWithOthers;
         let environment = match self.objects[index].filter(|_| !is_native) {
-            Some(object) => Environment::of_object(variables(&object)?),
-            None => process_environment::read(self.role == ThreadRole::MainAlone).into(),
+            Some(object) => Snapshot::from_iter(variables(&object)?),
+            None => process_environment::read(self.role == ThreadRole::MainAlone),
         };
         Ok(process_environment::unmasked(environment))
     }

@@ -7,8 +7,9 @@ use napi_derive::napi;
 use super::convert::{throwing, value};
 use super::host::{NodeHost, variables};
 use super::session::with_session;
+use crate::base::env::Snapshot;
 use crate::base::error::TestName;
-use crate::floors::{Environment, Helper, Outcome, Test};
+use crate::floors::{Helper, Outcome, Test};
 
 #[napi(object, object_to_js = false)]
 pub struct NodeTest {
@@ -121,7 +122,7 @@ pub fn end_test(env: &Env, host: NodeHost, id: u32, outcome: NodeOutcome) -> nap
 #[napi(catch_unwind)]
 pub fn admit_assigned(env: &Env, host: NodeHost, object: Object) -> napi::Result<Vec<Vec<String>>> {
     throwing(env, || {
-        let assigned = Environment::of_object(variables(&object)?);
+        let assigned = Snapshot::from_iter(variables(&object)?);
         let admitted = with_session(|session| session.admit_assigned(assigned.clone(), &host))?;
         let mut changes = Vec::new();
         for (name, value) in assigned.changes_to(&admitted) {

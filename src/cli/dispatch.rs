@@ -5,12 +5,12 @@ use std::rc::Rc;
 
 use super::arguments::{self, HELP, Invocation, Layer};
 use super::doctor;
-use crate::base::env::{Name, Snapshot};
+
 use crate::base::error::{Error, Result, notice};
 use crate::base::supervisor;
 use crate::facts::Facts;
 use crate::guard;
-use crate::home::{Home, Pins};
+
 use crate::launch::{Installation, Job, NOT_STARTED, WRONG_USAGE, run_directly, signals};
 use crate::sandbox::{self, detect};
 
@@ -21,10 +21,9 @@ pub fn main(
 ) -> i32 {
     carry_out(arguments, installation, facts).unwrap_or_else(|error| {
         notice(&error);
-        let failed = if error.code() == "ERR_INVALID_ARG_VALUE" {
-            WRONG_USAGE
-        } else {
-            NOT_STARTED
+        let failed = match error {
+            Error::Mistake(_) => WRONG_USAGE,
+            _ => NOT_STARTED,
         };
         signals::received().map_or(failed, |signal| 128 + signal)
     })
@@ -48,13 +47,7 @@ fn carry_out(
             let home = facts.developer.home.as_deref();
             options.anchor(&facts.start, home.unwrap_or(&facts.start));
             signals::catch();
-            let job = Job {
-                command,
-                options: *options,
-                env: Snapshot::of_process(),
-                facts,
-                installation,
-            };
+            let job = Job::new(command, *options, facts, installation);
             return start(job, layer);
         }
     };
@@ -75,9 +68,9 @@ fn start(mut job: Job, layer: Layer) -> Result<i32> {
         } => {
             let report = report.map(|file| job.facts.start.join(file));
             // Only the sandbox may say so.
-            job.env.apply((&Name::new(detect::VARIABLE), None));
+            job.env.remove(detect::VARIABLE);
             match guard::run(&job, report.as_deref()) {
-                Err(Error::Guard(obstacle)) if if_available && obstacle.is_about_machine() => {
+                Err(Error::Guard(obstacle)) if if_available => {
                     let text = obstacle.to_string();
                     let cause = text.lines().next().unwrap_or_default();
                     notice(format_args!(
@@ -94,8 +87,6 @@ fn start(mut job: Job, layer: Layer) -> Result<i32> {
 }
 
 fn with_environment_alone(job: &Job) -> Result<i32> {
-    let pins = Pins::make(&job.request(), &job.env)?;
-    let home = Home::furnished(&job.facts.temporary_directory(&job.env), true)?;
-    let env = job.environment(&home.places().with_pins(&pins.variables))?;
-    run_directly(job, &env).inspect(|code| job.explain_failure(*code))
+    let lodging = job.lodge()?;
+    run_directly(job, &lodging.env).inspect(|code| job.explain_failure(*code))
 }

@@ -7,7 +7,7 @@ use super::Developer;
 use super::project::text_or_nothing;
 use crate::base::caches::{CACHES, Cache};
 use crate::base::env::Snapshot;
-use crate::base::error::{Mistake, Result};
+use crate::base::error::{FloorError, Result};
 use crate::base::lineage::Grants;
 use crate::base::paths::{children, file_name};
 use crate::base::secrets::mentions_secret;
@@ -26,7 +26,7 @@ impl Cache {
         }
         let place = self
             .default_place(developer, env)
-            .ok_or(Mistake::CacheWithoutHome {
+            .ok_or(FloorError::CacheWithoutHome {
                 cache: self.name,
                 variable: self.variable,
             })?;

@@ -91,9 +91,7 @@ fn runner_shell(is_worker: bool) -> Option<Snapshot> {
         std::os::unix::process::parent_id()
     };
     let bytes = std::fs::read(format!("/proc/{pid}/environ")).ok()?;
-    let text = String::from_utf8_lossy(&bytes);
-    let entries = text.split('\0').filter_map(|entry| entry.split_once('='));
-    Some(entries.collect())
+    Some(Snapshot::of_block(&String::from_utf8_lossy(&bytes)))
 }
 
 /// Only Linux tells.

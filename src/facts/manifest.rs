@@ -53,15 +53,11 @@ impl<'a> Manifest<'a> {
         let Some(text) = self.member("stricttest") else {
             return Ok(Options::default());
         };
-        let in_file = |mistake| Mistake::in_manifest(&self.file, mistake);
-        let json: Json = serde_json::from_str(text)
-            .map_err(|cause| in_file(Mistake::InvalidOptions { cause }.into()))?;
-        let parsed = Options::parse(&(&json).into(), "stricttest", options::OF_PACKAGE);
-        let mut options = parsed.map_err(in_file)?;
-        for pattern in options.keep.iter_mut().chain(&mut options.unset) {
-            pattern.manifest = Some(self.file.clone());
+        let label = format!("In {}: stricttest", self.file.display());
+        match serde_json::from_str::<Json>(text) {
+            Ok(json) => Options::parse(&(&json).into(), &label, options::OF_PACKAGE),
+            Err(cause) => Err(Mistake::InvalidOptions { label, cause }.into()),
         }
-        Ok(options)
     }
 
     pub fn scripts(&self) -> impl Iterator<Item = String> {

@@ -2,7 +2,7 @@
 
 mod caches;
 mod declared;
-mod destinations;
+
 mod developer;
 pub mod disk;
 mod downloads;
@@ -17,12 +17,11 @@ mod toolchains;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-pub use destinations::Destinations;
 pub use developer::{Developer, passwd_home};
 pub use env_files::EnvFiles;
 pub use project::Project;
 
-use crate::base::env::{Name, Snapshot, Values, is_same_text};
+use crate::base::env::{Snapshot, Values};
 use crate::base::error::Result;
 use crate::base::paths;
 use env_files::EnvFile;
@@ -118,9 +117,9 @@ impl Facts {
         self.inherited = env.clone();
         for source in [&self.committed, &chosen] {
             for name in source.names() {
-                let actual = env.value(name).and_then(OsStr::to_str);
+                let actual = env.get(name).and_then(OsStr::to_str);
                 if actual.is_some_and(|actual| source.has(name, actual)) {
-                    self.inherited.apply((name, None));
+                    self.inherited.remove(name);
                 }
             }
         }
@@ -176,11 +175,6 @@ impl Facts {
         }
         found.retain(|(path, _)| path.exists());
         found
-    }
-
-    pub fn is_inherited(&self, name: &Name, value: &OsStr) -> bool {
-        let old = self.inherited.value(name);
-        old.is_some_and(|old| is_same_text(old, value))
     }
 
     /// As `os.tmpdir()` chooses it, but absolute.

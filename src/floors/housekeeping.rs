@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
 
-use crate::base::error::{Mistake, Result};
+use crate::base::error::{PathFault, Result};
 
 /// What tools write on their own, whatever they are asked to do. No test can help it, and no developer would miss it.
 const HOUSEKEEPING: &[(&str, &str)] = &[
@@ -59,11 +59,7 @@ impl Ignored {
 }
 
 fn parse(text: &str) -> Result<Glob> {
-    let refuse = |fault| Mistake::InvalidText {
-        label: "tripwire.ignore".to_owned(),
-        text: format!("{text:?}"),
-        fault,
-    };
+    let refuse = |fault: PathFault| fault.of("tripwire.ignore", text);
     let relative = text.trim_start_matches("~/").trim_start_matches("./");
     // A folder that is ignored takes its content with it, and may be empty.
     let relative = relative.trim_end_matches('/').trim_end_matches("/**");
@@ -72,11 +68,10 @@ fn parse(text: &str) -> Result<Glob> {
             .split('/')
             .any(|name| matches!(name, ".." | "" | "~"));
     if is_outside {
-        let fault = "must name something inside the home, such as \".cache/tool\"";
-        return Err(refuse(fault).into());
+        return Err(refuse(PathFault::OutsideHome));
     }
     let glob = GlobBuilder::new(relative).literal_separator(true).build();
-    Ok(glob.map_err(|_| refuse("is not a valid glob"))?)
+    glob.map_err(|cause| refuse(PathFault::BadGlob(cause.into())))
 }
 
 #[cfg(test)]

@@ -4,11 +4,13 @@ mod assigned;
 mod cover;
 #[cfg(target_os = "linux")]
 mod environ;
-mod environment;
+mod environments;
 mod helper;
 mod host;
 mod housekeeping;
 mod late_work;
+mod leaks;
+mod plans;
 mod process;
 pub mod process_environment;
 #[cfg(test)]
@@ -24,7 +26,7 @@ mod test_floors;
 mod tripwire;
 mod working_directory;
 
-pub use environment::{Environment, Environments};
+pub use environments::Environments;
 pub use helper::Helper;
 pub use host::Host;
 pub use late_work::{Work, WorkKind};

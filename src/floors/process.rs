@@ -3,9 +3,9 @@
 use std::fs;
 use std::path::Path;
 
-use super::cover::{Cover, Effect, Sweeps};
+use super::Environments;
+use super::cover::{Cover, Effect};
 use super::tripwire::Tripwire;
-use super::{Environment, Environments};
 use crate::base::env::{self, Name, Snapshot};
 use crate::base::error::{At, Result};
 use crate::base::options::Options;
@@ -35,13 +35,13 @@ pub struct ProcessFloor {
     cache_links: Vec<Folder>,
     is_kept: bool,
     /// `process.env` before the floor, and under it.
-    bare: Environment,
-    covered: Environment,
+    bare: Snapshot,
+    covered: Snapshot,
 }
 
 impl ProcessFloor {
-    pub fn create(facts: &Facts, bare: &Environment) -> Result<Self> {
-        let temporary_directory = facts.temporary_directory(bare.variables());
+    pub fn create(facts: &Facts, bare: &Snapshot) -> Result<Self> {
+        let temporary_directory = facts.temporary_directory(bare);
         let home = Folder::create(&temporary_directory, KIND)?;
         // Without these, Windows refuses to say where a program's data goes.
         for name in XDG_FOLDERS
@@ -61,7 +61,7 @@ impl ProcessFloor {
             home,
             tools: Folder::for_tools(&temporary_directory)?,
             cache_links: Vec::new(),
-            is_kept: keeps_homes(bare.variables()),
+            is_kept: keeps_homes(bare),
             bare: bare.clone(),
             covered: bare.clone(),
         })
@@ -92,7 +92,7 @@ impl ProcessFloor {
         let mut places = Places::at(self.home(), &self.home.run().temporary_directory);
         places.tools = self.tools.path().to_owned();
         let request = Request::new(Scope::PROCESS, facts, options);
-        let mut cover = Cover::plan(&request, places, before, &mut Sweeps::default())?;
+        let mut cover = Cover::plan(&request, &places, before, &mut Default::default())?;
         let marker = (&Name::new(PROCESS_HOME), Some(self.home().as_os_str()));
         cover.environments.apply(marker);
 

@@ -6,7 +6,7 @@
 use std::ffi::OsStr;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::{Environment, shared_home};
+use super::shared_home;
 use crate::base::env::{Change, Snapshot};
 use crate::base::error::{FloorError, Result};
 
@@ -43,8 +43,8 @@ pub fn read(is_only_thread: bool) -> Snapshot {
 }
 
 /// An environment as it would be if no worker held the process's home.
-pub fn unmasked(mut environment: Environment) -> Environment {
-    for (name, value) in shared_home::hidden_in(environment.variables()) {
+pub fn unmasked(mut environment: Snapshot) -> Snapshot {
+    for (name, value) in shared_home::hidden_in(&environment) {
         environment.apply((&name, value.as_deref()));
     }
     environment

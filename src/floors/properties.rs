@@ -36,7 +36,7 @@ impl Host for Memory {
         let all = self.environments.borrow().clone();
         Ok(Environments {
             visible: all.len() - 1,
-            all: all.into_iter().map(Into::into).collect(),
+            all,
             obstacle: None,
         })
     }

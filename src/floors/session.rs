@@ -7,12 +7,11 @@ use super::process::{EntryPoint, ProcessFloor, live_home};
 use super::roster::Roster;
 use super::start::Start;
 use super::test_floors::TestFloors;
-use super::{Environment, Helper, Host, Id, Outcome, Test, assigned, shared_home};
+use super::{Helper, Host, Id, Outcome, Test, assigned, leaks, shared_home};
 use crate::base::env::Snapshot;
 use crate::base::error::{FloorError, Result};
 use crate::base::options::Options;
-use crate::facts::{Destinations, Facts};
-use crate::policy::leaks;
+use crate::facts::Facts;
 
 pub struct Session {
     start: Rc<Start>,
@@ -35,9 +34,9 @@ impl Session {
         let own = host.environments(0)?.all.swap_remove(0);
         if is_worker {
             // It may have copied its environment while another worker held the process's home.
-            host.write(0, &shared_home::held_in(own.variables()))?;
+            host.write(0, &shared_home::held_in(&own))?;
         }
-        let start = Rc::new(Start::new(own.variables().clone(), folder, is_worker));
+        let start = Rc::new(Start::new(own, folder, is_worker));
         Ok(Self {
             test_floors: TestFloors::new(Rc::clone(&start)),
             start,
@@ -53,7 +52,7 @@ impl Session {
 
     pub fn visible_variables(&self, host: &dyn Host) -> Result<Snapshot> {
         let environments = self.test_floors.environments(host)?;
-        Ok(environments.visible().variables().clone())
+        Ok(environments.visible().clone())
     }
 
     /// Opens a test's floor or adds to it, and returns the test's home if it has one.
@@ -99,7 +98,7 @@ impl Session {
     }
 
     /// What an object must become before it can be `process.env`.
-    pub fn admit_assigned(&self, mut object: Environment, host: &dyn Host) -> Result<Environment> {
+    pub fn admit_assigned(&self, mut object: Snapshot, host: &dyn Host) -> Result<Snapshot> {
         let of_process = self.process_floor.as_ref().map(ProcessFloor::effect);
         for effect in of_process.into_iter().chain(self.test_floors.effects()) {
             assigned::redo(effect, &self.start.env, &mut object);
@@ -142,7 +141,7 @@ impl Session {
         }
         let current = self.test_floors.environments(host)?.if_isolable()?;
         let may_adopt = self.process_floor.is_none() && !entry.needs_own_home;
-        let home = match live_home(current.visible().variables()).filter(|_| may_adopt) {
+        let home = match live_home(current.visible()).filter(|_| may_adopt) {
             Some(parents) => parents.to_owned(),
             None => self.cover_process(options, entry.file.as_ref(), host)?,
         };
@@ -200,10 +199,7 @@ impl Session {
     pub fn find_leaks(&self, paths: &[PathBuf], host: &dyn Host) -> Result<Vec<String>> {
         let facts = self.facts(host)?;
         let environments = self.test_floors.environments(host)?;
-        let all = environments.all.iter();
-        let all: Vec<_> = all.map(|it| it.variables().clone()).collect();
-        let destinations = Destinations::of(leaks::paths_to_resolve(&all, paths));
-        leaks::find(&facts, &all, environments.visible, paths, &destinations)
+        leaks::find(&facts, &environments, paths)
     }
 
     /// For a change of who is running: the tripwire looks before it, and the guard is told after it.

@@ -1,8 +1,8 @@
 //! The floor that takes a test's place while its late work may run, and under exit handlers.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use super::cover::{Cover, Effect, Sweeps};
+use super::cover::{Cover, Effect};
 use super::late_work::LateWork;
 use super::stack::Stack;
 use super::{Environments, Host};
@@ -18,24 +18,17 @@ use crate::policy::{Request, Scope, is_set_by_floor};
 /// What a test's options kept away from it, and so must stay away from its late work.
 #[derive(Clone, Default)]
 pub struct Withheld {
-    /// By their text, and whether that is a prefix.
-    unset: BTreeMap<(String, bool), Pattern>,
+    unset: BTreeSet<Pattern>,
     faked: BTreeSet<String>,
 }
 
 impl Withheld {
     pub fn by(options: &Options) -> Self {
-        let mut withheld = Self::default();
-        for pattern in &options.unset {
-            let key = (pattern.folded.clone(), pattern.is_prefix);
-            withheld.unset.insert(key, pattern.clone());
+        let given = options.env.iter().map(|(name, _)| name.clone());
+        Self {
+            unset: options.unset.iter().cloned().collect(),
+            faked: given.filter(|name| !is_needed(&fold(name))).collect(),
         }
-        for (name, _) in &options.env {
-            if !is_needed(&fold(name)) {
-                withheld.faked.insert(name.clone());
-            }
-        }
-        withheld
     }
 
     pub fn add(&mut self, other: &Self) {
@@ -46,7 +39,7 @@ impl Withheld {
     /// A fake that an enclosing floor gave hides the real value just as well.
     fn options_over(&self, env: &Snapshot) -> Options {
         let grants = Grants::of(env);
-        let mut unset: Vec<_> = self.unset.values().cloned().collect();
+        let mut unset: Vec<_> = self.unset.iter().cloned().collect();
         for name in &self.faked {
             if !grants.was_given(name, env.get(name)) {
                 unset.push(Pattern::new(name));
@@ -154,14 +147,14 @@ impl Shelter {
         open: &Stack,
         facts: &Facts,
     ) -> Result<Environments> {
-        let env = bare.visible().variables();
+        let env = bare.visible();
         let places = match open.innermost_home() {
             Some(home) => home.places(),
             None => self.own_home(facts, env)?.places(),
         };
         let options = withheld.options_over(env);
         let request = Request::new(Scope::TEST, facts, &options);
-        let cover = Cover::plan(&request, places, bare, &mut Sweeps::default())?;
+        let cover = Cover::plan(&request, &places, bare, &mut Default::default())?;
         self.cache_links.extend(cover.cache_links);
         Ok(cover.environments)
     }

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use super::cover::Effect;
 use super::shelter::Withheld;
 use super::working_directory::Move;
-use super::{Environment, Environments, Id, Outcome, Test};
+use super::{Environments, Id, Outcome, Test};
+use crate::base::env::Snapshot;
 use crate::base::error::{FloorError, Result};
 use crate::home::{Folder, Home};
 
@@ -25,7 +26,7 @@ pub struct Floor {
     pub outcome: Outcome,
     pub saved: Environments,
     /// `process.env` as the last helper left it.
-    pub covered: Environment,
+    pub covered: Snapshot,
     /// It is all of `isolate`, and not only a part.
     pub is_whole: bool,
     pub home: Option<Home>,
@@ -41,7 +42,7 @@ impl Floor {
             state: State::Open,
             outcome: Outcome::Passed,
             saved,
-            covered: Environment::default(),
+            covered: Snapshot::default(),
             is_whole: false,
             home: None,
             cache_links: Vec::new(),

@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::cover::{Cover, Effect, Sweeps};
+use super::cover::{Cover, Effect};
 use super::late_work::LateWork;
+use super::plans::RecentPlans;
 use super::process_environment::Turn;
 use super::roster::Roster;
 use super::shared_home::Hold;
@@ -26,7 +27,8 @@ pub struct TestFloors {
     stack: Stack,
     shelter: Shelter,
     working_directory: WorkingDirectory,
-    sweeps: Sweeps,
+
+    recent_plans: RecentPlans,
     hold: Option<Hold>,
     turn: Option<Turn>,
     /// By any test so far. An exit handler may be any one's.
@@ -41,7 +43,8 @@ impl TestFloors {
             stack: Stack::default(),
             shelter: Shelter::default(),
             working_directory: WorkingDirectory::default(),
-            sweeps: Sweeps::default(),
+
+            recent_plans: RecentPlans::default(),
             hold: None,
             turn: None,
             withheld: Withheld::default(),
@@ -216,7 +219,7 @@ impl TestFloors {
             .is_some_and(|floor| floor.home.is_some());
         let mut new_home = None;
         if scope.has_home() && !has_home {
-            new_home = Some(open_home(&facts, before.visible().variables(), scope)?);
+            new_home = Some(open_home(&facts, before.visible(), scope)?);
         }
         let old_home = self
             .stack
@@ -224,7 +227,7 @@ impl TestFloors {
             .and_then(|floor| floor.home.as_mut());
         let home = new_home.as_mut().or(old_home);
         let places = home.as_deref().map(Home::places).unwrap_or_default();
-        let mut cover = Cover::plan(&request, places, &before, &mut self.sweeps)?;
+        let mut cover = Cover::plan(&request, &places, &before, &mut self.recent_plans)?;
         if let Some(home) = home.filter(|_| scope.has_git_config()) {
             home.write(&options.files)?;
             home.add_git_files()?;
@@ -361,7 +364,7 @@ impl TestFloors {
     /// A worker needs this before it moves its home.
     fn hold_home(&mut self, facts: &Facts, environments: &Environments) -> Result<()> {
         if self.start.is_worker && self.hold.is_none() {
-            let env = environments.visible().variables();
+            let env = environments.visible();
             self.hold = Some(Hold::take(&facts.temporary_directory(env))?);
         }
         Ok(())

@@ -108,11 +108,7 @@ impl WorkingDirectory {
     pub fn correct_variable(&self, environments: &mut Environments) {
         let is_waiting = self.waiting_room().is_some();
         let is_stale = |named: &Path| is_waiting || self.is_empty_folder(named);
-        if environments
-            .visible()
-            .variables()
-            .path("PWD")
-            .is_some_and(is_stale)
+        if environments.visible().path("PWD").is_some_and(is_stale)
             && let Some(folder) = current()
         {
             environments.apply((&Name::new("PWD"), Some(folder.as_os_str())));

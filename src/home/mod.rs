@@ -5,8 +5,8 @@ mod entries;
 mod files;
 mod folder;
 mod furnished;
+mod linked_caches;
 mod names;
-mod pins;
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]
 mod platform;
@@ -23,7 +23,7 @@ pub use crate::base::throwaway::shelf_path;
 pub use entries::entries_under;
 pub use folder::Folder;
 pub use furnished::Home;
-pub use pins::Pins;
+pub use linked_caches::LinkedCaches;
 pub use registry::{remove_everything, start_removing_everything};
 pub use run_folder::is_live;
 #[cfg(target_os = "linux")]

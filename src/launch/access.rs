@@ -10,7 +10,7 @@ use crate::base::throwaway::is_throwaway;
 use crate::facts::disk::{self, CacheFolder, Found, Software, SoftwareSearch, Thoroughness};
 use crate::facts::git::Repository;
 use crate::policy::access::{AccessPlan, Draft, SYSTEM, private};
-use crate::policy::caches::to_preserve;
+
 use crate::policy::rules::{self, Class, Shown};
 
 impl Job<'_> {
@@ -58,12 +58,12 @@ impl Job<'_> {
             }
             parts.extend(repository.borrowed_objects());
         }
-        for (cache, place) in to_preserve(&self.request(), &self.env)? {
+        for (cache, place) in self.request().caches(&self.env)? {
             for folder in CacheFolder::all_at(cache, &place) {
                 draft.add_cache(&folder)?;
             }
         }
-        for path in facts.project.config.read.iter().chain(&self.options.read) {
+        for path in &self.settings.read {
             draft.add_read(path, Found::at(path).as_ref())?;
         }
         let software = self.software(&draft, env, thoroughness, &parts);
@@ -80,9 +80,9 @@ impl Job<'_> {
             let found = Found::at(&path).filter(|found| !is_throwaway(&found.path));
             places.extend(found.map(|found| (found, row)));
         }
-        let temporary_directory = self.facts.temporary_directory(&self.env);
+
         let temporary = [
-            &temporary_directory,
+            &self.temporary_directory,
             Path::new("/tmp"),
             Path::new("/var/tmp"),
         ];

@@ -1,8 +1,6 @@
 //! Runs a command with no walls around it.
 
-use std::process::Command;
-
-use super::{Job, cannot_run, signals};
+use super::{Job, cannot_run, command_in, signals};
 use crate::base::env::Snapshot;
 use crate::base::error::{At, Result};
 
@@ -13,12 +11,7 @@ pub fn run_directly(job: &Job, env: &Snapshot) -> Result<i32> {
         .ok()
         .filter(|_| cfg!(windows))
         .unwrap_or_else(|| name.into());
-    let mut command = Command::new(&program);
-    command
-        .args(arguments)
-        .env_clear()
-        .envs(env.iter().map(|(name, value)| (name.as_os_str(), value)));
-    match signals::spawn(signals::with_defaults(&mut command)) {
+    match signals::spawn(&mut command_in(env, &program, arguments)) {
         Ok(mut child) => {
             signals::forward(&child, child.id());
             signals::wait(&mut child).at("wait for", &program)

@@ -1,13 +1,16 @@
 //! A command to run, and the environment that it gets.
 
-use std::path::{Path, PathBuf};
+use std::ffi::OsStr;
+use std::path::PathBuf;
+use std::process::Command;
 
 use super::signals;
 use crate::base::env::Snapshot;
 use crate::base::error::{Result, notice};
 use crate::base::options::Options;
 use crate::facts::Facts;
-use crate::policy::{PROCESS_HOME, Places, Request, Scope};
+use crate::home::{Home, LinkedCaches};
+use crate::policy::{CachePlace, PROCESS_HOME, Places, Request, Scope};
 
 /// The files of the running program, which the sandbox starts again inside.
 pub struct Installation {
@@ -19,23 +22,64 @@ pub struct Installation {
 pub struct Job<'a> {
     pub command: Vec<String>,
     /// Those of the command line.
-    pub options: Options,
+    options: Options,
+    /// Those added to the project's.
+    pub settings: Options,
     /// As inherited.
     pub env: Snapshot,
+    pub temporary_directory: PathBuf,
     pub facts: &'a Facts,
     pub installation: &'a Installation,
 }
 
-impl Job<'_> {
+/// The throwaway folders of a command that runs on this machine's own disk, and the environment that names them.
+#[cfg_attr(not(target_os = "linux"), expect(dead_code))]
+pub struct Lodging {
+    pub home: Home,
+    pub caches: LinkedCaches,
+    pub env: Snapshot,
+}
+
+impl<'a> Job<'a> {
+    pub fn new(
+        command: Vec<String>,
+        options: Options,
+        facts: &'a Facts,
+        installation: &'a Installation,
+    ) -> Self {
+        let env = Snapshot::of_process();
+        let mut settings = facts.project.config.clone();
+        settings.extend(options.clone());
+        Self {
+            command,
+            options,
+            settings,
+            temporary_directory: facts.temporary_directory(&env),
+            env,
+            facts,
+            installation,
+        }
+    }
+
     pub fn request(&self) -> Request<'_> {
         Request::new(Scope::PROCESS, self.facts, &self.options)
     }
 
     /// The process floor's, except that it names no home to adopt: test processes build their own floors.
-    pub fn environment(&self, places: &Places) -> Result<Snapshot> {
-        let mut plan = self.request().plan(places, &self.env)?;
-        plan.set(PROCESS_HOME, None, "test processes build their own floors");
-        Ok(plan.applied_to(&self.env))
+    pub fn environment(&self, places: &Places, caches: &[CachePlace]) -> Result<Snapshot> {
+        let plan = self
+            .request()
+            .plan(&self.env, &places.temporary_directory, caches)?;
+        let mut env = plan.applied_to(&self.env, places);
+        env.remove(PROCESS_HOME);
+        Ok(env)
+    }
+
+    pub fn lodge(&self) -> Result<Lodging> {
+        let caches = LinkedCaches::make(&self.request(), &self.env)?;
+        let home = Home::furnished(&self.temporary_directory, true)?;
+        let env = self.environment(&home.places(), &caches.places)?;
+        Ok(Lodging { home, caches, env })
     }
 
     /// A suite that fails for want of a variable gives no hint of that itself.
@@ -43,9 +87,7 @@ impl Job<'_> {
         if code == 0 || signals::received().is_some() {
             return;
         }
-        let temporary_directory = self.facts.temporary_directory(&self.env);
-        let places = Places::at(Path::new("home"), &temporary_directory);
-        let plan = self.request().plan(&places, &self.env);
+        let plan = self.request().preview(&self.env);
         let variables = match plan.map_or(0, |plan| plan.withheld()) {
             0 => return,
             1 => "1 environment variable was".to_owned(),
@@ -55,4 +97,12 @@ impl Job<'_> {
             "{variables} withheld from this run; npx stricttest doctor says which."
         ));
     }
+}
+
+/// With these variables and no others.
+pub fn command_in(env: &Snapshot, program: impl AsRef<OsStr>, arguments: &[String]) -> Command {
+    let mut command = Command::new(program);
+    command.args(arguments).env_clear().envs(env.iter());
+    signals::restore_defaults_for_children();
+    command
 }

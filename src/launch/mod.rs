@@ -16,4 +16,4 @@ pub mod signals;
 pub use descriptors::pass_on_only_standard_descriptors;
 pub use direct::run_directly;
 pub use exit::{NOT_STARTED, WRONG_USAGE, cannot_run};
-pub use job::{Installation, Job};
+pub use job::{Installation, Job, command_in};

@@ -83,10 +83,9 @@ pub fn ignore_in(command: &mut Command) {
 }
 
 /// Node ignores SIGXFSZ, and a child would inherit that, but not a handler. Rust resets SIGPIPE itself.
-pub fn with_defaults(command: &mut Command) -> &mut Command {
+pub(super) fn restore_defaults_for_children() {
     static UNREAD: AtomicBool = AtomicBool::new(false);
     let _ = signal_hook::flag::register(Signal::SIGXFSZ as i32, &UNREAD);
-    command
 }
 
 pub fn spawn(command: &mut Command) -> io::Result<Child> {

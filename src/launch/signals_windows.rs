@@ -9,9 +9,7 @@ pub fn received() -> Option<i32> {
     None
 }
 
-pub fn with_defaults(command: &mut Command) -> &mut Command {
-    command
-}
+pub(super) fn restore_defaults_for_children() {}
 
 pub fn spawn(command: &mut Command) -> io::Result<Child> {
     command.spawn()

@@ -1,9 +1,9 @@
 //! What stands in the place of a variable that goes. An application that misses one may turn to an env file or to a
 //! default, and so to the development database or a real key.
 
-use super::databases;
 use super::rules::Class;
-use super::sweep::{Fate, Variable};
+use super::sweep::Candidate;
+use super::{Request, databases};
 use crate::base::env::Name;
 use crate::base::urls;
 use crate::facts::EnvFiles;
@@ -11,43 +11,39 @@ use crate::facts::EnvFiles;
 /// The `.invalid` domain never resolves.
 pub const PLACEHOLDER: &str = "removed-by-stricttest.invalid";
 
-pub fn instead_of(files: &EnvFiles, variable: &Variable) -> Fate {
-    let Variable { name, value, .. } = *variable;
-    if !files.secrets.of(name).is_empty() {
-        return Fate::Replaced(for_secret(files, name));
+/// Nothing where it can simply be removed.
+pub fn instead_of(request: &Request, variable: &Candidate) -> Option<String> {
+    let files = &request.facts.env_files;
+    let value = &*variable.value;
+    let scheme = urls::scheme_of(value);
+    let is_address = scheme.is_some() || databases::is_selected_by(&variable.folded);
+    let is_in_file = !files.secrets.of(variable.name).is_empty();
+
+    // A placeholder is truthy, so `unset` is how a suite that skips tests without a key gets none.
+    if request.unsets(&variable.folded) && !is_address && (is_in_file || variable.is_secret()) {
+        return None;
     }
+    if is_in_file {
+        return Some(for_secret(files, variable.name));
+    }
+
     // A loader may expand `$`, so the same text can give another value.
     let is_other = |fallback: &String| fallback != value || fallback.contains('$');
-    let has_other_fallback = files.fallbacks.of(name).iter().any(is_other);
-    let scheme = urls::scheme_of(value);
+    let has_other_fallback = files.fallbacks.of(variable.name).iter().any(is_other);
     let needs_placeholder = match variable.class {
         Some(Class::Credential | Class::Proxy) => false,
         Some(Class::Redirector) => has_other_fallback,
-        _ => has_other_fallback || scheme.is_some() || databases::is_selected_by(variable.folded),
+        _ => has_other_fallback || is_address,
     };
-    match scheme {
-        _ if !needs_placeholder => Fate::Removed,
-        Some(scheme) => Fate::Replaced(format!("{scheme}://{PLACEHOLDER}/")),
-        None => Fate::Replaced(PLACEHOLDER.to_owned()),
-    }
-}
-
-/// A placeholder is truthy, so `unset` is how a suite that skips tests without a key gets none.
-pub fn after_unset(files: &EnvFiles, variable: &Variable) -> Fate {
-    let is_key = !files.secrets.of(variable.name).is_empty() || variable.is_secret();
-    if is_key
-        && urls::scheme_of(variable.value).is_none()
-        && !databases::is_selected_by(variable.folded)
-    {
-        Fate::Removed
-    } else {
-        instead_of(files, variable)
-    }
+    needs_placeholder.then(|| match scheme {
+        Some(scheme) => format!("{scheme}://{PLACEHOLDER}/"),
+        None => PLACEHOLDER.to_owned(),
+    })
 }
 
 /// A placeholder would also keep the suite from loading its own fake, so where there is one, that is used.
 pub fn for_secret(files: &EnvFiles, name: &Name) -> String {
-    match files.fakes.value(name) {
+    match files.fakes.get(name) {
         Some(fake) => fake.to_string_lossy().into_owned(),
         None => PLACEHOLDER.to_owned(),
     }

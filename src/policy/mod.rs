@@ -1,11 +1,11 @@
 //! What a floor does to each variable, and why. Every layer, `findLeaks` and `doctor` read this one policy.
 
 pub mod access;
-pub mod caches;
+
 mod databases;
 mod fallback;
 pub mod git;
-pub mod leaks;
+
 mod plan;
 mod planning;
 #[cfg(target_os = "linux")]
@@ -14,12 +14,12 @@ pub mod project;
 mod properties;
 mod request;
 pub mod rules;
-mod settings;
+pub mod settings;
 mod stand_ins;
 mod state;
 mod sweep;
 
-pub use plan::{Edit, Plan};
-pub use request::{Places, Request, Scope};
-pub use settings::{GIT_FILES, PROCESS_HOME, TOOL_FOLDERS, XDG_FOLDERS, is_set_by_floor};
+pub use plan::{Assignment, Edit, Plan};
+pub use request::{CachePlace, Request, Scope};
+pub use settings::{GIT_FILES, PROCESS_HOME, Places, TOOL_FOLDERS, XDG_FOLDERS, is_set_by_floor};
 pub use sweep::Risk;

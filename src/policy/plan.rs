@@ -1,56 +1,64 @@
 //! A floor as data: a list of edits, each with its reason. Nothing here changes the process.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 
 use super::settings::Source;
 use super::{Places, Risk};
-use crate::base::env::{Change, Name, Snapshot};
-use crate::base::lineage::Grants;
+use crate::base::env::{Name, Snapshot};
 
-#[derive(Clone, Debug)]
+/// What a variable becomes.
+#[derive(Debug, PartialEq)]
+pub enum Assignment {
+    Removed,
+    Fixed(OsString),
+    /// Worked out when the plan is applied, so that one plan serves any home.
+    Setting(Source),
+}
+
+#[derive(Debug)]
 pub struct Edit {
-    pub value: Option<OsString>,
+    pub assignment: Assignment,
     pub risk: Risk,
     pub reason: &'static str,
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Plan {
     pub edits: BTreeMap<Name, Edit>,
-    /// What this floor and those around it let in.
-    pub(super) grants: Grants,
-    /// The folded names of the variables that stay because someone chose their value.
-    pub(super) let_in: BTreeSet<String>,
-    /// The edits whose values depend on the home.
-    pub(super) paths_in_home: BTreeMap<Name, Source>,
+}
+
+impl<Text: Into<OsString>> From<Option<Text>> for Assignment {
+    fn from(value: Option<Text>) -> Self {
+        value.map_or(Self::Removed, |value| Self::Fixed(value.into()))
+    }
+}
+
+impl Edit {
+    pub fn value(&self, places: &Places) -> Option<OsString> {
+        match &self.assignment {
+            Assignment::Removed => None,
+            Assignment::Fixed(value) => Some(value.clone()),
+            Assignment::Setting(source) => Some(source.value(places)),
+        }
+    }
 }
 
 impl Plan {
-    /// The edits that make a difference to `env`.
-    pub fn changes<'a>(&'a self, env: &Snapshot) -> Vec<Change<'a>> {
-        let mut changes = Vec::with_capacity(self.edits.len());
-        for (name, edit) in &self.edits {
-            if env.value(name) != edit.value.as_deref() {
-                changes.push((name, edit.value.as_deref()));
-            }
-        }
-        changes
-    }
-
-    pub fn applied_to(&self, env: &Snapshot) -> Snapshot {
+    pub fn applied_to(&self, env: &Snapshot, places: &Places) -> Snapshot {
         let mut result = env.clone();
         // From the end, so that removing thousands of variables does not move the rest each time.
-        for change in self.changes(env).into_iter().rev() {
-            result.apply(change);
+        for (name, edit) in self.edits.iter().rev() {
+            result.apply((name, edit.value(places).as_deref()));
         }
         result
     }
 
-    /// What the same request would set differently for another home in the same temporary directory.
-    pub fn moved_to(&self, places: &Places) -> impl Iterator<Item = (&Name, OsString)> {
-        let paths = self.paths_in_home.iter();
-        paths.map(|(name, source)| (name, source.value(places)))
+    /// The edits that take a secret away, or a way to the developer's own state.
+    pub fn dangers(&self) -> impl Iterator<Item = (&Name, &Edit)> {
+        self.edits
+            .iter()
+            .filter(|(_, edit)| edit.risk <= Risk::Redirects)
     }
 
     /// How many variables of the environment it removes or replaces, apart from those that a floor sets.
@@ -59,14 +67,16 @@ impl Plan {
         swept.count()
     }
 
-    pub fn set(&mut self, name: &str, value: Option<OsString>, reason: &'static str) {
+    pub(super) fn assignment_of(&self, name: &str) -> Option<&Assignment> {
+        Some(&self.edits.get(&Name::new(name))?.assignment)
+    }
+
+    pub(super) fn set(&mut self, name: &str, assignment: Assignment, reason: &'static str) {
         let edit = Edit {
-            value,
+            assignment,
             risk: Risk::None,
             reason,
         };
-        let name = Name::new(name);
-        self.paths_in_home.remove(&name);
-        self.edits.insert(name, edit);
+        self.edits.insert(Name::new(name), edit);
     }
 }

@@ -1,86 +1,70 @@
 //! The steps from an environment and options to a plan. A later step wins over an earlier one.
 
+use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
+use std::path::Path;
 
 use super::git::{self, Sequence};
 use super::request::Sweep;
 use super::settings::{self, Group, Setting, Source, is_set_by_floor};
-use super::sweep::{Fate, Judge};
-use super::{Edit, Places, Plan, Request, Scope, fallback};
-use crate::base::caches::CACHES;
+use super::sweep::{Candidate, Judge, Ruling};
+use super::{Assignment, CachePlace, Edit, Plan, Request, Scope, fallback};
 use crate::base::env::{Name, Snapshot, fold};
-use crate::base::error::{Error, Mistake, Result};
+use crate::base::error::{Mistake, Result};
 use crate::base::lineage::{self, Grants};
 use crate::base::secrets::CREDENTIAL_VARS;
 use crate::base::throwaway::is_throwaway;
 
 impl Request<'_> {
-    pub fn plan(&self, places: &Places, env: &Snapshot) -> Result<Plan> {
-        self.complete(self.sweep(places, env), places, env)
-    }
-
-    /// The first half of a plan, and the costly one: what goes. Of the call it depends only on the scope, `keep`,
-    /// `unset` and the temporary directory.
-    pub fn sweep(&self, places: &Places, env: &Snapshot) -> Plan {
+    pub fn plan(
+        &self,
+        env: &Snapshot,
+        temporary_directory: &Path,
+        caches: &[CachePlace],
+    ) -> Result<Plan> {
+        self.refuse_own_variables()?;
         let outer = Grants::of(env);
         let mut planning = Planning {
             request: self,
-            places,
             env,
             outer: &outer,
+            grants: outer.clone(),
+            let_in: BTreeSet::new(),
             plan: Plan::default(),
         };
-        planning.plan.grants = outer.clone();
-        planning.sweep();
-        planning.plan
-    }
-
-    /// The second half, from the sweep of the same environment.
-    pub fn complete(&self, swept: Plan, places: &Places, env: &Snapshot) -> Result<Plan> {
-        self.refuse_own_variables()?;
-        let mut planning = Planning {
-            request: self,
-            places,
-            env,
-            outer: &Grants::of(env),
-            plan: swept,
-        };
+        planning.sweep(temporary_directory);
         planning.block_env_files();
         planning.set_settings();
         planning.set_pins();
+        planning.set_caches(caches);
         let given_sequence = planning.set_given();
         planning.open_gits_protocol();
         if self.scope.has_git_config() {
             planning.extend_git_sequence(Sequence::read(&given_sequence)?);
         }
-        planning.record_lineage();
+        if self.scope.has_home() || !caches.is_empty() {
+            planning.record_lineage();
+        }
         Ok(planning.plan)
     }
 
-    /// Why a variable that no edit names stays.
-    pub fn reason_to_stay(&self, places: &Places, env: &Snapshot, name: &Name) -> &'static str {
-        let outer = Grants::of(env);
-        let value = env.value(name).unwrap_or_default();
-        let judge = Judge::new(self, places, &outer);
-        let is_inherited = self.facts.is_inherited(name, value);
-        judge.verdict(name, value, is_inherited).reason
+    /// A plan to explain, for which no folder is made.
+    pub fn preview(&self, env: &Snapshot) -> Result<Plan> {
+        let caches = self.caches(env).unwrap_or_default();
+        self.plan(env, &self.facts.temporary_directory(env), &caches)
     }
 
     /// The part of planning that needs no home, for a caller that would rather not make one in vain.
     pub fn refuse_own_variables(&self) -> Result<()> {
         for options in [self.options, &self.facts.project.config] {
             for pattern in options.keep.iter().chain(&options.unset) {
-                if pattern.is_prefix || !is_set_by_floor(&pattern.folded) {
-                    continue;
+                if !pattern.is_prefix && is_set_by_floor(&pattern.folded) {
+                    return Err(Mistake::SetByFloor {
+                        label: pattern.label.clone(),
+                        name: pattern.folded.clone(),
+                    }
+                    .into());
                 }
-                let mistake = Error::from(Mistake::SetByFloor {
-                    label: pattern.label.clone(),
-                    name: pattern.folded.clone(),
-                });
-                return Err(match &pattern.manifest {
-                    Some(file) => Mistake::in_manifest(file, mistake),
-                    None => mistake,
-                });
             }
         }
         Ok(())
@@ -89,69 +73,76 @@ impl Request<'_> {
 
 struct Planning<'a> {
     request: &'a Request<'a>,
-    places: &'a Places,
+
     env: &'a Snapshot,
     /// What the floors around this one let in.
     outer: &'a Grants,
+    /// That, and what this one lets in.
+    grants: Grants,
+    /// The folded names of the variables that stay because someone chose their value.
+    let_in: BTreeSet<String>,
     plan: Plan,
 }
 
 impl Planning<'_> {
     fn give(&mut self, name: &str, value: Option<OsString>, reason: &'static str) {
-        self.plan.grants.give(name, value.as_deref());
-        self.plan.set(name, value, reason);
+        self.grants.give(name, value.as_deref());
+        self.plan.set(name, value.into(), reason);
     }
 
     /// Whether an outer floor's options chose the variable's present value, or its absence.
     fn was_given(&self, name: &str) -> bool {
-        self.outer.has_given() && self.outer.was_given(name, self.env.get(name))
+        self.outer.was_given(name, self.env.get(name))
     }
 
     fn is_chosen(&self, name: &str) -> bool {
-        self.was_given(name)
-            || (!self.plan.let_in.is_empty() && self.plan.let_in.contains(&*fold(name)))
+        self.was_given(name) || self.let_in.contains(&*fold(name))
     }
 
     /// What goes.
-    fn sweep(&mut self) {
+    fn sweep(&mut self, temporary_directory: &Path) {
         let is_only_git = match self.request.scope.sweep {
             Sweep::Nothing => return,
             Sweep::Credentials => {
                 for name in CREDENTIAL_VARS {
-                    self.plan.set(name, None, "a well-known credential");
+                    self.plan
+                        .set(name, Assignment::Removed, "a well-known credential");
                 }
                 return;
             }
             Sweep::Git => true,
             Sweep::Known | Sweep::Allowlist => false,
         };
-        let judge = Judge::new(self.request, self.places, self.outer);
-        let inherited = &self.request.facts.inherited;
-        for (name, value, is_inherited) in self.env.compared_with(inherited) {
-            let folded = name.folded();
-            if (is_only_git && !folded.starts_with("GIT_")) || is_set_by_floor(&folded) {
+        let judge = Judge {
+            request: self.request,
+            temporary_directory,
+            outer: self.outer,
+        };
+        for (name, value) in self.env.iter() {
+            let variable = Candidate::new(name, value);
+            let folded = &*variable.folded;
+            if (is_only_git && !folded.starts_with("GIT_")) || is_set_by_floor(folded) {
                 continue;
             }
-            let verdict = judge.verdict(name, value, is_inherited);
-            let value = match verdict.fate {
-                Fate::Stays => continue,
-                Fate::Chosen => {
-                    self.plan.grants.keep(&folded, value);
-                    self.plan.let_in.insert(folded.into_owned());
-                    continue;
+            match judge.ruling(&variable) {
+                Ruling::Stays(_) => {}
+                Ruling::Chosen(_) => {
+                    self.grants.keep(folded, value);
+                    self.let_in.insert(folded.to_owned());
                 }
-                Fate::Removed => None,
-                Fate::Replaced(placeholder) => {
-                    self.plan.grants.keep(&folded, placeholder.as_ref());
-                    Some(placeholder.into())
+                Ruling::Goes(risk, reason) => {
+                    let placeholder = fallback::instead_of(self.request, &variable);
+                    if let Some(placeholder) = &placeholder {
+                        self.grants.keep(folded, placeholder.as_ref());
+                    }
+                    let edit = Edit {
+                        assignment: placeholder.into(),
+                        risk,
+                        reason,
+                    };
+                    self.plan.edits.insert(name.clone(), edit);
                 }
-            };
-            let edit = Edit {
-                value,
-                risk: verdict.risk,
-                reason: verdict.reason,
-            };
-            self.plan.edits.insert(name.clone(), edit);
+            }
         }
     }
 
@@ -165,17 +156,17 @@ impl Planning<'_> {
                 request.scope == Scope::CREDENTIALS && CREDENTIAL_VARS.contains(&&*folded);
             // The sweep has judged one that is present.
             let is_open = request.scope.is_whole()
-                && self.env.value(name).is_none()
+                && self.env.get(name).is_none()
                 && !self.was_given(&folded);
             let placeholder = if request.keeps_by_name(&folded) {
                 // The floors inside this one must leave it too, before and after it is loaded.
-                self.plan.grants.give(&folded, None);
+                self.grants.give(&folded, None);
                 for value in files.secrets.of(name) {
-                    self.plan.grants.keep(&folded, value.as_ref());
+                    self.grants.keep(&folded, value.as_ref());
                 }
                 continue;
             } else if request.unsets(&folded) {
-                self.plan.grants.give(&folded, None);
+                self.grants.give(&folded, None);
                 continue;
             } else if is_stripped {
                 fallback::PLACEHOLDER.to_owned()
@@ -184,10 +175,10 @@ impl Planning<'_> {
             } else {
                 continue;
             };
-            self.plan.grants.keep(&folded, placeholder.as_ref());
+            self.grants.keep(&folded, placeholder.as_ref());
             let reason = "an env file would supply the real one";
             self.plan
-                .set(&name.text(), Some(placeholder.into()), reason);
+                .set(&name.text(), Some(placeholder).into(), reason);
         }
     }
 
@@ -203,18 +194,21 @@ impl Planning<'_> {
                 && matches!(setting.source, Source::InHome(_))
                 && current().is_some_and(is_throwaway);
             if scope.sets(setting.group) || moves_along {
-                let value = setting.source.value(self.places);
-                self.plan.set(setting.name, Some(value), setting.reason);
-                if setting.source.follows_home() {
-                    let name = Name::new(setting.name);
-                    self.plan.paths_in_home.insert(name, setting.source);
-                }
-            } else if scope == Scope::GIT_CONFIG && setting.group == Group::Transports {
-                let own = setting.source.value(self.places);
-                if current().is_some_and(|current| current != own) {
-                    self.plan
-                        .set(setting.name, None, "an inherited git setting");
-                }
+                self.plan.set(
+                    setting.name,
+                    Assignment::Setting(setting.source),
+                    setting.reason,
+                );
+            } else if scope == Scope::GIT_CONFIG
+                && setting.group == Group::Transports
+                && let Source::Text(own) = setting.source
+                && current().is_some_and(|current| current != Path::new(own))
+            {
+                self.plan.set(
+                    setting.name,
+                    Assignment::Removed,
+                    "an inherited git setting",
+                );
             }
         }
     }
@@ -237,7 +231,7 @@ impl Planning<'_> {
             let name = Name::new(&pin.name);
             let is_free = self.env.path(&pin.name).is_none_or(|value| {
                 self.plan.edits.contains_key(&name)
-                    || request.facts.is_inherited(&name, value.as_ref())
+                    || request.facts.inherited.has(&name, value.as_ref())
             });
             if request.unsets(&name.folded()) {
                 self.give(&pin.name, None, "listed in unset");
@@ -245,11 +239,12 @@ impl Planning<'_> {
                 self.give(&pin.name, Some(pin.value.clone()), pin.reason);
             }
         }
-        for (variable, value) in &self.places.pins {
-            let cache = CACHES.iter().find(|cache| cache.variable == *variable);
-            let other = cache.and_then(|cache| cache.other_variable);
-            for name in [*variable].into_iter().chain(other) {
-                self.give(name, Some(value.clone()), "a preserved cache");
+    }
+
+    fn set_caches(&mut self, caches: &[CachePlace]) {
+        for (cache, place) in caches {
+            for name in [cache.variable].into_iter().chain(cache.other_variable) {
+                self.give(name, Some(place.into()), "a preserved cache");
             }
         }
     }
@@ -272,8 +267,7 @@ impl Planning<'_> {
             if folded.starts_with("NPM_CONFIG_") {
                 for (other, edit) in &mut self.plan.edits {
                     if other.folded() == folded {
-                        edit.value = None;
-                        self.plan.paths_in_home.remove(other);
+                        edit.assignment = Assignment::Removed;
                     }
                 }
             }
@@ -287,19 +281,23 @@ impl Planning<'_> {
         if !self.request.scope.sets(Group::Transports) {
             return;
         }
-        // Without an edit, the value is one that an outer floor's `env` gave.
-        let protocols = match self.plan.edits.get(&Name::new(git::PROTOCOLS)) {
-            Some(edit) => edit.value.as_deref(),
+        let protocols = match self.plan.assignment_of(git::PROTOCOLS) {
+            Some(Assignment::Fixed(given)) => Some(given.as_os_str()),
+            Some(_) => None,
+            // An outer floor's `env` gave it.
             None => self.env.get(git::PROTOCOLS),
         };
         let protocols = protocols.unwrap_or_default().to_string_lossy();
-        if !protocols.split(':').any(|protocol| protocol == "git") {
-            return;
-        }
-        let proxy = self.plan.edits.get(&Name::new(git::PROXY));
-        if proxy.is_some_and(|edit| edit.value.as_deref() == Some(git::REFUSAL.as_ref())) {
-            self.plan
-                .set(git::PROXY, None, "env allows git's own protocol");
+        let is_ours = matches!(
+            self.plan.assignment_of(git::PROXY),
+            Some(Assignment::Setting(_))
+        );
+        if is_ours && protocols.split(':').any(|protocol| protocol == "git") {
+            self.plan.set(
+                git::PROXY,
+                Assignment::Removed,
+                "env allows git's own protocol",
+            );
         }
     }
 
@@ -311,7 +309,7 @@ impl Planning<'_> {
         });
         sequence.0.extend(inherited);
         for (key, value) in &sequence.0 {
-            self.plan.grants.give(&git::grant_name(key), Some(value));
+            self.grants.give(&git::grant_name(key), Some(value));
         }
 
         sequence.turn_maintenance_off();
@@ -321,23 +319,18 @@ impl Planning<'_> {
         let reason = "git starts no background maintenance";
         for (name, _) in self.env.iter() {
             if git::is_in_sequence(&name.folded()) {
-                self.plan.set(&name.text(), None, reason);
+                self.plan.set(&name.text(), Assignment::Removed, reason);
             }
         }
         for (name, value) in sequence.into_variables() {
-            self.plan.set(&name, Some(value), reason);
+            self.plan.set(&name, Assignment::Fixed(value), reason);
         }
     }
 
     fn record_lineage(&mut self) {
-        if self.request.scope.has_home() || !self.places.pins.is_empty() {
-            let encoded = self
-                .plan
-                .grants
-                .encode(&self.request.facts.developer.origin);
-            let reason = "tells inner floors what this one let in";
-            self.plan
-                .set(lineage::VARIABLE, Some(encoded.into()), reason);
-        }
+        let encoded = self.grants.encode(&self.request.facts.developer.origin);
+        let reason = "tells inner floors what this one let in";
+        self.plan
+            .set(lineage::VARIABLE, Some(encoded).into(), reason);
     }
 }

@@ -88,8 +88,8 @@ fn facts_of(env: &Snapshot) -> Facts {
 
 fn under_floor(scope: Scope, facts: &Facts, options: &Options, env: &Snapshot) -> Snapshot {
     let places = Places::at(&at_root(LOOSE_HOME_PREFIX), Path::new("tmp"));
-    let plan = Request::new(scope, facts, options).plan(&places, env);
-    plan.unwrap().applied_to(env)
+    let plan = Request::new(scope, facts, options).preview(env);
+    plan.unwrap().applied_to(env, &places)
 }
 
 proptest! {
@@ -111,7 +111,7 @@ proptest! {
     fn no_database_is_left_unselected(env in environment(), options in options(), scope in whole_scope()) {
         let floor = under_floor(scope, &facts_of(&env), &options, &env);
         for (name, _) in env.iter().filter(|(name, _)| name.text().starts_with("DB_")) {
-            prop_assert!(floor.value(name).is_some(), "{name:?} is gone");
+            prop_assert!(floor.get(name).is_some(), "{name:?} is gone");
         }
     }
 
@@ -149,7 +149,7 @@ fn only_inherited_variables_that_go_count_as_withheld() {
     let facts = facts_of(&env);
     let options = Options::default();
     for (scope, count) in [(Scope::TEST, 1), (Scope::PROCESS, 3)] {
-        let plan = Request::new(scope, &facts, &options).plan(&Places::default(), &env);
+        let plan = Request::new(scope, &facts, &options).preview(&env);
         assert_eq!(plan.unwrap().withheld(), count);
     }
 }

@@ -1,9 +1,12 @@
 //! What a plan is made from.
 
-use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::settings::Group;
+use crate::base::caches::{CACHES, Cache};
+use crate::base::env::Snapshot;
+use crate::base::error::Result;
+use crate::base::lineage::Grants;
 use crate::base::options::{Options, Pattern};
 use crate::facts::Facts;
 
@@ -65,6 +68,9 @@ impl Scope {
     }
 }
 
+/// A preserved cache, and the value of its variable.
+pub type CachePlace = (&'static Cache, PathBuf);
+
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
     pub scope: Scope,
@@ -82,6 +88,24 @@ impl<'a> Request<'a> {
         }
     }
 
+    /// The caches of the call and of the project, each once, where their tools keep them.
+    pub fn caches(&self, env: &Snapshot) -> Result<Vec<CachePlace>> {
+        let is_pinned_already = |cache: &Cache| {
+            self.scope == Scope::TEST
+                && Grants::of(env).was_given(cache.variable, env.get(cache.variable))
+        };
+        let mut caches = Vec::new();
+        for cache in &CACHES {
+            let is_projects =
+                self.scope.is_whole() && self.facts.project.config.preserve.contains(&cache);
+            if self.options.preserve.contains(&cache) || (is_projects && !is_pinned_already(cache))
+            {
+                caches.push((cache, cache.locate(&self.facts.developer, env)?));
+            }
+        }
+        Ok(caches)
+    }
+
     pub(super) fn keeps_by_name(&self, folded_name: &str) -> bool {
         let names = |options: &Options| Pattern::any_names(&options.keep, folded_name);
         names(self.options)
@@ -97,34 +121,5 @@ impl<'a> Request<'a> {
             .iter()
             .chain(&self.facts.project.config.unset);
         patterns.any(is_users) && !self.keeps_by_name(folded_name)
-    }
-}
-
-/// The throwaway folders that a plan points variables at. A scope without a home uses only the pins.
-#[derive(Clone, Default)]
-pub struct Places {
-    pub home: PathBuf,
-    /// Holds `TOOL_FOLDERS`. It is the home, unless that has to start empty.
-    pub tools: PathBuf,
-    pub temporary_directory: PathBuf,
-    /// The variables of preserved caches, with their values.
-    pub pins: Vec<(&'static str, OsString)>,
-}
-
-impl Places {
-    pub fn at(home: &Path, temporary_directory: &Path) -> Self {
-        Self {
-            home: home.to_owned(),
-            tools: home.to_owned(),
-            temporary_directory: temporary_directory.to_owned(),
-            pins: Vec::new(),
-        }
-    }
-
-    pub fn with_pins(self, pins: &[(&'static str, OsString)]) -> Self {
-        Self {
-            pins: pins.to_vec(),
-            ..self
-        }
     }
 }

@@ -3,8 +3,8 @@
 use std::ffi::OsString;
 use std::path::{Component, MAIN_SEPARATOR_STR, Path, PathBuf};
 
+use super::git;
 use super::stand_ins::STAND_INS;
-use super::{Places, git};
 use crate::base::env::Snapshot;
 use crate::base::lineage;
 use crate::base::throwaway::is_throwaway;
@@ -32,6 +32,25 @@ pub const XDG_FOLDERS: [&str; if cfg!(windows) { 8 } else { 5 }] = [
 pub const TOOL_FOLDERS: [&str; 1] = [".local/lib"];
 pub const GIT_FILES: [&str; 2] = [".gitconfig", ".gitconfig-system"];
 
+/// The throwaway folders that a plan points variables at.
+#[derive(Default)]
+pub struct Places {
+    pub home: PathBuf,
+    /// Holds `TOOL_FOLDERS`. It is the home, unless that has to start empty.
+    pub tools: PathBuf,
+    pub temporary_directory: PathBuf,
+}
+
+impl Places {
+    pub fn at(home: &Path, temporary_directory: &Path) -> Self {
+        Self {
+            home: home.to_owned(),
+            tools: home.to_owned(),
+            temporary_directory: temporary_directory.to_owned(),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Group {
     Home,
@@ -54,7 +73,7 @@ pub enum Need {
     SessionFolder,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Source {
     Text(&'static str),
     InHome(&'static str),
@@ -215,10 +234,6 @@ impl Setting {
 }
 
 impl Source {
-    pub(super) fn follows_home(self) -> bool {
-        !matches!(self, Self::Text(_) | Self::TemporaryDirectory)
-    }
-
     pub fn value(self, places: &Places) -> OsString {
         let is_drive = |component: &Component| matches!(component, Component::Prefix(_));
         let parts = places.home.components();

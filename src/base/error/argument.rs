@@ -1,4 +1,5 @@
 //! A wrong argument, option or setting. A `label` is the place as the user wrote it: `options.keep[2]`, `--read`.
+//! That of a setting starts with its `package.json`.
 
 use std::path::PathBuf;
 
@@ -16,24 +17,32 @@ pub enum Mistake {
     /// `fault` goes on from the label, and may add a sentence that says what to do. It has no last full stop.
     #[error("{label} {fault}.")]
     Invalid { label: String, fault: &'static str },
-    /// The same, for a value that is worth showing.
-    #[error("{label} {text} {fault}.")]
-    InvalidText {
-        label: String,
-        text: String,
-        fault: &'static str,
+    #[error("{label} {} {fault}.", path.display())]
+    Path {
+        label: &'static str,
+        path: PathBuf,
+        fault: PathFault,
     },
+
+    /// The target is left out: it may be a URL with its password.
+    #[error(
+        "--connect must be a port, HOST:PORT or the path of a socket, \
+        such as 5432, db.example.com:5432 or ./db.sock."
+    )]
+    BadTarget,
     #[error("{0}. See stricttest --help.")]
     Usage(#[from] lexopt::Error),
-    #[error("In {}: {mistake}", file.display())]
-    InManifest { file: PathBuf, mistake: Box<Error> },
+
     #[error(
         "{} is not valid JSON ({cause}). Mend it: stricttest reads its options there.",
         file.display()
     )]
     InvalidManifest { file: PathBuf, cause: String },
-    #[error("the value of \"stricttest\" cannot be read: {cause} of that value.")]
-    InvalidOptions { cause: serde_json::Error },
+    #[error("{label} cannot be read: {cause} of that value.")]
+    InvalidOptions {
+        label: String,
+        cause: serde_json::Error,
+    },
     #[error("{label}.{key} is not an option. The options are: {}.", known.join(", "))]
     UnknownOption {
         label: String,
@@ -49,13 +58,6 @@ pub enum Mistake {
         label: String,
         name: Option<String>,
         known: Vec<&'static str>,
-    },
-    #[error(
-        "The cache {cache} cannot be preserved, because this user has no home. Set HOME or {variable}."
-    )]
-    CacheWithoutHome {
-        cache: &'static str,
-        variable: &'static str,
     },
     #[error("{label} has both {outer:?} and {inner:?}, which cannot exist together.")]
     FileBelowFile {
@@ -74,24 +76,46 @@ pub enum Mistake {
     SetByFloor { label: String, name: String },
 }
 
+/// What is wrong with a path that an option names.
+// Only Linux has the layers that take most of these options.
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+#[derive(Debug, thiserror::Error)]
+pub enum PathFault {
+    #[error("is no file or folder")]
+    Missing,
+    #[error("would show the whole home or temporary directory. Name something inside it")]
+    ShowsHome,
+    #[error("would open a whole home. Name something inside it")]
+    OpensHome,
+    #[error("lies in no folder but /. Create a folder there first, and name that")]
+    AtRoot,
+    #[error("is a glob outside the project. Name a file or a folder there")]
+    GlobOutsideProject,
+    #[error("is no valid glob: {}", .0.kind())]
+    BadGlob(Box<globset::Error>),
+    #[error("is outside the project. Name a path in {}", .0.display())]
+    OutsideProject(PathBuf),
+    #[error("is inside .git, which never leaves the sandbox")]
+    InRepository,
+    #[error("leads through a symbolic link. Name the place that it leads to")]
+    ThroughLink,
+    #[error("must name something inside the home, such as \".cache/tool\"")]
+    OutsideHome,
+}
+
 impl Mistake {
     pub fn invalid(label: impl Into<String>, fault: &'static str) -> Error {
         let label = label.into();
         Self::Invalid { label, fault }.into()
     }
+}
 
-    pub fn in_manifest(file: impl Into<PathBuf>, mistake: Error) -> Error {
-        Self::InManifest {
-            file: file.into(),
-            mistake: Box::new(mistake),
-        }
-        .into()
-    }
-
-    pub(super) fn code(&self) -> &'static str {
-        match self {
-            Self::CacheWithoutHome { .. } => "ERR_STRICTTEST_UNSUPPORTED",
-            _ => "ERR_INVALID_ARG_VALUE",
-        }
+impl PathFault {
+    pub fn of(self, label: &'static str, path: impl Into<PathBuf>) -> Error {
+        Error::from(Mistake::Path {
+            label,
+            path: path.into(),
+            fault: self,
+        })
     }
 }

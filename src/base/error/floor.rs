@@ -47,6 +47,14 @@ pub enum FloorError {
     Released,
     #[error(transparent)]
     Obstacle(#[from] Obstacle),
+
+    #[error(
+        "The cache {cache} cannot be preserved, because this user has no home. Set HOME or {variable}."
+    )]
+    CacheWithoutHome {
+        cache: &'static str,
+        variable: &'static str,
+    },
     #[error(
         "chdir() does not work in a worker thread, because all threads share one working directory.\n\
          Run these tests in processes: `pool: \"forks\"` in vitest, `workerThreads: false` in jest \
@@ -87,13 +95,8 @@ impl FloorError {
             | Self::OpenInAnotherThread
             | Self::ProcessUnderTest { .. } => "ERR_STRICTTEST_OVERLAP",
             Self::Released => "ERR_STRICTTEST_RELEASED",
-            Self::Obstacle(_)
-            | Self::ChdirInWorker
-            | Self::ChdirMocked { .. }
-            | Self::WorkerWithoutHome
-            | Self::NodeRefused { .. }
-            | Self::Reentered => "ERR_STRICTTEST_UNSUPPORTED",
             Self::HomeTouched { .. } => "ERR_STRICTTEST_HOME_TOUCHED",
+            _ => "ERR_STRICTTEST_UNSUPPORTED",
         }
     }
 }

@@ -4,7 +4,6 @@
 #![cfg_attr(not(target_os = "linux"), allow(dead_code))]
 
 use std::io;
-use std::path::PathBuf;
 
 #[derive(Debug, thiserror::Error)]
 pub enum GuardError {
@@ -75,42 +74,4 @@ pub enum GuardError {
         "The guard could not set up its supervisor ({0}).\nRaise the limit on processes or memory."
     )]
     NoResources(io::Error),
-    #[error("--write {} would open a whole home. Name something inside it.", path.display())]
-    WriteTooWide { path: PathBuf },
-    #[error("--write {} lies in no folder but /. Create a folder there first, and name that.", path.display())]
-    WriteAtRoot { path: PathBuf },
-    #[error("--write {} is a glob outside the project. Name a file or a folder there.", path.display())]
-    GlobOutsideProject { path: PathBuf },
-    #[error("--write {} is no valid glob: {}.", path.display(), cause.kind())]
-    BadGlob {
-        path: PathBuf,
-        cause: globset::Error,
-    },
-    #[error(
-        "--connect must be a port, HOST:PORT or the path of a socket, \
-         such as 5432, db.example.com:5432 or ./db.sock."
-    )]
-    BadTarget,
-}
-
-impl GuardError {
-    /// Whether the machine is the obstacle, and not what the user asked for.
-    pub fn is_about_machine(&self) -> bool {
-        !matches!(
-            self,
-            Self::WriteTooWide { .. }
-                | Self::WriteAtRoot { .. }
-                | Self::GlobOutsideProject { .. }
-                | Self::BadGlob { .. }
-                | Self::BadTarget
-        )
-    }
-
-    pub(super) fn code(&self) -> &'static str {
-        if self.is_about_machine() {
-            "ERR_STRICTTEST_UNSUPPORTED"
-        } else {
-            "ERR_INVALID_ARG_VALUE"
-        }
-    }
 }

@@ -9,7 +9,7 @@ mod sandbox;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-pub use argument::Mistake;
+pub use argument::{Mistake, PathFault};
 pub use floor::*;
 pub use guard::GuardError;
 pub use remedy::Remedy;
@@ -39,10 +39,10 @@ pub enum Error {
 impl Error {
     pub fn code(&self) -> &'static str {
         match self {
-            Self::Mistake(error) => error.code(),
+            Self::Mistake(_) => "ERR_INVALID_ARG_VALUE",
             Self::Floor(error) => error.code(),
-            Self::Sandbox(error) => error.code(),
-            Self::Guard(error) => error.code(),
+            Self::Sandbox(SandboxError::Required { .. }) => "ERR_STRICTTEST_SANDBOX_REQUIRED",
+            Self::Sandbox(_) | Self::Guard(_) => "ERR_STRICTTEST_UNSUPPORTED",
             Self::Io { .. } => "ERR_STRICTTEST_IO",
         }
     }
@@ -65,8 +65,7 @@ pub trait At<T> {
 
 impl<T, E: Into<io::Error>> At<T> for std::result::Result<T, E> {
     fn at(self, action: &'static str, path: &Path) -> Result<T> {
-        self.or_else(|source| {
-            let source: io::Error = source.into();
+        self.map_err(Into::into).or_else(|source| {
             let remedy = Remedy::usual_for(&source);
             Err(source).at_with(action, path, remedy)
         })

@@ -28,19 +28,6 @@ pub enum SandboxError {
         name: &'static str,
         variable: &'static str,
     },
-    #[error("--read {}: there is no such file or folder.", path.display())]
-    ReadMissing { path: PathBuf },
-    #[error(
-        "--read {}: that would show the whole home or temporary directory. Name something inside it.",
-        path.display()
-    )]
-    ReadTooWide { path: PathBuf },
-    #[error("--output {} {fault}. Name a plain path in {}.", path.display(), project.display())]
-    Output {
-        path: PathBuf,
-        fault: &'static str,
-        project: PathBuf,
-    },
     #[error(
         "The sandbox needs Linux.\n\
          Here, run the suite in a container without a network:\n  \
@@ -86,18 +73,6 @@ pub enum SandboxError {
         unconfirmed: Option<&'static str>,
         command: String,
     },
-}
-
-impl SandboxError {
-    pub(super) fn code(&self) -> &'static str {
-        match self {
-            Self::ReadMissing { .. } | Self::ReadTooWide { .. } | Self::Output { .. } => {
-                "ERR_INVALID_ARG_VALUE"
-            }
-            Self::Required { .. } => "ERR_STRICTTEST_SANDBOX_REQUIRED",
-            _ => "ERR_STRICTTEST_UNSUPPORTED",
-        }
-    }
 }
 
 fn demand(over: Option<(u64, u64)>, allows_guard: bool) -> String {

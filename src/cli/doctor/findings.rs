@@ -45,13 +45,7 @@ impl Findings {
             config_problem = Some(error.to_string());
             Rc::new(without_project(&env))
         });
-        let job = Job {
-            command: Vec::new(),
-            options: Options::default(),
-            env,
-            facts: &facts,
-            installation,
-        };
+        let job = Job::new(Vec::new(), Options::default(), &facts, installation);
         Ok(Self {
             config_problem,
             sandbox: Readiness::of(detect::is_verified(&job.env), || sandbox::probe(&job)),

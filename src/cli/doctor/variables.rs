@@ -1,13 +1,11 @@
 //! What each layer does with each variable. A finding holds names, never a value.
 
-use std::path::Path;
-
 use crate::base::env::Snapshot;
 use crate::base::error::Result;
 use crate::base::options::Options;
 use crate::base::secrets::is_secret;
 use crate::facts::Facts;
-use crate::policy::{Edit, Places, Request, Risk, Scope, is_set_by_floor};
+use crate::policy::{Assignment, Edit, Request, Risk, Scope, is_set_by_floor};
 
 /// The worst comes first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,12 +28,9 @@ pub struct Variable {
 
 pub fn all(facts: &Facts, env: &Snapshot) -> Result<Vec<Variable>> {
     let options = Options::default();
-    let preserved = facts.project.config.preserve.iter();
-    let pins: Vec<_> = preserved.map(|it| (it.variable, "pinned".into())).collect();
-    let places = Places::at(Path::new("home"), &facts.temporary_directory(env)).with_pins(&pins);
     let request = Request::new(Scope::PROCESS, facts, &options);
-    let for_process = request.plan(&places, env)?;
-    let for_test = Request::new(Scope::TEST, facts, &options).plan(&places, env)?;
+    let for_process = request.preview(env)?;
+    let for_test = Request::new(Scope::TEST, facts, &options).preview(env)?;
 
     let mut variables = Vec::new();
     for (name, value) in env.iter() {
@@ -52,7 +47,7 @@ pub fn all(facts: &Facts, env: &Snapshot) -> Result<Vec<Variable>> {
         };
         let reason = match edit {
             Some(edit) => edit.reason,
-            None => request.reason_to_stay(&places, env, name),
+            None => request.reason_to_stay(env, name, value),
         };
         // The guard and the sandbox start from the process floor's environment, but the guard has a TMPDIR of its own.
         let usual = fate(edit);
@@ -71,7 +66,7 @@ pub fn all(facts: &Facts, env: &Snapshot) -> Result<Vec<Variable>> {
 fn fate(edit: Option<&Edit>) -> &'static str {
     match edit {
         None => "stays",
-        Some(edit) if edit.value.is_none() => "removed",
+        Some(edit) if edit.assignment == Assignment::Removed => "removed",
         Some(edit) if edit.risk == Risk::None => "set",
         Some(_) => "replaced",
     }

@@ -81,7 +81,7 @@ impl Changing<'_> {
         }
         // `mkdir -p` climbs until it finds a parent, and one refusal says it all.
         entry_at(path.parent().unwrap_or(path))?;
-        if !self.files.grants.lie_below(path) {
+        if !self.files.writable.lies_below(path) {
             self.admit_new(path)?;
         }
         Ok(Answer::Proceed)
@@ -250,9 +250,9 @@ impl Changing<'_> {
 
     fn area(&self, path: &Path) -> Area {
         let rule = self.files.plan.explain(path);
-        if let Some(grant) = self.files.grants.covering(path, rule) {
+        if let Some(named) = self.files.writable.covering(path, rule) {
             return Area::Granted {
-                names_git: grant.names_git,
+                names_git: named.names_git(),
             };
         }
         let is_below = |folder: &PathBuf| path != folder && path.starts_with(folder);

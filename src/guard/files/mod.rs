@@ -1,12 +1,13 @@
 //! Decides the calls that name a file.
 
 mod changing;
-mod grants;
+
 mod made;
 mod project;
 mod reading;
 mod shortcuts;
 mod system;
+mod writable;
 
 use std::fs::{self, Metadata};
 use std::io;
@@ -25,27 +26,29 @@ use crate::policy::access::AccessPlan;
 use changing::Changing;
 use reading::Reading;
 
-pub use grants::Grants;
 pub use made::Made;
 pub use project::ProjectFiles;
 pub use shortcuts::Shortcuts;
 pub use system::{HARMLESS_DEVICES, Streams};
+pub use writable::Writable;
 
 /// What the decisions about files rest on.
 pub struct Files {
     pub plan: AccessPlan,
     pub coverage: Coverage,
-    pub grants: Grants,
+    pub writable: Writable,
     /// The machine's temporary folders, in which the run may make entries.
     pub shared_folders: Vec<PathBuf>,
-    /// Its temporary directory first, then its home and its links to caches.
+    /// The run's own.
+    pub temporary_directory: PathBuf,
+    /// That, the run's home and its links to caches.
     pub own_folders: Vec<PathBuf>,
     pub shortcuts: Shortcuts,
     pub streams: Streams,
     pub project: ProjectFiles,
     pub made: Arc<Made>,
     pub family: Family,
-    pub report: Arc<Report>,
+    pub report: Report,
 }
 
 impl Files {

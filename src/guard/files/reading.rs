@@ -24,7 +24,7 @@ pub struct Reading<'a> {
 impl Reading<'_> {
     pub fn open(&self, spelling: &Spelling, path: &Path, flags: OFlag) -> Result<Answer, Errno> {
         let access = self.files.plan.explain(path).access;
-        if matches!(access, Access::Private | Access::Blank) {
+        if access.is_private() {
             return self.open_private(spelling, path, flags, access);
         }
         if let Some(cause) = self.files.objection_to_reading_system(path) {
@@ -46,10 +46,10 @@ impl Reading<'_> {
     }
 
     pub fn inspect(&self, path: &Path) -> Result<Answer, Errno> {
-        match self.files.plan.explain(path).access {
-            Access::Private | Access::Blank => self.refuse(path, Cause::Private),
-            _ => Ok(Answer::Proceed),
+        if self.files.plan.explain(path).access.is_private() {
+            return self.refuse(path, Cause::Private);
         }
+        Ok(Answer::Proceed)
     }
 
     fn open_private(
@@ -119,8 +119,7 @@ impl Reading<'_> {
 
     /// It is removed at once, and the C library lists a removed folder as empty.
     fn empty_folder(&self) -> Result<OwnedFd, Errno> {
-        let own = self.files.own_folders.first().ok_or(Errno::EACCES)?;
-        let folder = tempfile::tempdir_in(own).map_err(errno_of)?;
+        let folder = tempfile::tempdir_in(&self.files.temporary_directory).map_err(errno_of)?;
         Ok(File::open(folder.path()).map_err(errno_of)?.into())
     }
 

@@ -19,12 +19,12 @@ const SYSTEM_DATA: [&str; 4] = [
 
 pub struct Shortcuts {
     /// The run's temporary directory, in which nobody else makes links.
-    own_folder: Option<PathBuf>,
+    own_folder: PathBuf,
     may_lead_out: AtomicBool,
 }
 
 impl Shortcuts {
-    pub fn new(own_folder: Option<PathBuf>) -> Self {
+    pub fn new(own_folder: PathBuf) -> Self {
         Self {
             own_folder,
             may_lead_out: false.into(),
@@ -53,9 +53,7 @@ impl Shortcuts {
     }
 
     fn is_own(&self, path: &Path) -> bool {
-        self.own_folder
-            .as_ref()
-            .is_some_and(|own| path.starts_with(own))
+        path.starts_with(&self.own_folder)
     }
 }
 

@@ -8,7 +8,7 @@ use std::sync::Mutex;
 
 use super::lookups::is_resolver;
 use super::services::{looks_up_hosts, looks_up_users};
-use crate::base::error::{GuardError, Result};
+use crate::base::error::{Mistake, Result};
 use crate::base::{lock, paths};
 
 /// A large service answers with other addresses all day.
@@ -33,8 +33,7 @@ impl Targets {
         let mut targets = Self::default();
         for text in named {
             if targets.add(text).is_none() {
-                // Not repeated in the message: it may be a URL with its password.
-                return Err(GuardError::BadTarget.into());
+                return Err(Mistake::BadTarget.into());
             }
         }
         Ok(targets)

@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use crate::policy::access::{Access, AccessPlan, Rule};
+use crate::policy::access::{Access, AccessPlan};
 
 struct Mount {
     device: Vec<u8>,
@@ -41,11 +41,7 @@ pub fn hide_in(plan: &mut AccessPlan) {
             && plan.explain(&alias).access == Access::Unlisted
             && is_same(&original, &alias)
         {
-            plan.insert(Rule {
-                path: alias,
-                access: Access::Private,
-                reason: "a second mount of a home",
-            });
+            plan.set(&alias, Access::Private, "a second mount of a home");
         }
     }
 }

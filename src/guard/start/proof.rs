@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use crate::base::error::{At, GuardError, Result};
 use crate::guard::report::{Cause, Report};
 use crate::home::Folder;
-use crate::policy::access::{Access, AccessPlan, Rule};
+use crate::policy::access::{Access, AccessPlan};
 
 const ANY_PORT: (Ipv4Addr, u16) = (Ipv4Addr::LOCALHOST, 0);
 
@@ -35,11 +35,7 @@ impl Decoys {
         let folder = Folder::create(temporary_directory, "decoy")?;
         let file = folder.path().join("file");
         File::create(&file).at("create", &file)?;
-        plan.insert(Rule {
-            path: folder.path().to_owned(),
-            access: Access::Private,
-            reason: "proves the walls",
-        });
+        plan.set(folder.path(), Access::Private, "proves the walls");
         Ok(Self {
             file,
             tcp: TcpListener::bind(ANY_PORT).map_err(GuardError::NoLoopback)?,

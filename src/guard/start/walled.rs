@@ -3,7 +3,7 @@
 //! Landlock, seccomp and capabilities each act on one thread and on all that it starts. So a thread of this process
 //! goes behind the walls, proves them, starts the command and ends. The other threads stay outside, as the supervisor.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, mpsc};
@@ -16,8 +16,9 @@ use nix::sys::prctl;
 use super::privileges;
 use super::proof::Decoys;
 use crate::base::error::{GuardError, Result};
+use crate::base::options::Options;
 use crate::guard::calls;
-use crate::guard::files::{Files, Grants, Made, ProjectFiles, Shortcuts, Streams};
+use crate::guard::files::{Files, Made, ProjectFiles, Shortcuts, Streams, Writable};
 use crate::guard::kernel::{Listener, filter};
 use crate::guard::network::{Network, Targets};
 use crate::guard::processes::Family;
@@ -25,7 +26,7 @@ use crate::guard::report::{Landmarks, Report};
 use crate::guard::supervisor::Supervisor;
 use crate::guard::walls::{self, Walls};
 use crate::launch::{Job, signals};
-use crate::policy::access::{Access, AccessPlan, Rule};
+use crate::policy::access::{Access, AccessPlan};
 
 pub struct Walled {
     supervisor: Arc<Supervisor>,
@@ -34,44 +35,26 @@ pub struct Walled {
 }
 
 impl Walled {
-    pub fn prepare(job: &Job, mut plan: AccessPlan, own_folders: Vec<PathBuf>) -> Result<Self> {
-        super::aliases::hide_in(&mut plan);
-        let config = &job.facts.project.config;
-        let grants = Grants::add_to(&mut plan, config.write.iter().chain(&job.options.write))?;
-        let targets = Targets::parse(config.connect.iter().chain(&job.options.connect))?;
-        targets.resolve_hosts();
-        for path in own_folders.iter().cloned() {
-            plan.insert(Rule {
-                path,
-                access: Access::Write,
-                reason: "the run's own",
-            });
-        }
-        Self::assemble(job, plan, own_folders, grants, targets)
-    }
-
-    pub fn prepare_empty(job: &Job) -> Result<Self> {
-        Self::assemble(
-            job,
-            job.minimal_access_plan(),
-            Vec::new(),
-            Grants::default(),
-            Targets::default(),
-        )
-    }
-
-    fn assemble(
+    pub fn prepare(
         job: &Job,
+        settings: &Options,
         mut plan: AccessPlan,
-        own_folders: Vec<PathBuf>,
-        grants: Grants,
-        targets: Targets,
+        temporary_directory: &Path,
+        own_folders: &[&Path],
     ) -> Result<Self> {
+        super::aliases::hide_in(&mut plan);
+        let writable = Writable::add_to(&mut plan, &settings.write)?;
+        let targets = Targets::parse(settings.connect.iter())?;
+        targets.resolve_hosts();
+        for folder in own_folders {
+            plan.set(folder, Access::Write, "the run's own");
+        }
+
         let family = Family::of_this_process().ok_or(GuardError::NoProc)?;
         let streams = Streams::of_this_process();
         let shared_folders = walls::shared_folders(&plan);
         let Walls { ruleset, coverage } = Walls::build(&plan, &shared_folders, &streams)?;
-        let decoys = Decoys::set_up(&job.facts.temporary_directory(&job.env), &mut plan)?;
+        let decoys = Decoys::set_up(&job.temporary_directory, &mut plan)?;
         let made = Made::start().map_err(GuardError::NoResources)?;
         let home = job.facts.developer.home.as_ref();
         let report = Report::new(Landmarks {
@@ -84,13 +67,14 @@ impl Walled {
         });
         let files = Files {
             project: ProjectFiles::new(&plan.project, &made),
-            shortcuts: Shortcuts::new(own_folders.first().cloned()),
-            report: Arc::new(report),
+            shortcuts: Shortcuts::new(temporary_directory.to_owned()),
+            report,
             plan,
             coverage,
-            grants,
+            writable,
             shared_folders,
-            own_folders,
+            temporary_directory: temporary_directory.to_owned(),
+            own_folders: own_folders.iter().map(PathBuf::from).collect(),
             streams,
             made,
             family,

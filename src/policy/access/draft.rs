@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::private::{Kind, Private};
-use super::{Access, AccessPlan, Rule};
-use crate::base::error::{Result, SandboxError};
+use super::{Access, AccessPlan};
+use crate::base::error::{PathFault, Result, SandboxError};
 use crate::facts::disk::{CacheFolder, Found};
 
 /// What every program needs. The last one may be a link to a file elsewhere.
@@ -80,9 +80,9 @@ impl Draft {
                 if !self.plan.homes.contains(path) {
                     self.plan.homes.push(path.clone());
                 }
-                self.set(path, Access::Private, row.reason);
+                self.plan.set(path, Access::Private, row.reason);
             }
-            Kind::Settings => self.set(path, Access::Blank, row.reason),
+            Kind::Settings => self.plan.set(path, Access::Blank, row.reason),
             _ => self.hide(path, row.reason),
         }
     }
@@ -107,12 +107,13 @@ impl Draft {
     pub fn add_repository(&mut self, folder: &Found) {
         if !self.is_too_wide(&folder.path) && folder.path != self.plan.project {
             self.keep_links(folder);
-            self.set(&folder.path, Access::Repository, "git's own files");
+            self.plan
+                .set(&folder.path, Access::Repository, "git's own files");
         }
     }
 
     pub fn add_cache(&mut self, found: &CacheFolder) -> Result<()> {
-        if self.holds_home(&found.folder.path) {
+        if self.plan.has_home_in(&found.folder.path) {
             return Err(SandboxError::CacheHoldsHome {
                 name: found.cache.name,
                 variable: found.cache.variable,
@@ -122,7 +123,8 @@ impl Draft {
         for part in &found.harmless {
             self.keep_links(part);
             if !self.is_too_wide(&part.path) && !self.is_worked_on(&part.path) {
-                self.set(&part.path, Access::Write, "a preserved cache");
+                self.plan
+                    .set(&part.path, Access::Write, "a preserved cache");
             }
         }
         for secret in &found.secret {
@@ -133,24 +135,19 @@ impl Draft {
 
     /// What the developer named with `--read`.
     pub fn add_read(&mut self, named: &Path, found: Option<&Found>) -> Result<()> {
-        let path = named.to_owned();
-        match found {
-            None => Err(SandboxError::ReadMissing { path }.into()),
-            Some(found) if self.is_too_wide(&found.path) => {
-                Err(SandboxError::ReadTooWide { path }.into())
-            }
-            Some(found) => {
-                self.allow(found, "named with --read");
-                Ok(())
-            }
+        let found = found.ok_or_else(|| PathFault::Missing.of("--read", named))?;
+        if self.is_too_wide(&found.path) {
+            return Err(PathFault::ShowsHome.of("--read", named));
         }
+        self.allow(found, "named with --read");
+        Ok(())
     }
 
     /// Makes a path private, unless it is so already or belongs to the project.
     pub fn hide(&mut self, path: &Path, reason: &'static str) {
         let access = self.plan.explain(path).access;
-        if !matches!(access, Access::Private | Access::Blank | Access::Project) {
-            self.set(path, Access::Private, reason);
+        if !access.is_private() && access != Access::Project {
+            self.plan.set(path, Access::Private, reason);
         }
     }
 
@@ -162,14 +159,10 @@ impl Draft {
         self.plan.explain(path).access.is_worked_on()
     }
 
-    fn holds_home(&self, folder: &Path) -> bool {
-        self.plan.homes.iter().any(|home| home.starts_with(folder))
-    }
-
     /// Not even the developer can let such a folder in.
     fn is_too_wide(&self, folder: &Path) -> bool {
         folder.parent().is_none()
-            || self.holds_home(folder)
+            || self.plan.has_home_in(folder)
             || self.temporary_directories.iter().any(|it| it == folder)
     }
 
@@ -189,20 +182,12 @@ impl Draft {
     pub(super) fn allow(&mut self, found: &Found, reason: &'static str) {
         self.keep_links(found);
         if !self.is_readable(&found.path) {
-            self.set(&found.path, Access::Read, reason);
+            self.plan.set(&found.path, Access::Read, reason);
         }
     }
 
     pub(super) fn keep_links(&mut self, found: &Found) {
         self.plan.links.extend(found.links.iter().cloned());
-    }
-
-    pub(super) fn set(&mut self, path: &Path, access: Access, reason: &'static str) {
-        self.plan.insert(Rule {
-            path: path.to_owned(),
-            access,
-            reason,
-        });
     }
 }
 

@@ -50,6 +50,10 @@ impl Access {
         !matches!(self, Self::Unlisted | Self::Private | Self::Blank)
     }
 
+    pub fn is_private(self) -> bool {
+        matches!(self, Self::Private | Self::Blank)
+    }
+
     /// Whether the run gets it to work on: under the guard the real one, and in the sandbox a copy.
     pub fn is_worked_on(self) -> bool {
         matches!(self, Self::Project | Self::Repository | Self::Write)
@@ -75,20 +79,23 @@ impl Default for AccessPlan {
 
 impl AccessPlan {
     /// Takes the place of a rule for the same path. Deeper rules stay.
-    pub fn insert(&mut self, rule: Rule) {
-        let path: PathBuf = rule.path.components().collect();
-        self.rules.insert(path.into(), rule);
+    pub fn set(&mut self, path: &Path, access: Access, reason: &'static str) {
+        let path: PathBuf = path.components().collect();
+        self.rules.insert(
+            path.clone().into(),
+            Rule {
+                path,
+                access,
+                reason,
+            },
+        );
     }
 
     /// Whatever lies in the project is the project's, also a folder that a variable such as `XDG_CACHE_HOME` names.
     pub(super) fn set_project(&mut self, root: &Path) {
         self.rules.retain(|_, rule| !rule.path.starts_with(root));
         self.project = root.to_owned();
-        self.insert(Rule {
-            path: root.to_owned(),
-            access: Access::Project,
-            reason: "the project",
-        });
+        self.set(root, Access::Project, "the project");
     }
 
     /// The rule that decides about a path whose links are resolved, and that has no `.` or doubled slash.
@@ -96,6 +103,10 @@ impl AccessPlan {
         let rule_at = |folder: &Path| self.rules.get(folder.as_os_str());
         let deepest = path.ancestors().find_map(rule_at);
         deepest.unwrap_or_else(|| &self.rules[OsStr::new("/")])
+    }
+
+    pub fn has_home_in(&self, folder: &Path) -> bool {
+        self.homes.iter().any(|home| home.starts_with(folder))
     }
 
     /// Whether the path, or anything below it, can be read.

@@ -54,7 +54,7 @@ impl Draft {
         if is_better_whole && !self.holds_private(&folder.path) {
             for other in others {
                 let rule = self.plan.explain(other);
-                self.set(other, rule.access, rule.reason);
+                self.plan.set(other, rule.access, rule.reason);
             }
             self.allow(folder, "a folder of programs");
         } else {
@@ -93,7 +93,7 @@ impl Draft {
         let is_named = rule.access == Access::Read && rule.path == file.path;
         if !is_named && !self.is_worked_on(&file.path) {
             let reason = "settings beside a program, where a token may have been saved";
-            self.set(&file.path, Access::Blank, reason);
+            self.plan.set(&file.path, Access::Blank, reason);
         }
     }
 }

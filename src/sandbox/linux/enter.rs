@@ -5,7 +5,7 @@ use std::io::{self, IoSlice, Read, Write};
 use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
-use std::process::Command;
+
 use std::sync::mpsc;
 use std::thread;
 
@@ -13,9 +13,10 @@ use nix::sys::socket::{ControlMessage, MsgFlags, sendmsg};
 
 use super::bubblewrap::Orders;
 use super::filters;
+use crate::base::env::Snapshot;
 use crate::base::error::{SandboxError, notice};
 use crate::guard::kernel::Listener;
-use crate::launch::{self, signals};
+use crate::launch;
 use crate::sandbox::detect::Kernel;
 
 const IF_MISSING: &str =
@@ -55,10 +56,9 @@ fn start_command(mut channel: UnixStream, stderr: OwnedFd) -> Result<i32, Box<dy
     let Some((program, arguments)) = words.split_first() else {
         return Ok(0);
     };
-    let mut command = Command::new(program);
-    command.args(arguments).env_clear().envs(env);
+
     launch::pass_on_only_standard_descriptors();
-    let error = signals::with_defaults(&mut command).exec();
+    let error = launch::command_in(&Snapshot::from_iter(env), program, arguments).exec();
     Ok(launch::cannot_run(program, &error, IF_MISSING))
 }
 

@@ -14,13 +14,16 @@ use crate::home::Skeleton;
 use crate::launch::{self, Job};
 use crate::policy::Places;
 use crate::policy::access::{Access, AccessPlan};
-use crate::policy::caches::to_preserve;
+
 use crate::sandbox::detect;
 
 pub fn run(job: &Job) -> Result<i32> {
-    let temporary_directory = paths::resolve(&job.facts.temporary_directory(&job.env))?;
+    let temporary_directory = paths::resolve(&job.temporary_directory)?;
     let home = temporary_directory.join(format!("{LOOSE_HOME_PREFIX}sandbox"));
-    let env = environment(job, &home, &temporary_directory)?;
+    // A preserved cache keeps its real path, where its copy lies.
+    let caches = job.request().caches(&job.env)?;
+    let mut env = job.environment(&Places::at(&home, &temporary_directory), &caches)?;
+    env.set(detect::VARIABLE, "1");
     let plan = job.complete_access_plan(&env)?;
     let outputs = Outputs::of(job, &plan.project)?;
     let bubblewrap = Bubblewrap::find(job)?;
@@ -56,7 +59,7 @@ pub fn run(job: &Job) -> Result<i32> {
 /// Starts an empty sandbox.
 pub fn probe(job: &Job) -> Result<()> {
     let bubblewrap = Bubblewrap::find(job)?;
-    let scratch = ScratchRoot::create(&paths::resolve(&job.facts.temporary_directory(&job.env))?)?;
+    let scratch = ScratchRoot::create(&paths::resolve(&job.temporary_directory)?)?;
     let plan = job.minimal_access_plan();
     match bubblewrap.launch(&scratch, &plan, Path::new("/"), &[], &Snapshot::default())? {
         Outcome::Ended(0) => Ok(()),
@@ -65,24 +68,13 @@ pub fn probe(job: &Job) -> Result<()> {
     }
 }
 
-/// A preserved cache keeps its real path, where its copy lies.
-fn environment(job: &Job, home: &Path, temporary_directory: &Path) -> Result<Snapshot> {
-    let mut pins = Vec::new();
-    for (cache, place) in to_preserve(&job.request(), &job.env)? {
-        pins.push((cache.variable, place.into()));
-    }
-    let mut env = job.environment(&Places::at(home, temporary_directory).with_pins(&pins))?;
-    env.set(detect::VARIABLE, "1");
-    Ok(env)
-}
-
 fn copy_trees(
     job: &Job,
     plan: &AccessPlan,
     outputs: &Outputs,
     into: &mut ScratchRoot,
 ) -> Result<()> {
-    let copies_all = job.options.copy.or(job.facts.project.config.copy) == Some(true);
+    let copies_all = job.settings.copy == Some(true);
     let bases = outputs.bases();
     let may_overlay = |folder: &Path| {
         let is_cache = plan.explain(folder).access == Access::Write;

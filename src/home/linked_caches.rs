@@ -1,38 +1,35 @@
-//! Turns the caches to preserve into variables.
+//! Preserved caches, without the secrets that some of them hold.
 
-use std::ffi::OsString;
 use std::path::Path;
 
 use super::Folder;
 use crate::base::env::Snapshot;
 use crate::base::error::{At, Result};
-use crate::policy::Request;
-use crate::policy::caches::to_preserve;
+use crate::policy::{CachePlace, Request};
 
-#[derive(Default)]
-pub struct Pins {
-    pub variables: Vec<(&'static str, OsString)>,
-    /// The throwaway folders that some of them name.
-    pub folders: Vec<Folder>,
+pub struct LinkedCaches {
+    pub places: Vec<CachePlace>,
+    /// For each cache that holds a secret, a throwaway folder that links to the rest, and is its place.
+    pub links: Vec<Folder>,
 }
 
-impl Pins {
+impl LinkedCaches {
     pub fn make(request: &Request, env: &Snapshot) -> Result<Self> {
         let facts = request.facts;
-        let mut pins = Self::default();
-        for (cache, mut place) in to_preserve(request, env)? {
+        let mut places = request.caches(env)?;
+        let mut links = Vec::new();
+        for (cache, place) in &mut places {
             if let Some(harmless) = cache.without_secrets(&facts.start.join(&place)) {
                 let folder = Folder::create(&facts.temporary_directory(env), "cache")?;
                 for entry in harmless {
                     let name = entry.file_name().unwrap_or_default();
                     link(&entry, &folder.path().join(name))?;
                 }
-                place = folder.path().to_owned();
-                pins.folders.push(folder);
+                *place = folder.path().to_owned();
+                links.push(folder);
             }
-            pins.variables.push((cache.variable, place.into()));
         }
-        Ok(pins)
+        Ok(Self { places, links })
     }
 }
 

@@ -9,38 +9,41 @@ use crate::base::error::Result;
 use crate::base::paths::children;
 use crate::base::throwaway::{GUARD_NAME_LENGTH, keeps_homes};
 use crate::home::{self, Folder};
+use crate::launch::Job;
 
-pub struct Scratch {
+pub struct TemporaryDirectory {
     folder: Folder,
     /// The project's name on the shelf, unless another run of the project has its caches.
     shelved_as: Option<String>,
-    temporary_directory: PathBuf,
+    /// The machine's, in which it lies.
+    outer: PathBuf,
 }
 
-impl Scratch {
+impl TemporaryDirectory {
     /// Jest hashes the path of its cache into every key, so a project gets the same path each time.
-    pub fn open(temporary_directory: &Path, project: &Path, env: &Snapshot) -> Result<Self> {
+    pub fn open(job: &Job, project: &Path) -> Result<Self> {
+        let outer = &job.temporary_directory;
         let mut hasher = DefaultHasher::new();
         project.hash(&mut hasher);
         let name = format!("{:016x}", hasher.finish());
-        let named = Folder::create_named(temporary_directory, &name[..GUARD_NAME_LENGTH])?;
-        let shelved_as = named.as_ref().filter(|_| !keeps_homes(env)).map(|_| name);
-        let mut folder = named.map_or_else(|| Folder::create(temporary_directory, "guard"), Ok)?;
-        if keeps_homes(env) {
+        let named = Folder::create_named(outer, &name[..GUARD_NAME_LENGTH])?;
+        let shelved_as = named
+            .as_ref()
+            .filter(|_| !keeps_homes(&job.env))
+            .map(|_| name);
+        let mut folder = named.map_or_else(|| Folder::create(outer, "guard"), Ok)?;
+        if keeps_homes(&job.env) {
             folder.keep()?;
         }
         if let Some(name) = &shelved_as
-            && home::shelf_path(temporary_directory).exists()
+            && home::shelf_path(outer).exists()
         {
-            move_all(
-                &children(&home::shelf(temporary_directory)?.join(name)),
-                folder.path(),
-            );
+            move_all(&children(&home::shelf(outer)?.join(name)), folder.path());
         }
         Ok(Self {
             folder,
             shelved_as,
-            temporary_directory: temporary_directory.to_owned(),
+            outer: outer.clone(),
         })
     }
 
@@ -58,13 +61,13 @@ impl Scratch {
     }
 }
 
-impl Drop for Scratch {
+impl Drop for TemporaryDirectory {
     /// A cache that cannot be saved only makes the next run slower.
     fn drop(&mut self) {
         let mut caches = cache_names().map(|name| self.path().join(name)).to_vec();
         caches.retain(|cache| cache.is_dir());
         if let Some(name) = self.shelved_as.as_ref().filter(|_| !caches.is_empty())
-            && let Ok(shelf) = home::shelf(&self.temporary_directory)
+            && let Ok(shelf) = home::shelf(&self.outer)
             && fs::create_dir_all(shelf.join(name)).is_ok()
         {
             move_all(&caches, &shelf.join(name));

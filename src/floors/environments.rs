@@ -1,0 +1,65 @@
+//! A thread's environments as values. A floor works out what each should become, and writes the difference.
+
+use super::Host;
+use crate::base::env::{Change, Snapshot};
+use crate::base::error::{FloorError, Obstacle, Result};
+
+/// One thread can have several: the process's or the worker's own, which comes first, and the copies that a runner
+/// or a suite has put in `process.env`. A floor edits them all.
+#[derive(Clone, Debug)]
+pub struct Environments {
+    pub all: Vec<Snapshot>,
+    /// Which of them `process.env` is.
+    pub visible: usize,
+    pub obstacle: Option<Obstacle>,
+}
+
+impl Environments {
+    pub fn visible(&self) -> &Snapshot {
+        &self.all[self.visible]
+    }
+
+    /// For a call that opens a floor, which holds completely or refuses.
+    pub fn if_isolable(self) -> Result<Self> {
+        match self.obstacle {
+            Some(obstacle) => Err(FloorError::from(obstacle).into()),
+            None => Ok(self),
+        }
+    }
+
+    /// What `current` goes back to. A copy of `process.env` made in the meantime becomes what `process.env` was.
+    pub fn extended_to(mut self, current: &Self) -> Self {
+        while self.all.len() < current.all.len() {
+            self.all.push(self.visible().clone());
+        }
+        self.visible = current.visible;
+        self
+    }
+
+    /// Moves the content out.
+    pub fn take(&mut self) -> Self {
+        Self {
+            all: std::mem::take(&mut self.all),
+            ..*self
+        }
+    }
+
+    pub fn apply(&mut self, change: Change) {
+        for environment in &mut self.all {
+            environment.apply(change);
+        }
+    }
+
+    /// Writes every one, and returns the first failure.
+    pub fn change_to(&self, target: &Self, host: &dyn Host) -> Result<()> {
+        #[cfg(target_os = "linux")]
+        if let Some(own) = target.all.first() {
+            super::environ::expect(own);
+        }
+        let mut result = Ok(());
+        for (index, (current, wanted)) in self.all.iter().zip(&target.all).enumerate() {
+            result = result.and(host.write(index, &current.changes_to(wanted)));
+        }
+        result
+    }
+}

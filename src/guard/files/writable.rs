@@ -1,0 +1,58 @@
+//! What the developer named with `--write`.
+
+use std::path::{Path, PathBuf};
+
+use crate::base::error::{PathFault, Result};
+use crate::base::path_glob::PathGlob;
+use crate::base::paths;
+use crate::policy::access::{Access, AccessPlan, Rule};
+
+/// Each with its links resolved.
+#[derive(Default)]
+pub struct Writable(Vec<PathGlob>);
+
+impl Writable {
+    /// Adds those outside the project to the plan, so that they can be read as well.
+    pub fn add_to(plan: &mut AccessPlan, named: &[PathBuf]) -> Result<Self> {
+        let mut all = Vec::new();
+        for path in named {
+            let entry = check(path, plan)?;
+            if !entry.path.starts_with(&plan.project) {
+                plan.set(&entry.path, Access::Write, "named with --write");
+            }
+            all.push(entry);
+        }
+        Ok(Self(all))
+    }
+
+    /// `rule` is the plan's for that path. A folder above something private does not open it.
+    pub fn covering(&self, path: &Path, rule: &Rule) -> Option<&PathGlob> {
+        let is_closed = rule.access.is_private() || rule.access == Access::Repository;
+        let reaches = |entry: &PathGlob| {
+            !is_closed || entry.names_git() || entry.path.starts_with(&rule.path)
+        };
+        let covering = self.0.iter().filter(|it| it.covers(path) && reaches(it));
+        covering.max_by_key(|entry| entry.names_git())
+    }
+
+    /// Whether a folder has to be made on the way to one.
+    pub fn lies_below(&self, folder: &Path) -> bool {
+        self.0.iter().any(|entry| entry.path.starts_with(folder))
+    }
+}
+
+fn check(named: &Path, plan: &AccessPlan) -> Result<PathGlob> {
+    let entry = PathGlob::new(paths::resolve(named)?, "--write")?;
+    let path = &entry.path;
+    let fault = if path.parent() == Some(Path::new("/home")) || plan.has_home_in(path) {
+        PathFault::OpensHome
+    } else if path.ancestors().find(|folder| folder.is_dir()) == Some(Path::new("/")) {
+        // Landlock would have to open the whole disk for it.
+        PathFault::AtRoot
+    } else if entry.base != *path && !path.starts_with(&plan.project) {
+        PathFault::GlobOutsideProject
+    } else {
+        return Ok(entry);
+    };
+    Err(fault.of("--write", path))
+}
