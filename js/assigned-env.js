@@ -25,7 +25,7 @@ function admit(env) {
   if (changes.length === 0) return env;
   const copy = { ...env };
   for (const [name, value] of changes) {
-    if (value === undefined) delete copy[name];
+    if (value === null) delete copy[name];
     else copy[name] = value;
   }
   return copy;

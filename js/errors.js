@@ -79,9 +79,9 @@ export function call(work) {
   try {
     return work();
   } catch (thrown) {
-    const { code, message, path } = /** @type {NodeJS.ErrnoException} */ (thrown);
+    const { code, message, cause } = /** @type {NodeJS.ErrnoException & { cause?: Error }} */ (thrown);
     if (!code?.startsWith("ERR_")) throw thrown;
-    throw Object.assign(createError(code, message), path === undefined ? {} : { path });
+    throw Object.assign(createError(code, message), cause && { path: cause.message });
   }
 }
 

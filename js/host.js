@@ -45,7 +45,7 @@ export const host = {
     const vitest = vitestWorker();
     return {
       execArgv: realProcess.execArgv,
-      runnerEnv: vitest ? variablesOf(vitest) : avaOptions()?.environmentVariables,
+      runnerEnv: vitest ? variablesOf(vitest) : { ...avaOptions()?.environmentVariables },
       root: vitest?.config?.root,
       isWorker: thread.isWorker,
     };

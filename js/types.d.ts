@@ -6,7 +6,7 @@ export interface Host {
   /** Returns the cause of a failure. */
   chdir(folder: string): string | undefined;
   parseEnv(text: string): object;
-  startup(): { execArgv: string[]; runnerEnv?: object; root?: string; isWorker: boolean };
+  startup(): { execArgv: string[]; runnerEnv: object; root?: string; isWorker: boolean };
 }
 
 export interface Environments {
@@ -78,10 +78,10 @@ export interface Native {
   apply(host: Host, test: Test, helper: Helper, argument: unknown): string | null;
   release(host: Host, id: number, outcome: Outcome): Released;
   abandon(host: Host, id: number, outcome: Outcome): void;
-  releaseWouldFail(id: number): boolean;
+
   startTest(host: Host, test: Test): void;
   endTest(host: Host, id: number, outcome: Outcome): void;
-  admitAssigned(host: Host, env: object): [name: string, value?: string][];
+  admitAssigned(host: Host, env: object): [name: string, value: string | null][];
   prepareExit(host: Host): void;
   hasMoved(): boolean;
   enterEmptyFolder(host: Host): string | null;

@@ -95,7 +95,7 @@ test("options that refer to themselves, or share their parts without end, are re
     const many = (value) => Object.fromEntries(Array.from({ length: 300 }, (_, i) => [`A${i}`, value]));
     const cyclic = {};
     Object.assign(cyclic, many(cyclic));
-    assert.throws(() => isolated(() => {}, { env: cyclic }), /options\.env\.A0 .*contains itself/);
+    assert.throws(() => isolated(() => {}, { env: cyclic }), /options\.env\.A0 must be a string/);
     assert.throws(() => isolated(() => {}, many(many(many("")))), { name: "TypeError", message: /100,000 values/ });
   });
 });

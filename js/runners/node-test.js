@@ -1,5 +1,6 @@
 // node:test runs `after` hooks first in, first out, skips the rest when one throws, and then aborts the test's
-// signal. So the abort is the one moment that always comes, and comes last.
+// signal. So a floor is released in a hook that is known to be the last, where an error can still fail the test, and
+// otherwise at the abort, which always comes.
 import { call } from "../errors.js";
 import { host } from "../host.js";
 import { runsAllNodeTests } from "../process-floor.js";
@@ -91,36 +92,46 @@ export function claimContext(t) {
  */
 function releaseLast(t, id) {
   if (t.signal.aborted) releaseOnAbort(t, id);
-  const isArranged = floors.has(t);
-  floors.set(
-    t,
-    [...(floors.get(t) ?? []), id].toSorted((a, b) => b - a),
-  );
-  if (isArranged) return;
-  const ids = () => floors.get(t) ?? [];
-  t.signal.addEventListener("abort", () => ids().forEach((each) => releaseOnAbort(t, each)));
+  const ids = floors.get(t) ?? arrangeRelease(t);
+  ids.push(id);
+  ids.sort((a, b) => b - a);
+}
+
+/**
+ * @param {Context} t
+ * @returns {number[]} The floors to release, for the caller to fill.
+ */
+function arrangeRelease(t) {
+  /** @type {number[]} */
+  const ids = [];
+  floors.set(t, ids);
+  t.signal.addEventListener("abort", () => ids.forEach((id) => releaseOnAbort(t, id)));
   t.beforeEach(follow);
-  // A hook releases where no abort will follow, and where the release is going to fail, since only a hook can still
-  // fail the test.
   t.after(() => {
-    afterTheOthers(t, MOST_ROUNDS, () => {
-      const isNow = t.signal.aborted || t.fullName === ROOT || native.releaseWouldFail(ids()[0]);
-      if (isNow) ids().forEach((each) => release(each, outcomeOf(t)));
+    afterTheOthers(t, MOST_ROUNDS, (isLast) => {
+      const willAbort = !t.signal.aborted && t.fullName !== ROOT;
+      if (!isLast && willAbort) return;
+      for (let id; (id = ids.shift());) release(id, outcomeOf(t));
     });
     return outlastPromises();
   });
+  return ids;
 }
 
 /**
  * A hook that is added from inside a hook runs after the others. Those may add more, and then it has to go again.
  * @param {Context} t
  * @param {number} rounds
- * @param {() => void} last
+ * @param {(isLast: boolean) => void} finish Is told whether it is certain that no hook follows.
  * @returns {void}
  */
-function afterTheOthers(t, rounds, last) {
-  t.after(() => (nodeTestCount() === count || rounds === 0 ? last() : afterTheOthers(t, rounds - 1, last)));
-  const count = nodeTestCount();
+function afterTheOthers(t, rounds, finish) {
+  const before = nodeTestCount();
+  t.after(() => {
+    const isLast = nodeTestCount() === before + 1;
+    if (isLast || rounds === 0) finish(isLast);
+    else afterTheOthers(t, rounds - 1, finish);
+  });
 }
 
 /**

@@ -81,7 +81,7 @@ export function claimUnderVitest(t, register) {
   const earlier = task && opened.get(task);
   const known = task && earlier?.attempt === attemptAt(task) ? { test: earlier.test } : undefined;
   if (t.task && known) return known;
-  const isConcurrent = task ? task.concurrent : runsConcurrentTest(worker.current?.file);
+  const isConcurrent = task ? Boolean(task.concurrent) : runsConcurrentTest(worker.current?.file);
   const test = { ...describeTask(task), id: nextId(), isConcurrent };
   if (isConcurrent) return { test };
   if (t.task && t.task !== worker.current) return endedClaim();

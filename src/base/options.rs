@@ -36,46 +36,28 @@ pub struct Options {
 }
 
 impl Options {
-    pub fn parse(value: &Value, label: &str, known: &[&str]) -> Result<Self> {
-        let mut options = Self::default();
+    pub fn parse(value: &Value, label: &str, known: &'static [&'static str]) -> Result<Self> {
         if matches!(value, Value::Absent) {
-            return Ok(options);
+            return Ok(Self::default());
         }
-        for (key, value) in value.options(label, known)? {
-            let label = &format!("{label}.{key}");
-            match key {
-                "preserve" => options.preserve = value.list(label, Cache::parse)?,
-                "env" => options.env = variables(value, label)?,
-                "files" => options.files = files(value, label)?,
-                "keep" => options.keep = value.list(label, Pattern::to_keep)?,
-                "unset" => options.unset = value.list(label, Pattern::to_unset)?,
-                "tripwire" => options.parse_tripwire(value, label)?,
-                "eachTest" => options.each_test = Some(value.flag(label)?),
-                "write" => options.write = value.list(label, Value::path)?,
-                "connect" => options.connect = value.list(label, connect_target)?,
-                "strict" => options.strict = Some(value.flag(label)?),
-                "read" => options.read = value.list(label, Value::path)?,
-                "output" => options.output = value.list(label, Value::path)?,
-                "copy" => options.copy = Some(value.flag(label)?),
-                _ => unreachable!("{key} is listed as an option but not parsed"),
-            }
-        }
-        Ok(options)
-    }
-
-    fn parse_tripwire(&mut self, value: &Value, label: &str) -> Result<()> {
-        match value {
-            Value::Flag(is_on) => self.tripwire = Some(*is_on),
-            Value::Map(_) => {
-                self.tripwire = Some(true);
-                for (key, list) in value.options(label, &["ignore"])? {
-                    let glob = |item: &Value, label: &str| item.word(label).map(String::from);
-                    self.tripwire_ignore = list.list(&format!("{label}.{key}"), glob)?;
-                }
-            }
-            _ => return value.refuse(label, "true, false or { ignore: [...] }"),
-        }
-        Ok(())
+        let given = value.fields(label, known)?;
+        let (tripwire, ignored) = given.optional("tripwire", tripwire)?.unzip();
+        Ok(Self {
+            preserve: given.list("preserve", Cache::parse)?,
+            env: given.optional("env", variables)?.unwrap_or_default(),
+            files: given.optional("files", files)?.unwrap_or_default(),
+            keep: given.list("keep", Pattern::to_keep)?,
+            unset: given.list("unset", Pattern::to_unset)?,
+            tripwire,
+            tripwire_ignore: ignored.unwrap_or_default(),
+            each_test: given.optional("eachTest", Value::flag)?,
+            read: given.list("read", Value::path)?,
+            output: given.list("output", Value::path)?,
+            copy: given.optional("copy", Value::flag)?,
+            write: given.list("write", Value::path)?,
+            connect: given.list("connect", connect_target)?,
+            strict: given.optional("strict", Value::flag)?,
+        })
     }
 
     /// A full name in `keep` is an exception to `unset`.
@@ -122,6 +104,19 @@ fn anchored(path: &Path, folder: &Path, home: &Path) -> PathBuf {
     match path.strip_prefix("~") {
         Ok(rest) => home.join(rest),
         Err(_) => folder.join(path),
+    }
+}
+
+/// Whether it is on, and what it ignores.
+fn tripwire(value: &Value, label: &str) -> Result<(bool, Vec<String>)> {
+    let glob = |item: &Value, label: &str| item.word(label).map(String::from);
+    match value {
+        Value::Flag(is_on) => Ok((*is_on, Vec::new())),
+        Value::Map(_) => Ok((
+            true,
+            value.fields(label, &["ignore"])?.list("ignore", glob)?,
+        )),
+        _ => value.refuse(label, "true, false or { ignore: [...] }"),
     }
 }
 

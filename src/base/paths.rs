@@ -107,6 +107,16 @@ pub fn children(folder: &Path) -> Vec<PathBuf> {
     entries.flatten().map(|entry| entry.path()).collect()
 }
 
+/// The path and the cause. As an `io::Error`, the error of a walk prints no cause.
+pub fn take_apart(error: walkdir::Error) -> (PathBuf, io::Error) {
+    let path = error.path().map(PathBuf::from).unwrap_or_default();
+    let cause = error.into_io_error();
+    (
+        path,
+        cause.unwrap_or_else(|| io::Error::other("its links form a loop")),
+    )
+}
+
 pub fn file_name(path: &Path) -> Cow<'_, str> {
     path.file_name().unwrap_or_default().to_string_lossy()
 }

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::base::env::Snapshot;
 use crate::base::error::{Error, Mistake, Result};
 
 #[derive(Clone, Debug)]
@@ -59,6 +60,21 @@ impl Value {
         }
     }
 
+    /// An environment that the user passed. Of the values that are no text, only git's numbers count.
+    pub fn environment(&self, label: &str) -> Result<Snapshot> {
+        let variables = self
+            .map(label)?
+            .iter()
+            .filter_map(|(name, value)| match value {
+                Self::Text(text) => Some((name, text.clone())),
+                Self::Number(number) if name.starts_with("GIT_") => {
+                    Some((name, number.to_string()))
+                }
+                _ => None,
+            });
+        Ok(variables.collect())
+    }
+
     pub fn content(&self, label: &str) -> Result<&[u8]> {
         match self {
             Self::Text(text) => Ok(text.as_bytes()),
@@ -100,25 +116,53 @@ impl Value {
         }
     }
 
-    /// The entries of an options object that have a value. A key that is not `known` is refused.
-    pub fn options(
-        &self,
-        label: &str,
-        known: &[&str],
-    ) -> Result<impl Iterator<Item = (&str, &Self)>> {
+    /// An options object. A key that is not `known` is refused.
+    pub fn fields<'a>(
+        &'a self,
+        label: &'a str,
+        known: &'static [&'static str],
+    ) -> Result<Fields<'a>> {
         let entries = self.map(label)?;
-        let mut keys = entries.iter().map(|(key, _)| key);
-        if let Some(key) = keys.find(|key| !known.contains(&key.as_str())) {
-            return Err(Mistake::UnknownOption {
+        match entries
+            .iter()
+            .find(|(key, _)| !known.contains(&key.as_str()))
+        {
+            Some((key, _)) => Err(Mistake::UnknownOption {
                 label: label.to_owned(),
                 key: key.clone(),
-                known: known.iter().copied().map(String::from).collect(),
+                known,
             }
-            .into());
+            .into()),
+            None => Ok(Fields { entries, label }),
         }
-        let has_value = |(_, value): &&(String, Self)| !matches!(value, Self::Absent);
-        let given = entries.iter().filter(has_value);
-        Ok(given.map(|(key, value)| (key.as_str(), value)))
+    }
+}
+
+pub struct Fields<'a> {
+    entries: &'a [(String, Value)],
+    label: &'a str,
+}
+
+impl<'a> Fields<'a> {
+    pub fn get(&self, key: &str) -> &'a Value {
+        let found = self.entries.iter().find(|(known, _)| known == key);
+        found.map_or(&Value::Absent, |(_, value)| value)
+    }
+
+    pub fn optional<T>(
+        &self,
+        key: &str,
+        parse: impl Fn(&'a Value, &str) -> Result<T>,
+    ) -> Result<Option<T>> {
+        match self.get(key) {
+            Value::Absent => Ok(None),
+            value => parse(value, &format!("{}.{key}", self.label)).map(Some),
+        }
+    }
+
+    pub fn list<T>(&self, key: &str, item: impl Fn(&Value, &str) -> Result<T>) -> Result<Vec<T>> {
+        let list = self.optional(key, |value, label| value.list(label, &item))?;
+        Ok(list.unwrap_or_default())
     }
 }
 

@@ -3,14 +3,15 @@
 use napi::bindgen_prelude::{
     FromNapiValue, JsObjectValue, JsValue, Object, Uint8ArraySlice, Unknown,
 };
-use napi::{Env, ValueType};
+use napi::{Env, JsError, ValueType};
+use serde::de::DeserializeOwned;
 
 use crate::base::error::{Error, FloorError, Mistake, Result};
 use crate::base::value::Value;
 
 /// No option is nested deeper.
 const DEEPEST: usize = 3;
-/// Objects that share their parts would otherwise take memory without end.
+/// Objects that contain themselves or share their parts would otherwise take memory without end.
 const MOST_VALUES: usize = 100_000;
 
 impl From<napi::Error> for Error {
@@ -20,31 +21,36 @@ impl From<napi::Error> for Error {
     }
 }
 
-/// Turns a failure into an exception with its `code` and `path`.
-pub fn throwing<T>(env: &Env, work: impl FnOnce() -> Result<T>) -> napi::Result<T> {
-    work().or_else(|error| {
-        let mut exception = env.create_error(napi::Error::from_reason(error.to_string()))?;
-        exception.set("code", error.code())?;
-        if let Some(path) = error.path() {
-            exception.set("path", &*path.to_string_lossy())?;
-        }
-        Err(exception.to_unknown().into())
-    })
+/// `js/errors.js` makes the error that the user sees. An exception has no room for the path but in its cause.
+impl From<Error> for JsError<&'static str> {
+    fn from(error: Error) -> Self {
+        let mut exception = napi::Error::new(error.code(), &error);
+        exception.cause = error
+            .path()
+            .map(|path| napi::Error::from_reason(path.to_string_lossy()).into());
+        exception.into()
+    }
 }
 
+/// For a value of our own JavaScript, which `js/types.d.ts` describes.
+pub fn plain<T: DeserializeOwned>(unknown: Unknown) -> Result<T> {
+    Ok(Env::from_raw(unknown.value().env).from_js_value(unknown)?)
+}
+
+/// For a value of the user's.
 pub fn value(unknown: Unknown) -> Result<Value> {
     Converter::default().convert(unknown)
 }
 
 #[derive(Default)]
-struct Converter<'a> {
-    /// The objects around the value at hand.
-    above: Vec<Unknown<'a>>,
+struct Converter {
+    /// How many objects are around the value at hand.
+    depth: usize,
     count: usize,
 }
 
-impl<'a> Converter<'a> {
-    fn convert(&mut self, unknown: Unknown<'a>) -> Result<Value> {
+impl Converter {
+    fn convert(&mut self, unknown: Unknown) -> Result<Value> {
         self.count += 1;
         if self.count > MOST_VALUES {
             let fault = "holds more than 100,000 values, which is the most that stricttest reads";
@@ -55,13 +61,10 @@ impl<'a> Converter<'a> {
             ValueType::Boolean => Value::Flag(bool::from_unknown(unknown)?),
             ValueType::Number => Value::Number(f64::from_unknown(unknown)?),
             ValueType::String => Value::Text(String::from_unknown(unknown)?),
-            ValueType::Object if self.is_above(unknown)? => {
-                Value::Other("an object that contains itself".into())
-            }
-            ValueType::Object if self.above.len() < DEEPEST => {
-                self.above.push(unknown);
+            ValueType::Object if self.depth < DEEPEST => {
+                self.depth += 1;
                 let converted = self.convert_object(Object::from_unknown(unknown)?);
-                self.above.pop();
+                self.depth -= 1;
                 converted?
             }
             ValueType::Object => Value::Other("an object".into()),
@@ -71,17 +74,7 @@ impl<'a> Converter<'a> {
         })
     }
 
-    fn is_above(&self, object: Unknown) -> Result<bool> {
-        let env = Env::from_raw(object.value().env);
-        for outer in &self.above {
-            if env.strict_equals(*outer, object)? {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    fn convert_object(&mut self, object: Object<'a>) -> Result<Value> {
+    fn convert_object(&mut self, object: Object) -> Result<Value> {
         if object.is_array()? {
             return self.convert_array(object);
         }
@@ -101,7 +94,7 @@ impl<'a> Converter<'a> {
         })
     }
 
-    fn convert_array(&mut self, array: Object<'a>) -> Result<Value> {
+    fn convert_array(&mut self, array: Object) -> Result<Value> {
         let mut items = Vec::new();
         for index in 0..array.get_array_length()? {
             items.push(self.convert(array.get_element(index)?)?);

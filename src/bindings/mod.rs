@@ -1,8 +1,8 @@
 //! The only code that names napi. It converts arguments and errors, and decides nothing.
 
 mod convert;
-mod host;
+mod node;
 mod process_floor;
-mod session;
 mod test_floor;
+mod thread;
 mod tools;

@@ -4,17 +4,17 @@ use napi::Env;
 use napi::bindgen_prelude::Unknown;
 use napi_derive::napi;
 
-use super::convert::{throwing, value};
-use super::host::NodeHost;
-use super::session::with_session;
+use super::convert::value;
+use super::node::Node;
+use super::thread::with_session;
 use crate::base::caches::CACHES;
 use crate::base::env::Snapshot;
-use crate::base::error::{Mistake, Result};
+use crate::base::error::Result;
 use crate::base::secrets::CREDENTIAL_VARS;
 use crate::base::supervisor;
-use crate::base::value::Value;
+
 use crate::policy::git;
-use crate::sandbox::detect::{self, Kernel, Requirement};
+use crate::sandbox::{self, detect};
 use crate::{cli, fixtures, home};
 
 #[napi(object, object_from_js = false)]
@@ -44,65 +44,43 @@ pub fn constants() -> Constants {
 }
 
 #[napi(catch_unwind)]
-pub fn entries_under(env: &Env, folder: Unknown) -> napi::Result<Vec<String>> {
-    throwing(env, || home::entries_under(&value(folder)?.path("dir")?))
+pub fn entries_under(folder: Unknown) -> Result<Vec<String>> {
+    home::entries_under(&value(folder)?.path("dir")?)
 }
 
 #[napi(catch_unwind)]
-pub fn write_executable(
-    env: &Env,
-    path: Unknown,
-    content: Unknown,
-    mode: Unknown,
-) -> napi::Result<()> {
-    throwing(env, || {
-        let path = value(path)?.path("path")?;
-        let content = value(content)?;
-        let mode = value(mode)?.integer("mode", 0)?;
-        if mode > 0o7777 {
-            return Err(Mistake::invalid("mode", "must be at most 0o7777"));
-        }
-        fixtures::write_executable(&path, content.content("content")?, mode as u32)
-    })
+pub fn write_executable(path: Unknown, content: Unknown, mode: Unknown) -> Result<()> {
+    fixtures::write_executable(
+        &value(path)?.path("path")?,
+        value(content)?.content("content")?,
+        value(mode)?.integer("mode", 0)?,
+    )
 }
 
 #[napi(catch_unwind)]
-pub fn disable_git_maintenance(env: &Env, host: NodeHost, repository: Unknown) -> napi::Result<()> {
-    throwing(env, || {
-        fixtures::disable_git_maintenance(&value(repository)?.path("repo")?, &visible(&host)?)
-    })
+pub fn disable_git_maintenance(host: Node, repository: Unknown) -> Result<()> {
+    fixtures::disable_git_maintenance(&value(repository)?.path("repo")?, &visible(&host)?)
 }
 
 #[napi(catch_unwind)]
-pub fn init_bare_remote(env: &Env, host: NodeHost, path: Unknown) -> napi::Result<()> {
-    throwing(env, || {
-        fixtures::init_bare_remote(&value(path)?.path("path")?, &visible(&host)?)
-    })
+pub fn init_bare_remote(host: Node, path: Unknown) -> Result<()> {
+    fixtures::init_bare_remote(&value(path)?.path("path")?, &visible(&host)?)
 }
 
-/// The variables to lay over the given ones, as pairs.
+/// The variables to lay over the given ones.
 #[napi(catch_unwind)]
-pub fn git_maintenance_off(env: &Env, variables: Unknown) -> napi::Result<Vec<Vec<String>>> {
-    throwing(env, || {
-        let mut sequence = git::Sequence::read(&environment(&value(variables)?)?)?;
-        sequence.turn_maintenance_off();
-        Ok(sequence
-            .into_variables()
-            .map(|(name, value)| vec![name, value.to_string_lossy().into_owned()])
-            .collect())
-    })
+pub fn git_maintenance_off(variables: Unknown) -> Result<Vec<(String, String)>> {
+    let mut sequence = git::Sequence::read(&value(variables)?.environment("env")?)?;
+    sequence.turn_maintenance_off();
+    let variables = sequence.into_variables();
+    Ok(variables
+        .map(|(name, value)| (name, value.to_string_lossy().into()))
+        .collect())
 }
 
 #[napi(catch_unwind)]
-pub fn inside_sandbox(env: &Env, host: NodeHost, place: Unknown) -> napi::Result<bool> {
-    throwing(env, || {
-        Ok(match value(place)? {
-            Value::Absent => detect::is_declared(&visible(&host)?, detect::VARIABLE),
-            name @ Value::Text(_) => detect::is_declared(&visible(&host)?, name.word("env")?),
-            object @ Value::Map(_) => detect::is_declared(&environment(&object)?, detect::VARIABLE),
-            other => other.refuse("env", "a variable's name or an environment object")?,
-        })
-    })
+pub fn inside_sandbox(host: Node, place: Unknown) -> Result<bool> {
+    detect::is_inside(&value(place)?, &visible(&host)?)
 }
 
 #[napi(catch_unwind)]
@@ -111,37 +89,18 @@ pub fn inside_guard() -> bool {
 }
 
 #[napi(catch_unwind)]
-pub fn require_sandbox(env: &Env, host: NodeHost, options: Unknown) -> napi::Result<()> {
-    throwing(env, || {
-        Requirement::parse(&value(options)?)?.check(&visible(&host)?)
-    })
-}
-
-#[napi(object, object_from_js = false)]
-pub struct SandboxReport {
-    pub declared: bool,
-    pub network_isolated: bool,
-    pub privileges_dropped: bool,
-    pub verified: bool,
+pub fn require_sandbox(host: Node, options: Unknown) -> Result<()> {
+    sandbox::require(&value(options)?, &visible(&host)?)
 }
 
 #[napi(catch_unwind)]
-pub fn sandbox_report(env: &Env, host: NodeHost) -> napi::Result<SandboxReport> {
-    throwing(env, || {
-        let declared = detect::is_declared(&visible(&host)?, detect::VARIABLE);
-        let kernel = Kernel::ask();
-        Ok(SandboxReport {
-            declared,
-            network_isolated: kernel.network_isolated,
-            privileges_dropped: kernel.privileges_dropped,
-            verified: declared && kernel.confirms(),
-        })
-    })
+pub fn sandbox_report<'a>(env: &'a Env, host: Node) -> Result<Unknown<'a>> {
+    Ok(env.to_js_value(&detect::report(&visible(&host)?))?)
 }
 
 /// Runs the `stricttest` command, and returns its exit code.
 #[napi(catch_unwind)]
-pub fn main(host: NodeHost, arguments: Vec<String>, node: String, addon: String) -> i32 {
+pub fn main(host: Node, arguments: Vec<String>, node: String, addon: String) -> i32 {
     let installation = crate::launch::Installation {
         node: node.into(),
         addon: addon.into(),
@@ -155,21 +114,9 @@ pub fn main(host: NodeHost, arguments: Vec<String>, node: String, addon: String)
 #[cfg(target_os = "linux")]
 #[napi(catch_unwind)]
 pub fn enter_sandbox(channel: i32, stderr: i32) -> i32 {
-    crate::sandbox::enter(channel, stderr)
+    sandbox::enter(channel, stderr)
 }
 
-fn visible(host: &NodeHost) -> Result<Snapshot> {
+fn visible(host: &Node) -> Result<Snapshot> {
     with_session(|session| session.visible_variables(host))
-}
-
-fn environment(object: &Value) -> Result<Snapshot> {
-    let variables = object
-        .map("env")?
-        .iter()
-        .filter_map(|(name, value)| match value {
-            Value::Text(text) => Some((name, text.clone())),
-            Value::Number(number) if name.starts_with("GIT_") => Some((name, number.to_string())),
-            _ => None,
-        });
-    Ok(variables.collect())
 }

@@ -63,20 +63,23 @@ pub fn at_startup(startup: &Startup, files: &[EnvFile], developer: &Developer) -
 /// Vite copies the shell's `VITE_*` into the config, and `loadEnv(mode, root, "")` copies the whole shell. Those
 /// entries are the suite's only if the runner was not started with them.
 fn from_runner(startup: &Startup, developer: &Developer) -> Values {
-    let is_of_shell = |name: &str| name == "PWD" || name.eq_ignore_ascii_case("PATH");
-    let copies_shell = startup.runner_env.iter().any(|(name, _)| is_of_shell(name));
+    let copies_shell = ["PWD", "PATH"]
+        .iter()
+        .any(|name| startup.runner_env.get(name).is_some());
     let shell = LazyCell::new(|| runner_shell(startup.is_worker));
     let mut own = Values::default();
-    for (name, value) in &startup.runner_env {
+    for (name, value) in startup.runner_env.iter() {
+        let name = &*name.text();
+        let text = &*value.to_string_lossy();
         // The guard has swept the runner's shell already, and hides it.
         let is_doubtful = !developer.is_guarded && (copies_shell || name.starts_with("VITE_"));
         let is_own = !is_doubtful
             || match &*shell {
-                Some(shell) => shell.get(name) != Some(value.as_ref()),
-                None => !is_secret(name, value),
+                Some(shell) => shell.get(name) != Some(value),
+                None => !is_secret(name, text),
             };
         if is_own {
-            own.add(name, value);
+            own.add(name, text);
         }
     }
     own

@@ -32,7 +32,7 @@ use toolchains::Toolchains;
 pub struct Startup {
     pub exec_argv: Vec<String>,
     /// The variables that the runner's config sets.
-    pub runner_env: Vec<(String, String)>,
+    pub runner_env: Snapshot,
     /// The project's folder, where the runner has one that is not the working directory.
     pub root: Option<PathBuf>,
     pub is_worker: bool,

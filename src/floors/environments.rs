@@ -36,14 +36,6 @@ impl Environments {
         self
     }
 
-    /// Moves the content out.
-    pub fn take(&mut self) -> Self {
-        Self {
-            all: std::mem::take(&mut self.all),
-            ..*self
-        }
-    }
-
     pub fn apply(&mut self, change: Change) {
         for environment in &mut self.all {
             environment.apply(change);

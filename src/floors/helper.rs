@@ -2,19 +2,25 @@
 
 use std::path::PathBuf;
 
+use serde::Deserialize;
+
 use crate::base::caches::Cache;
 use crate::base::error::Result;
 use crate::base::options::{self, Options};
 use crate::base::value::Value;
 use crate::policy::Scope;
 
-/// The helpers that take no argument.
-const PLAIN: [(&str, Scope); 4] = [
-    ("throwawayHome", Scope::HOME),
-    ("isolateGitConfig", Scope::GIT_CONFIG),
-    ("lockdownTransports", Scope::TRANSPORTS),
-    ("stripCredentials", Scope::CREDENTIALS),
-];
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum HelperName {
+    Isolate,
+    ThrowawayHome,
+    IsolateGitConfig,
+    LockdownTransports,
+    StripCredentials,
+    PreserveVars,
+    Chdir,
+}
 
 pub enum Helper {
     Cover(Scope, Box<Options>),
@@ -22,24 +28,23 @@ pub enum Helper {
 }
 
 impl Helper {
-    pub fn parse(name: &str, argument: &Value) -> Result<Self> {
-        if let Some((_, scope)) = PLAIN.iter().find(|(plain, _)| *plain == name) {
-            return Ok(Self::Cover(*scope, Box::default()));
-        }
-        Ok(match name {
-            "isolate" => {
-                let options = Options::parse(argument, "options", options::OF_ISOLATE)?;
-                Self::Cover(Scope::TEST, Box::new(options))
+    pub fn parse(name: HelperName, argument: &Value) -> Result<Self> {
+        let mut options = Box::<Options>::default();
+        let scope = match name {
+            HelperName::Chdir => return Ok(Self::Chdir(argument.path("dir")?)),
+            HelperName::ThrowawayHome => Scope::HOME,
+            HelperName::IsolateGitConfig => Scope::GIT_CONFIG,
+            HelperName::LockdownTransports => Scope::TRANSPORTS,
+            HelperName::StripCredentials => Scope::CREDENTIALS,
+            HelperName::PreserveVars => {
+                options.preserve = argument.list("names", Cache::parse)?;
+                Scope::CACHES
             }
-            "preserveVars" => {
-                let options = Options {
-                    preserve: argument.list("names", Cache::parse)?,
-                    ..Options::default()
-                };
-                Self::Cover(Scope::CACHES, Box::new(options))
+            HelperName::Isolate => {
+                *options = Options::parse(argument, "options", options::OF_ISOLATE)?;
+                Scope::TEST
             }
-            "chdir" => Self::Chdir(argument.path("dir")?),
-            _ => unreachable!("js/index.js has no helper {name}"),
-        })
+        };
+        Ok(Self::Cover(scope, options))
     }
 }

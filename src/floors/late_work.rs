@@ -1,9 +1,12 @@
 //! Work that outlives its test. A test is over only when none of it is left.
 
+use serde::Deserialize;
+
 use super::{Host, Id, Outcome, Test};
 use crate::base::error::{Leftover, Result, TestName};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub enum WorkKind {
     /// A runner's time limit has run out, so some test's code goes on.
     MissedDeadline,
@@ -16,7 +19,7 @@ pub enum WorkKind {
     Socket,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Deserialize)]
 pub struct Work {
     pub kind: WorkKind,
     /// The line that started it.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::Environments;
 use crate::base::env::{self, Name, Snapshot};
-use crate::base::error::Result;
+use crate::base::error::{At, Result};
 use crate::base::lineage::Grants;
 use crate::base::options::Options;
 use crate::base::paths::{self, is_within};
@@ -15,7 +15,7 @@ use crate::policy::git::{self, Sequence};
 use crate::policy::settings::{self, Group, Setting, Source};
 use crate::policy::{Assignment, Places, Plan, Request, Scope};
 
-/// `paths` are absolute, and must lie in the home.
+/// `paths` must lie in the home.
 pub fn find(facts: &Facts, environments: &Environments, paths: &[PathBuf]) -> Result<Vec<String>> {
     let mut leaks = Vec::new();
     for env in &environments.all {
@@ -26,7 +26,8 @@ pub fn find(facts: &Facts, environments: &Environments, paths: &[PathBuf]) -> Re
 
     let home = throwaway_home(environments.visible());
     for path in paths {
-        let both = paths::resolve(path).ok().zip(home);
+        let path = std::path::absolute(path).at("resolve", path)?;
+        let both = paths::resolve(&path).ok().zip(home);
         if !both.is_some_and(|(destination, home)| is_within(&destination, home)) {
             leaks.push(format!(
                 "{} resolves outside the throwaway home",

@@ -1,6 +1,7 @@
 //! The floors that are open in one thread, and their effect on the process. Start at `session.rs`.
 
 mod assigned;
+mod channel;
 mod cover;
 #[cfg(target_os = "linux")]
 mod environ;
@@ -12,7 +13,7 @@ mod late_work;
 mod leaks;
 mod plans;
 mod process;
-pub mod process_environment;
+
 #[cfg(test)]
 mod properties;
 mod roster;
@@ -24,12 +25,15 @@ mod start;
 mod test;
 mod test_floors;
 mod tripwire;
+mod turn;
 mod working_directory;
 
+pub use channel::{Channel, EnvObject, ThreadRole};
 pub use environments::Environments;
 pub use helper::Helper;
 pub use host::Host;
-pub use late_work::{Work, WorkKind};
-pub use process::EntryPoint;
+pub use late_work::Work;
+
 pub use session::Session;
 pub use test::{Id, Outcome, Test};
+pub use test_floors::TestFloors;

@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::Path;
 
+use serde::Deserialize;
+
 use super::Environments;
 use super::cover::{Cover, Effect};
 use super::tripwire::Tripwire;
@@ -13,12 +15,13 @@ use crate::base::throwaway::{is_throwaway, keeps_homes};
 use crate::base::{lineage, paths};
 use crate::facts::Facts;
 use crate::home::{Folder, is_live};
-use crate::policy::{PROCESS_HOME, Places, Request, Scope, XDG_FOLDERS};
+use crate::policy::{PROCESS_HOME, Request, Scope, XDG_FOLDERS};
 
 const KIND: &str = "process";
 
 /// What the module that turns the floor on knows of the runner.
-#[derive(Default)]
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 pub struct EntryPoint {
     /// The test file, where the floor is for one.
     pub file: Option<String>,
@@ -89,7 +92,7 @@ impl ProcessFloor {
         options: &Options,
         before: &Environments,
     ) -> Result<Environments> {
-        let mut places = Places::at(self.home(), &self.home.run().temporary_directory);
+        let mut places = self.home.places();
         places.tools = self.tools.path().to_owned();
         let request = Request::new(Scope::PROCESS, facts, options);
         let mut cover = Cover::plan(&request, &places, before, &mut Default::default())?;

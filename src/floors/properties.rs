@@ -11,7 +11,8 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
-use super::{Environments, Helper, Host, Id, Outcome, Session, Test, Work, WorkKind};
+use super::late_work::WorkKind;
+use super::{Environments, Helper, Host, Id, Outcome, Session, Test, Work};
 use crate::base::env::{self, Change, Name, Snapshot};
 use crate::base::error::{Error, FloorError, Result};
 use crate::base::options::{Options, Pattern};
@@ -197,7 +198,11 @@ impl Play {
             ..Test::default()
         };
         let helper = Helper::Cover(scope, Box::new(options.clone()));
-        let home = self.session.apply(&test, &helper, &self.host).unwrap();
+        let home = self
+            .session
+            .test_floors()
+            .apply(&test, &helper, &self.host)
+            .unwrap();
         assert!(
             home.is_none_or(|home| self.homes.insert(home)),
             "a path was used twice"
@@ -213,7 +218,7 @@ impl Play {
             ..Test::default()
         };
         let helper = Helper::Cover(Scope::TEST, Box::default());
-        let refused = self.session.apply(&test, &helper, &self.host);
+        let refused = self.session.test_floors().apply(&test, &helper, &self.host);
         assert!(matches!(
             refused,
             Err(Error::Floor(FloorError::Concurrent { .. }))
@@ -230,7 +235,7 @@ impl Play {
         self.host
             .is_guarded
             .set(self.host.is_guarded.get() && self.must_hide());
-        let released = self.session.release(id, outcome, &self.host);
+        let released = self.session.test_floors().release(id, outcome, &self.host);
         assert_eq!(
             released.is_ok(),
             is_innermost,

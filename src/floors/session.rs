@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::process::{EntryPoint, ProcessFloor, live_home};
-use super::roster::Roster;
+
 use super::start::Start;
 use super::test_floors::TestFloors;
-use super::{Helper, Host, Id, Outcome, Test, assigned, leaks, shared_home};
+use super::{Host, assigned, leaks, shared_home};
 use crate::base::env::Snapshot;
 use crate::base::error::{FloorError, Result};
 use crate::base::options::Options;
@@ -17,15 +17,8 @@ pub struct Session {
     start: Rc<Start>,
     test_floors: TestFloors,
     process_floor: Option<ProcessFloor>,
-    roster: Roster,
-    is_being_killed: bool,
-}
 
-/// How a release has left the thread.
-pub struct Released {
-    /// An enclosing floor is open, or late work is sheltered.
-    pub is_on_floor: bool,
-    pub is_sheltered: bool,
+    is_being_killed: bool,
 }
 
 impl Session {
@@ -41,7 +34,7 @@ impl Session {
             test_floors: TestFloors::new(Rc::clone(&start)),
             start,
             process_floor: None,
-            roster: Roster::default(),
+
             is_being_killed: false,
         })
     }
@@ -55,41 +48,15 @@ impl Session {
         Ok(environments.visible().clone())
     }
 
-    /// Opens a test's floor or adds to it, and returns the test's home if it has one.
-    pub fn apply(
-        &mut self,
-        test: &Test,
-        helper: &Helper,
-        host: &dyn Host,
-    ) -> Result<Option<PathBuf>> {
-        self.step(|floors, roster| floors.apply(test, helper, roster, host))
-    }
-
-    pub fn abandon(&mut self, id: Id, outcome: Outcome, host: &dyn Host) -> Result<()> {
-        self.step(|floors, roster| floors.abandon(id, outcome, roster, host))
-    }
-
-    pub fn release(&mut self, id: Id, outcome: Outcome, host: &dyn Host) -> Result<Released> {
-        self.step(|floors, roster| floors.release(id, outcome, roster, host))?;
-        Ok(Released {
-            is_on_floor: self.test_floors.effects().next().is_some(),
-            is_sheltered: self.test_floors.is_sheltered(),
-        })
-    }
-
-    /// A runner's hook reports a test, which need not have a floor.
-    pub fn start_test(&mut self, test: Test, host: &dyn Host) -> Result<()> {
-        self.step(|floors, roster| {
-            roster.start(test);
-            floors.settle(roster, host)
-        })
-    }
-
-    pub fn end_test(&mut self, id: Id, outcome: Outcome, host: &dyn Host) -> Result<()> {
-        self.step(|floors, roster| {
-            floors.record(outcome);
-            roster.end(id, outcome, host)
-        })
+    /// For a change of who is running: the tripwire looks before it, and the guard is told after it.
+    pub fn step<T>(&mut self, change: impl FnOnce(&mut TestFloors) -> Result<T>) -> Result<T> {
+        if let Some(floor) = &mut self.process_floor {
+            let suspects = || self.test_floors.suspects();
+            floor.tripwire.look(suspects);
+        }
+        let result = change(&mut self.test_floors);
+        self.test_floors.announce();
+        result
     }
 
     /// For the calls that change nobody's turn.
@@ -145,8 +112,10 @@ impl Session {
             Some(parents) => parents.to_owned(),
             None => self.cover_process(options, entry.file.as_ref(), host)?,
         };
-        self.roster.file = entry.file.or(self.roster.file.take());
-        self.roster.announce(self.test_floors.stack());
+        if entry.file.is_some() {
+            self.test_floors.roster.file = entry.file;
+        }
+        self.test_floors.announce();
         Ok(home)
     }
 
@@ -155,7 +124,7 @@ impl Session {
         let Some(floor) = &mut self.process_floor else {
             return Ok(());
         };
-        let suspects = || self.roster.suspects(self.test_floors.stack());
+        let suspects = || self.test_floors.suspects();
         floor.tripwire.check(suspects, script)
     }
 
@@ -183,8 +152,8 @@ impl Session {
             .process_floor
             .take()
             .map_or(Ok(()), ProcessFloor::close);
-        self.roster.file = None;
-        self.roster.announce(self.test_floors.stack());
+        self.test_floors.roster.file = None;
+        self.test_floors.announce();
         checked.and(closed)
     }
 
@@ -202,20 +171,6 @@ impl Session {
         leaks::find(&facts, &environments, paths)
     }
 
-    /// For a change of who is running: the tripwire looks before it, and the guard is told after it.
-    fn step<T>(
-        &mut self,
-        change: impl FnOnce(&mut TestFloors, &mut Roster) -> Result<T>,
-    ) -> Result<T> {
-        if let Some(floor) = &mut self.process_floor {
-            let suspects = || self.roster.suspects(self.test_floors.stack());
-            floor.tripwire.look(suspects);
-        }
-        let result = change(&mut self.test_floors, &mut self.roster);
-        self.roster.announce(self.test_floors.stack());
-        result
-    }
-
     fn cover_process(
         &mut self,
         options: &Options,
@@ -223,8 +178,8 @@ impl Session {
         host: &dyn Host,
     ) -> Result<PathBuf> {
         let facts = self.facts(host)?;
-        self.test_floors.unwind(&mut self.roster, host)?;
-        if let Some(open) = self.test_floors.stack().floors().last() {
+        self.test_floors.unwind(host)?;
+        if let Some(open) = self.test_floors.stack.floors().last() {
             let test = open.test.name.clone();
             return Err(FloorError::ProcessUnderTest { test }.into());
         }

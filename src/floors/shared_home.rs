@@ -4,9 +4,9 @@
 //! JavaScript installs misses references taken earlier, so while any worker has a throwaway home, the process's
 //! variable is held on an empty folder that they share.
 
-use std::ffi::{OsStr, OsString};
-use std::fs;
-use std::path::{Component, Path, PathBuf};
+use std::ffi::OsStr;
+
+use std::path::Path;
 use std::sync::{LazyLock, Mutex};
 
 use crate::base::env::{Change, HOME, Name, Snapshot};
@@ -14,6 +14,7 @@ use crate::base::error::{FloorError, Result};
 use crate::base::lock;
 use crate::base::throwaway::{is_of_kind, is_throwaway};
 use crate::home::Folder;
+use crate::policy::settings;
 
 const KIND: &str = "shared";
 
@@ -41,14 +42,11 @@ impl Hold {
         let mut state = lock(&STATE);
         // Replacing a variable is safe while other threads read the environment; adding one is not.
         let actual = std::env::var_os(HOME).ok_or(FloorError::WorkerWithoutHome)?;
-        let is_empty = |folder: &Folder| {
-            fs::read_dir(folder.path()).is_ok_and(|mut entries| entries.next().is_none())
-        };
         if !state.is_mask(&actual) {
             let present = |name: &&str| Some((name.to_string(), std::env::var_os(name)?));
             state.wanted = HELD.iter().filter_map(present).collect();
         }
-        if !state.folder.as_ref().is_some_and(is_empty) {
+        if !state.folder.as_ref().is_some_and(Folder::is_empty) {
             state.folder = Some(Folder::create(temporary_directory, KIND)?);
         }
         state.holders += 1;
@@ -79,14 +77,15 @@ pub fn held_in(env: &Snapshot) -> Vec<Change<'_>> {
     held.map(|(name, value)| (name, Some(value))).collect()
 }
 
-/// The values that a hold has hidden, if `env` shows the shared folder.
-pub fn hidden_in(env: &Snapshot) -> Vec<(Name, Option<OsString>)> {
+/// Puts back the values that a hold has hidden, if `env` shows the shared folder.
+pub fn unmasked(mut env: Snapshot) -> Snapshot {
     let state = lock(&STATE);
-    if !env.get(HOME).is_some_and(|home| state.is_mask(home)) {
-        return Vec::new();
+    if env.get(HOME).is_some_and(|home| state.is_mask(home)) {
+        for name in HELD {
+            env.apply((&Name::new(name), state.wanted.get(name)));
+        }
     }
-    let hidden = |name: &&str| (Name::new(name), state.wanted.get(name).map(OsStr::to_owned));
-    HELD.iter().map(hidden).collect()
+    env
 }
 
 /// Lets the main thread write one of the held variables without lifting a hold. `add_or_remove` is for the changes
@@ -117,21 +116,13 @@ impl State {
         // The main thread's own floor hides the real home well enough, and its tests must keep seeing it.
         let is_needed = self.holders > 0 && !self.wanted.path(HOME).is_some_and(is_throwaway);
         let mask = self.folder.as_ref().filter(|_| is_needed);
-        for name in HELD {
-            match mask {
-                Some(folder) => replace(name.as_ref(), Some(part_of(folder.path(), name).as_ref())),
-                None => replace(name.as_ref(), self.wanted.get(name)),
-            }
+        for setting in settings::all().filter(|setting| HELD.contains(&setting.name)) {
+            let masked = mask.map(|folder| setting.source.value(&folder.places()));
+            replace(
+                setting.name.as_ref(),
+                masked.as_deref().or(self.wanted.get(setting.name)),
+            );
         }
-    }
-}
-
-fn part_of(home: &Path, variable: &str) -> PathBuf {
-    let is_drive = |component: &Component| matches!(component, Component::Prefix(_));
-    match variable {
-        "HOMEDRIVE" => home.components().take_while(is_drive).collect(),
-        "HOMEPATH" => home.components().skip_while(is_drive).collect(),
-        _ => home.to_owned(),
     }
 }
 

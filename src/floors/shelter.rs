@@ -11,7 +11,7 @@ use crate::base::error::Result;
 use crate::base::lineage::Grants;
 use crate::base::options::{Options, Pattern};
 use crate::facts::Facts;
-use crate::home::{Folder, Home};
+use crate::home::Folder;
 use crate::policy::rules::{self, Class};
 use crate::policy::{Request, Scope, is_set_by_floor};
 
@@ -68,7 +68,7 @@ struct Standing {
 #[derive(Default)]
 pub struct Shelter {
     standing: Option<Standing>,
-    home: Option<Home>,
+    home: Option<Folder>,
     cache_links: Vec<Folder>,
     /// The environment has left the real home for good.
     is_permanent: bool,
@@ -159,8 +159,8 @@ impl Shelter {
         Ok(cover.environments)
     }
 
-    fn own_home(&mut self, facts: &Facts, env: &Snapshot) -> Result<&Home> {
-        let furnish = |env| Home::furnished(&facts.temporary_directory(env), true);
+    fn own_home(&mut self, facts: &Facts, env: &Snapshot) -> Result<&Folder> {
+        let furnish = |env| Folder::for_home(&facts.temporary_directory(env), true);
         // Late work may have deleted it.
         let home = match self.home.take().filter(|home| home.path().is_dir()) {
             Some(home) => home,

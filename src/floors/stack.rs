@@ -8,7 +8,7 @@ use super::working_directory::Move;
 use super::{Environments, Id, Outcome, Test};
 use crate::base::env::Snapshot;
 use crate::base::error::{FloorError, Result};
-use crate::home::{Folder, Home};
+use crate::home::Folder;
 
 #[derive(Clone, Copy, PartialEq)]
 enum State {
@@ -29,7 +29,7 @@ pub struct Floor {
     pub covered: Snapshot,
     /// It is all of `isolate`, and not only a part.
     pub is_whole: bool,
-    pub home: Option<Home>,
+    pub home: Option<Folder>,
     pub cache_links: Vec<Folder>,
     pub withheld: Withheld,
     pub moved: Option<Move>,
@@ -64,11 +64,8 @@ impl Floor {
 
     /// Removes its folders. Every one goes, and the first failure is returned.
     pub fn close(self) -> Result<()> {
-        let mut result = self.home.map_or(Ok(()), Home::close);
-        for folder in self.cache_links {
-            result = result.and(folder.close());
-        }
-        result
+        let folders = self.home.into_iter().chain(self.cache_links);
+        folders.map(Folder::close).fold(Ok(()), Result::and)
     }
 
     fn is_open(&self) -> bool {
@@ -104,7 +101,7 @@ impl Stack {
         &mut self.0[position]
     }
 
-    pub fn innermost_home(&self) -> Option<&Home> {
+    pub fn innermost_home(&self) -> Option<&Folder> {
         self.0.iter().rev().find_map(|floor| floor.home.as_ref())
     }
 

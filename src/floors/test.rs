@@ -1,11 +1,14 @@
 //! What a runner tells about a test.
 
+use serde::Deserialize;
+
 use crate::base::error::TestName;
 
 /// Floors and tests are numbered together, in the order in which they begin.
 pub type Id = u32;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 pub struct Test {
     pub id: Id,
     pub name: TestName,
@@ -31,7 +34,8 @@ impl Test {
 }
 
 /// How a test ended, from the most reassuring to the least.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub enum Outcome {
     Passed,
     /// It failed, or its `t` does not say.

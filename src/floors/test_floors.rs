@@ -3,28 +3,31 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use serde::Serialize;
+
 use super::cover::{Cover, Effect};
 use super::late_work::LateWork;
 use super::plans::RecentPlans;
-use super::process_environment::Turn;
 use super::roster::Roster;
 use super::shared_home::Hold;
 use super::shelter::{Shelter, Withheld};
 use super::stack::{Floor, Stack};
 use super::start::Start;
+use super::turn::Turn;
 use super::working_directory::WorkingDirectory;
 use super::{Environments, Helper, Host, Id, Outcome, Test};
 use crate::base::env::{Name, Snapshot};
-use crate::base::error::{FloorError, Result};
+use crate::base::error::{FloorError, Result, Suspects};
 use crate::base::options::Options;
 use crate::base::throwaway::keeps_homes;
 use crate::facts::Facts;
-use crate::home::Home;
+use crate::home::{self, Folder};
 use crate::policy::{Request, Scope};
 
 pub struct TestFloors {
     start: Rc<Start>,
-    stack: Stack,
+    pub(super) stack: Stack,
+    pub(super) roster: Roster,
     shelter: Shelter,
     working_directory: WorkingDirectory,
 
@@ -36,11 +39,21 @@ pub struct TestFloors {
     has_had_floor: bool,
 }
 
+/// How a release has left the thread.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Released {
+    /// An enclosing floor is open, or late work is sheltered.
+    is_on_floor: bool,
+    is_sheltered: bool,
+}
+
 impl TestFloors {
     pub fn new(start: Rc<Start>) -> Self {
         Self {
             start,
             stack: Stack::default(),
+            roster: Roster::default(),
             shelter: Shelter::default(),
             working_directory: WorkingDirectory::default(),
 
@@ -52,10 +65,6 @@ impl TestFloors {
         }
     }
 
-    pub fn stack(&self) -> &Stack {
-        &self.stack
-    }
-
     pub fn environments(&self, host: &dyn Host) -> Result<Environments> {
         host.environments(self.stack.environments_in_use())
     }
@@ -64,14 +73,19 @@ impl TestFloors {
         self.has_had_floor
     }
 
+    pub fn suspects(&self) -> Suspects {
+        self.roster.suspects(&self.stack)
+    }
+
+    /// Tells the guard who is running.
+    pub fn announce(&mut self) {
+        self.roster.announce(&self.stack);
+    }
+
     /// Outermost first.
     pub fn effects(&self) -> impl Iterator<Item = Effect<'_>> {
         let open = self.stack.floors().iter().map(Floor::effect);
         self.shelter.effect().into_iter().chain(open)
-    }
-
-    pub fn is_sheltered(&self) -> bool {
-        self.shelter.is_standing()
     }
 
     /// Whether more than a part of `isolate` is in force.
@@ -90,7 +104,6 @@ impl TestFloors {
         &mut self,
         test: &Test,
         helper: &Helper,
-        roster: &mut Roster,
         host: &dyn Host,
     ) -> Result<Option<PathBuf>> {
         let known_home = self.stack.get(test.id).and_then(Floor::home_path);
@@ -100,11 +113,11 @@ impl TestFloors {
         self.stack.admit(test)?;
         let is_new = self.stack.get(test.id).is_none();
         if is_new {
-            self.unwind(roster, host)?;
+            self.unwind(host)?;
             if !self.start.is_worker && self.turn.is_none() {
                 self.turn = Some(Turn::take()?);
             }
-            roster.note_file_of(test);
+            self.roster.note_file_of(test);
         }
         let applied = match helper {
             Helper::Cover(scope, options) => self.cover(test, *scope, options, host),
@@ -114,27 +127,28 @@ impl TestFloors {
         if applied.is_err() && is_new {
             // Nobody else would: the test registers its cleanup only after this call.
             self.stack.release(test.id, Outcome::Passed)?;
-            self.unwind(roster, host)?;
+            self.unwind(host)?;
         }
         applied.map(|()| self.stack.get(test.id).and_then(Floor::home_path))
     }
 
-    /// A test has ended under the open floors.
-    pub fn record(&mut self, outcome: Outcome) {
+    /// A runner's hook reports a test, which need not have a floor.
+    pub fn start_test(&mut self, test: Test, host: &dyn Host) -> Result<()> {
+        self.roster.start(test);
+        // Gives back what late work no longer needs.
+        self.undo(Vec::new(), host)
+    }
+
+    pub fn end_test(&mut self, id: Id, outcome: Outcome, host: &dyn Host) -> Result<()> {
         self.stack.record(outcome);
+        self.roster.end(id, outcome, host)
     }
 
     /// The runner has given up on a test whose cleanups have yet to run.
-    pub fn abandon(
-        &mut self,
-        id: Id,
-        outcome: Outcome,
-        roster: &mut Roster,
-        host: &dyn Host,
-    ) -> Result<()> {
+    pub fn abandon(&mut self, id: Id, outcome: Outcome, host: &dyn Host) -> Result<()> {
         self.stack.abandon(id, outcome);
         if let Some(floor) = self.stack.get(id) {
-            roster.tell_of(
+            self.roster.tell_of(
                 LateWork::of(&floor.test, outcome, host)?,
                 floor.moved.is_some(),
             );
@@ -142,43 +156,25 @@ impl TestFloors {
         Ok(())
     }
 
-    /// Lets a runner release early, while an error can still fail the test.
-    pub fn release_would_fail(&self, id: Id) -> bool {
-        self.stack.get(id).is_some_and(|floor| {
-            let is_stuck = floor
-                .moved
-                .as_ref()
-                .is_some_and(|step| !step.can_be_undone());
-            is_stuck || self.stack.open_above(id).is_some()
+    /// A floor that is not open is left alone.
+    pub fn release(&mut self, id: Id, outcome: Outcome, host: &dyn Host) -> Result<Released> {
+        if let Some(floor) = self.stack.get(id) {
+            if self.roster.runs_inside(&floor.test) {
+                self.stack.record(Outcome::GivenUp);
+            }
+            self.stack.release(id, outcome)?;
+            self.unwind(host)?;
+        }
+        Ok(Released {
+            is_on_floor: self.effects().next().is_some(),
+            is_sheltered: self.shelter.is_standing(),
         })
     }
 
-    pub fn release(
-        &mut self,
-        id: Id,
-        outcome: Outcome,
-        roster: &mut Roster,
-        host: &dyn Host,
-    ) -> Result<()> {
-        let Some(floor) = self.stack.get(id) else {
-            return Ok(());
-        };
-        if roster.runs_inside(&floor.test) {
-            self.stack.record(Outcome::GivenUp);
-        }
-        self.stack.release(id, outcome)?;
-        self.unwind(roster, host)
-    }
-
     /// Undoes the floors at the top that are over.
-    pub fn unwind(&mut self, roster: &mut Roster, host: &dyn Host) -> Result<()> {
+    pub fn unwind(&mut self, host: &dyn Host) -> Result<()> {
         let finished = self.stack.pop_finished();
-        self.undo(finished, roster, host)
-    }
-
-    /// Gives back what late work no longer needs, and leaves every floor as it is.
-    pub fn settle(&mut self, roster: &mut Roster, host: &dyn Host) -> Result<()> {
-        self.undo(Vec::new(), roster, host)
+        self.undo(finished, host)
     }
 
     /// The caller is about to move the home for good, so nothing from before may come back.
@@ -213,24 +209,22 @@ impl TestFloors {
         let before = self.environments(host)?.if_isolable()?;
         let request = Request::new(scope, &facts, options);
         request.refuse_own_variables()?;
-        let has_home = self
-            .stack
-            .get(test.id)
-            .is_some_and(|floor| floor.home.is_some());
-        let mut new_home = None;
-        if scope.has_home() && !has_home {
-            new_home = Some(open_home(&facts, before.visible(), scope)?);
-        }
         let old_home = self
             .stack
-            .get_mut(test.id)
-            .and_then(|floor| floor.home.as_mut());
-        let home = new_home.as_mut().or(old_home);
-        let places = home.as_deref().map(Home::places).unwrap_or_default();
-        let mut cover = Cover::plan(&request, &places, &before, &mut self.recent_plans)?;
-        if let Some(home) = home.filter(|_| scope.has_git_config()) {
-            home.write(&options.files)?;
-            home.add_git_files()?;
+            .get(test.id)
+            .and_then(|floor| floor.home.as_ref());
+        let mut new_home = None;
+        if scope.has_home() && old_home.is_none() {
+            new_home = Some(open_home(&facts, before.visible(), scope)?);
+        }
+        let home = new_home.as_ref().or(old_home);
+        let places = home.map(Folder::places).unwrap_or_default();
+        let cover = Cover::plan(&request, &places, &before, &mut self.recent_plans)?;
+        if scope.has_git_config() {
+            home::write_files(&places.home, &options.files)?;
+            if old_home.is_some() {
+                home::add_git_files(&places.home)?;
+            }
         }
         if new_home.is_some() {
             self.hold_home(&facts, &before)?;
@@ -240,10 +234,7 @@ impl TestFloors {
         let withheld = Withheld::by(options);
         self.withheld.add(&withheld);
         let floor = self.stack.get_or_open(test, before);
-        floor.covered = cover
-            .environments
-            .all
-            .swap_remove(cover.environments.visible);
+        floor.covered = cover.environments.visible().clone();
         floor.is_whole |= scope.is_whole();
         floor.home = floor.home.take().or(new_home);
         floor.cache_links.extend(cover.cache_links);
@@ -258,7 +249,7 @@ impl TestFloors {
         let before = self.environments(host)?.if_isolable()?;
         let step = self.working_directory.enter(folder, host)?;
         let mut after = before.clone();
-        after.apply((&Name::new("PWD"), Some(step.destination().as_os_str())));
+        after.apply((&Name::new("PWD"), Some(step.to.as_os_str())));
         let written = before.change_to(&after, host);
         let floor = self.stack.get_or_open(test, before);
         floor.covered = after.visible().clone();
@@ -267,24 +258,19 @@ impl TestFloors {
     }
 
     /// Every step runs, and the first failure is returned.
-    fn undo(
-        &mut self,
-        mut finished: Vec<Floor>,
-        roster: &mut Roster,
-        host: &dyn Host,
-    ) -> Result<()> {
-        roster.forget_finished_work(host)?;
+    fn undo(&mut self, finished: Vec<Floor>, host: &dyn Host) -> Result<()> {
+        self.roster.forget_finished_work(host)?;
         let outcome = finished.iter().map(|floor| floor.outcome).max();
         let late = match finished.first().zip(outcome) {
             Some((outermost, outcome)) => LateWork::of(&outermost.test, outcome, host)?,
             None => None,
         };
-        roster.tell_of(
+        self.roster.tell_of(
             late.clone(),
             finished.iter().any(|floor| floor.moved.is_some()),
         );
 
-        let mut result = self.restore_environments(&mut finished, late.clone(), host);
+        let mut result = self.restore_environments(&finished, late.clone(), host);
         if !self.start.is_worker {
             result = result.and(self.restore_working_directory(&finished, late, host));
         }
@@ -304,7 +290,7 @@ impl TestFloors {
     /// The target is complete before anything is written, so the real values never show while late work may run.
     fn restore_environments(
         &mut self,
-        finished: &mut [Floor],
+        finished: &[Floor],
         late: Option<LateWork>,
         host: &dyn Host,
     ) -> Result<()> {
@@ -315,8 +301,8 @@ impl TestFloors {
             None => return Ok(()),
         };
         let current = host.environments(in_use)?;
-        let mut target = match finished.first_mut() {
-            Some(outermost) => outermost.saved.take().extended_to(&current),
+        let mut target = match finished.first() {
+            Some(outermost) => outermost.saved.clone().extended_to(&current),
             None => current.clone(),
         };
         if late.is_none() && !self.shelter.is_standing() {
@@ -326,7 +312,7 @@ impl TestFloors {
         let facts = self.start.facts(host)?;
         self.hold_home(&facts, &target)?;
         let mut withheld = Withheld::default();
-        for floor in finished.iter() {
+        for floor in finished {
             withheld.add(&floor.withheld);
         }
         if is_last {
@@ -371,8 +357,8 @@ impl TestFloors {
     }
 }
 
-fn open_home(facts: &Facts, env: &Snapshot, scope: Scope) -> Result<Home> {
-    let mut home = Home::furnished(&facts.temporary_directory(env), scope.has_git_config())?;
+fn open_home(facts: &Facts, env: &Snapshot, scope: Scope) -> Result<Folder> {
+    let mut home = Folder::for_home(&facts.temporary_directory(env), scope.has_git_config())?;
     if keeps_homes(env) {
         home.keep()?;
     }

@@ -6,7 +6,7 @@ use std::{fs, io, mem};
 
 use super::housekeeping::Ignored;
 use crate::base::error::{At, Damage, Finding, FloorError, Result, Suspects};
-use crate::home::entries_under;
+use crate::home::{entries_under, entries_without};
 
 /// After this many, the rest is left to the last look: each one walks the whole home.
 const MOST_FINDINGS: usize = 5;
@@ -102,47 +102,24 @@ impl Tripwire {
 
     fn unseen(&mut self, mut entries: Vec<String>) -> Option<Damage> {
         entries.retain(|entry| self.seen.insert(entry.clone()));
-        entries.sort_unstable();
+
         (!entries.is_empty()).then_some(Damage::Wrote { entries })
     }
 
     /// Every entry that is not ignored, apart from the folders that only lead to ignored ones.
     fn strays(&self) -> io::Result<Vec<String>> {
-        let mut strays = Vec::new();
         let mut above_ignored = HashSet::new();
-        let mut walk = walkdir::WalkDir::new(&self.home).min_depth(1).into_iter();
-        while let Some(entry) = walk.next() {
-            let entry = match entry {
-                // A tool may be tidying up meanwhile.
-                Err(error) if is_gone(&error) => continue,
-                entry => entry?,
-            };
-            let relative = entry
-                .path()
-                .strip_prefix(&self.home)
-                .unwrap_or(entry.path());
-            let name = slashed(relative);
-            if !self.ignored.covers(&name) {
-                strays.push(name);
-                continue;
+        let listed = entries_without(&self.home, |name| {
+            let is_ignored = self.ignored.covers(name);
+            if is_ignored {
+                above_ignored.extend(Path::new(name).ancestors().map(PathBuf::from));
             }
-            above_ignored.extend(relative.ancestors().map(slashed));
-            if entry.file_type().is_dir() {
-                walk.skip_current_dir();
-            }
-        }
-        strays.retain(|name| !above_ignored.contains(name));
+            is_ignored
+        });
+        let mut strays = listed.map_err(|(_, cause)| cause)?;
+        strays.retain(|name| !above_ignored.contains(Path::new(name)));
         Ok(strays)
     }
-}
-
-fn is_gone(error: &walkdir::Error) -> bool {
-    error.io_error().map(io::Error::kind) == Some(io::ErrorKind::NotFound)
-}
-
-fn slashed(path: &Path) -> String {
-    path.to_string_lossy()
-        .replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 /// Tells the home from a folder that was made in its place.

@@ -2,7 +2,7 @@
 //! only that move is undone, and only when nothing of its test can run any more.
 
 use std::path::{Path, PathBuf};
-use std::{env, fs, io};
+use std::{env, io};
 
 use super::late_work::LateWork;
 use super::stack::Floor;
@@ -16,25 +16,16 @@ use crate::home::Folder;
 pub struct Move {
     /// `None` if that folder had been deleted.
     from: Option<PathBuf>,
-    to: PathBuf,
+    pub to: PathBuf,
 }
 
 impl Move {
-    pub fn destination(&self) -> &Path {
-        &self.to
-    }
-
     /// One move for both, where the same test made them.
     pub fn after(self, earlier: Option<Self>) -> Self {
         match earlier {
             Some(Self { from, .. }) => Self { from, to: self.to },
             None => self,
         }
-    }
-
-    pub fn can_be_undone(&self) -> bool {
-        let can_enter = |folder: &PathBuf| folder.join(".").is_dir();
-        self.from.as_ref().is_none_or(can_enter)
     }
 }
 
@@ -126,10 +117,7 @@ impl WorkingDirectory {
     }
 
     pub fn enter_empty_folder(&mut self, start: &Start, host: &dyn Host) -> Result<()> {
-        let is_empty = |folder: &&Folder| {
-            fs::read_dir(folder.path()).is_ok_and(|mut entries| entries.next().is_none())
-        };
-        if let Some(folder) = self.empty_folders.last().filter(is_empty) {
+        if let Some(folder) = self.empty_folders.last().filter(|it| it.is_empty()) {
             return go(folder.path(), Remedy::Look, host);
         }
         let temporary_directory = start.facts(host)?.temporary_directory(&start.env);

@@ -7,7 +7,7 @@ use crate::base::error::{At, Mistake, Result};
 use crate::base::paths;
 
 /// Checks every path before it writes any.
-pub fn write_into(home: &Path, files: &[(PathBuf, Vec<u8>)]) -> Result<()> {
+pub fn write_files(home: &Path, files: &[(PathBuf, Vec<u8>)]) -> Result<()> {
     let mut checked = Vec::new();
     for (name, content) in files {
         checked.push((target_of(home, name)?, content));

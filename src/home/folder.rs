@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use super::platform::create_private;
 use super::run_folder::RunFolder;
-use super::{names, registry};
+use super::{names, registry, skeleton, spares};
 use crate::base::error::{At, Result, notice};
 use crate::base::throwaway::LOOSE_HOME_PREFIX;
-use crate::policy::TOOL_FOLDERS;
+use crate::policy::{Places, TOOL_FOLDERS};
 
 pub struct Folder {
     run: Arc<RunFolder>,
@@ -35,6 +35,17 @@ impl Folder {
         Ok(run.map(|run| Self::own(&run, run.path.clone())))
     }
 
+    /// With the XDG folders and, if asked, git's two files.
+    pub fn for_home(temporary_directory: &Path, with_git_files: bool) -> Result<Self> {
+        let home = registry::within(temporary_directory, |run| {
+            Ok(Self::own(run, spares::take_or_build(run)?))
+        })?;
+        if !with_git_files {
+            skeleton::remove_git_files(&home.path)?;
+        }
+        Ok(home)
+    }
+
     /// For `Places::tools`, beside a home that has to start empty.
     pub fn for_tools(temporary_directory: &Path) -> Result<Self> {
         let folder = Self::create(temporary_directory, "tools")?;
@@ -44,7 +55,7 @@ impl Folder {
         Ok(folder)
     }
 
-    pub(super) fn own(run: &Arc<RunFolder>, path: PathBuf) -> Self {
+    fn own(run: &Arc<RunFolder>, path: PathBuf) -> Self {
         Self {
             run: Arc::clone(run),
             path,
@@ -56,8 +67,13 @@ impl Folder {
         &self.path
     }
 
-    pub fn run(&self) -> &RunFolder {
-        &self.run
+    /// What a plan needs to know, with this folder as the home.
+    pub fn places(&self) -> Places {
+        Places::at(&self.path, &self.run.temporary_directory)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        fs::read_dir(&self.path).is_ok_and(|mut entries| entries.next().is_none())
     }
 
     /// Moves the folder out of the run folder, where no clean-up reaches it, and says where it is.

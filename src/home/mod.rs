@@ -4,7 +4,7 @@ mod background;
 mod entries;
 mod files;
 mod folder;
-mod furnished;
+
 mod linked_caches;
 mod names;
 #[cfg_attr(unix, path = "unix/mod.rs")]
@@ -20,13 +20,14 @@ mod spares;
 
 #[cfg(target_os = "linux")]
 pub use crate::base::throwaway::shelf_path;
-pub use entries::entries_under;
+pub use entries::{entries_under, entries_without};
+pub use files::write_files;
 pub use folder::Folder;
-pub use furnished::Home;
 pub use linked_caches::LinkedCaches;
 pub use registry::{remove_everything, start_removing_everything};
 pub use run_folder::is_live;
 #[cfg(target_os = "linux")]
 pub use shelf::shelf;
+pub use skeleton::add_git_files;
 #[cfg(target_os = "linux")]
-pub use skeleton::Skeleton;
+pub use skeleton::build_home;

@@ -7,9 +7,9 @@ use crate::base::throwaway::ID_LENGTH;
 
 /// One case only: the usual disks of macOS and Windows do not tell the two apart.
 const DIGITS: &[u8] = b"0123456789abcdefghijklmnopqrstuvwxyz";
-const ID_COUNT: u64 = (DIGITS.len() as u64).pow(ID_LENGTH as u32);
+pub const ID_COUNT: u64 = (DIGITS.len() as u64).pow(ID_LENGTH as u32);
 
-/// Hands out each id once. It starts at a random one, so that two processes hardly ever share a path either.
+/// Hands out each id in turn. It starts at a random one, so that two processes hardly ever share a path either.
 pub struct Ids {
     first: u64,
     taken: AtomicU64,
@@ -23,10 +23,9 @@ impl Ids {
         }
     }
 
-    /// Nothing once all are taken.
-    pub fn take(&self) -> Option<String> {
-        let position = self.taken.fetch_add(1, Ordering::Relaxed);
-        (position < ID_COUNT).then(|| spell(self.first + position))
+    /// Starts over once all are taken.
+    pub fn next(&self) -> String {
+        spell(self.first + self.taken.fetch_add(1, Ordering::Relaxed))
     }
 
     pub fn are_all_taken(&self) -> bool {
@@ -64,7 +63,7 @@ mod tests {
     #[test]
     fn every_id_is_short_and_comes_once() {
         let ids = Ids::new();
-        let all: Vec<_> = std::iter::from_fn(|| ids.take()).collect();
+        let all: Vec<_> = (0..ID_COUNT).map(|_| ids.next()).collect();
         let distinct: HashSet<_> = all.iter().map(|id| id.to_uppercase()).collect();
         assert_eq!([all.len(), distinct.len()], [46_656; 2]);
         assert!(all.iter().all(|id| id.len() == 3));

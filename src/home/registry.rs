@@ -1,12 +1,11 @@
 //! The run folders of this process: usually one, and all gone when it exits.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, Once, Weak};
+use std::sync::{Arc, LazyLock, Mutex, Once, Weak};
 use std::{env, io, mem};
 
 use super::background::{BUILDER, REMOVER};
-use super::names::{self, Ids};
+use super::names::{self, ID_COUNT, Ids};
 use super::run_folder::{self, RunFolder};
 use crate::base::error::{At, Remedy, Result, notice};
 use crate::base::lock;
@@ -14,20 +13,16 @@ use crate::base::throwaway::{is_throwaway, users_folder_in};
 
 static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
     current: Vec::new(),
-    history: BTreeMap::new(),
+    all: Vec::new(),
 });
+
+/// For run folders, in whichever temporary directory.
+static NAMES: LazyLock<Ids> = LazyLock::new(Ids::new);
 
 struct Registry {
     /// Where new folders go, by the temporary directory as it was asked for.
     current: Vec<(PathBuf, Arc<RunFolder>)>,
-    /// Every path at which this process has had one.
-    history: BTreeMap<PathBuf, Earlier>,
-}
-
-struct Earlier {
-    run: Weak<RunFolder>,
-    /// A later run folder at the same path goes on with these.
-    ids: Arc<Ids>,
+    all: Vec<Weak<RunFolder>>,
 }
 
 /// Calls `create` with this process's run folder in the given temporary directory.
@@ -58,7 +53,6 @@ fn current_in(asked_for: &Path) -> Result<Arc<RunFolder>> {
     registry.current.retain(is_in_use);
     registry.current.push((asked_for.into(), Arc::clone(&run)));
     drop(registry);
-    remove_at_exit();
     run.remove_dead_siblings();
     Ok(run)
 }
@@ -76,15 +70,13 @@ pub fn start_named(asked_for: &Path, name: &str) -> Result<Option<Arc<RunFolder>
             let _ = abandoned.remove_with(&path);
         }
     }
-    remove_at_exit();
     lock(&REGISTRY).claim(&temporary_directory, path)
 }
 
 impl Registry {
     fn start(&mut self, temporary_directory: &Path) -> Result<Arc<RunFolder>> {
         let parent = users_folder_in(temporary_directory);
-        let candidates = Ids::new();
-        while let Some(name) = candidates.take() {
+        for name in (0..ID_COUNT).map(|_| NAMES.next()) {
             if !names::is_reserved(&name)
                 && let Some(run) = self.claim(temporary_directory, parent.join(name))?
             {
@@ -103,21 +95,11 @@ impl Registry {
         temporary_directory: &Path,
         path: PathBuf,
     ) -> Result<Option<Arc<RunFolder>>> {
-        let ids = match self.history.get(&path) {
-            Some(earlier) if earlier.ids.are_all_taken() => return Ok(None),
-            Some(earlier) => Arc::clone(&earlier.ids),
-            None => Arc::new(Ids::new()),
-        };
-        let Some(run) = RunFolder::claim(temporary_directory, &path, &ids)? else {
-            return Ok(None);
-        };
-        let run = Arc::new(run);
-        let earlier = Earlier {
-            run: Arc::downgrade(&run),
-            ids,
-        };
-        self.history.insert(path, earlier);
-        Ok(Some(run))
+        let run = RunFolder::claim(temporary_directory, &path)?.map(Arc::new);
+        self.all.retain(|earlier| earlier.strong_count() > 0);
+        self.all.extend(run.as_ref().map(Arc::downgrade));
+        remove_at_exit();
+        Ok(run)
     }
 }
 
@@ -134,8 +116,7 @@ pub fn start_removing_everything() {
 /// Finishes the work in the background and takes every run folder off the disk.
 pub fn remove_everything() {
     let mut registry = lock(&REGISTRY);
-    let history = registry.history.values();
-    let runs: Vec<_> = history.filter_map(|known| known.run.upgrade()).collect();
+    let runs: Vec<_> = registry.all.iter().filter_map(Weak::upgrade).collect();
     registry.current.clear();
     drop(registry);
 

@@ -24,18 +24,14 @@ pub struct RunFolder {
     pub temporary_directory: PathBuf,
     pub(super) spares: Spares,
     pub(super) path: PathBuf,
-    ids: Arc<Ids>,
+    ids: Ids,
     /// Until it is removed.
     lock: Mutex<Option<Lock>>,
 }
 
 impl RunFolder {
     /// Nothing if another process has that path.
-    pub(super) fn claim(
-        temporary_directory: &Path,
-        path: &Path,
-        ids: &Arc<Ids>,
-    ) -> Result<Option<Self>> {
+    pub(super) fn claim(temporary_directory: &Path, path: &Path) -> Result<Option<Self>> {
         match platform::create_private(path) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => return Ok(None),
             created => created.at_with("create", path, Remedy::ChooseTemporaryDirectory)?,
@@ -47,22 +43,23 @@ impl RunFolder {
             temporary_directory: temporary_directory.to_owned(),
             spares: Spares::default(),
             path: path.to_owned(),
-            ids: Arc::clone(ids),
+            ids: Ids::new(),
             lock: Mutex::new(Some(lock)),
         }))
     }
 
     /// The folder that holds the run folders of this user.
-    pub fn parent(&self) -> &Path {
+    pub(super) fn parent(&self) -> &Path {
         self.path.parent().unwrap_or(&self.path)
     }
 
     /// A path that this process has never used.
     pub(super) fn fresh_path(&self, kind: &str) -> Result<PathBuf> {
-        match self.ids.take() {
-            Some(id) => Ok(self.path.join(name_for(kind, &id))),
-            None => Err(io::Error::other("every name is taken")).at("add to", &self.path),
+        let id = self.ids.next();
+        if self.ids.are_all_taken() {
+            return Err(io::Error::other("every name is taken")).at("add to", &self.path);
         }
+        Ok(self.path.join(name_for(kind, &id)))
     }
 
     pub(super) fn is_usable(&self) -> bool {

@@ -1,11 +1,13 @@
 //! Homes that are built ahead, while a test runs. No test has seen them or their paths.
 
 use std::collections::VecDeque;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, Weak};
 
 use super::background::BUILDER;
 use super::run_folder::RunFolder;
-use super::skeleton::Skeleton;
+use super::skeleton::build_home;
+use crate::base::error::Result;
 use crate::base::lock;
 
 const MOST_READY: usize = 8;
@@ -17,7 +19,7 @@ pub struct Spares(Mutex<Stock>);
 
 #[derive(Default)]
 struct Stock {
-    ready: VecDeque<Skeleton>,
+    ready: VecDeque<PathBuf>,
     /// How many homes the process has asked for.
     asked: usize,
     is_building: bool,
@@ -40,27 +42,39 @@ impl Spares {
     }
 }
 
-/// Takes a home if one is ready, and orders more of the kind that is in demand.
-pub fn take(run: &Arc<RunFolder>, with_git_files: bool) -> Option<Skeleton> {
+/// A home that no test has seen.
+pub fn take_or_build(run: &Arc<RunFolder>) -> Result<PathBuf> {
+    // A test may have emptied the temporary directory since it was built.
+    take(run)
+        .filter(|spare| spare.exists())
+        .map_or_else(|| build(run), Ok)
+}
+
+fn build(run: &RunFolder) -> Result<PathBuf> {
+    let path = run.fresh_path("home")?;
+    build_home(&path).map(|()| path)
+}
+
+/// Takes a home if one is ready, and orders more.
+fn take(run: &Arc<RunFolder>) -> Option<PathBuf> {
     let mut stock = lock(&run.spares.0);
     let spare = stock.ready.pop_front();
     stock.asked += 1;
     // Waking the builder costs the test time, so it builds several in one go.
     if !stock.is_building && stock.ready.len() * 2 < stock.wanted() {
         let run = Arc::downgrade(run);
-        let job = Box::new(move || while build_one(&run, with_git_files) {});
+        let job = Box::new(move || while build_one(&run) {});
         stock.is_building = BUILDER.offer(job).is_ok();
     }
     spare
 }
 
 /// Returns whether another is wanted.
-fn build_one(run: &Weak<RunFolder>, with_git_files: bool) -> bool {
+fn build_one(run: &Weak<RunFolder>) -> bool {
     let Some(run) = run.upgrade() else {
         return false;
     };
-    let path = run.fresh_path("home");
-    let built = path.and_then(|path| Skeleton::build(path, with_git_files));
+    let built = build(&run);
     let mut stock = lock(&run.spares.0);
     stock.is_building = match built {
         Ok(spare) => {

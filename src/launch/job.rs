@@ -9,7 +9,7 @@ use crate::base::env::Snapshot;
 use crate::base::error::{Result, notice};
 use crate::base::options::Options;
 use crate::facts::Facts;
-use crate::home::{Home, LinkedCaches};
+use crate::home::{Folder, LinkedCaches};
 use crate::policy::{CachePlace, PROCESS_HOME, Places, Request, Scope};
 
 /// The files of the running program, which the sandbox starts again inside.
@@ -35,7 +35,7 @@ pub struct Job<'a> {
 /// The throwaway folders of a command that runs on this machine's own disk, and the environment that names them.
 #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
 pub struct Lodging {
-    pub home: Home,
+    pub home: Folder,
     pub caches: LinkedCaches,
     pub env: Snapshot,
 }
@@ -77,7 +77,7 @@ impl<'a> Job<'a> {
 
     pub fn lodge(&self) -> Result<Lodging> {
         let caches = LinkedCaches::make(&self.request(), &self.env)?;
-        let home = Home::furnished(&self.temporary_directory, true)?;
+        let home = Folder::for_home(&self.temporary_directory, true)?;
         let env = self.environment(&home.places(), &caches.places)?;
         Ok(Lodging { home, caches, env })
     }

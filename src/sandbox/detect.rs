@@ -1,10 +1,11 @@
-//! Whether this process is in the sandbox, and the refusal to run outside it.
+//! Whether this process is in the sandbox.
 
 use std::fs;
 
+use serde::Serialize;
+
 use crate::base::env::Snapshot;
-use crate::base::error::{Mistake, Result, SandboxError};
-use crate::base::supervisor;
+use crate::base::error::Result;
 use crate::base::value::Value;
 
 pub const VARIABLE: &str = "STRICTTEST_SANDBOX";
@@ -19,14 +20,42 @@ pub fn is_declared(env: &Snapshot, variable: &str) -> bool {
     env.get(variable).is_some_and(|value| value == "1")
 }
 
+/// `insideSandbox`, whose argument is another variable's name or another environment.
+pub fn is_inside(argument: &Value, env: &Snapshot) -> Result<bool> {
+    match argument {
+        Value::Absent => Ok(is_declared(env, VARIABLE)),
+        Value::Text(_) => Ok(is_declared(env, argument.word("env")?)),
+        Value::Map(_) => Ok(is_declared(&argument.environment("env")?, VARIABLE)),
+        _ => argument.refuse("env", "a variable's name or an environment object"),
+    }
+}
+
 pub fn is_verified(env: &Snapshot) -> bool {
-    is_declared(env, VARIABLE) && Kernel::ask().confirms()
+    is_declared(env, VARIABLE) && Kernel::ask().doubt().is_none()
+}
+
+#[derive(Serialize)]
+pub struct SandboxReport {
+    declared: bool,
+    #[serde(flatten)]
+    kernel: Kernel,
+    verified: bool,
+}
+
+pub fn report(env: &Snapshot) -> SandboxReport {
+    SandboxReport {
+        declared: is_declared(env, VARIABLE),
+        kernel: Kernel::ask(),
+        verified: is_verified(env),
+    }
 }
 
 /// What the kernel says. Without Linux's `/proc` both are false.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Kernel {
-    pub network_isolated: bool,
-    pub privileges_dropped: bool,
+    network_isolated: bool,
+    privileges_dropped: bool,
 }
 
 impl Kernel {
@@ -50,115 +79,11 @@ impl Kernel {
         }
     }
 
-    pub fn confirms(&self) -> bool {
-        self.doubt().is_none()
-    }
-
     /// The first thing that it does not confirm.
     pub fn doubt(&self) -> Option<&'static str> {
         if !self.network_isolated {
             return Some("the network is cut off");
         }
         (!self.privileges_dropped).then_some("privileges are dropped")
-    }
-}
-
-#[derive(Clone, Copy)]
-struct RunSize {
-    count: u64,
-    threshold: u64,
-}
-
-/// The options of `requireSandbox`.
-pub struct Requirement<'a> {
-    /// Nothing under the policy "always".
-    size: Option<RunSize>,
-    variable: &'a str,
-    command: &'a str,
-    verify: bool,
-    allow_guard: bool,
-}
-
-impl<'a> Requirement<'a> {
-    const OPTIONS: [&'static str; 7] = [
-        "policy",
-        "threshold",
-        "count",
-        "verify",
-        "allowGuard",
-        "sandboxEnv",
-        "runnerCommand",
-    ];
-
-    pub fn parse(value: &'a Value) -> Result<Self> {
-        let Value::Map(_) = value else {
-            return value.refuse(
-                "options",
-                "{ policy: \"always\" } or { policy: \"threshold\", threshold, count }",
-            );
-        };
-        let mut requirement = Self {
-            size: None,
-            variable: VARIABLE,
-            command: RUNNER_COMMAND,
-            verify: false,
-            allow_guard: false,
-        };
-        let mut policy = &Value::Absent;
-        let mut threshold = &Value::Absent;
-        let mut count = &Value::Absent;
-        for (key, value) in value.options("options", &Self::OPTIONS)? {
-            match key {
-                "policy" => policy = value,
-                "threshold" => threshold = value,
-                "count" => count = value,
-                "verify" => requirement.verify = value.flag("options.verify")?,
-                "allowGuard" => requirement.allow_guard = value.flag("options.allowGuard")?,
-                "sandboxEnv" => requirement.variable = value.word("options.sandboxEnv")?,
-                _ => requirement.command = value.word("options.runnerCommand")?,
-            }
-        }
-        requirement.size = parse_policy(policy, threshold, count)?;
-        Ok(requirement)
-    }
-
-    pub fn check(&self, env: &Snapshot) -> Result<()> {
-        let is_small = self.size.is_some_and(|size| size.count <= size.threshold);
-        if is_small || (self.allow_guard && supervisor::answers()) {
-            return Ok(());
-        }
-        let mut unconfirmed = None;
-        if is_declared(env, self.variable) {
-            unconfirmed = self.verify.then(|| Kernel::ask().doubt()).flatten();
-            if unconfirmed.is_none() {
-                return Ok(());
-            }
-        }
-        Err(SandboxError::Required {
-            over: self.size.map(|size| (size.count, size.threshold)),
-            unconfirmed,
-            allows_guard: self.allow_guard,
-            variable: self.variable.to_owned(),
-            command: self.command.to_owned(),
-        }
-        .into())
-    }
-}
-
-fn parse_policy(policy: &Value, threshold: &Value, count: &Value) -> Result<Option<RunSize>> {
-    match (policy.text("options.policy").ok(), threshold, count) {
-        (Some("always"), Value::Absent, Value::Absent) => Ok(None),
-        (Some("always"), ..) => Err(Mistake::invalid(
-            "options.threshold and options.count",
-            "need the policy \"threshold\"",
-        )),
-        (Some("threshold"), ..) => Ok(Some(RunSize {
-            threshold: threshold.integer("options.threshold", 1)?,
-            count: count.integer("options.count", 0)?,
-        })),
-        _ => Err(Mistake::invalid(
-            "options.policy",
-            "must be \"always\" or \"threshold\". There is no default",
-        )),
     }
 }

@@ -47,7 +47,7 @@ pub enum Mistake {
     UnknownOption {
         label: String,
         key: String,
-        known: Vec<String>,
+        known: &'static [&'static str],
     },
     #[error(
         "{label}{} is not a known cache. The known ones are: {}.",

@@ -3,6 +3,8 @@
 use std::fmt::{self, Display, Formatter};
 use std::path::PathBuf;
 
+use serde::Deserialize;
+
 use crate::base::env::HOME;
 
 const MOST_LISTED: usize = 20;
@@ -102,7 +104,8 @@ impl FloorError {
 }
 
 /// What keeps a floor from holding completely in a thread.
-#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, thiserror::Error)]
+#[serde(rename_all = "camelCase")]
 pub enum Obstacle {
     #[error(
         "Bun reads the home once, at start, so a floor cannot move it.\n\
@@ -121,7 +124,8 @@ pub enum Obstacle {
 }
 
 /// Not every runner tells.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(transparent)]
 pub struct TestName(pub Option<String>);
 
 impl TestName {

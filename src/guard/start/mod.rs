@@ -6,6 +6,7 @@ mod proof;
 mod temporary_directory;
 mod walled;
 
+use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::Command;
@@ -32,9 +33,8 @@ pub fn run(job: &Job, report_to: Option<&Path>) -> Result<i32> {
     create_preserved_caches(job)?;
     let mut lodging = job.lodge()?;
     // Also for an npm that is started with variables of its caller's choice, as turbo does it.
-    lodging
-        .home
-        .write(&[(".npmrc".into(), b"update-notifier=false\n".into())])?;
+    let npmrc = lodging.home.path().join(".npmrc");
+    fs::write(&npmrc, "update-notifier=false\n").at("write", &npmrc)?;
     let plan = job.access_plan(&lodging.env)?;
     let own_temporary = TemporaryDirectory::open(job, &plan.project)?;
     own_temporary.name_in(&mut lodging.env);
@@ -87,7 +87,7 @@ pub fn probe(job: &Job) -> Result<()> {
 fn create_preserved_caches(job: &Job) -> Result<()> {
     for (_, place) in job.request().caches(&job.env)? {
         for folder in std::env::split_paths(&place).filter(|folder| folder.is_absolute()) {
-            std::fs::create_dir_all(&folder).at("create", &folder)?;
+            fs::create_dir_all(&folder).at("create", &folder)?;
         }
     }
     Ok(())

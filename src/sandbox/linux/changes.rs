@@ -8,9 +8,10 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::copy::{Copied, Fingerprint, take_apart};
+use super::copy::{Copied, Fingerprint};
 use super::outputs::Outputs;
 use super::scratch::{ScratchRoot, stays_in_place};
+use crate::base::paths::take_apart;
 use crate::base::throwaway::is_throwaway;
 
 /// A build that writes the same bytes again has changed nothing. Larger files are not compared.

@@ -16,6 +16,7 @@ use walkdir::WalkDir;
 
 use crate::base::error::{At, Result, SandboxError, notice};
 use crate::base::lock;
+use crate::base::paths::take_apart;
 use crate::launch::signals;
 
 const QUIET_FOR: Duration = Duration::from_millis(400);
@@ -224,13 +225,6 @@ fn copy_around_holes(mut source: &File, mut target: &File) -> io::Result<()> {
         target.seek(SeekFrom::Start(start as u64))?;
         io::copy(&mut source.take((end - start) as u64), &mut target)?;
     }
-}
-
-/// The path and the cause. As an `io::Error`, the error of a walk prints no cause.
-pub fn take_apart(error: walkdir::Error) -> (PathBuf, io::Error) {
-    let path = error.path().map(PathBuf::from).unwrap_or_default();
-    let cause = error.into_io_error();
-    (path, cause.unwrap_or_else(|| Errno::ELOOP.into()))
 }
 
 /// What has just vanished, or what this user cannot read, is not there for the tests either.

@@ -10,7 +10,7 @@ use crate::base::env::Snapshot;
 use crate::base::error::{Result, notice};
 use crate::base::paths;
 use crate::base::throwaway::LOOSE_HOME_PREFIX;
-use crate::home::Skeleton;
+use crate::home::build_home;
 use crate::launch::{self, Job};
 use crate::policy::Places;
 use crate::policy::access::{Access, AccessPlan};
@@ -30,7 +30,7 @@ pub fn run(job: &Job) -> Result<i32> {
 
     let mut scratch = ScratchRoot::create(&temporary_directory)?;
     copy_trees(job, &plan, &outputs, &mut scratch)?;
-    Skeleton::build(scratch.outside(&home), true)?;
+    build_home(&scratch.outside(&home))?;
 
     let code = loop {
         match bubblewrap.launch(&scratch, &plan, &job.facts.start, &job.command, &env)? {

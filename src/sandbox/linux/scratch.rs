@@ -13,7 +13,7 @@ use super::copy::Copier;
 use super::mounts::{self, Covers, Mount};
 use crate::base::error::{At, Result};
 use crate::base::paths::{self, children, file_name};
-use crate::base::throwaway::LOOSE_HOME_PREFIX;
+use crate::base::throwaway::{LOOSE_HOME_PREFIX, users_folder_in};
 use crate::home::Folder;
 use crate::policy::access::AccessPlan;
 
@@ -79,7 +79,7 @@ impl ScratchRoot {
         always_copied: &[&Path],
     ) -> Result<()> {
         // The temporary directory may be inside the project.
-        let own_files = self.folder.run().parent();
+        let own_files = users_folder_in(&self.folder.places().temporary_directory);
         let mut large = Vec::new();
         self.copier.copy(real, &self.outside(real), |folder| {
             if may_overlay(folder) && is_large_and_ours(folder) {

@@ -6,8 +6,7 @@ use std::mem::ManuallyDrop;
 use napi::Env;
 use napi_derive::napi;
 
-use super::convert::throwing;
-use super::host::NodeHost;
+use super::node::Node;
 use crate::base::error::{FloorError, Result, notice};
 use crate::floors::Session;
 use crate::home;
@@ -27,7 +26,7 @@ pub fn with_session<T>(work: impl FnOnce(&mut Session) -> Result<T>) -> Result<T
 
 /// Called when the package is first loaded in a thread.
 #[napi(catch_unwind)]
-pub fn attach(env: &Env, host: NodeHost, is_worker: bool) -> napi::Result<()> {
+pub fn attach(env: &Env, host: Node, is_worker: bool) -> Result<()> {
     // Node unloads an addon with the last worker that uses it, and our thread and `atexit` handler outlive that.
     napi::bindgen_prelude::retain_current_module_for_unload_safety();
     if is_worker {
@@ -37,17 +36,15 @@ pub fn attach(env: &Env, host: NodeHost, is_worker: bool) -> napi::Result<()> {
         // Node takes a few milliseconds to shut down after this, and the removal can use them.
         env.add_env_cleanup_hook((), |()| home::start_removing_everything())?;
     }
-    throwing(env, || {
-        let folder = std::env::current_dir().unwrap_or_default();
-        let session = Session::attach(folder, is_worker, &host)?;
-        SESSION.with(|cell| _ = cell.borrow_mut().get_or_insert(session));
-        Ok(())
-    })
+    let folder = std::env::current_dir().unwrap_or_default();
+    let session = Session::attach(folder, is_worker, &host)?;
+    SESSION.with(|cell| _ = cell.borrow_mut().get_or_insert(session));
+    Ok(())
 }
 
 /// For a runner that is about to kill this process.
 #[napi(catch_unwind)]
-pub fn remove_everything(host: NodeHost) {
+pub fn remove_everything(host: Node) {
     with_session(|session| session.prepare_to_be_killed(&host)).unwrap_or_else(notice);
     home::remove_everything();
 }

@@ -1,0 +1,129 @@
+//! The object that `js/host.js` hands over, as the floors' `Host`.
+
+use std::cell::RefCell;
+use std::io;
+use std::path::Path;
+
+use napi::bindgen_prelude::{
+    FromNapiValue, Function, JsObjectValue, JsValue, JsValuesTupleIntoVec, Object, Unknown,
+};
+use napi::{ValueType, sys};
+
+use super::convert::{entries, plain};
+use crate::base::env::{self, Change, Snapshot};
+use crate::base::error::Result;
+use crate::facts::Startup;
+use crate::floors::{Channel, EnvObject, Environments, Host, Id, ThreadRole, Work};
+
+pub struct Node<'a> {
+    host: Object<'a>,
+    /// From the last answer of `environments`, for `write`.
+    last: RefCell<(ThreadRole, Vec<Option<Object<'a>>>)>,
+}
+
+impl FromNapiValue for Node<'_> {
+    unsafe fn from_napi_value(env: sys::napi_env, value: sys::napi_value) -> napi::Result<Self> {
+        Ok(Self {
+            // SAFETY: the caller makes the same promise to us.
+            host: unsafe { Object::from_napi_value(env, value)? },
+            last: RefCell::new((ThreadRole::Worker, Vec::new())),
+        })
+    }
+}
+
+impl Node<'_> {
+    fn call<A: JsValuesTupleIntoVec, T: FromNapiValue>(
+        &self,
+        method: &str,
+        argument: A,
+    ) -> Result<T> {
+        let function: Function<A, T> = field(&self.host, method)?;
+        Ok(function.call(argument)?)
+    }
+}
+
+fn channel<'a>(role: ThreadRole, objects: &'a [Option<Object>], index: usize) -> Channel<'a> {
+    Channel {
+        role,
+        is_own: index == 0,
+        object: objects[index].as_ref().map(|object| object as _),
+    }
+}
+
+impl Host for Node<'_> {
+    fn environments(&self, in_use: usize) -> Result<Environments> {
+        let answer = self.call("environments", in_use as u32)?;
+        let role = plain(field(&answer, "role")?)?;
+        let objects: Vec<_> = field(&answer, "objects")?;
+        let all = (0..objects.len()).map(|index| channel(role, &objects, index).read());
+        let environments = Environments {
+            all: all.collect::<Result<_>>()?,
+            visible: plain(field(&answer, "visible")?)?,
+            obstacle: plain(field(&answer, "obstacle")?)?,
+        };
+        self.last.replace((role, objects));
+        Ok(environments)
+    }
+
+    fn write(&self, index: usize, changes: &[Change]) -> Result<()> {
+        let (role, objects) = &*self.last.borrow();
+        channel(*role, objects, index).write(changes)
+    }
+
+    fn chdir(&self, folder: &Path) -> io::Result<()> {
+        match self.call::<&str, Option<String>>("chdir", &folder.to_string_lossy()) {
+            Ok(None) => Ok(()),
+            Ok(Some(cause)) => Err(io::Error::other(cause)),
+            Err(error) => Err(io::Error::other(error.to_string())),
+        }
+    }
+
+    fn pending_work(&self, since: Id) -> Result<Vec<Work>> {
+        plain(self.call("pendingWork", since)?)
+    }
+
+    fn startup(&self) -> Result<Startup> {
+        let answer = self.call("startup", ())?;
+        Ok(Startup {
+            exec_argv: field(&answer, "execArgv")?,
+            runner_env: field::<Object>(&answer, "runnerEnv")?.read()?,
+            root: plain(field(&answer, "root")?)?,
+            is_worker: field(&answer, "isWorker")?,
+        })
+    }
+
+    fn parse_env(&self, text: &str) -> Result<Snapshot> {
+        self.call::<_, Object>("parseEnv", text)?.read()
+    }
+}
+
+fn field<T: FromNapiValue>(object: &Object, name: &str) -> Result<T> {
+    Ok(object.get_named_property_unchecked(name)?)
+}
+
+impl EnvObject for Object<'_> {
+    /// As `child_process` reads an environment: `undefined` is absent, and anything else becomes text.
+    fn read(&self) -> Result<Snapshot> {
+        let text = |value: Unknown| match value.get_type()? {
+            ValueType::Undefined => Ok(None),
+            _ => Ok(Some(String::from_unknown(
+                value.coerce_to_string()?.to_unknown(),
+            )?)),
+        };
+        let present = entries(self, text)?
+            .into_iter()
+            .filter_map(|(name, value)| Some((name, value?)));
+        Ok(present
+            .filter(|(name, _)| env::is_settable(name.as_ref()))
+            .collect())
+    }
+
+    fn write(&self, (name, value): Change) -> Result<()> {
+        let mut object = *self;
+        match value {
+            Some(value) => object.set(name.text(), &*value.to_string_lossy())?,
+            None => _ = object.delete_named_property(name.text())?,
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,105 @@
+//! Reads and writes an environment: that of the process itself, a worker's, or a copy.
+//!
+//! A worker that was started with `SHARE_ENV` uses the process's memory, under a lock that only Node can take. So changes
+//! go through `process.env` wherever that is possible.
+
+use std::ffi::OsStr;
+
+use serde::Deserialize;
+
+use super::shared_home;
+use crate::base::env::{Change, Snapshot};
+use crate::base::error::Result;
+
+/// `process.env`, or a copy of it.
+pub trait EnvObject {
+    fn read(&self) -> Result<Snapshot>;
+    fn write(&self, change: Change) -> Result<()>;
+}
+
+/// Whether this is the main thread, and whether another may share its environment.
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum ThreadRole {
+    Worker,
+    MainAlone,
+    MainPerhapsAlone,
+    MainWithOthers,
+}
+
+/// Reads and writes one environment of a thread.
+pub struct Channel<'a> {
+    pub role: ThreadRole,
+    /// It is the thread's own, and no copy.
+    pub is_own: bool,
+    /// There is none if the suite threw the original `process.env` away before it loaded stricttest.
+    pub object: Option<&'a dyn EnvObject>,
+}
+
+impl Channel<'_> {
+    /// As it would be if no worker held the process's home. A native read is faster and keeps bytes that are not
+    /// UTF-8, but is no option while a worker may be writing.
+    pub fn read(&self) -> Result<Snapshot> {
+        let env = match (self.object, self.role) {
+            #[cfg(target_os = "linux")]
+            (_, ThreadRole::MainAlone) if self.is_own => super::environ::read(),
+            (_, ThreadRole::MainAlone | ThreadRole::MainPerhapsAlone) if self.is_own => {
+                Snapshot::of_process()
+            }
+            (Some(object), _) => object.read()?,
+            (None, _) => Snapshot::of_process(),
+        };
+        Ok(shared_home::unmasked(env))
+    }
+
+    pub fn write(&self, changes: &[Change]) -> Result<()> {
+        match self.object {
+            Some(object) if !self.is_own || self.role == ThreadRole::Worker => {
+                changes.iter().try_for_each(|change| object.write(*change))
+            }
+            #[cfg(target_os = "linux")]
+            _ if self.role == ThreadRole::MainAlone => {
+                // V8 learns of a new time zone only through `process.env`.
+                let is_special =
+                    |(name, _): &Change| shared_home::is_held(name) || name.as_os_str() == "TZ";
+                let (special, most): (Vec<_>, _) = changes.iter().copied().partition(is_special);
+                let written = write_each(&special, self.object);
+                // Last, because it sorts the list.
+                super::environ::write_at_once(most);
+                written
+            }
+            _ => write_each(changes, self.object),
+        }
+    }
+}
+
+fn write_each(changes: &[Change], object: Option<&dyn EnvObject>) -> Result<()> {
+    for &change in changes {
+        if shared_home::is_held(change.0) {
+            shared_home::write(change, || write_one(change, object))?;
+        } else {
+            write_one(change, object)?;
+        }
+    }
+    Ok(())
+}
+
+fn write_one(change: Change, object: Option<&dyn EnvObject>) -> Result<()> {
+    let (name, value) = change;
+    let is_text = |bytes: &OsStr| bytes.to_str().is_some();
+    if let Some(object) = object.filter(|_| is_text(name.as_os_str())) {
+        object.write(change)?;
+        if value.is_none_or(is_text) {
+            return Ok(());
+        }
+    }
+    // SAFETY: this is the call that `process.env` makes on this thread, without Node's lock. That matters only to a
+    // `SHARE_ENV` worker, and only where Node could not make room for the variable above.
+    unsafe {
+        match value {
+            Some(value) => std::env::set_var(name.as_os_str(), value),
+            None => std::env::remove_var(name.as_os_str()),
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,25 @@
+//! One thread's turn to keep floors in the process's environment. Only Deno has several main threads, under
+//! `--parallel`.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::base::error::{FloorError, Result};
+
+static IS_TAKEN: AtomicBool = AtomicBool::new(false);
+
+pub struct Turn(());
+
+impl Turn {
+    pub fn take() -> Result<Self> {
+        if IS_TAKEN.swap(true, Ordering::AcqRel) {
+            return Err(FloorError::OpenInAnotherThread.into());
+        }
+        Ok(Self(()))
+    }
+}
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        IS_TAKEN.store(false, Ordering::Release);
+    }
+}
