@@ -9,6 +9,7 @@ mod cli;
 mod facts;
 mod fixtures;
 mod floors;
+#[cfg_attr(not(target_os = "linux"), path = "guard/unavailable.rs")]
 mod guard;
 mod home;
 mod launch;

@@ -30,7 +30,22 @@ test("a test's cleanups run inside the floor, whenever they were registered", (t
   });
 });
 
-test("so do those of a floor for the whole file, which no abort follows", (t) => {
+test("a test calls the addon once to open its floor, and once to release it", (t) => {
+  new Machine(t).passes(({ assert, isolate, test }) => {
+    const key = Object.getOwnPropertySymbols(globalThis).find(({ description }) =>
+      description.startsWith("stricttest"),
+    );
+    const { native } = globalThis[key];
+    const calls = [];
+    for (const [name, original] of Object.entries(native)) {
+      native[name] = (...args) => (calls.push(name), original(...args));
+    }
+    test("isolates", (t) => isolate(t));
+    test("counts", () => assert.deepEqual(calls, ["apply", "release"]));
+  });
+});
+
+test("cleanups run inside a floor for the whole file too, which no abort follows", (t) => {
   new Machine(t).passes(({ before, isolate, test, wipe }) => {
     before((t) => (isolate(t), t.after(() => t.after(() => t.after(wipe)))));
     test("passes", () => {});

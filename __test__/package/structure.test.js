@@ -50,7 +50,7 @@ test("the policy reads neither the disk nor the process, itself or through the f
     /\b(fs|io|process|libc|nix|dunce|walkdir|which|supervisor)::|std::(\{[^;]*)?\bfs\b|env::(var|current_dir)/,
     /paths::(\{[^;]*)?\b(resolve|trace|children)\b/,
     /\.(exists|try_exists|is_dir|is_file|is_symlink|metadata|symlink_metadata|canonicalize|read_dir|read_link)\(\)/,
-    /\b(without_secrets|programs_in_home|passwd_home|of_process|is_tracked|Destinations::of|Developer::of|Found::at)\(/,
+    /\b(without_secrets|programs_in_home|passwd_home|of_process|is_tracked|Developer::of|Found::at)\(/,
   ];
   const files = filesOf("policy");
   assert.ok(files.length > 0);
@@ -58,4 +58,20 @@ test("the policy reads neither the disk nor the process, itself or through the f
     looks.flatMap((look) => (look.test(code) ? `${parts.join("/")}: ${code.match(look)[0]}` : [])),
   );
   assert.deepEqual(found, []);
+});
+
+test("no two types of the core have one name", () => {
+  // Each platform has its own of the same thing.
+  const files = ORDER.flatMap(filesOf).filter(({ parts }) => !parts.includes("windows"));
+  const names = files.flatMap(({ code }) => [...new Set(code.match(/(?<=\b(?:struct|enum|trait|type) )[A-Z]\w+/g))]);
+  assert.ok(names.includes("AccessPlan"));
+  assert.deepEqual(
+    names.filter((name, index) => names.indexOf(name) !== index),
+    [],
+  );
+});
+
+test("only the bindings name napi", () => {
+  const files = ORDER.flatMap(filesOf).filter(({ code }) => /\bnapi/.test(code));
+  assert.deepEqual([...new Set(files.map(({ parts }) => parts[0]))], ["bindings"]);
 });

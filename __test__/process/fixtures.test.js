@@ -88,3 +88,13 @@ test("gitMaintenanceOffEnv extends a sequence in a copy", needs("git"), (t) => {
     });
   });
 });
+
+test("entriesUnder names the folder that it cannot list, and the cause", needs("modes"), (t) => {
+  new Machine(t).becomeOrdinaryUser().passes(({ assert, entriesUnder, env, fs, isolated }) => {
+    isolated(() => {
+      const path = `${env.HOME}/closed`;
+      fs.mkdirSync(path, 0o300);
+      assert.throws(() => entriesUnder(env.HOME), { code: "ERR_STRICTTEST_IO", path, message: /Permission denied/ });
+    });
+  });
+});

@@ -156,7 +156,7 @@ test("and when it was made again, or cannot be listed", needs("modes"), (t) => {
   const machine = new Machine(t).becomeOrdinaryUser();
   for (const [script, message] of [
     ["fs.rmdirSync(os.homedir()); fs.mkdirSync(os.homedir())", /deleted or replaced/],
-    ["fs.chmodSync(os.homedir(), 0o300)", /cannot be listed/],
+    ["fs.chmodSync(os.homedir(), 0o300)", /cannot be listed.*Permission denied/],
   ]) {
     const { status, stderr } = machine.run(["node", ...flags, "-e", script]);
     assert.deepEqual([status, message.test(stderr)], [1, true], stderr);

@@ -43,6 +43,10 @@ const NODE_TEST = {
     });
     finish();`,
   ],
+  "a cleanup that another has added": [
+    ['=== "Test'],
+    'test("adds", (t) => (stricttest.isolate(t), finish(), t.after(() => t.after(() => t.after(wipe)))));',
+  ],
   "a timer": [["_destroyed"], 'test("forgets", (t) => (stricttest.isolate(t), finish(), void setTimeout(wipe, 20)));'],
 };
 for (const [what, [internals, body]] of Object.entries(NODE_TEST)) {

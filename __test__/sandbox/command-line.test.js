@@ -45,6 +45,14 @@ sandboxTest("a run that fails says in one line how many variables were withheld"
   }
 });
 
+test("a preserved cache does not count as withheld", (t) => {
+  const machine = new Machine(t);
+  const env = { CARGO_HOME: `${machine.home}/.cargo` };
+  const said = (...options) => machine.run(inSandbox("false", "--no-sandbox", ...options), { env }).stderr;
+  assert.match(said(), / 5 environment /);
+  assert.match(said("--preserve", "cargoHome"), / 4 environment /);
+});
+
 function refusal(machine, env) {
   const { status, stdout, stderr } = machine.run(stricttest("run", "--", "/bin/echo", "ran"), { env });
   assert.deepEqual([status, stdout], [125, ""]);

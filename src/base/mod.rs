@@ -8,8 +8,10 @@ pub mod options;
 #[cfg(target_os = "linux")]
 pub mod path_glob;
 pub mod paths;
+pub mod process_status;
 pub mod secrets;
 pub mod supervisor;
+pub mod text;
 pub mod throwaway;
 pub mod urls;
 pub mod value;

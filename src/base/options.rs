@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::caches::Cache;
 use crate::base::env::{self, fold};
-use crate::base::error::{Mistake, Result};
+use crate::base::error::{Fault, Mistake, Result};
 use crate::base::paths;
 use crate::base::secrets::CREDENTIAL_VARS;
 use crate::base::value::Value;
@@ -132,8 +132,7 @@ fn variables(value: &Value, label: &str) -> Result<Vec<(String, Option<String>)>
     let mut variables = Vec::new();
     for (name, value) in value.map(label)? {
         if !env::is_settable(name.as_ref()) {
-            let fault = "has a name that is empty, or contains \"=\" or NUL";
-            return Err(Mistake::invalid(label, fault));
+            return Err(Fault::BadName.of(label));
         }
         let label = format!("{label}.{name}");
         let value = match value {
@@ -141,9 +140,7 @@ fn variables(value: &Value, label: &str) -> Result<Vec<(String, Option<String>)>
             value => Some(value.text(&label)?.to_owned()),
         };
         if fold(name) == env::HOME && value.as_deref().is_none_or(str::is_empty) {
-            let fault = "cannot be removed or empty: programs would fall back to the real home. \
-                         Give it a folder";
-            return Err(Mistake::invalid(label, fault));
+            return Err(Fault::NoHome.of(label));
         }
         variables.push((name.clone(), value));
     }
@@ -156,8 +153,7 @@ fn files(value: &Value, label: &str) -> Result<Vec<(PathBuf, Vec<u8>)>> {
         let label = format!("{label}[{name:?}]");
         let is_plain = !name.contains('\0') && !name.starts_with("~/");
         let Some(path) = paths::below(Path::new(name)).filter(|_| is_plain) else {
-            let fault = "must name a file inside the home by a relative path, such as \".npmrc\"";
-            return Err(Mistake::invalid(label, fault));
+            return Err(Fault::NoFileInHome.of(label));
         };
         files.push((path, content.content(&label)?.to_vec()));
     }
@@ -240,8 +236,7 @@ impl Pattern {
             ..Self::new(value.word(label)?)
         };
         if pattern.folded.contains(['*', '=']) {
-            let fault = "must be a variable's name, or its start followed by one *";
-            return Err(Mistake::invalid(label, fault));
+            return Err(Fault::BadPattern.of(label));
         }
         Ok(pattern)
     }

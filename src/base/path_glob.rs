@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobMatcher};
 
-use super::error::{PathFault, Result};
+use super::error::{Fault, Result};
 use super::paths::file_name;
 
 pub struct PathGlob {
@@ -30,7 +30,7 @@ impl PathGlob {
         if base != path {
             let pattern = path.strip_prefix(&base).unwrap_or(&path).to_string_lossy();
             let glob = GlobBuilder::new(&pattern).literal_separator(true).build();
-            let glob = glob.map_err(|cause| PathFault::BadGlob(cause.into()).of(label, &path))?;
+            let glob = glob.map_err(|cause| Fault::BadGlob(cause.into()).of_path(label, &path))?;
             rest = Some(glob.compile_matcher());
         }
         Ok(Self { path, base, rest })

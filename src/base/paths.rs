@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
-use crate::base::error::{At, Result};
+use crate::base::error::{At, DiskFault, Result};
 
 /// Linux gives up after this many links too.
 const MOST_LINKS: usize = 40;
@@ -29,7 +29,7 @@ pub fn trace(path: &Path) -> Result<(PathBuf, Vec<(PathBuf, PathBuf)>)> {
             && let Ok(target) = fs::read_link(&resolved)
         {
             if links.len() == MOST_LINKS {
-                return Err(io::Error::other("its links form a loop")).at("resolve", path);
+                return Err(DiskFault::LinkLoop).at("resolve", path);
             }
             rest = dunce::simplified(&target).join(rest);
             links.push((resolved.clone(), target));
@@ -111,10 +111,7 @@ pub fn children(folder: &Path) -> Vec<PathBuf> {
 pub fn take_apart(error: walkdir::Error) -> (PathBuf, io::Error) {
     let path = error.path().map(PathBuf::from).unwrap_or_default();
     let cause = error.into_io_error();
-    (
-        path,
-        cause.unwrap_or_else(|| io::Error::other("its links form a loop")),
-    )
+    (path, cause.unwrap_or_else(|| DiskFault::LinkLoop.into()))
 }
 
 pub fn file_name(path: &Path) -> Cow<'_, str> {

@@ -1,7 +1,5 @@
 //! What counts as a secret: a short list, and whatever reads like one by its name or its value.
 
-use std::borrow::Cow;
-
 use super::urls;
 
 /// The same list as in the Go and Python packages named stricttest.
@@ -156,35 +154,20 @@ pub fn is_secret(name: &str, value: &str) -> bool {
     CREDENTIAL_VARS.contains(&name) || name_reads_as_secret(name) || value_holds_secret(value)
 }
 
-pub fn in_capitals(name: &str) -> Cow<'_, str> {
-    if name.bytes().any(|byte| byte.is_ascii_lowercase()) {
-        Cow::Owned(name.to_ascii_uppercase())
-    } else {
-        Cow::Borrowed(name)
-    }
-}
-
 pub fn words_of(name: &str) -> impl Iterator<Item = &str> {
     let parts = name.split(|letter: char| !letter.is_ascii_alphabetic());
     parts.filter(|word| !word.is_empty())
 }
 
-/// Every name of the environment comes here for each test, and the last letter rules out most endings at once.
-fn has_secret_ending(word: &str) -> bool {
-    let last_letter = word.as_bytes().last();
-    let fits = |ending: &&str| ending.as_bytes().last() == last_letter && word.ends_with(ending);
-    ENDINGS.iter().any(fits)
-}
-
 pub fn name_reads_as_secret(name: &str) -> bool {
-    let name = in_capitals(name);
+    let name = name.to_ascii_uppercase();
     let mut before = "";
     let mut last = "";
     let mut has_secret_word = false;
     for word in words_of(&name) {
         before = last;
         last = word;
-        has_secret_word |= has_secret_ending(word);
+        has_secret_word |= ENDINGS.iter().any(|ending| word.ends_with(ending));
         has_secret_word |= matches!(word, "KEY" | "KEYS" | "TOKENS") && OF_ACCESS.contains(&before);
     }
     if has_secret_word {
@@ -211,7 +194,7 @@ pub fn looks_like_real_token(value: &str) -> bool {
 /// shares with itself, such as `JWT_SECRET`, is not.
 pub fn may_be_service_token(name: &str, value: &str) -> bool {
     const SHORTEST_TOKEN: usize = 20;
-    let name = in_capitals(name);
+    let name = name.to_ascii_uppercase();
     let is_named_so = ["TOKEN", "API_KEY", "APIKEY"]
         .iter()
         .any(|ending| name.ends_with(ending));
@@ -222,15 +205,10 @@ pub fn may_be_service_token(name: &str, value: &str) -> bool {
 }
 
 pub fn value_holds_secret(value: &str) -> bool {
-    const SHORTEST_KEY: usize = 20;
-    if value.len() >= SHORTEST_KEY
-        && (looks_like_real_token(value) || value.contains("PRIVATE KEY-----"))
-    {
+    if looks_like_real_token(value) || value.contains("PRIVATE KEY-----") {
         return true;
     }
-    if !value.bytes().any(|byte| byte == b':' || byte == b'=') {
-        return false;
-    }
+
     if !value.contains("://") {
         return assigns_password(value) && !value.split([';', ' ']).any(names_local_server);
     }

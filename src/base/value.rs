@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::base::env::Snapshot;
-use crate::base::error::{Error, Mistake, Result};
+use crate::base::error::{Error, Fault, Mistake, Result};
 
 #[derive(Clone, Debug)]
 pub enum Value {
@@ -38,9 +38,7 @@ impl Value {
 
     pub fn text(&self, label: &str) -> Result<&str> {
         match self {
-            Self::Text(text) if text.contains('\0') => {
-                Err(Mistake::invalid(label, "must not contain a NUL character"))
-            }
+            Self::Text(text) if text.contains('\0') => Err(Fault::Nul.of(label)),
             Self::Text(text) => Ok(text),
             _ => self.refuse(label, "a string"),
         }

@@ -6,7 +6,7 @@ use napi::bindgen_prelude::{
 use napi::{Env, JsError, ValueType};
 use serde::de::DeserializeOwned;
 
-use crate::base::error::{Error, FloorError, Mistake, Result};
+use crate::base::error::{Error, Fault, FloorError, Result};
 use crate::base::value::Value;
 
 /// No option is nested deeper.
@@ -53,8 +53,7 @@ impl Converter {
     fn convert(&mut self, unknown: Unknown) -> Result<Value> {
         self.count += 1;
         if self.count > MOST_VALUES {
-            let fault = "holds more than 100,000 values, which is the most that stricttest reads";
-            return Err(Mistake::invalid("The argument", fault));
+            return Err(Fault::TooManyValues.of("The argument"));
         }
         Ok(match unknown.get_type()? {
             ValueType::Undefined | ValueType::Null => Value::Absent,

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use super::caches;
+use super::cache_places;
 use crate::base::caches::CACHES;
 use crate::base::env::{self, Snapshot};
 use crate::base::throwaway::is_throwaway;
@@ -50,7 +50,7 @@ impl Developer {
         homes.into_iter().for_each(|home| developer.add_home(home));
 
         if is_outermost && !developer.is_guarded {
-            for (variable, place) in caches::chosen_on_disk(&developer, env) {
+            for (variable, place) in cache_places::chosen_on_disk(&developer, env) {
                 if developer.origin.path(variable).is_none() {
                     developer.origin.set(variable, place);
                 }

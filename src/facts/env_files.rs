@@ -12,6 +12,7 @@ use crate::base::env::{Snapshot, Values, fold};
 use crate::base::error::Result;
 use crate::base::paths::{self, file_name};
 use crate::base::secrets::{CREDENTIAL_VARS, looks_like_real_token, may_be_service_token};
+use crate::base::text::has_word;
 
 /// A file with one of these words in its name is there to be copied, and no application loads it.
 const EXAMPLES: [&str; 7] = [
@@ -153,9 +154,4 @@ fn is_sensitive(name: &str, value: &str) -> bool {
 /// `.envrc` is direnv's, which a shell loads and no application.
 fn may_be_loaded(name: &str) -> bool {
     name.starts_with(".env") && !name.starts_with(".envrc") && !has_word(name, &EXAMPLES)
-}
-
-fn has_word(name: &str, words: &[&str]) -> bool {
-    let mut parts = name.split(['.', '-', '_']);
-    parts.any(|part| words.iter().any(|word| part.eq_ignore_ascii_case(word)))
 }

@@ -1,6 +1,6 @@
 //! What the policy knows about the developer, the project and the suite. Gathered once per thread.
 
-mod caches;
+mod cache_places;
 mod declared;
 
 mod developer;

@@ -7,7 +7,7 @@ use std::env::{join_paths, split_paths};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::caches::has_secret_text;
+use super::cache_places::has_secret_text;
 use super::project::text_or_nothing;
 use super::{Developer, Pin};
 use crate::base::env::{self, Snapshot};

@@ -65,7 +65,7 @@ impl Channel<'_> {
                 let (special, most): (Vec<_>, _) = changes.iter().copied().partition(is_special);
                 let written = write_each(&special, self.object);
                 // Last, because it sorts the list.
-                super::environ::write_at_once(most);
+                super::environ::write_at_once(&most);
                 written
             }
             _ => write_each(changes, self.object),

@@ -5,7 +5,7 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::ffi::{CStr, CString, OsStr, c_char};
+use std::ffi::{CStr, CString, c_char};
 use std::os::unix::ffi::OsStrExt;
 use std::sync::Mutex;
 
@@ -17,7 +17,7 @@ unsafe extern "C" {
 }
 
 /// What `environ` points into.
-struct Memory {
+struct Storage {
     /// Each variable's recent entries, to be used again. None is ever freed, as in glibc: `getenv` has handed
     /// them out.
     entries: BTreeMap<Vec<u8>, Vec<&'static CStr>>,
@@ -26,18 +26,15 @@ struct Memory {
 }
 
 // SAFETY: the pointers lead to text that no thread owns.
-unsafe impl Send for Memory {}
+unsafe impl Send for Storage {}
 
-static MEMORY: Mutex<Memory> = Mutex::new(Memory {
+static STORAGE: Mutex<Storage> = Mutex::new(Storage {
     entries: BTreeMap::new(),
     lists: [Vec::new(), Vec::new()],
 });
 
 /// Enough for a value under a floor, under an enclosing one, and under none.
 const MOST_RECENT: usize = 4;
-/// Room for the variables of most machines.
-const USUAL_LENGTH: usize = 256;
-
 thread_local! {
     /// What the list probably holds. Each read checks all of its text.
     static EXPECTED: RefCell<Snapshot> = RefCell::default();
@@ -69,31 +66,34 @@ fn holds(env: &Snapshot) -> bool {
 }
 
 /// Leaves the list sorted, as a snapshot is.
-pub fn write_at_once(mut changes: Vec<Change>) {
+pub fn write_at_once(changes: &[Change]) {
     if changes.is_empty() {
         return;
     }
-    changes.sort_by_key(|(name, _)| *name);
-    let entries = sorted_entries();
-    let mut list = Vec::with_capacity(entries.len() + changes.len() + 1);
-    let mut entries = entries.iter().peekable();
-    let mut memory = lock(&MEMORY);
+    let mut storage = lock(&STORAGE);
+    let mut by_name = Vec::new();
     for (name, value) in changes {
-        let name = name.as_os_str();
-        while let Some(kept) = entries.next_if(|entry| entry.name < name) {
-            list.push(kept.text);
-        }
-        while entries.next_if(|entry| entry.name == name).is_some() {}
-        let entry = value.and_then(|value| memory.entry(name.as_bytes(), value.as_bytes()));
-        list.extend(entry.map(CStr::as_ptr));
+        let name = name.as_os_str().as_bytes();
+        by_name.push((
+            name,
+            value.and_then(|value| storage.entry(name, value.as_bytes())),
+        ));
     }
-    list.extend(entries.map(|kept| kept.text));
+    by_name.extend(entries().map(|entry| (name_in(entry), Some(entry))));
+    // The first with a name counts: a change, or else the one that `getenv` finds.
+    by_name.sort_by_key(|(name, _)| *name);
+    by_name.dedup_by_key(|(name, _)| *name);
+
+    let mut list: Vec<_> = by_name
+        .iter()
+        .filter_map(|(_, entry)| entry.map(CStr::as_ptr))
+        .collect();
     list.push(std::ptr::null());
     // SAFETY: POSIX lets a program replace the list, and the C library never frees one that it did not make.
     // Ours lives longer than one that `setenv` would have moved.
     unsafe { environ = list.as_mut_ptr() };
-    memory.lists.swap(0, 1);
-    memory.lists[0] = list;
+    storage.lists.swap(0, 1);
+    storage.lists[0] = list;
 }
 
 /// They are valid until the environment changes.
@@ -111,32 +111,14 @@ fn entries<'a>() -> impl Iterator<Item = &'a CStr> {
     })
 }
 
-struct Entry<'a> {
-    name: &'a OsStr,
-    text: *const c_char,
+fn name_in(entry: &CStr) -> &[u8] {
+    let mut parts = entry.to_bytes().split(|byte| *byte == b'=');
+    parts.next().unwrap_or_default()
 }
 
-/// Those with one name keep their order, because `getenv` finds the first.
-fn sorted_entries<'a>() -> Vec<Entry<'a>> {
-    let mut sorted = Vec::with_capacity(USUAL_LENGTH);
-    for entry in entries() {
-        // SAFETY: both are C strings.
-        let length = unsafe { libc::strcspn(entry.as_ptr(), c"=".as_ptr()) };
-        sorted.push(Entry {
-            name: OsStr::from_bytes(&entry.to_bytes()[..length]),
-            text: entry.as_ptr(),
-        });
-    }
-    sorted.sort_by_key(|entry| entry.name);
-    sorted
-}
-
-impl Memory {
+impl Storage {
     fn entry(&mut self, name: &[u8], value: &[u8]) -> Option<&'static CStr> {
-        let recent = match self.entries.get_mut(name) {
-            Some(recent) => recent,
-            None => self.entries.entry(name.to_vec()).or_default(),
-        };
+        let recent = self.entries.entry(name.to_vec()).or_default();
         let has_value = |entry: &&CStr| entry.to_bytes()[name.len() + 1..] == *value;
         let entry = match recent.iter().position(has_value) {
             Some(position) => recent.remove(position),

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
 
-use crate::base::error::{PathFault, Result};
+use crate::base::error::{Fault, Result};
 
 /// What tools write on their own, whatever they are asked to do. No test can help it, and no developer would miss it.
 const HOUSEKEEPING: &[(&str, &str)] = &[
@@ -59,7 +59,7 @@ impl Ignored {
 }
 
 fn parse(text: &str) -> Result<Glob> {
-    let refuse = |fault: PathFault| fault.of("tripwire.ignore", text);
+    let refuse = |fault: Fault| fault.of_path("tripwire.ignore", text);
     let relative = text.trim_start_matches("~/").trim_start_matches("./");
     // A folder that is ignored takes its content with it, and may be empty.
     let relative = relative.trim_end_matches('/').trim_end_matches("/**");
@@ -68,10 +68,10 @@ fn parse(text: &str) -> Result<Glob> {
             .split('/')
             .any(|name| matches!(name, ".." | "" | "~"));
     if is_outside {
-        return Err(refuse(PathFault::OutsideHome));
+        return Err(refuse(Fault::OutsideHome));
     }
     let glob = GlobBuilder::new(relative).literal_separator(true).build();
-    glob.map_err(|cause| refuse(PathFault::BadGlob(cause.into())))
+    glob.map_err(|cause| refuse(Fault::BadGlob(cause.into())))
 }
 
 #[cfg(test)]

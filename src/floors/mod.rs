@@ -1,8 +1,8 @@
 //! The floors that are open in one thread, and their effect on the process. Start at `session.rs`.
 
-mod assigned;
 mod channel;
 mod cover;
+mod effect;
 #[cfg(target_os = "linux")]
 mod environ;
 mod environments;
@@ -11,8 +11,8 @@ mod host;
 mod housekeeping;
 mod late_work;
 mod leaks;
-mod plans;
 mod process;
+mod recent_plans;
 
 #[cfg(test)]
 mod properties;

@@ -6,7 +6,9 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::Environments;
-use super::cover::{Cover, Effect};
+use super::cover::Cover;
+use super::effect::Effect;
+use super::recent_plans::RecentPlans;
 use super::tripwire::Tripwire;
 use crate::base::env::{self, Name, Snapshot};
 use crate::base::error::{At, Result};
@@ -95,7 +97,7 @@ impl ProcessFloor {
         let mut places = self.home.places();
         places.tools = self.tools.path().to_owned();
         let request = Request::new(Scope::PROCESS, facts, options);
-        let mut cover = Cover::plan(&request, &places, before, &mut Default::default())?;
+        let mut cover = Cover::plan(&request, &places, before, &mut RecentPlans::default())?;
         let marker = (&Name::new(PROCESS_HOME), Some(self.home().as_os_str()));
         cover.environments.apply(marker);
 

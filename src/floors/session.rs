@@ -7,11 +7,12 @@ use super::process::{EntryPoint, ProcessFloor, live_home};
 
 use super::start::Start;
 use super::test_floors::TestFloors;
-use super::{Host, assigned, leaks, shared_home};
+use super::{Host, leaks, shared_home};
 use crate::base::env::Snapshot;
 use crate::base::error::{FloorError, Result};
 use crate::base::options::Options;
 use crate::facts::Facts;
+use crate::policy::Places;
 
 pub struct Session {
     start: Rc<Start>,
@@ -64,14 +65,22 @@ impl Session {
         &mut self.test_floors
     }
 
-    /// What an object must become before it can be `process.env`.
+    /// What an object must become before it can be `process.env`. Suites reset that to a copy that they took at load,
+    /// which holds the real home and the real tokens.
     pub fn admit_assigned(&self, mut object: Snapshot, host: &dyn Host) -> Result<Snapshot> {
+        let loaded = &self.start.env;
         let of_process = self.process_floor.as_ref().map(ProcessFloor::effect);
         for effect in of_process.into_iter().chain(self.test_floors.effects()) {
-            assigned::redo(effect, &self.start.env, &mut object);
+            effect.redo(loaded, &mut object);
         }
-        if self.test_floors.is_whole() {
-            assigned::sweep(&*self.facts(host)?, &self.start.env, &mut object)?;
+        if !self.test_floors.is_whole() {
+            return Ok(object);
+        }
+        // No floor had to remove a real value that the suite had hidden behind a fake by then.
+        for (name, edit) in leaks::plan_for(&*self.facts(host)?, &object)?.dangers() {
+            if loaded.get(name).is_some_and(|real| object.has(name, real)) {
+                object.apply((name, edit.value(&Places::default()).as_deref()));
+            }
         }
         Ok(object)
     }

@@ -26,41 +26,41 @@ const HELD: &[&str] = if cfg!(windows) {
 };
 
 #[derive(Default)]
-struct State {
+struct Holds {
     holders: usize,
     folder: Option<Folder>,
     /// What the variables would be without the hold.
     wanted: Snapshot,
 }
 
-static STATE: LazyLock<Mutex<State>> = LazyLock::new(Mutex::default);
+static HOLDS: LazyLock<Mutex<Holds>> = LazyLock::new(Mutex::default);
 
 pub struct Hold(());
 
 impl Hold {
     pub fn take(temporary_directory: &Path) -> Result<Self> {
-        let mut state = lock(&STATE);
+        let mut holds = lock(&HOLDS);
         // Replacing a variable is safe while other threads read the environment; adding one is not.
         let actual = std::env::var_os(HOME).ok_or(FloorError::WorkerWithoutHome)?;
-        if !state.is_mask(&actual) {
+        if !holds.is_mask(&actual) {
             let present = |name: &&str| Some((name.to_string(), std::env::var_os(name)?));
-            state.wanted = HELD.iter().filter_map(present).collect();
+            holds.wanted = HELD.iter().filter_map(present).collect();
         }
-        if !state.folder.as_ref().is_some_and(Folder::is_empty) {
-            state.folder = Some(Folder::create(temporary_directory, KIND)?);
+        if !holds.folder.as_ref().is_some_and(Folder::is_empty) {
+            holds.folder = Some(Folder::create(temporary_directory, KIND)?);
         }
-        state.holders += 1;
-        state.settle();
+        holds.holders += 1;
+        holds.settle();
         Ok(Self(()))
     }
 }
 
 impl Drop for Hold {
     fn drop(&mut self) {
-        let mut state = lock(&STATE);
-        state.holders -= 1;
-        if std::env::var_os(HOME).is_some_and(|actual| state.is_mask(&actual)) {
-            state.settle();
+        let mut holds = lock(&HOLDS);
+        holds.holders -= 1;
+        if std::env::var_os(HOME).is_some_and(|actual| holds.is_mask(&actual)) {
+            holds.settle();
         }
     }
 }
@@ -79,10 +79,10 @@ pub fn held_in(env: &Snapshot) -> Vec<Change<'_>> {
 
 /// Puts back the values that a hold has hidden, if `env` shows the shared folder.
 pub fn unmasked(mut env: Snapshot) -> Snapshot {
-    let state = lock(&STATE);
-    if env.get(HOME).is_some_and(|home| state.is_mask(home)) {
+    let holds = lock(&HOLDS);
+    if env.get(HOME).is_some_and(|home| holds.is_mask(home)) {
         for name in HELD {
-            env.apply((&Name::new(name), state.wanted.get(name)));
+            env.apply((&Name::new(name), holds.wanted.get(name)));
         }
     }
     env
@@ -91,11 +91,11 @@ pub fn unmasked(mut env: Snapshot) -> Snapshot {
 /// Lets the main thread write one of the held variables without lifting a hold. `add_or_remove` is for the changes
 /// that move other variables in memory.
 pub fn write(change: Change, add_or_remove: impl FnOnce() -> Result<()>) -> Result<()> {
-    let mut state = lock(&STATE);
-    state.wanted.apply(change);
+    let mut holds = lock(&HOLDS);
+    holds.wanted.apply(change);
     let (name, value) = change;
-    if state.holders > 0 {
-        state.settle();
+    if holds.holders > 0 {
+        holds.settle();
         return Ok(());
     }
     if value.is_none() || std::env::var_os(name.as_os_str()).is_none() {
@@ -105,7 +105,7 @@ pub fn write(change: Change, add_or_remove: impl FnOnce() -> Result<()>) -> Resu
     Ok(())
 }
 
-impl State {
+impl Holds {
     fn is_mask(&self, home: &OsStr) -> bool {
         let home = Path::new(home);
         let is_sibling = |folder: &Folder| folder.path().parent() == home.parent();

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::cover::{Cover, Effect};
+use super::cover::Cover;
+use super::effect::Effect;
 use super::late_work::LateWork;
+use super::recent_plans::RecentPlans;
 use super::stack::Stack;
 use super::{Environments, Host};
 use crate::base::env::{Snapshot, fold};
@@ -154,7 +156,7 @@ impl Shelter {
         };
         let options = withheld.options_over(env);
         let request = Request::new(Scope::TEST, facts, &options);
-        let cover = Cover::plan(&request, &places, bare, &mut Default::default())?;
+        let cover = Cover::plan(&request, &places, bare, &mut RecentPlans::default())?;
         self.cache_links.extend(cover.cache_links);
         Ok(cover.environments)
     }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::cover::Effect;
+use super::effect::Effect;
 use super::shelter::Withheld;
 use super::working_directory::Move;
 use super::{Environments, Id, Outcome, Test};
@@ -11,7 +11,7 @@ use crate::base::error::{FloorError, Result};
 use crate::home::Folder;
 
 #[derive(Clone, Copy, PartialEq)]
-enum State {
+enum Phase {
     Open,
     /// The runner has given up on the test. Its cleanups may or may not run.
     Abandoned,
@@ -21,7 +21,7 @@ enum State {
 
 pub struct Floor {
     pub test: Test,
-    state: State,
+    phase: Phase,
     /// The worst of its own and of the tests that ended under it.
     pub outcome: Outcome,
     pub saved: Environments,
@@ -39,7 +39,7 @@ impl Floor {
     fn open(test: Test, saved: Environments) -> Self {
         Self {
             test,
-            state: State::Open,
+            phase: Phase::Open,
             outcome: Outcome::Passed,
             saved,
             covered: Snapshot::default(),
@@ -69,7 +69,7 @@ impl Floor {
     }
 
     fn is_open(&self) -> bool {
-        self.state == State::Open
+        self.phase == Phase::Open
     }
 }
 
@@ -126,7 +126,7 @@ impl Stack {
         let is_beside =
             |floor: &&Floor| floor.is_open() && floor.test.encloses(test) == Some(false);
         let other = match self.get(test.id) {
-            Some(floor) if floor.state != State::Released => self.open_above(test.id),
+            Some(floor) if floor.phase != Phase::Released => self.open_above(test.id),
             None if !test.has_floor => self.0.iter().rfind(is_beside),
             _ => return Err(FloorError::Released.into()),
         };
@@ -151,7 +151,7 @@ impl Stack {
     pub fn abandon(&mut self, id: Id, outcome: Outcome) {
         self.record(outcome);
         if let Some(floor) = self.get_mut(id).filter(|floor| floor.is_open()) {
-            floor.state = State::Abandoned;
+            floor.phase = Phase::Abandoned;
         }
     }
 
@@ -167,7 +167,7 @@ impl Stack {
         }
         let floor = &mut self.0[position];
         let was_open = floor.is_open();
-        floor.state = State::Released;
+        floor.phase = Phase::Released;
         let Some((inner, inner_has_home)) = inner else {
             return Ok(());
         };

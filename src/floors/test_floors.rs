@@ -5,9 +5,10 @@ use std::rc::Rc;
 
 use serde::Serialize;
 
-use super::cover::{Cover, Effect};
+use super::cover::Cover;
+use super::effect::Effect;
 use super::late_work::LateWork;
-use super::plans::RecentPlans;
+use super::recent_plans::RecentPlans;
 use super::roster::Roster;
 use super::shared_home::Hold;
 use super::shelter::{Shelter, Withheld};

@@ -15,7 +15,7 @@ pub struct Tripwire {
     pub is_on: bool,
     pub ignored: Ignored,
     home: PathBuf,
-    identity: Identity,
+    handle: HomeHandle,
     /// What was there from the start, or has been blamed on somebody.
     seen: HashSet<String>,
     /// The home is gone or unreadable, and has been reported as such.
@@ -29,7 +29,7 @@ impl Tripwire {
             is_on: true,
             ignored: Ignored::default(),
             home: home.to_owned(),
-            identity: Identity::of(home).at("open", home)?,
+            handle: HomeHandle::of(home).at("open", home)?,
             seen: entries_under(home)?.into_iter().collect(),
             is_broken: false,
             findings: Vec::new(),
@@ -70,7 +70,7 @@ impl Tripwire {
         if self.is_broken {
             return None;
         }
-        let damage = if self.identity.is_at(&self.home) {
+        let damage = if self.handle.is_at(&self.home) {
             match self.strays() {
                 Ok(strays) => {
                     self.forget_all_but(&strays);
@@ -124,14 +124,14 @@ impl Tripwire {
 
 /// Tells the home from a folder that was made in its place.
 #[cfg(unix)]
-struct Identity {
+struct HomeHandle {
     inode: u64,
     /// Keeps the inode from being used again.
     _open: fs::File,
 }
 
 #[cfg(unix)]
-impl Identity {
+impl HomeHandle {
     fn of(folder: &Path) -> io::Result<Self> {
         use std::os::unix::fs::MetadataExt;
         let open = fs::File::open(folder)?;
@@ -147,10 +147,10 @@ impl Identity {
 
 /// An open handle would keep the home from being removed.
 #[cfg(windows)]
-struct Identity;
+struct HomeHandle;
 
 #[cfg(windows)]
-impl Identity {
+impl HomeHandle {
     fn of(_folder: &Path) -> io::Result<Self> {
         Ok(Self)
     }

@@ -15,18 +15,18 @@ pub static REMOVER: Background = Background::new(4);
 /// Bounds the work, and so the disk, that can pile up.
 const MOST_WAITING: usize = 8;
 
-type Job = Box<dyn FnOnce() + Send>;
+type Chore = Box<dyn FnOnce() + Send>;
 
 pub struct Background {
     most_threads: usize,
-    state: Mutex<State>,
+    queue: Mutex<Queue>,
     changed: Condvar,
     /// Held by the one thread that is in `finish`.
     finisher: Mutex<()>,
 }
 
-struct State {
-    waiting: VecDeque<Job>,
+struct Queue {
+    waiting: VecDeque<Chore>,
     threads: Vec<JoinHandle<()>>,
     is_finishing: bool,
 }
@@ -36,7 +36,7 @@ impl Background {
         Self {
             // Windows kills other threads before it runs `atexit`, which could then never wait for them.
             most_threads: if cfg!(windows) { 0 } else { most_threads },
-            state: Mutex::new(State {
+            queue: Mutex::new(Queue {
                 waiting: VecDeque::new(),
                 threads: Vec::new(),
                 is_finishing: false,
@@ -46,57 +46,57 @@ impl Background {
         }
     }
 
-    /// Runs the job on another thread, or on this one when they are behind or cannot start.
-    pub fn run(&'static self, job: impl FnOnce() + Send + 'static) {
-        if let Err(job) = self.offer(Box::new(job)) {
-            job();
+    /// Runs the chore on another thread, or on this one when they are behind or cannot start.
+    pub fn run(&'static self, chore: impl FnOnce() + Send + 'static) {
+        if let Err(chore) = self.offer(Box::new(chore)) {
+            chore();
         }
     }
 
-    /// Gives back a job that no thread can take.
-    pub fn offer(&'static self, job: Job) -> Result<(), Job> {
-        let mut state = lock(&self.state);
-        if state.is_finishing || state.waiting.len() == MOST_WAITING {
-            return Err(job);
+    /// Gives back a chore that no thread can take.
+    pub fn offer(&'static self, chore: Chore) -> Result<(), Chore> {
+        let mut queue = lock(&self.queue);
+        if queue.is_finishing || queue.waiting.len() == MOST_WAITING {
+            return Err(chore);
         }
-        let is_behind = state.waiting.len() >= state.threads.len().min(2);
-        if is_behind && state.threads.len() < self.most_threads {
+        let is_behind = queue.waiting.len() >= queue.threads.len().min(2);
+        if is_behind && queue.threads.len() < self.most_threads {
             let builder = thread::Builder::new().name("stricttest".into());
-            state.threads.extend(builder.spawn(|| self.work()));
+            queue.threads.extend(builder.spawn(|| self.work()));
         }
-        if state.threads.is_empty() {
-            return Err(job);
+        if queue.threads.is_empty() {
+            return Err(chore);
         }
-        state.waiting.push_back(job);
-        drop(state);
+        queue.waiting.push_back(chore);
+        drop(queue);
         self.changed.notify_one();
         Ok(())
     }
 
-    /// Waits for all jobs. The threads end, and a later job starts a new one.
+    /// Waits for all chores. The threads end, and a later chore starts a new one.
     pub fn finish(&self) {
         let _alone = lock(&self.finisher);
-        let mut state = lock(&self.state);
-        state.is_finishing = true;
-        let threads = mem::take(&mut state.threads);
-        drop(state);
+        let mut queue = lock(&self.queue);
+        queue.is_finishing = true;
+        let threads = mem::take(&mut queue.threads);
+        drop(queue);
         self.changed.notify_all();
         for thread in threads {
             let _ = thread.join();
         }
-        lock(&self.state).is_finishing = false;
+        lock(&self.queue).is_finishing = false;
     }
 
     fn work(&self) {
-        while let Some(job) = self.next_job() {
-            job();
+        while let Some(chore) = self.next_chore() {
+            chore();
         }
     }
 
-    fn next_job(&self) -> Option<Job> {
-        let is_idle = |state: &mut State| state.waiting.is_empty() && !state.is_finishing;
-        let woken = self.changed.wait_while(lock(&self.state), is_idle);
-        let mut state = woken.unwrap_or_else(PoisonError::into_inner);
-        state.waiting.pop_front()
+    fn next_chore(&self) -> Option<Chore> {
+        let is_idle = |queue: &mut Queue| queue.waiting.is_empty() && !queue.is_finishing;
+        let woken = self.changed.wait_while(lock(&self.queue), is_idle);
+        let mut queue = woken.unwrap_or_else(PoisonError::into_inner);
+        queue.waiting.pop_front()
     }
 }

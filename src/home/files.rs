@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::base::error::{At, Mistake, Result};
+use crate::base::error::{At, Fault, Result};
 use crate::base::paths;
 
 /// Checks every path before it writes any.
@@ -23,13 +23,13 @@ fn target_of(home: &Path, name: &Path) -> Result<PathBuf> {
     // The test may have made a link since the home was created.
     let path = paths::resolve(&home.join(name))?;
     let fault = if !path.starts_with(home) {
-        "leaves the home through a link. Choose another path"
+        Fault::LeavesHome
     } else if path.is_dir() {
-        "is a folder in the home. Choose another path"
+        Fault::IsFolder
     } else if path.ancestors().skip(1).any(Path::is_file) {
-        "lies below a file in the home. Choose another path"
+        Fault::BelowFile
     } else {
         return Ok(path);
     };
-    Err(Mistake::invalid(format!("options.files[{name:?}]"), fault))
+    Err(fault.of(format!("options.files[{name:?}]")))
 }

@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex, Once, Weak};
-use std::{env, io, mem};
+use std::{env, mem};
 
 use super::background::{BUILDER, REMOVER};
 use super::names::{self, ID_COUNT, Ids};
 use super::run_folder::{self, RunFolder};
-use crate::base::error::{At, Remedy, Result, notice};
+use crate::base::error::{At, DiskFault, Remedy, Result, notice};
 use crate::base::lock;
 use crate::base::throwaway::{is_throwaway, users_folder_in};
 
@@ -83,7 +83,7 @@ impl Registry {
                 return Ok(run);
             }
         }
-        Err(io::Error::other("every name is taken")).at_with(
+        Err(DiskFault::NoNameLeft).at_with(
             "create a folder in",
             &parent,
             Remedy::ChooseTemporaryDirectory,

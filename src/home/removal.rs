@@ -11,15 +11,15 @@ use crate::base::error::{At, Remedy, Result};
 const PATIENCE: Duration = Duration::from_secs(2);
 
 /// What could not be removed.
-pub struct Obstacle {
+pub struct Remnant {
     pub path: PathBuf,
     pub cause: io::Error,
 }
 
 pub fn remove_tree(path: &Path) -> Result<()> {
     let mut first_failure = None;
-    while let Err(obstacle) = try_removal(path) {
-        let kind = obstacle.cause.kind();
+    while let Err(remnant) = try_removal(path) {
+        let kind = remnant.cause.kind();
         let may_pass = cfg!(windows) || kind == io::ErrorKind::DirectoryNotEmpty;
         if !may_pass || first_failure.get_or_insert_with(Instant::now).elapsed() > PATIENCE {
             let remedy = if cfg!(unix) && kind == io::ErrorKind::ResourceBusy {
@@ -27,7 +27,7 @@ pub fn remove_tree(path: &Path) -> Result<()> {
             } else {
                 Remedy::StopPrograms
             };
-            return Err(obstacle.cause).at_with("remove", &obstacle.path, remedy);
+            return Err(remnant.cause).at_with("remove", &remnant.path, remedy);
         }
         thread::sleep(Duration::from_millis(1));
     }

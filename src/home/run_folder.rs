@@ -12,7 +12,7 @@ use super::names::Ids;
 use super::platform::{self, Lock};
 use super::removal::remove_tree;
 use super::spares::Spares;
-use crate::base::error::{At, Remedy, Result, notice};
+use crate::base::error::{At, DiskFault, Remedy, Result, notice};
 use crate::base::throwaway::{is_of_kind, name_for, users_folder_in};
 use crate::base::{lock, paths};
 
@@ -57,7 +57,7 @@ impl RunFolder {
     pub(super) fn fresh_path(&self, kind: &str) -> Result<PathBuf> {
         let id = self.ids.next();
         if self.ids.are_all_taken() {
-            return Err(io::Error::other("every name is taken")).at("add to", &self.path);
+            return Err(DiskFault::NoNameLeft).at("add to", &self.path);
         }
         Ok(self.path.join(name_for(kind, &id)))
     }
@@ -146,17 +146,13 @@ pub(super) fn ensure_private(folder: &Path) -> Result<()> {
 fn resolve(temporary_directory: &Path) -> io::Result<PathBuf> {
     let resolved = dunce::canonicalize(temporary_directory)?;
     let Some(name) = resolved.to_str() else {
-        return Err(io::Error::other(
-            "its name is not UTF-8, so Node cannot reach it",
-        ));
+        return Err(DiskFault::NameNotUtf8.into());
     };
     // GIT_CEILING_DIRECTORIES is a list, and cannot hold its own separator.
     let separator = if cfg!(windows) { ';' } else { ':' };
     let is_checkout = |folder: &Path| folder.join(".git").exists();
     if name.contains(separator) && resolved.ancestors().any(is_checkout) {
-        return Err(io::Error::other(
-            "it is inside a git repository, and its name is one that git cannot be told to stop at",
-        ));
+        return Err(DiskFault::NoCeiling.into());
     }
     Ok(resolved)
 }

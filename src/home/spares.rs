@@ -63,8 +63,8 @@ fn take(run: &Arc<RunFolder>) -> Option<PathBuf> {
     // Waking the builder costs the test time, so it builds several in one go.
     if !stock.is_building && stock.ready.len() * 2 < stock.wanted() {
         let run = Arc::downgrade(run);
-        let job = Box::new(move || while build_one(&run) {});
-        stock.is_building = BUILDER.offer(job).is_ok();
+        let chore = Box::new(move || while build_one(&run) {});
+        stock.is_building = BUILDER.offer(chore).is_ok();
     }
     spare
 }

@@ -7,23 +7,15 @@ use super::Job;
 use crate::base::env::{Name, Snapshot};
 use crate::base::error::Result;
 use crate::base::throwaway::is_throwaway;
-use crate::facts::disk::{self, CacheFolder, Found, Software, SoftwareSearch, Thoroughness};
+use crate::facts::disk::{
+    self, CacheFolder, Found, OF_PROGRAM, Software, SoftwareSearch, Thoroughness,
+};
 use crate::facts::git::Repository;
 use crate::policy::access::{AccessPlan, Draft, SYSTEM, private};
 
 use crate::policy::rules::{self, Class, Shown};
 
 impl Job<'_> {
-    /// For a layer that lets what is unlisted be read. `env` is the environment inside.
-    pub fn access_plan(&self, env: &Snapshot) -> Result<AccessPlan> {
-        self.plan_access(env, Thoroughness::Quick)
-    }
-
-    /// Also follows every link in `/usr/bin`, and finds all that is closed to other users in `/etc`.
-    pub fn complete_access_plan(&self, env: &Snapshot) -> Result<AccessPlan> {
-        self.plan_access(env, Thoroughness::Complete)
-    }
-
     /// The system and Node, without a project: enough to see whether a layer starts.
     pub fn minimal_access_plan(&self) -> AccessPlan {
         let mut draft = self.draft();
@@ -35,7 +27,8 @@ impl Job<'_> {
         draft.plan
     }
 
-    fn plan_access(&self, env: &Snapshot, thoroughness: Thoroughness) -> Result<AccessPlan> {
+    /// `env` is the environment inside.
+    pub fn access_plan(&self, env: &Snapshot, thoroughness: Thoroughness) -> Result<AccessPlan> {
         let facts = self.facts;
         let mut draft = self.draft();
         draft.add_project(&facts.start, &existing(facts.project.folders()))?;
@@ -111,7 +104,7 @@ impl Job<'_> {
     ) -> Vec<Software> {
         let is_readable = |path: &Path| draft.is_readable(path);
         let mut search = self.search_for_node(thoroughness, &is_readable);
-        parts.iter().for_each(|part| search.part(part));
+        parts.iter().for_each(|part| search.part(part, OF_PROGRAM));
         for (name, value) in env.iter() {
             match shown_as(name) {
                 Shown::Program => search.program(Path::new(value)),
@@ -134,7 +127,7 @@ impl Job<'_> {
             search.folder_on_path(&folder, name);
         }
         for (path, reason) in self.facts.programs_in_home() {
-            search.download(&path, reason);
+            search.part(&path, reason);
         }
         search.found
     }

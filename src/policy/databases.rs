@@ -1,6 +1,6 @@
 //! The variables that select a database. Without one, a client takes its default, which is the developer's own.
 
-use crate::base::secrets::{in_capitals, name_reads_as_secret, words_of};
+use crate::base::secrets::{name_reads_as_secret, words_of};
 
 /// Without `PGDATABASE`, the user's name is the database's too.
 const OF_POSTGRES: &[&str] = &[
@@ -69,7 +69,7 @@ const ADDRESSES: &[&str] = &[
 ];
 
 pub fn is_selected_by(name: &str) -> bool {
-    let name = in_capitals(name);
+    let name = name.to_ascii_uppercase();
     if !words_of(&name).any(|word| DATABASES.contains(&word)) {
         return OF_POSTGRES.contains(&&*name);
     }

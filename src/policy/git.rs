@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 use crate::base::env::Snapshot;
-use crate::base::error::{Mistake, Result};
+use crate::base::error::{Fault, Result};
 
 pub const IDENTITY_NAME: &str = "stricttest";
 pub const IDENTITY_EMAIL: &str = "stricttest@example.invalid";
@@ -45,16 +45,10 @@ impl Sequence {
             "" => Ok(0),
             text => text.trim_start().parse::<usize>(),
         };
-        let Ok(count) = count else {
-            return Err(Mistake::invalid(
-                format!("env.{COUNT}"),
-                "must be a whole number",
-            ));
-        };
+        let count = count.map_err(|_| Fault::NoCount.of(format!("env.{COUNT}")))?;
         let part = |kind: &str, index: usize| {
             let name = format!("GIT_CONFIG_{kind}_{index}");
-            let fault = "is missing, although env.GIT_CONFIG_COUNT counts it";
-            let missing = || Mistake::invalid(format!("env.{name}"), fault);
+            let missing = || Fault::MissingFromSequence.of(format!("env.{name}"));
             env.get(&name).map(OsString::from).ok_or_else(missing)
         };
         let mut settings = Vec::new();

@@ -35,36 +35,36 @@ pub enum Shown {
 }
 
 #[derive(Debug)]
-pub struct Rule {
+pub struct NameRule {
     pub class: Class,
     pub reason: &'static str,
     /// Separated by spaces. A trailing `*` matches a prefix; a full name wins over one.
     pub names: &'static str,
 }
 
-pub static CREDENTIAL: Rule = Rule {
+pub static CREDENTIAL: NameRule = NameRule {
     class: Class::Credential,
     reason: "a well-known credential",
     names: "",
 };
 
-pub static RULES: &[Rule] = &[
-    Rule {
+pub static RULES: &[NameRule] = &[
+    NameRule {
         class: Class::Redirector,
         reason: "can point git at your repository or settings",
         names: "GIT_*",
     },
-    Rule {
+    NameRule {
         class: Class::Redirector,
         reason: "hands your package manager's settings to a child",
         names: "npm_config_* pnpm_config_* PNPM_CONFIG_* YARN_RC_FILENAME",
     },
-    Rule {
+    NameRule {
         class: Class::Redirector,
         reason: "makes a shell or a tool run your own start-up files or editor",
         names: "ZDOTDIR BASH_ENV CDPATH EDITOR VISUAL PYTHONSTARTUP",
     },
-    Rule {
+    NameRule {
         class: Class::Redirector,
         reason: "points a tool at your settings or accounts",
         names: "GNUPGHOME CURL_HOME WGETRC NETRC PIP_CONFIG_FILE UV_CONFIG_FILE KUBECONFIG DOCKER_CONFIG \
@@ -72,47 +72,47 @@ pub static RULES: &[Rule] = &[
                 CLOUDSDK_CONFIG CARGO_HOME GRADLE_USER_HOME GOENV PGSERVICEFILE PGPASSFILE \
                 KUBERNETES_SERVICE_HOST MISE_CACHE_DIR MISE_STATE_DIR",
     },
-    Rule {
+    NameRule {
         class: Class::Redirector,
         reason: "leads to the agents and keyring of your login session",
         names: "XDG_RUNTIME_DIR DBUS_SESSION_BUS_ADDRESS SSH_AGENT_PID GPG_AGENT_INFO GNOME_KEYRING_CONTROL \
                 KRB5CCNAME TMUX TMUX_TMPDIR",
     },
-    Rule {
+    NameRule {
         class: Class::Redirector,
         reason: "holds a copy of the variables that a shell hook changed",
         names: "DIRENV_DIFF __MISE_DIFF",
     },
-    Rule {
+    NameRule {
         class: Class::Redirector,
         reason: "lets a test change the later steps of the CI job",
         names: "GITHUB_ENV GITHUB_OUTPUT GITHUB_PATH GITHUB_STATE GITHUB_STEP_SUMMARY",
     },
-    Rule {
+    NameRule {
         class: Class::Agent,
         reason: "makes tools behave differently under a coding agent",
         names: "AI_AGENT CLAUDECODE CLAUDE_* CURSOR_AGENT CURSOR_TRACE_ID CODEX_* GEMINI_CLI COPILOT_AGENT \
                 COPILOT_CLI OPENCODE AUGMENT_AGENT GOOSE_PROVIDER JUNIE_*",
     },
-    Rule {
+    NameRule {
         class: Class::Proxy,
         reason: "a proxy setting",
         names: "HTTP_PROXY HTTPS_PROXY FTP_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy ftp_proxy \
                 all_proxy no_proxy",
     },
-    Rule {
+    NameRule {
         class: Class::Needed(Shown::Nothing),
         reason: "finds programs",
         names: "PATH PATHEXT _ NODE_OPTIONS NVM_DIR NVM_BIN NVM_INC FNM_DIR FNM_MULTISHELL_PATH ASDF_DIR MANPATH \
                 PKG_CONFIG_PATH LIBRARY_PATH CPATH",
     },
-    Rule {
+    NameRule {
         class: Class::Needed(Shown::Program),
         reason: "names a program",
         names: "NODE SHELL npm_execpath npm_node_execpath npm_config_node_gyp ESBUILD_BINARY_PATH \
                 PUPPETEER_EXECUTABLE_PATH CYPRESS_RUN_BINARY",
     },
-    Rule {
+    NameRule {
         class: Class::Needed(Shown::Paths),
         reason: "finds libraries, modules or certificates",
         names: "LD_LIBRARY_PATH LD_PRELOAD DYLD_LIBRARY_PATH DYLD_FALLBACK_LIBRARY_PATH DYLD_FRAMEWORK_PATH \
@@ -120,47 +120,47 @@ pub static RULES: &[Rule] = &[
                 NIX_LD NIX_LD_LIBRARY_PATH TERMINFO TERMINFO_DIRS TZDIR NODE_EXTRA_CA_CERTS SSL_CERT_FILE \
                 SSL_CERT_DIR CURL_CA_BUNDLE REQUESTS_CA_BUNDLE AWS_CA_BUNDLE NIX_SSL_CERT_FILE PIP_CERT",
     },
-    Rule {
+    NameRule {
         class: Class::Needed(Shown::Toolchain),
         reason: "the root of a toolchain",
         names: "RUSTUP_HOME VOLTA_HOME ASDF_DATA_DIR MISE_DATA_DIR PYENV_ROOT RBENV_ROOT NODENV_ROOT PNPM_HOME \
                 BUN_INSTALL DENO_INSTALL JAVA_HOME GOROOT DOTNET_ROOT GEM_HOME PYTHONHOME VIRTUAL_ENV CONDA_PREFIX",
     },
-    Rule {
+    NameRule {
         class: Class::Needed(Shown::Nothing),
         reason: "says where the run is and how it was started",
         names: "PWD INIT_CWD TMPDIR TMP TEMP npm_lifecycle_event npm_lifecycle_script npm_package_json \
                 npm_config_user_agent npm_config_npm_version npm_config_local_prefix STRICTTEST_*",
     },
-    Rule {
+    NameRule {
         class: Class::Needed(Shown::Nothing),
         reason: "connects a coverage tool or a debugger",
         names: "NODE_V8_COVERAGE NYC_* NODE_PRELOAD_* VSCODE_INSPECTOR_OPTIONS JB_DEBUG_FILE",
     },
-    Rule {
+    NameRule {
         class: Class::Needed(Shown::Nothing),
         reason: "the platform needs it",
         names: "SystemRoot SystemDrive windir ComSpec OS ProgramData ProgramFiles ProgramFiles(x86) ProgramW6432 \
                 CommonProgramFiles CommonProgramFiles(x86) CommonProgramW6432 PSModulePath NUMBER_OF_PROCESSORS \
                 PROCESSOR_* MSYSTEM __CF_USER_TEXT_ENCODING DEVELOPER_DIR SDKROOT",
     },
-    Rule {
+    NameRule {
         class: Class::Allowed,
         reason: "chooses a toolchain's version",
         names: "RUSTUP_TOOLCHAIN PYENV_VERSION RBENV_VERSION NODENV_VERSION ASDF_* MISE_* _VOLTA_TOOL_RECURSION",
     },
-    Rule {
+    NameRule {
         class: Class::Allowed,
         reason: "locale, time zone, terminal or colour",
         names: "LANG LANGUAGE LC_* TZ TERM TERM_PROGRAM TERM_PROGRAM_VERSION COLORTERM COLUMNS LINES NO_COLOR \
                 FORCE_COLOR FORCE_TTY CLICOLOR CLICOLOR_FORCE COLOR WT_SESSION DISPLAY XAUTHORITY",
     },
-    Rule {
+    NameRule {
         class: Class::Allowed,
         reason: "the user's name",
         names: "USER LOGNAME USERNAME USERDOMAIN",
     },
-    Rule {
+    NameRule {
         class: Class::Allowed,
         reason: "Node or an npm script reads it",
         names: "CI GITHUB_ACTIONS NODE_ENV NODE_TEST_* NODE_CHANNEL_* NODE_UNIQUE_ID NODE_DEBUG* NODE_DISABLE_* \
@@ -168,7 +168,7 @@ pub static RULES: &[Rule] = &[
                 NODE_SKIP_PLATFORM_CHECK NODE_USE_SYSTEM_CA UV_THREADPOOL_SIZE UV_USE_IO_URING \
                 WATCH_REPORT_DEPENDENCIES ELECTRON_RUN_AS_NODE npm_command npm_package_*",
     },
-    Rule {
+    NameRule {
         class: Class::Allowed,
         reason: "a test runner or a loader reads it",
         names: "TEST VITEST* TINYPOOL_* JEST_* MOCHA_* AVA_* TAP_* TS_NODE_* TS_JEST* TSX_* SWC_NODE_* BABEL_* C8_* \
@@ -176,39 +176,37 @@ pub static RULES: &[Rule] = &[
     },
 ];
 
-struct Index {
-    exact: HashMap<Cow<'static, str>, &'static Rule>,
-    prefixes: Vec<(Cow<'static, str>, &'static Rule)>,
+struct Listing {
+    exact: HashMap<Cow<'static, str>, &'static NameRule>,
+    prefixes: Vec<(Cow<'static, str>, &'static NameRule)>,
 }
 
-static INDEX: LazyLock<Index> = LazyLock::new(|| {
-    let mut index = Index {
+static LISTING: LazyLock<Listing> = LazyLock::new(|| {
+    let mut listing = Listing {
         exact: HashMap::with_capacity(256),
         prefixes: Vec::new(),
     };
     for name in CREDENTIAL_VARS {
-        index.exact.insert(fold(name), &CREDENTIAL);
+        listing.exact.insert(fold(name), &CREDENTIAL);
     }
     for rule in RULES {
         for name in rule.names.split_ascii_whitespace() {
             match name.strip_suffix('*') {
-                Some(prefix) => index.prefixes.push((fold(prefix), rule)),
-                None => _ = index.exact.insert(fold(name), rule),
+                Some(prefix) => listing.prefixes.push((fold(prefix), rule)),
+                None => _ = listing.exact.insert(fold(name), rule),
             }
         }
     }
-    index
+    listing
 });
 
 /// The rule that lists this name in full.
-pub fn by_name(folded_name: &str) -> Option<&'static Rule> {
-    INDEX.exact.get(folded_name).copied()
+pub fn by_name(folded_name: &str) -> Option<&'static NameRule> {
+    LISTING.exact.get(folded_name).copied()
 }
 
-pub fn by_prefix(folded_name: &str) -> Option<&'static Rule> {
-    let first = folded_name.as_bytes().first();
-    let matches = |(prefix, _): &&(Cow<str>, &Rule)| {
-        prefix.as_bytes().first() == first && folded_name.starts_with(&**prefix)
-    };
-    INDEX.prefixes.iter().find(matches).map(|(_, rule)| *rule)
+pub fn by_prefix(folded_name: &str) -> Option<&'static NameRule> {
+    let mut prefixes = LISTING.prefixes.iter();
+    let found = prefixes.find(|(prefix, _)| folded_name.starts_with(&**prefix));
+    found.map(|(_, rule)| *rule)
 }

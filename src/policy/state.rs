@@ -56,7 +56,12 @@ fn paths_from(folder: &Path, value: &str) -> impl Iterator<Item = PathBuf> {
             value[..*start].ends_with(|it: char| it.is_alphanumeric() || ".~".contains(it));
         !continues_a_name
     };
-    let starts = positions_of(&paths::fold(&folder_text), &paths::fold(value));
+    let folded = paths::fold(value);
+    let folded_folder = paths::fold(&folder_text);
+    let starts: Vec<_> = folded
+        .match_indices(&*folded_folder)
+        .map(|(start, _)| start)
+        .collect();
     let mut starts = starts.into_iter().filter(starts_a_path).peekable();
     std::iter::from_fn(move || {
         loop {
@@ -71,14 +76,6 @@ fn paths_from(folder: &Path, value: &str) -> impl Iterator<Item = PathBuf> {
             }
         }
     })
-}
-
-fn positions_of(part: &str, text: &str) -> Vec<usize> {
-    // Most values do not have it, and this tells much sooner.
-    if !text.contains(part) {
-        return Vec::new();
-    }
-    text.match_indices(part).map(|(start, _)| start).collect()
 }
 
 #[cfg(all(test, unix))]

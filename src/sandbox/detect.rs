@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use crate::base::env::Snapshot;
 use crate::base::error::Result;
+use crate::base::process_status::ProcessStatus;
 use crate::base::value::Value;
 
 pub const VARIABLE: &str = "STRICTTEST_SANDBOX";
@@ -66,16 +67,11 @@ impl Kernel {
             .lines()
             .filter_map(|line| Some(line.split_once(':')?.0.trim()))
             .filter(|name| !IDLE_TUNNELS.contains(name));
-        let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
-        let field = |name: &str| {
-            status
-                .lines()
-                .find_map(|line| line.strip_prefix(name))
-                .and_then(|value| u64::from_str_radix(value.trim(), 16).ok())
-        };
+        let status = ProcessStatus::of("self");
         Self {
             network_isolated: interfaces.next() == Some("lo") && interfaces.next().is_none(),
-            privileges_dropped: field("NoNewPrivs:") == Some(1) && field("CapEff:") == Some(0),
+            privileges_dropped: status.number("NoNewPrivs") == Some(1)
+                && status.number("CapEff") == Some(0),
         }
     }
 

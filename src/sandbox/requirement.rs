@@ -2,7 +2,7 @@
 
 use super::detect::{Kernel, RUNNER_COMMAND, VARIABLE, is_declared};
 use crate::base::env::Snapshot;
-use crate::base::error::{Mistake, Result, SandboxError};
+use crate::base::error::{Fault, Result, SandboxError};
 use crate::base::supervisor;
 use crate::base::value::{Fields, Value};
 
@@ -56,17 +56,11 @@ fn size_of_run(given: &Fields) -> Result<Option<(u64, u64)>> {
     let policy = given.get("policy").text("options.policy").ok();
     match (policy, given.get("threshold"), given.get("count")) {
         (Some("always"), Value::Absent, Value::Absent) => Ok(None),
-        (Some("always"), ..) => Err(Mistake::invalid(
-            "options.threshold and options.count",
-            "need the policy \"threshold\"",
-        )),
+        (Some("always"), ..) => Err(Fault::NeedThreshold.of("options.threshold and options.count")),
         (Some("threshold"), threshold, count) => {
             let threshold = threshold.integer("options.threshold", 1)?;
             Ok(Some((count.integer("options.count", 0)?, threshold)))
         }
-        _ => Err(Mistake::invalid(
-            "options.policy",
-            "must be \"always\" or \"threshold\". There is no default",
-        )),
+        _ => Err(Fault::BadPolicy.of("options.policy")),
     }
 }

@@ -3,7 +3,7 @@
 
 use std::path::PathBuf;
 
-use super::Error;
+use super::Fault;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Mistake {
@@ -14,14 +14,13 @@ pub enum Mistake {
         expected: String,
         found: String,
     },
-    /// `fault` goes on from the label, and may add a sentence that says what to do. It has no last full stop.
     #[error("{label} {fault}.")]
-    Invalid { label: String, fault: &'static str },
+    Invalid { label: String, fault: Fault },
     #[error("{label} {} {fault}.", path.display())]
     Path {
         label: &'static str,
         path: PathBuf,
-        fault: PathFault,
+        fault: Fault,
     },
 
     /// The target is left out: it may be a URL with its password.
@@ -74,48 +73,4 @@ pub enum Mistake {
         "{label} names {name}, which the floor sets. Use the env option to give it another value."
     )]
     SetByFloor { label: String, name: String },
-}
-
-/// What is wrong with a path that an option names.
-// Only Linux has the layers that take most of these options.
-#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
-#[derive(Debug, thiserror::Error)]
-pub enum PathFault {
-    #[error("is no file or folder")]
-    Missing,
-    #[error("would show the whole home or temporary directory. Name something inside it")]
-    ShowsHome,
-    #[error("would open a whole home. Name something inside it")]
-    OpensHome,
-    #[error("lies in no folder but /. Create a folder there first, and name that")]
-    AtRoot,
-    #[error("is a glob outside the project. Name a file or a folder there")]
-    GlobOutsideProject,
-    #[error("is no valid glob: {}", .0.kind())]
-    BadGlob(Box<globset::Error>),
-    #[error("is outside the project. Name a path in {}", .0.display())]
-    OutsideProject(PathBuf),
-    #[error("is inside .git, which never leaves the sandbox")]
-    InRepository,
-    #[error("leads through a symbolic link. Name the place that it leads to")]
-    ThroughLink,
-    #[error("must name something inside the home, such as \".cache/tool\"")]
-    OutsideHome,
-}
-
-impl Mistake {
-    pub fn invalid(label: impl Into<String>, fault: &'static str) -> Error {
-        let label = label.into();
-        Self::Invalid { label, fault }.into()
-    }
-}
-
-impl PathFault {
-    pub fn of(self, label: &'static str, path: impl Into<PathBuf>) -> Error {
-        Error::from(Mistake::Path {
-            label,
-            path: path.into(),
-            fault: self,
-        })
-    }
 }

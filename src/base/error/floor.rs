@@ -1,13 +1,11 @@
-//! Why a floor did not open, or did not end well, and what it tells the user on the way.
+//! Why a floor did not open, or did not end well.
 
-use std::fmt::{self, Display, Formatter};
 use std::path::PathBuf;
 
 use serde::Deserialize;
 
+use super::tripwire::{Finding, paragraphs};
 use crate::base::env::HOME;
-
-const MOST_LISTED: usize = 20;
 
 const ONE_AT_A_TIME: &str = "\
 HOME belongs to the whole process, so tests with their own floors cannot run at the same time.
@@ -84,7 +82,7 @@ pub enum FloorError {
          If the suite mocks process.env, use a plain object."
     )]
     Reentered,
-    #[error("{}", Paragraphs(findings))]
+    #[error("{}", paragraphs(findings))]
     HomeTouched { findings: Vec<Finding> },
 }
 
@@ -129,156 +127,10 @@ pub enum Obstacle {
 pub struct TestName(pub Option<String>);
 
 impl TestName {
-    fn or(&self, unknown: &str) -> String {
+    pub(super) fn or(&self, unknown: &str) -> String {
         match &self.0 {
             Some(name) => format!("\"{name}\""),
             None => unknown.to_owned(),
         }
-    }
-}
-
-/// Why a test's code may still run.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Leftover {
-    GivenUp,
-    UnknownRunner,
-    Work {
-        /// Such as "a timer".
-        what: &'static str,
-        /// The line that started it.
-        place: Option<String>,
-    },
-}
-
-/// Not an error: the test may well have passed.
-pub struct LateWorkNotice<'a> {
-    pub test: &'a TestName,
-    pub leftover: &'a Leftover,
-    pub had_moved: bool,
-}
-
-impl Display for LateWorkNotice<'_> {
-    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        let test = self.test.or("A test");
-        let until = match self.leftover {
-            Leftover::GivenUp => {
-                write!(
-                    out,
-                    "{test}, or a test inside it, timed out or was cancelled"
-                )?;
-                write!(out, " and may still be running")?;
-                "until it exits."
-            }
-            Leftover::UnknownRunner => {
-                write!(
-                    out,
-                    "{test} may still be running: this version of the runner"
-                )?;
-                write!(
-                    out,
-                    " does not say how it ended in a way that stricttest knows"
-                )?;
-                "until it exits. Update stricttest."
-            }
-            Leftover::Work { what, place } => {
-                write!(out, "{test} left {what} behind")?;
-                if let Some(place) = place {
-                    write!(out, " ({place})")?;
-                }
-                "until that is over. Await it or stop it before the test ends."
-            }
-        };
-        write!(out, ", so this process stays on a throwaway home ")?;
-        if self.had_moved {
-            write!(out, "and in an empty folder ")?;
-        }
-        write!(out, "{until}")
-    }
-}
-
-/// Who can have written at some moment.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Suspects {
-    pub file: Option<String>,
-    /// The tests that were running.
-    pub tests: Vec<String>,
-    /// An earlier test whose work was still under way.
-    pub late: Option<TestName>,
-    /// A test's own home was in place.
-    pub had_own_home: bool,
-}
-
-/// What the tripwire found, and who did it.
-#[derive(Debug, PartialEq)]
-pub struct Finding {
-    pub suspects: Suspects,
-    pub damage: Damage,
-}
-
-#[derive(Debug, PartialEq)]
-pub enum Damage {
-    Wrote { entries: Vec<String> },
-    Deleted,
-    MadeUnreadable { cause: String },
-}
-
-impl Display for Finding {
-    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        let suspects = &self.suspects;
-        let file = suspects.file.as_deref().unwrap_or("A test file");
-        match &self.damage {
-            Damage::Wrote { entries } => {
-                write!(out, "{file} wrote into the home{suspects}.")?;
-                writeln!(out, " Without stricttest, these would be in your real one:")?;
-                for entry in entries.iter().take(MOST_LISTED) {
-                    writeln!(out, "  {entry}")?;
-                }
-                if entries.len() > MOST_LISTED {
-                    writeln!(out, "  and {} more", entries.len() - MOST_LISTED)?;
-                }
-            }
-            Damage::Deleted => {
-                write!(out, "{file} deleted or replaced the home{suspects}.")?;
-                writeln!(out, " Without stricttest, that would be your real one.")?;
-            }
-            Damage::MadeUnreadable { cause } => {
-                write!(out, "{file} left a home that cannot be listed{suspects}")?;
-                writeln!(out, " ({cause}).")?;
-            }
-        }
-        out.write_str(if suspects.had_own_home {
-            "The test had a home of its own, so the likely cause is a path that was read at import, \
-             before isolate(t). Read it when it is used, or import that module inside the test."
-        } else {
-            "Call isolate(t) in the test that did it. If a tool keeps its own files there, list them \
-             in `tripwire: { ignore: [...] }`. If this file's tests mean to share a home, set \
-             `tripwire: false`."
-        })
-    }
-}
-
-/// Goes on from a sentence that has named the file.
-impl Display for Suspects {
-    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        if !self.tests.is_empty() {
-            write!(out, ", in \"{}\"", self.tests.join("\" or \""))?;
-        }
-        match &self.late {
-            Some(test) => write!(
-                out,
-                ", perhaps by work that {} left running",
-                test.or("an earlier test")
-            ),
-            None => Ok(()),
-        }
-    }
-}
-
-struct Paragraphs<'a>(&'a [Finding]);
-
-impl Display for Paragraphs<'_> {
-    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        let paragraphs: Vec<_> = self.0.iter().map(Finding::to_string).collect();
-        out.write_str(&paragraphs.join("\n\n"))
     }
 }

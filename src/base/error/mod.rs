@@ -1,19 +1,25 @@
 //! Every way in which a call can fail, and the `code` that JavaScript sees.
 
 mod argument;
+mod disk;
+mod fault;
 mod floor;
 mod guard;
-mod remedy;
+mod late_notice;
 mod sandbox;
+mod tripwire;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-pub use argument::{Mistake, PathFault};
-pub use floor::*;
+pub use argument::Mistake;
+pub use disk::{DiskFault, Remedy};
+pub use fault::Fault;
+pub use floor::{FloorError, Obstacle, TestName};
 pub use guard::GuardError;
-pub use remedy::Remedy;
+pub use late_notice::{LateWorkNotice, Leftover};
 pub use sandbox::SandboxError;
+pub use tripwire::{Damage, Finding, Suspects};
 
 pub type Result<T> = std::result::Result<T, Error>;
 

@@ -3,11 +3,12 @@
 use std::path::Path;
 use std::rc::Rc;
 
-use super::variables::{self, Variable};
+use super::variables::{self, JudgedVariable};
 use crate::base::env::Snapshot;
 use crate::base::error::Result;
 use crate::base::options::Options;
 use crate::base::{paths, supervisor};
+use crate::facts::disk::Thoroughness;
 use crate::facts::{Developer, Facts};
 use crate::launch::{Installation, Job};
 use crate::policy::access::private::{self, Kind};
@@ -33,7 +34,7 @@ pub struct Findings {
     pub guard: Readiness,
     pub sandbox: Readiness,
     pub files: Vec<PrivateFile>,
-    pub variables: Vec<Variable>,
+    pub variables: Vec<JudgedVariable>,
 }
 
 impl Findings {
@@ -89,7 +90,7 @@ fn files(job: &Job) -> Vec<PrivateFile> {
         return Vec::new();
     };
     // `read` in package.json can let one in. Where there is no plan, neither layer runs anything.
-    let plan = job.access_plan(&job.env).ok();
+    let plan = job.access_plan(&job.env, Thoroughness::Quick).ok();
     let is_let_in = |path: &Path| match (&plan, paths::resolve(path)) {
         (Some(plan), Ok(resolved)) => plan.lets_in_any_of(&resolved),
         _ => false,

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::findings::{Findings, PrivateFile, Readiness};
-use super::variables::{Concern, Variable};
+use super::variables::JudgedVariable;
 
 pub fn render(findings: &Findings) -> String {
     let report = json!({
@@ -34,19 +34,11 @@ fn file(file: &PrivateFile) -> Value {
     })
 }
 
-fn variable(variable: &Variable) -> Value {
-    let group = match variable.concern {
-        Concern::LetIn => "let-in",
-        Concern::Secret => "secret",
-        Concern::Redirector => "redirector",
-        Concern::Behaviour => "behaviour",
-        Concern::Unlisted => "unlisted",
-        Concern::Harmless => "harmless",
-    };
+fn variable(variable: &JudgedVariable) -> Value {
     let [test_floor, process_floor, guard, sandbox] = variable.fates;
     json!({
         "name": variable.name,
-        "group": group,
+        "group": variable.concern,
         "testFloor": test_floor,
         "processFloor": process_floor,
         "guard": guard,

@@ -3,7 +3,8 @@
 use anstyle::{AnsiColor, Style};
 
 use super::findings::{Findings, PrivateFile, Readiness};
-use super::variables::{Concern, Variable};
+use super::variables::{Concern, JudgedVariable};
+use crate::base::text::wrapping;
 use crate::sandbox::detect::RUNNER_COMMAND;
 
 const USUAL_WIDTH: usize = 80;
@@ -90,11 +91,11 @@ impl Page {
         }
     }
 
-    fn variables(&mut self, variables: &[Variable]) {
+    fn variables(&mut self, variables: &[JudgedVariable]) {
         for group in variables.chunk_by(|left, right| left.concern == right.concern) {
             let (style, title, remedy) = describe(group[0].concern);
             self.table(style, title, group.len(), remedy);
-            let is_alike = |left: &Variable, right: &Variable| {
+            let is_alike = |left: &JudgedVariable, right: &JudgedVariable| {
                 left.fates == right.fates && left.reason == right.reason
             };
             for alike in group.chunk_by(is_alike) {
@@ -135,10 +136,7 @@ impl Page {
     }
 
     fn paragraph(&mut self, style: Style, margin: usize, text: &str) {
-        let options = textwrap::Options::new(self.width.saturating_sub(margin))
-            .break_words(false)
-            .word_splitter(textwrap::WordSplitter::NoHyphenation);
-        for line in textwrap::wrap(text, options) {
+        for line in textwrap::wrap(text, wrapping(self.width.saturating_sub(margin))) {
             self.lines
                 .push(format!("{:margin$}{style}{line}{style:#}", ""));
         }

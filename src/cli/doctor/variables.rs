@@ -1,5 +1,7 @@
 //! What each layer does with each variable. A finding holds names, never a value.
 
+use serde::Serialize;
+
 use crate::base::env::Snapshot;
 use crate::base::error::Result;
 use crate::base::options::Options;
@@ -8,7 +10,8 @@ use crate::facts::Facts;
 use crate::policy::{Assignment, Edit, Request, Risk, Scope, is_set_by_floor};
 
 /// The worst comes first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Concern {
     LetIn,
     Secret,
@@ -18,7 +21,7 @@ pub enum Concern {
     Harmless,
 }
 
-pub struct Variable {
+pub struct JudgedVariable {
     pub name: String,
     pub concern: Concern,
     /// Under the test floor, the process floor, the guard and the sandbox.
@@ -26,7 +29,7 @@ pub struct Variable {
     pub reason: &'static str,
 }
 
-pub fn all(facts: &Facts, env: &Snapshot) -> Result<Vec<Variable>> {
+pub fn all(facts: &Facts, env: &Snapshot) -> Result<Vec<JudgedVariable>> {
     let options = Options::default();
     let request = Request::new(Scope::PROCESS, facts, &options);
     let for_process = request.preview(env)?;
@@ -52,7 +55,7 @@ pub fn all(facts: &Facts, env: &Snapshot) -> Result<Vec<Variable>> {
         // The guard and the sandbox start from the process floor's environment, but the guard has a TMPDIR of its own.
         let usual = fate(edit);
         let guarded = if text == "TMPDIR" { "set" } else { usual };
-        variables.push(Variable {
+        variables.push(JudgedVariable {
             name: text.escape_debug().to_string(),
             concern,
             fates: [fate(for_test.edits.get(name)), usual, guarded, usual],

@@ -3,12 +3,12 @@
 // Only Linux has a layer that carries out the plan.
 #![cfg_attr(not(target_os = "linux"), allow(dead_code, unused_imports))]
 
-mod caches;
+mod cache_folder;
 mod found;
 mod software;
 mod system;
 
-pub use caches::CacheFolder;
+pub use cache_folder::CacheFolder;
 pub use found::Found;
-pub use software::{Software, SoftwareSearch, Thoroughness};
+pub use software::{OF_PROGRAM, Software, SoftwareSearch, Thoroughness};
 pub use system::{closed_to_others, linked_folders};

@@ -34,19 +34,20 @@ const SIGNS_OF_A_CHECKOUT: [&str; 6] = [".git", ".hg", ".jj", ".svn", ".env", ".
 /// A search path with more entries than this counts as one that holds checkouts.
 const MOST_SEARCHED: usize = 50_000;
 
+pub const OF_PROGRAM: &str = "a program, or what one needs";
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Thoroughness {
     /// For a layer under which the system is readable anyway: lists neither `/usr/bin` nor `/etc`.
     Quick,
+    /// Also follows every link in `/usr/bin`, and finds all that is closed to other users in `/etc`.
     Complete,
 }
 
 #[derive(Debug)]
 pub enum Software {
-    /// A program, or a file or folder that one loads.
-    Part(Found),
-    /// What a tool keeps in the home and cannot start without, with the reason.
-    Download(Found, &'static str),
+    /// A program, or a file or folder that one needs, with the reason.
+    Part(Found, &'static str),
     /// A folder on `PATH`. Its links to programs are parts of their own.
     Programs {
         folder: Found,
@@ -70,15 +71,21 @@ pub enum Software {
     Checkouts(Found),
 }
 
+/// Each is made once for a folder.
+#[derive(PartialEq, Eq, Hash)]
+enum Inquiry {
+    SearchPath,
+    Toolchain,
+    Links,
+    Prefix,
+}
+
 pub struct SoftwareSearch<'a> {
     pub found: Vec<Software>,
     thoroughness: Thoroughness,
     /// Spares the search what the run can read already.
     is_readable: &'a dyn Fn(&Path) -> bool,
-    searched: HashSet<PathBuf>,
-    listed: HashSet<PathBuf>,
-    looked_around: HashSet<PathBuf>,
-    toolchains: HashSet<PathBuf>,
+    done: HashSet<(Inquiry, PathBuf)>,
 }
 
 impl<'a> SoftwareSearch<'a> {
@@ -87,21 +94,17 @@ impl<'a> SoftwareSearch<'a> {
             found: Vec::new(),
             thoroughness,
             is_readable,
-            searched: HashSet::new(),
-            listed: HashSet::new(),
-            looked_around: HashSet::new(),
-            toolchains: HashSet::new(),
+            done: HashSet::new(),
         }
     }
 
-    pub fn part(&mut self, path: &Path) {
-        self.found.extend(Found::at(path).map(Software::Part));
+    pub fn part(&mut self, path: &Path, reason: &'static str) {
+        self.found
+            .extend(Found::at(path).map(|found| Software::Part(found, reason)));
     }
 
-    pub fn download(&mut self, path: &Path, reason: &'static str) {
-        if let Some(found) = Found::at(path) {
-            self.found.push(Software::Download(found, reason));
-        }
+    fn is_first(&mut self, inquiry: Inquiry, path: &Path) -> bool {
+        self.done.insert((inquiry, path.to_owned()))
     }
 
     pub fn program(&mut self, path: &Path) {
@@ -109,13 +112,13 @@ impl<'a> SoftwareSearch<'a> {
             return;
         };
         let path = program.path.clone();
-        self.found.push(Software::Part(program));
+        self.found.push(Software::Part(program, OF_PROGRAM));
         if (self.is_readable)(&path) {
             return;
         }
         let modules = path.ancestors().filter(|it| it.ends_with("node_modules"));
         if let Some(outermost) = modules.last() {
-            self.part(outermost);
+            self.part(outermost, OF_PROGRAM);
         } else if let Some(folder) = path.parent() {
             self.look_around(folder);
         }
@@ -123,14 +126,14 @@ impl<'a> SoftwareSearch<'a> {
 
     /// An entry of a variable such as `PYTHONPATH`.
     pub fn search_path(&mut self, path: &Path) {
-        let is_new = self.searched.insert(path.to_owned());
+        let is_new = self.is_first(Inquiry::SearchPath, path);
         let Some(found) = Found::at(path).filter(|_| is_new) else {
             return;
         };
         if !(self.is_readable)(&found.path) && holds_checkouts(&found.path) {
             self.found.push(Software::Checkouts(found));
         } else {
-            self.found.push(Software::Part(found));
+            self.found.push(Software::Part(found, OF_PROGRAM));
         }
     }
 
@@ -138,7 +141,7 @@ impl<'a> SoftwareSearch<'a> {
         let Some(root) = Found::at(root) else {
             return;
         };
-        if (self.is_readable)(&root.path) || !self.toolchains.insert(root.path.clone()) {
+        if (self.is_readable)(&root.path) || !self.is_first(Inquiry::Toolchain, &root.path) {
             return self.found.push(Software::Toolchain {
                 root,
                 parts: Vec::new(),
@@ -173,9 +176,9 @@ impl<'a> SoftwareSearch<'a> {
         let path = folder.path.clone();
         let is_readable = (self.is_readable)(&path);
         if is_readable {
-            self.found.push(Software::Part(folder.clone()));
+            self.found.push(Software::Part(folder.clone(), OF_PROGRAM));
         }
-        let is_new = self.listed.insert(path.clone());
+        let is_new = self.is_first(Inquiry::Links, &path);
         let is_crowded = CROWDED.iter().any(|it| path == Path::new(it));
         if is_readable && is_crowded && self.thoroughness == Thoroughness::Quick {
             for name in OFTEN_LINKED.into_iter().chain(command).filter(|_| is_new) {
@@ -226,7 +229,7 @@ impl<'a> SoftwareSearch<'a> {
         let Some(prefix) = folder.parent() else {
             return;
         };
-        if !self.looked_around.insert(folder.to_owned()) {
+        if !self.is_first(Inquiry::Prefix, folder) {
             return;
         }
         let existing = |names: &[&str]| {
@@ -235,7 +238,7 @@ impl<'a> SoftwareSearch<'a> {
         };
         match &*file_name(folder) {
             "shims" => self.toolchain(prefix),
-            ".bin" if prefix.ends_with("node_modules") => self.part(prefix),
+            ".bin" if prefix.ends_with("node_modules") => self.part(prefix, OF_PROGRAM),
             "bin" | "sbin" => {
                 self.npm_settings(prefix);
                 self.found.push(Software::Prefix {

@@ -3,7 +3,7 @@
 //! Landlock's second version knows nothing of truncation, modes, times, sockets or signals, and cannot protect a file
 //! in a folder that may be changed. So every call that names a file, an address or a process is here.
 
-mod arguments;
+mod decoding;
 pub mod operation;
 
 use libc::{ENOSYS, EPERM, c_long};
@@ -11,7 +11,7 @@ use nix::errno::Errno;
 
 use super::kernel::{Call, Trap};
 use crate::base::supervisor;
-use arguments::*;
+use decoding::*;
 use operation::{Operation, Recipient};
 
 struct Row {
@@ -146,23 +146,22 @@ fn rows() -> impl Iterator<Item = &'static Row> {
 }
 
 const fn ask(number: c_long, decode: fn(&Call) -> Decoded) -> Row {
-    let trap = Trap {
-        number,
-        argument: None,
-        errno: None,
-    };
-    Row { trap, decode }
+    Row {
+        trap: Trap::ask(number),
+        decode,
+    }
 }
 
 const fn fail(number: c_long, errno: i32) -> Row {
-    let mut row = ask(number, |_| Err(Errno::ENOSYS));
-    row.trap.errno = Some(errno);
-    row
+    Row {
+        trap: Trap::fail(number, errno),
+        decode: |_| Err(Errno::ENOSYS),
+    }
 }
 
 impl Row {
     const fn with(mut self, place: usize, value: u32) -> Self {
-        self.trap.argument = Some((place, value));
+        self.trap = self.trap.with(place, value);
         self
     }
 }

@@ -2,8 +2,8 @@
 
 mod changing;
 
+mod developers_work;
 mod made;
-mod project;
 mod reading;
 mod shortcuts;
 mod system;
@@ -26,8 +26,8 @@ use crate::policy::access::AccessPlan;
 use changing::Changing;
 use reading::Reading;
 
+pub use developers_work::ProjectFiles;
 pub use made::Made;
-pub use project::ProjectFiles;
 pub use shortcuts::Shortcuts;
 pub use system::{HARMLESS_DEVICES, Streams};
 pub use writable::Writable;
@@ -69,13 +69,19 @@ impl Files {
             None => Ok(Answer::Proceed),
         };
         match operation {
-            FileOperation::Open(file, flags)
-                if only_reads(*flags) && self.shortcuts.lets_read(caller, file) =>
-            {
-                Ok(Answer::Proceed)
+            FileOperation::Open(file, flags) if only_reads(*flags) => {
+                let absolute = caller.made_absolute(file);
+                if absolute
+                    .as_ref()
+                    .is_some_and(|it| self.shortcuts.lets_read(&it.path))
+                {
+                    return Ok(Answer::Proceed);
+                }
+                let file = absolute.as_ref().unwrap_or(file);
+                on(file, &|path| reading.open(file, path, *flags))
             }
             FileOperation::Open(file, flags) => on(file, &|path| {
-                if !only_reads(*flags) && changing.open(path, *flags)? {
+                if changing.open(path, *flags)? {
                     return Ok(Answer::Proceed);
                 }
                 reading.open(file, path, *flags)

@@ -6,7 +6,6 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::HARMLESS_DEVICES;
-use crate::guard::kernel::{Caller, Spelling};
 
 /// What every program loads when it starts.
 const LIBRARIES: [&str; 4] = ["/lib", "/lib64", "/usr/lib", "/usr/lib64"];
@@ -31,12 +30,10 @@ impl Shortcuts {
         }
     }
 
-    pub fn lets_read(&self, caller: Caller, file: &Spelling) -> bool {
-        let Some(path) = caller.join(file).filter(|path| !climbs(path)) else {
-            return false;
-        };
-        let is_own = self.is_own(&path) && !self.may_lead_out.load(Ordering::SeqCst);
-        is_own || is_of_system(&path)
+    /// `path` is absolute, and may have links.
+    pub fn lets_read(&self, path: &Path) -> bool {
+        let is_own = self.is_own(path) && !self.may_lead_out.load(Ordering::SeqCst);
+        (is_own || is_of_system(path)) && !climbs(path)
     }
 
     pub fn note_link(&self, link: &Path, target: &Path) {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::base::error::{PathFault, Result};
+use crate::base::error::{Fault, Result};
 use crate::base::path_glob::PathGlob;
 use crate::base::paths;
 use crate::policy::access::{Access, AccessPlan, Rule};
@@ -45,14 +45,14 @@ fn check(named: &Path, plan: &AccessPlan) -> Result<PathGlob> {
     let entry = PathGlob::new(paths::resolve(named)?, "--write")?;
     let path = &entry.path;
     let fault = if path.parent() == Some(Path::new("/home")) || plan.has_home_in(path) {
-        PathFault::OpensHome
+        Fault::OpensHome
     } else if path.ancestors().find(|folder| folder.is_dir()) == Some(Path::new("/")) {
         // Landlock would have to open the whole disk for it.
-        PathFault::AtRoot
+        Fault::AtRoot
     } else if entry.base != *path && !path.starts_with(&plan.project) {
-        PathFault::GlobOutsideProject
+        Fault::GlobOutsideProject
     } else {
         return Ok(entry);
     };
-    Err(fault.of("--write", path))
+    Err(fault.of_path("--write", path))
 }

@@ -18,10 +18,6 @@ pub struct Caller {
 }
 
 impl Caller {
-    pub(super) fn new(thread: i32) -> Self {
-        Self { thread }
-    }
-
     /// Fails with `EFAULT` for a bad pointer, and with `EPERM` where the kernel hides the process from us.
     pub fn bytes(self, address: u64, length: usize) -> Result<Vec<u8>, Errno> {
         let bytes = self.up_to(address, length)?;

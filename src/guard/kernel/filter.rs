@@ -33,6 +33,28 @@ pub struct Trap {
 }
 
 impl Trap {
+    pub const fn ask(number: libc::c_long) -> Self {
+        Self {
+            number,
+            argument: None,
+            errno: None,
+        }
+    }
+
+    pub const fn fail(number: libc::c_long, errno: i32) -> Self {
+        Self {
+            errno: Some(errno),
+            ..Self::ask(number)
+        }
+    }
+
+    pub const fn with(self, place: usize, value: u32) -> Self {
+        Self {
+            argument: Some((place, value)),
+            ..self
+        }
+    }
+
     pub fn catches(&self, call: &Call) -> bool {
         let has_argument = |(place, value): (usize, u32)| call.arguments[place] as u32 == value;
         self.number == call.number && self.argument.is_none_or(has_argument)

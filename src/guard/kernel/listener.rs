@@ -68,7 +68,9 @@ impl Listener {
     fn answer_all(&self, answer: &impl Fn(&Call) -> Answer) {
         while let Some(notice) = self.receive() {
             let call = Call {
-                caller: Caller::new(notice.pid as i32),
+                caller: Caller {
+                    thread: notice.pid as i32,
+                },
                 number: notice.data.nr.into(),
                 arguments: notice.data.args,
             };

@@ -80,15 +80,16 @@ impl Caller {
         self.walk(&root, start, path, follows)
     }
 
-    /// The absolute path as it is spelt, with its links. Nothing where the caller's root may not be ours.
-    pub fn join(self, spelling: &Spelling) -> Option<PathBuf> {
+    /// The same path from the root, still with its links. Nothing where the caller's root may not be ours.
+    pub fn made_absolute(self, spelling: &Spelling) -> Option<Spelling> {
         if spelling.is_rooted || HAS_ANY_CHANGED_ROOT.load(Ordering::SeqCst) {
             return None;
         }
-        if spelling.path.is_absolute() {
-            return Some(spelling.path.clone());
+        let mut absolute = spelling.clone();
+        if spelling.path.is_relative() {
+            absolute.path = self.start(spelling.from, false).ok()??.join(&spelling.path);
         }
-        Some(self.start(spelling.from, false).ok()??.join(&spelling.path))
+        Some(absolute)
     }
 
     fn start(self, descriptor: i32, is_end: bool) -> Result<Option<PathBuf>, Errno> {

@@ -18,11 +18,11 @@ const MOST_ADDRESSES: usize = 1024;
 pub struct Targets {
     local_ports: Vec<u16>,
     addresses: Vec<SocketAddr>,
-    hosts: Vec<Host>,
+    hosts: Vec<NamedHost>,
     sockets: Vec<PathBuf>,
 }
 
-struct Host {
+struct NamedHost {
     name: String,
     port: u16,
     seen: Mutex<HashSet<IpAddr>>,
@@ -53,7 +53,7 @@ impl Targets {
         } else if host.eq_ignore_ascii_case("localhost") {
             self.local_ports.push(port);
         } else if !host.is_empty() && host.chars().all(is_name) {
-            self.hosts.push(Host {
+            self.hosts.push(NamedHost {
                 name: host.to_owned(),
                 port,
                 seen: Mutex::default(),
@@ -66,7 +66,7 @@ impl Targets {
 
     /// One that cannot be found now may be found later, and the run's own look-up fails as it would without us.
     pub fn resolve_hosts(&self) {
-        self.hosts.iter().for_each(Host::resolve);
+        self.hosts.iter().for_each(NamedHost::resolve);
     }
 
     pub fn has_address(&self, address: SocketAddr, is_local: bool) -> bool {
@@ -80,7 +80,7 @@ impl Targets {
         if is_named || is_lookup || was_seen() {
             return true;
         }
-        hosts().for_each(Host::resolve);
+        hosts().for_each(NamedHost::resolve);
         was_seen()
     }
 
@@ -93,7 +93,7 @@ impl Targets {
     }
 }
 
-impl Host {
+impl NamedHost {
     fn resolve(&self) {
         let found = (self.name.as_str(), self.port).to_socket_addrs();
         let mut seen = lock(&self.seen);

@@ -1,7 +1,7 @@
 //! Waits for the command, and then ends all that it left running.
 
 use std::fs::File;
-use std::os::fd::AsRawFd;
+
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
@@ -10,6 +10,7 @@ use std::{io, thread};
 use nix::errno::Errno;
 use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::{Pid, getpgrp};
+use rustix::termios::tcgetpgrp;
 
 use super::{Family, Process};
 use crate::guard::report::program_of;
@@ -42,10 +43,10 @@ fn suspend_job(command: i32) {
     let Ok(terminal) = File::open("/dev/tty") else {
         return;
     };
-    // SAFETY: the call takes an integer only.
-    let foreground = unsafe { libc::tcgetpgrp(terminal.as_raw_fd()) };
+    let is_foreground =
+        tcgetpgrp(terminal).is_ok_and(|group| group.as_raw_pid() == getpgrp().as_raw());
     // If we were stopped along with the command, we hear of it only now that both run again.
-    if foreground == getpgrp().as_raw() && Process::read(command).is_some_and(|it| it.is_stopped) {
+    if is_foreground && Process::read(command).is_some_and(|it| it.is_stopped) {
         let _ = killpg(getpgrp(), Signal::SIGTSTP);
     }
 }

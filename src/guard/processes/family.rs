@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use crate::base::paths::{children, file_name};
+use crate::base::process_status::ProcessStatus;
 
 pub struct Process {
     /// That of the process, also where a thread was asked about.
@@ -19,24 +20,17 @@ pub struct Process {
 
 impl Process {
     pub fn read(id: i32) -> Option<Self> {
-        let bytes = fs::read(format!("/proc/{id}/status")).ok()?;
-        let status = String::from_utf8_lossy(&bytes);
-        let field = |name: &str| {
-            status
-                .lines()
-                .find_map(|line| line.strip_prefix(name))
-                .map(str::trim)
-        };
-        let number = |name: &str| field(name)?.split('\t').next()?.parse().ok();
+        let status = ProcessStatus::of(id);
+        let state = status.text("State")?;
         Some(Self {
-            id: number("Tgid:")?,
-            parent: number("PPid:")?,
-            group: number("NSpgid:")?,
+            id: status.number("Tgid")?,
+            parent: status.number("PPid")?,
+            group: status.number("NSpgid")?,
             // The first thread can end before the others.
-            is_zombie: field("State:")?.starts_with(['Z', 'X']) && number("Threads:")? <= 1,
-            is_stopped: field("State:")?.starts_with('T'),
-            has_other_numbers: field("NStgid:")?.contains('\t'),
-            filters: number("Seccomp_filters:")?,
+            is_zombie: state.starts_with(['Z', 'X']) && status.number("Threads")? <= 1,
+            is_stopped: state.starts_with('T'),
+            has_other_numbers: status.text("NStgid")?.contains('\t'),
+            filters: status.number("Seccomp_filters")?,
         })
     }
 

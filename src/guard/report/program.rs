@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::base::paths::{clean, file_name};
+use crate::base::text::has_word;
 use crate::guard::processes::Process;
 
 const SCRIPTS: [&str; 8] = ["js", "cjs", "mjs", "jsx", "ts", "cts", "mts", "tsx"];
@@ -66,14 +67,10 @@ fn test_files_named_by(process: i32) -> Vec<PathBuf> {
 
 fn looks_like_test(path: &Path) -> bool {
     let text = path.to_string_lossy();
-    let words: Vec<_> = text
-        .split(|letter: char| !letter.is_alphanumeric())
-        .collect();
-    words
-        .last()
-        .is_some_and(|extension| SCRIPTS.contains(extension))
-        && words.iter().any(|word| OF_TESTS.contains(word))
-        && !text.contains("node_modules")
+    let is_script = path
+        .extension()
+        .is_some_and(|own| SCRIPTS.iter().any(|it| own == *it));
+    is_script && has_word(&text, &OF_TESTS) && !text.contains("node_modules")
 }
 
 fn arguments_of(process: i32) -> Vec<String> {

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::{Action, Blocked, Cause, Entry, Summary};
+use crate::base::text::{first_few, wrapping};
 
 /// Of the list, so that the runner's own summary stays in view.
 const MOST_LINES: usize = 16;
@@ -11,7 +12,7 @@ const LONGEST_TEXT: usize = 160;
 const ACTION_WIDTH: usize = 9;
 const INDENT: &str = "    ";
 
-struct Row {
+struct Line {
     heading: String,
     action: Action,
     target: String,
@@ -66,64 +67,70 @@ impl Summary {
     }
 
     fn list(&self, blocked: &[&(Entry, u64)], width: usize) -> String {
-        let mut rows: Vec<_> = blocked
+        let mut lines: Vec<_> = blocked
             .iter()
-            .map(|(entry, count)| self.row(entry, *count))
+            .map(|(entry, count)| self.line(entry, *count))
             .collect();
-        let headings: Vec<_> = rows.iter().map(|row| row.heading.clone()).collect();
-        rows.sort_by_cached_key(|row| headings.iter().position(|heading| *heading == row.heading));
-        let fits = |row: &Row, column: usize| {
-            INDENT.len() + ACTION_WIDTH + column + 2 + row.advice.len() <= width
+        let headings: Vec<_> = lines.iter().map(|line| line.heading.clone()).collect();
+        lines.sort_by_cached_key(|line| {
+            headings.iter().position(|heading| *heading == line.heading)
+        });
+        let fits = |line: &Line, column: usize| {
+            INDENT.len() + ACTION_WIDTH + column + 2 + line.advice.len() <= width
         };
-        let candidates = rows
+        let candidates = lines
             .iter()
             .take(MOST_LINES)
-            .filter(|row| fits(row, row.target.chars().count()));
+            .filter(|line| fits(line, line.target.chars().count()));
         let column = candidates
-            .map(|row| row.target.chars().count())
+            .map(|line| line.target.chars().count())
             .max()
             .unwrap_or_default();
 
         let mut list = String::new();
         let mut shown = 0;
-        for row in &rows {
+        for line in &lines {
             if list.lines().count() >= MOST_LINES {
                 break;
             }
-            if shown == 0 || rows[shown - 1].heading != row.heading {
-                list += &wrap(&row.heading, width, "  ");
+            if shown == 0 || lines[shown - 1].heading != line.heading {
+                list += &wrap(&line.heading, width, "  ");
             }
             let start = format!(
                 "{INDENT}{:ACTION_WIDTH$}{:column$}",
-                row.action.name(),
-                row.target
+                line.action.name(),
+                line.target
             );
-            if row.advice.is_empty() {
+            if line.advice.is_empty() {
                 list += &format!("{}\n", start.trim_end());
-            } else if fits(row, column.max(row.target.chars().count())) {
-                list += &format!("{start}  {}\n", row.advice);
+            } else if fits(line, column.max(line.target.chars().count())) {
+                list += &format!("{start}  {}\n", line.advice);
             } else {
                 list += &format!("{}\n", start.trim_end());
-                list += &wrap(&row.advice, width, &" ".repeat(INDENT.len() + ACTION_WIDTH));
+                list += &wrap(
+                    &line.advice,
+                    width,
+                    &" ".repeat(INDENT.len() + ACTION_WIDTH),
+                );
             }
             shown += 1;
         }
         let over = if self.unlisted > 0 { "more than " } else { "" };
-        if shown < rows.len() {
+        if shown < lines.len() {
             let rest = format!(
                 "and {over}{} more; --report FILE lists them",
-                rows.len() - shown
+                lines.len() - shown
             );
             list += &wrap(&rest, width, "  ");
         }
-        let things = if rows.len() == 1 { "thing" } else { "things" };
+        let things = if lines.len() == 1 { "thing" } else { "things" };
         format!(
             "stricttest blocked {over}{} {things}:\n\n{list}",
-            rows.len()
+            lines.len()
         )
     }
 
-    fn row(&self, entry: &Entry, count: u64) -> Row {
+    fn line(&self, entry: &Entry, count: u64) -> Line {
         let file = entry.label.file.as_ref().map(|file| self.shorten(file));
         let program = &entry.program;
         let heading = match (file, &entry.label.test) {
@@ -144,7 +151,7 @@ impl Summary {
         if !remarks.is_empty() {
             target += &printable(&format!(" ({})", remarks.join(", ")));
         }
-        Row {
+        Line {
             heading: printable(&heading),
             action: entry.blocked.action,
             target,
@@ -219,14 +226,7 @@ fn named(names: impl Iterator<Item = String>) -> String {
     let mut names: Vec<_> = names.map(|name| printable(&name)).collect();
     names.sort();
     names.dedup();
-    let more = names.len().saturating_sub(MOST_NAMED);
-    names.truncate(MOST_NAMED);
-    let list = names.join(", ");
-    if more > 0 {
-        format!("{list} and {more} more")
-    } else {
-        list
-    }
+    first_few(&names, MOST_NAMED)
 }
 
 /// A name can hold what would move the cursor, set the window's title or turn the line around.
@@ -260,10 +260,8 @@ fn quoted(word: &str) -> String {
 }
 
 fn wrap(text: &str, width: usize, indent: &str) -> String {
-    let options = textwrap::Options::new(width)
+    let options = wrapping(width)
         .initial_indent(indent)
-        .subsequent_indent(indent)
-        .break_words(false)
-        .word_splitter(textwrap::WordSplitter::NoHyphenation);
+        .subsequent_indent(indent);
     textwrap::fill(text, options) + "\n"
 }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use crate::policy::access::{Access, AccessPlan};
 
-struct Mount {
+struct MountPoint {
     device: Vec<u8>,
     /// The folder of that device's file system that is mounted.
     root: PathBuf,
@@ -60,11 +60,11 @@ fn is_same(left: &Path, right: &Path) -> bool {
     inode(left).is_some() && inode(left) == inode(right)
 }
 
-fn mounts() -> Vec<Mount> {
+fn mounts() -> Vec<MountPoint> {
     let table = fs::read("/proc/self/mountinfo").unwrap_or_default();
     let parse = |line: &[u8]| {
         let mut fields = line.split(|byte| *byte == b' ').skip(2);
-        Some(Mount {
+        Some(MountPoint {
             device: fields.next()?.to_vec(),
             root: unescape(fields.next()?),
             at: unescape(fields.next()?),

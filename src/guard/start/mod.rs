@@ -16,6 +16,7 @@ use super::report::JsonFile;
 use super::walls;
 use crate::base::error::{At, Result, notice};
 use crate::base::options::Options;
+use crate::facts::disk::Thoroughness;
 use crate::home::Folder;
 use crate::launch::{
     Job, NOT_STARTED, cannot_run, command_in, pass_on_only_standard_descriptors, signals,
@@ -35,7 +36,7 @@ pub fn run(job: &Job, report_to: Option<&Path>) -> Result<i32> {
     // Also for an npm that is started with variables of its caller's choice, as turbo does it.
     let npmrc = lodging.home.path().join(".npmrc");
     fs::write(&npmrc, "update-notifier=false\n").at("write", &npmrc)?;
-    let plan = job.access_plan(&lodging.env)?;
+    let plan = job.access_plan(&lodging.env, Thoroughness::Quick)?;
     let own_temporary = TemporaryDirectory::open(job, &plan.project)?;
     own_temporary.name_in(&mut lodging.env);
 

@@ -128,7 +128,7 @@ impl Walled {
 }
 
 fn go_behind_walls(ruleset: RulesetCreated) -> std::result::Result<Listener, GuardError> {
-    privileges::drop_dangerous().map_err(|errno| GuardError::KeepsPrivileges(errno.into()))?;
+    privileges::drop_dangerous().map_err(GuardError::KeepsPrivileges)?;
     // This sets `no_new_privs` too.
     ruleset.restrict_self().map_err(GuardError::Landlock)?;
     super::proof::check_landlock()?;

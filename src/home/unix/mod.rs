@@ -8,6 +8,8 @@ use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::Path;
 
+use crate::base::error::DiskFault;
+
 pub use lock::Lock;
 pub use tree::try_removal;
 
@@ -21,7 +23,7 @@ pub fn check_owner(path: &Path) -> io::Result<()> {
     if found.is_dir() && found.uid() == nix::unistd::geteuid().as_raw() {
         Ok(())
     } else {
-        Err(io::Error::other("it exists and is not a folder of yours"))
+        Err(DiskFault::NotOwnFolder.into())
     }
 }
 

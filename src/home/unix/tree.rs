@@ -14,12 +14,12 @@ use nix::fcntl::{AT_FDCWD, OFlag, renameat};
 use nix::sys::stat::{FchmodatFlags, Mode, fchmod, fchmodat, fstat};
 use nix::unistd::{UnlinkatFlags, unlinkat};
 
-use crate::home::removal::Obstacle;
+use crate::home::removal::Remnant;
 
 /// Deeper folders are moved to the top first, so that no depth exhausts the stack or the descriptors.
 const DEEPEST: usize = 12;
 
-pub fn try_removal(top: &Path) -> Result<(), Obstacle> {
+pub fn try_removal(top: &Path) -> Result<(), Remnant> {
     let mut removal = Removal {
         top,
         device: None,
@@ -41,7 +41,7 @@ struct Removal<'a> {
 
 impl Removal<'_> {
     /// For an entry that may be a folder.
-    fn remove(&mut self, parent: BorrowedFd, name: &Path, depth: usize) -> Result<(), Obstacle> {
+    fn remove(&mut self, parent: BorrowedFd, name: &Path, depth: usize) -> Result<(), Remnant> {
         let remove_folder = || unlinkat(parent, name, UnlinkatFlags::RemoveDir);
         match remove_folder() {
             Err(Errno::ENOTEMPTY | Errno::EEXIST) => {}
@@ -55,15 +55,15 @@ impl Removal<'_> {
         if depth == DEEPEST {
             return settle(self.move_to_top(parent, name), name);
         }
-        if let Err(mut obstacle) = self.empty(folder, depth) {
-            obstacle.path = name.join(obstacle.path);
-            return Err(obstacle);
+        if let Err(mut remnant) = self.empty(folder, depth) {
+            remnant.path = name.join(remnant.path);
+            return Err(remnant);
         }
         settle(remove_folder(), name)
     }
 
-    /// Removes all that it can, and returns the first obstacle.
-    fn empty(&mut self, mut folder: Dir, depth: usize) -> Result<(), Obstacle> {
+    /// Removes all that it can, and returns the first that stays.
+    fn empty(&mut self, mut folder: Dir, depth: usize) -> Result<(), Remnant> {
         // An entry that cannot be listed stays, and so fails the removal of its folder.
         let entries: Vec<_> = folder
             .iter()
@@ -115,15 +115,15 @@ fn name_of(entry: &nix::dir::Entry) -> PathBuf {
     OsStr::from_bytes(entry.file_name().to_bytes()).into()
 }
 
-fn remove_file(parent: BorrowedFd, name: &Path) -> Result<(), Obstacle> {
+fn remove_file(parent: BorrowedFd, name: &Path) -> Result<(), Remnant> {
     settle(unlinkat(parent, name, UnlinkatFlags::NoRemoveDir), name)
 }
 
-/// What somebody else has removed meanwhile is no obstacle.
-fn settle(result: nix::Result<()>, name: &Path) -> Result<(), Obstacle> {
+/// What somebody else has removed meanwhile is no failure.
+fn settle(result: nix::Result<()>, name: &Path) -> Result<(), Remnant> {
     match result {
         Ok(()) | Err(Errno::ENOENT) => Ok(()),
-        Err(errno) => Err(Obstacle {
+        Err(errno) => Err(Remnant {
             path: name.to_owned(),
             cause: errno.into(),
         }),

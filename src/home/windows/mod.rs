@@ -6,6 +6,8 @@ mod tree;
 use std::path::Path;
 use std::{fs, io};
 
+use crate::base::error::DiskFault;
+
 pub use lock::Lock;
 pub use tree::try_removal;
 
@@ -17,6 +19,6 @@ pub fn check_owner(path: &Path) -> io::Result<()> {
     if fs::symlink_metadata(path)?.is_dir() {
         Ok(())
     } else {
-        Err(io::Error::other("it exists and is not a folder"))
+        Err(DiskFault::NotOwnFolder.into())
     }
 }

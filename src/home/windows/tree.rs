@@ -5,9 +5,9 @@ use std::{fs, io};
 
 use walkdir::WalkDir;
 
-use crate::home::removal::Obstacle;
+use crate::home::removal::Remnant;
 
-pub fn try_removal(top: &Path) -> Result<(), Obstacle> {
+pub fn try_removal(top: &Path) -> Result<(), Remnant> {
     let removed = match fs::symlink_metadata(top) {
         Ok(found) if found.is_file() => fs::remove_file(top),
         _ => fs::remove_dir_all(top),
@@ -15,7 +15,7 @@ pub fn try_removal(top: &Path) -> Result<(), Obstacle> {
     match removed {
         Err(cause) if cause.kind() != io::ErrorKind::NotFound => {
             make_writable(top);
-            Err(Obstacle {
+            Err(Remnant {
                 path: top.to_owned(),
                 cause,
             })

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::private::{Kind, Private};
 use super::{Access, AccessPlan};
-use crate::base::error::{PathFault, Result, SandboxError};
+use crate::base::error::{Fault, Result, SandboxError};
 use crate::facts::disk::{CacheFolder, Found};
 
 /// What every program needs. The last one may be a link to a file elsewhere.
@@ -135,9 +135,9 @@ impl Draft {
 
     /// What the developer named with `--read`.
     pub fn add_read(&mut self, named: &Path, found: Option<&Found>) -> Result<()> {
-        let found = found.ok_or_else(|| PathFault::Missing.of("--read", named))?;
+        let found = found.ok_or_else(|| Fault::Missing.of_path("--read", named))?;
         if self.is_too_wide(&found.path) {
-            return Err(PathFault::ShowsHome.of("--read", named));
+            return Err(Fault::ShowsHome.of_path("--read", named));
         }
         self.allow(found, "named with --read");
         Ok(())

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{Access, Draft};
-use crate::facts::disk::{Found, Software};
+use crate::facts::disk::{Found, OF_PROGRAM, Software};
 
 /// Each rule slows the start, so beyond this a folder is let in whole and its other entries are taken out again.
 const MOST_SINGLE_PROGRAMS: usize = 64;
@@ -12,8 +12,7 @@ impl Draft {
     pub fn add_software(&mut self, all: &[Software]) {
         for software in all {
             match software {
-                Software::Part(part) => self.add_part(part),
-                Software::Download(found, reason) => self.let_in(found, reason),
+                Software::Part(found, reason) => self.let_in(found, reason),
                 Software::Programs {
                     folder,
                     programs,
@@ -36,7 +35,7 @@ impl Draft {
     }
 
     fn add_part(&mut self, part: &Found) {
-        self.let_in(part, "a program, or what one needs");
+        self.let_in(part, OF_PROGRAM);
     }
 
     fn let_in(&mut self, found: &Found, reason: &'static str) {

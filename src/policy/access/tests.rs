@@ -106,7 +106,7 @@ fn nothing_in_the_project_is_private_or_read_only() {
     let mut draft = machine("/home/dev", &[("XDG_CACHE_HOME", "/app/.cache")]);
     draft.add_project(Path::new("/app"), &[]).unwrap();
     draft.add_software(&[
-        Software::Part("/app/node_modules".into()),
+        Software::Part("/app/node_modules".into(), "a part"),
         Software::NpmSettings("/app/etc/npmrc".into()),
     ]);
     for path in ["/app/.cache", "/app/node_modules", "/app/etc/npmrc"] {
@@ -130,8 +130,8 @@ fn no_program_brings_a_private_folder_along() {
         let inside = format!("{folder}/a");
         let mut draft = in_project();
         draft.add_software(&[
-            Software::Part(folder.into()),
-            Software::Download(folder.into(), "a download"),
+            Software::Part(folder.into(), "a part"),
+            Software::Part(folder.into(), "a download"),
             Software::Programs {
                 folder: folder.into(),
                 programs: Vec::new(),

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::base::paths::file_name;
+use crate::base::text::has_word;
 
 /// What tools write and can write again, whether or not the project ignores it.
 const OUTPUTS: &[&str] = &[
@@ -74,20 +75,13 @@ pub fn is_precious(file: &Path) -> bool {
     let is_database = DATABASES
         .iter()
         .any(|end| stem.unwrap_or(&name).ends_with(end));
-    name.starts_with(".env") || (is_database && !has_word(file, &OF_TESTS))
+    name.starts_with(".env") || (is_database && !has_word(&file.to_string_lossy(), &OF_TESTS))
 }
 
 /// Whether a checkout inside the project is a leftover of the tests, and not a clone that the developer works in.
 pub fn is_disposable(checkout: &Path) -> bool {
-    has_word(checkout, &OF_TESTS)
-        || has_word(checkout, &OF_FIXTURES)
-        || output_around(checkout).is_some()
-}
-
-fn has_word(path: &Path, words: &[&str]) -> bool {
-    let text = path.to_string_lossy().to_lowercase();
-    let mut own = text.split(|letter: char| !letter.is_alphanumeric());
-    own.any(|word| words.contains(&word))
+    let text = checkout.to_string_lossy();
+    has_word(&text, &OF_TESTS) || has_word(&text, &OF_FIXTURES) || output_around(checkout).is_some()
 }
 
 #[cfg(test)]

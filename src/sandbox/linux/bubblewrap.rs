@@ -1,7 +1,7 @@
 //! Starts bubblewrap, hands the command to the code that runs first inside, and waits until nothing is left.
 
 use std::ffi::OsString;
-use std::fs;
+
 use std::io::{self, IoSliceMut, Read, Write};
 use std::net::Shutdown;
 use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd, RawFd};
@@ -20,9 +20,10 @@ use nix::sys::{prctl, wait::waitpid};
 use nix::unistd::Pid;
 
 use super::scratch::ScratchRoot;
-use super::sockets;
+use super::socket_wall;
 use crate::base::env::Snapshot;
 use crate::base::error::{At, Error, Result, SandboxError};
+use crate::base::process_status::ProcessStatus;
 use crate::base::supervisor;
 use crate::launch::{self, Job, signals};
 use crate::policy::access::AccessPlan;
@@ -38,7 +39,7 @@ const LOOK_FOR_SIGNALS_EVERY: Duration = Duration::from_millis(50);
 /// What crosses into the sandbox: the command, its environment, and whether we can check its sockets from outside.
 pub type Orders = (Vec<String>, Vec<(OsString, OsString)>, bool);
 
-pub enum Outcome {
+pub enum Launch {
     Ended(i32),
     /// With what bubblewrap said. The command has not run.
     NotStarted(String),
@@ -74,7 +75,7 @@ impl<'a> Bubblewrap<'a> {
         folder: &Path,
         command: &[String],
         env: &Snapshot,
-    ) -> Result<Outcome> {
+    ) -> Result<Launch> {
         let bwrap = self.command(&scratch.mount_arguments(plan)?, folder);
         supervise(bwrap, command, env).at("start", &self.program)
     }
@@ -97,7 +98,7 @@ impl<'a> Bubblewrap<'a> {
     }
 }
 
-fn supervise(bwrap: Command, command: &[String], env: &Snapshot) -> io::Result<Outcome> {
+fn supervise(bwrap: Command, command: &[String], env: &Snapshot) -> io::Result<Launch> {
     let (mut channel, their_channel) = UnixStream::pair()?;
     setsockopt(&channel, sockopt::PassCred, &true)?;
     channel.set_read_timeout(Some(LOOK_FOR_SIGNALS_EVERY))?;
@@ -110,32 +111,32 @@ fn supervise(bwrap: Command, command: &[String], env: &Snapshot) -> io::Result<O
         if signals::received().is_some() {
             // It ignores the signal, and is not ready to pass it on.
             child.kill()?;
-            return Ok(Outcome::NotStarted(child.wait()?.to_string()));
+            return Ok(Launch::NotStarted(child.wait()?.to_string()));
         }
         let status = child.wait()?;
         let said = complaint.join().ok().filter(|said| !said.is_empty());
         let said = said.unwrap_or_else(|| format!("bwrap ended with {status}"));
-        return Ok(Outcome::NotStarted(said));
+        return Ok(Launch::NotStarted(said));
     };
-    let first_process = parent_of(launcher);
+    let first_process = ProcessStatus::of(launcher).number("PPid");
     signals::forward(&child, launcher.as_raw() as u32);
     if signals::received().is_none() {
         let variables = env.iter();
         let variables = variables.map(|(name, value)| (name.as_os_str().into(), value.into()));
-        let can_check = sockets::can_check(launcher.as_raw());
+        let can_check = socket_wall::can_check(launcher.as_raw());
         let orders: Orders = (command.to_vec(), variables.collect(), can_check);
         // If this fails the launcher has died, and its exit status tells why.
         let _ = channel.write_all(&serde_json::to_vec(&orders)?);
     }
     channel.shutdown(Shutdown::Write)?;
     if let Some(listener) = receive(&channel).ok().and_then(|it| it.descriptor) {
-        sockets::serve(listener.into())?;
+        socket_wall::serve(listener.into())?;
     }
     drop(channel);
     let code = signals::wait(&mut child)?;
     // The kernel reports that process's end only after it has killed and reaped all the others.
-    first_process.map(|pid| waitpid(pid, None));
-    Ok(Outcome::Ended(code))
+    first_process.map(|pid| waitpid(Pid::from_raw(pid), None));
+    Ok(Launch::Ended(code))
 }
 
 fn spawn(mut bwrap: Command, channel: UnixStream) -> io::Result<Child> {
@@ -195,10 +196,4 @@ fn receive(channel: &UnixStream) -> io::Result<Delivery> {
         break;
     }
     Ok(message)
-}
-
-fn parent_of(process: Pid) -> Option<Pid> {
-    let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-    let parent = status.lines().find_map(|line| line.strip_prefix("PPid:"))?;
-    parent.trim().parse().ok().map(Pid::from_raw)
 }

@@ -2,25 +2,22 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File, Metadata};
-use std::io::{self, IsTerminal, Read, Seek, SeekFrom, Write};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
-use std::time::{Duration, Instant};
 
 use nix::errno::Errno;
 use nix::unistd::{Whence, lseek};
 use walkdir::WalkDir;
 
-use crate::base::error::{At, Result, SandboxError, notice};
+use super::progress::Progress;
+use crate::base::error::{At, Result, notice};
 use crate::base::lock;
 use crate::base::paths::take_apart;
-use crate::launch::signals;
 
-const QUIET_FOR: Duration = Duration::from_millis(400);
-const REDRAW_EVERY: Duration = Duration::from_millis(100);
 const MOST_THREADS: usize = 8;
 const FILES_WORTH_A_THREAD: usize = 32;
 
@@ -59,6 +56,7 @@ struct Task {
     is_link: bool,
 }
 
+#[derive(Default)]
 pub struct Copier {
     /// By real path.
     pub copied: BTreeMap<PathBuf, Copied>,
@@ -66,17 +64,6 @@ pub struct Copier {
 }
 
 impl Copier {
-    pub fn new() -> Self {
-        let is_watched = io::stderr().is_terminal();
-        Self {
-            copied: BTreeMap::new(),
-            progress: Mutex::new(Progress {
-                next_redraw: is_watched.then(|| Instant::now() + QUIET_FOR),
-                is_drawn: false,
-            }),
-        }
-    }
-
     /// `leave_empty` is asked about each folder. Sockets, pipes and devices are left out.
     pub fn copy(
         &mut self,
@@ -239,32 +226,5 @@ fn if_readable<T>(result: io::Result<T>, path: &Path) -> Result<Option<T>> {
             Ok(None)
         }
         result => result.map(Some).at("copy", path),
-    }
-}
-
-struct Progress {
-    /// Never, unless stderr is a terminal.
-    next_redraw: Option<Instant>,
-    is_drawn: bool,
-}
-
-impl Progress {
-    /// Fails after Ctrl-C.
-    fn report(&mut self, text: std::fmt::Arguments) -> Result<()> {
-        if signals::received().is_some() {
-            return Err(SandboxError::Interrupted.into());
-        }
-        if self.next_redraw.is_some_and(|due| Instant::now() >= due) {
-            let _ = write!(io::stderr(), "\r\x1b[Kstricttest: {:.66}", text.to_string());
-            self.next_redraw = Some(Instant::now() + REDRAW_EVERY);
-            self.is_drawn = true;
-        }
-        Ok(())
-    }
-
-    fn clear(&mut self) {
-        if std::mem::take(&mut self.is_drawn) {
-            let _ = write!(io::stderr(), "\r\x1b[K");
-        }
     }
 }

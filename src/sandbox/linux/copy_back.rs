@@ -16,8 +16,9 @@ use super::changes::{Changes, FileChange};
 use super::copy::{Copied, Fingerprint, fill};
 use super::outputs::Outputs;
 use super::scratch::{ScratchRoot, stays_in_place};
-use crate::base::error::{At, Remedy, Result, notice};
+use crate::base::error::{At, DiskFault, Remedy, Result, notice};
 use crate::base::paths;
+use crate::base::text::first_few;
 use crate::facts::git::Worktree;
 
 const MOST_NAMED: usize = 3;
@@ -207,16 +208,12 @@ impl<'a> CopyBack<'a> {
                 changed.push(format!("{:?}", self.relative(path)));
             }
         }
-        let more = match changed.len() {
-            0 => return,
-            1..=MOST_NAMED => String::new(),
-            count => format!(" and {} more", count - MOST_NAMED),
-        };
-        changed.truncate(MOST_NAMED);
-        notice(format_args!(
-            "the run changed {}{more} in the throwaway copy only. Use --output PATH to keep a change.",
-            changed.join(", ")
-        ));
+        if !changed.is_empty() {
+            notice(format_args!(
+                "the run changed {} in the throwaway copy only. Use --output PATH to keep a change.",
+                first_few(&changed, MOST_NAMED)
+            ));
+        }
     }
 
     fn is_disposable(&self, path: &Path) -> bool {
@@ -238,8 +235,7 @@ fn refuse_links(path: &Path) -> Result<()> {
     if paths::resolve(path)? == path {
         return Ok(());
     }
-    let cause = io::Error::other("its path in the real project leads through a symbolic link");
-    Err(cause).at_with("copy back", path, Remedy::ReplaceLink)
+    Err(DiskFault::LinkInProject).at_with("copy back", path, Remedy::ReplaceLink)
 }
 
 /// The new file has no name until it is whole, so a run that is killed meanwhile leaves nothing. `may_replace` is

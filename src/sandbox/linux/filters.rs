@@ -1,6 +1,6 @@
 //! The seccomp filters of the sandbox. Each holds for the calling thread and for what that starts.
 
-use libc::{SOCK_CLOEXEC, SOCK_DGRAM, SOCK_NONBLOCK, c_long};
+use libc::{EPERM, SOCK_CLOEXEC, SOCK_DGRAM, SOCK_NONBLOCK};
 use nix::Result;
 
 use crate::guard::kernel::{Listener, Trap, filter};
@@ -9,18 +9,18 @@ use crate::guard::kernel::{Listener, Trap, filter};
 /// goes through an io_uring passes no filter.
 pub fn refuse_ways_out() -> Result<()> {
     filter::refuse(&[
-        refusal(libc::SYS_ioctl, Some((1, libc::TIOCSTI as u32))),
-        refusal(libc::SYS_ioctl, Some((1, libc::TIOCLINUX as u32))),
-        refusal(libc::SYS_io_uring_setup, None),
+        Trap::fail(libc::SYS_ioctl, EPERM).with(1, libc::TIOCSTI as u32),
+        Trap::fail(libc::SYS_ioctl, EPERM).with(1, libc::TIOCLINUX as u32),
+        Trap::fail(libc::SYS_io_uring_setup, EPERM),
     ])
 }
 
 /// A connected pair stays, unless it is of the kind that can send to an address.
 pub fn refuse_unix_sockets() -> Result<()> {
-    let mut traps = vec![refusal(libc::SYS_socket, Some((0, libc::AF_UNIX as u32)))];
+    let mut traps = vec![Trap::fail(libc::SYS_socket, EPERM).with(0, libc::AF_UNIX as u32)];
     for flags in [0, SOCK_CLOEXEC, SOCK_NONBLOCK, SOCK_CLOEXEC | SOCK_NONBLOCK] {
         let kind = (SOCK_DGRAM | flags) as u32;
-        traps.push(refusal(libc::SYS_socketpair, Some((1, kind))));
+        traps.push(Trap::fail(libc::SYS_socketpair, EPERM).with(1, kind));
     }
     filter::refuse(&traps)
 }
@@ -33,17 +33,5 @@ pub fn hold_up_addressed_calls() -> Result<Listener> {
         libc::SYS_sendmsg,
         libc::SYS_sendmmsg,
     ];
-    filter::install(&calls.map(|number| Trap {
-        number,
-        argument: None,
-        errno: None,
-    }))
-}
-
-fn refusal(number: c_long, argument: Option<(usize, u32)>) -> Trap {
-    Trap {
-        number,
-        argument,
-        errno: Some(libc::EPERM),
-    }
+    filter::install(&calls.map(Trap::ask))
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::bubblewrap::{Bubblewrap, Outcome};
+use super::bubblewrap::{Bubblewrap, Launch};
 use super::copy_back::CopyBack;
 use super::outputs::Outputs;
 use super::scratch::{ScratchRoot, stays_in_place};
@@ -10,6 +10,7 @@ use crate::base::env::Snapshot;
 use crate::base::error::{Result, notice};
 use crate::base::paths;
 use crate::base::throwaway::LOOSE_HOME_PREFIX;
+use crate::facts::disk::Thoroughness;
 use crate::home::build_home;
 use crate::launch::{self, Job};
 use crate::policy::Places;
@@ -24,7 +25,7 @@ pub fn run(job: &Job) -> Result<i32> {
     let caches = job.request().caches(&job.env)?;
     let mut env = job.environment(&Places::at(&home, &temporary_directory), &caches)?;
     env.set(detect::VARIABLE, "1");
-    let plan = job.complete_access_plan(&env)?;
+    let plan = job.access_plan(&env, Thoroughness::Complete)?;
     let outputs = Outputs::of(job, &plan.project)?;
     let bubblewrap = Bubblewrap::find(job)?;
 
@@ -34,13 +35,13 @@ pub fn run(job: &Job) -> Result<i32> {
 
     let code = loop {
         match bubblewrap.launch(&scratch, &plan, &job.facts.start, &job.command, &env)? {
-            Outcome::Ended(code) => break code,
-            Outcome::NotStarted(said) if said.contains("overlay") && scratch.has_overlays() => {
+            Launch::Ended(code) => break code,
+            Launch::NotStarted(said) if said.contains("overlay") && scratch.has_overlays() => {
                 // Better to learn of another obstacle now than after a long copy.
                 probe(job)?;
                 scratch.replace_overlays_with_copies()?;
             }
-            Outcome::NotStarted(said) => return Err(bubblewrap.failure(said)),
+            Launch::NotStarted(said) => return Err(bubblewrap.failure(said)),
         }
     };
 
@@ -62,9 +63,9 @@ pub fn probe(job: &Job) -> Result<()> {
     let scratch = ScratchRoot::create(&paths::resolve(&job.temporary_directory)?)?;
     let plan = job.minimal_access_plan();
     match bubblewrap.launch(&scratch, &plan, Path::new("/"), &[], &Snapshot::default())? {
-        Outcome::Ended(0) => Ok(()),
-        Outcome::Ended(code) => Err(bubblewrap.failure(format!("an empty run ended with {code}"))),
-        Outcome::NotStarted(said) => Err(bubblewrap.failure(said)),
+        Launch::Ended(0) => Ok(()),
+        Launch::Ended(code) => Err(bubblewrap.failure(format!("an empty run ended with {code}"))),
+        Launch::NotStarted(said) => Err(bubblewrap.failure(said)),
     }
 }
 

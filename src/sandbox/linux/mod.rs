@@ -9,8 +9,9 @@ mod filters;
 mod lifecycle;
 mod mounts;
 mod outputs;
+mod progress;
 mod scratch;
-mod sockets;
+mod socket_wall;
 
 pub use enter::enter;
 pub use lifecycle::{probe, run};

@@ -41,7 +41,7 @@ pub fn of_plan(plan: &AccessPlan, covers: &Covers) -> BTreeMap<PathBuf, Mount> {
             Access::Read => Mount::Real,
             Access::Project | Access::Repository | Access::Write => Mount::Copy,
             _ if rule.path.is_dir() => Mount::EmptyFolder,
-            // Nothing can be read from a socket, and `sockets` keeps it out of reach.
+            // Nothing can be read from a socket, and `socket_wall` keeps it out of reach.
             _ if !rule.path.is_file() => continue,
             Access::Blank => Mount::Cover(covers.blank.clone()),
             Access::Private | Access::Unlisted => Mount::Cover(covers.unreadable.clone()),

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::base::error::{PathFault, Result};
+use crate::base::error::{Fault, Result};
 use crate::base::path_glob::PathGlob;
 use crate::base::paths;
 use crate::launch::Job;
@@ -49,10 +49,10 @@ impl Outputs {
 fn check(path: &Path, project: &Path) -> Result<PathGlob> {
     let output = PathGlob::new(paths::clean(path), "--output")?;
     let fault = match output.path.strip_prefix(project) {
-        Err(_) => PathFault::OutsideProject(project.to_owned()),
-        Ok(relative) if relative.iter().any(|name| name == ".git") => PathFault::InRepository,
-        Ok(_) if paths::resolve(&output.base)? != output.base => PathFault::ThroughLink,
+        Err(_) => Fault::OutsideProject(project.to_owned()),
+        Ok(relative) if relative.iter().any(|name| name == ".git") => Fault::InRepository,
+        Ok(_) if paths::resolve(&output.base)? != output.base => Fault::ThroughLink,
         Ok(_) => return Ok(output),
     };
-    Err(fault.of("--output", output.path))
+    Err(fault.of_path("--output", output.path))
 }

@@ -55,7 +55,7 @@ impl ScratchRoot {
             temporary_directory: temporary_directory.to_owned(),
             created: SystemTime::now(),
             overlays: Vec::new(),
-            copier: Copier::new(),
+            copier: Copier::default(),
         };
         create_folder(&scratch.outside(temporary_directory))?;
         Ok(scratch)

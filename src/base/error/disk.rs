@@ -1,6 +1,33 @@
-//! What to do about a file operation that failed.
+//! Why a file operation failed, where the system does not say, and what to do about it.
 
 use std::io;
+
+#[derive(Debug, thiserror::Error)]
+pub enum DiskFault {
+    #[error("its links form a loop")]
+    LinkLoop,
+    #[error("every name is taken")]
+    NoNameLeft,
+    #[error("it exists and is not a folder of yours")]
+    NotOwnFolder,
+    #[error("its name is not UTF-8, so Node cannot reach it")]
+    NameNotUtf8,
+    #[error(
+        "it is inside a git repository, and its name is one that git cannot be told to stop at"
+    )]
+    NoCeiling,
+    #[error("its path in the real project leads through a symbolic link")]
+    #[cfg(target_os = "linux")]
+    LinkInProject,
+    #[error("git said \"{0}\"")]
+    GitRefused(String),
+}
+
+impl From<DiskFault> for io::Error {
+    fn from(fault: DiskFault) -> Self {
+        Self::other(fault)
+    }
+}
 
 #[derive(Clone, Copy, Debug, thiserror::Error)]
 pub enum Remedy {
