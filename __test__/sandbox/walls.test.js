@@ -202,6 +202,14 @@ sandboxTest("a search path that holds other checkouts is shown only with --read"
   assert.equal(machine.ok(inSandbox(script, "--read", "~/code"), { env }).output, "library\nA=1\n");
 });
 
+sandboxTest("nor is one that holds an env file of any name", (t) => {
+  for (const name of [".env.production", ".env.development.local", ".envrc"]) {
+    const machine = new Machine(t, { files: { [`~/code/other/${name}`]: REAL } });
+    const env = { PYTHONPATH: `${machine.home}/code` };
+    assert.equal(machine.run(inSandbox(`cat ${machine.home}/code/other/${name}`), { env }).stdout, "");
+  }
+});
+
 sandboxTest("the browser that a dependency downloaded is there, read-only", (t) => {
   const machine = new Machine(t, {
     files: {

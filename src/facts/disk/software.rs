@@ -30,7 +30,7 @@ const OFTEN_LINKED: [&str; 8] = [
 ];
 /// Published packages may ship a `.env`, and it is nobody's secret.
 const PACKAGE_FOLDERS: [&str; 4] = ["node_modules", "site-packages", "dist-packages", "gems"];
-const SIGNS_OF_A_CHECKOUT: [&str; 6] = [".git", ".hg", ".jj", ".svn", ".env", ".env.local"];
+const REPOSITORIES: [&str; 4] = [".git", ".hg", ".jj", ".svn"];
 /// A search path with more entries than this counts as one that holds checkouts.
 const MOST_SEARCHED: usize = 50_000;
 
@@ -283,6 +283,9 @@ fn holds_checkouts(folder: &Path) -> bool {
     };
     let walk = WalkDir::new(folder).into_iter();
     let entries = walk.filter_entry(|entry| !is_one_of(&PACKAGE_FOLDERS, entry));
+    let is_of_checkout = |entry: &walkdir::DirEntry| {
+        is_one_of(&REPOSITORIES, entry) || file_name(entry.path()).starts_with(".env")
+    };
     let mut counted = entries.flatten().enumerate();
-    counted.any(|(count, entry)| count > MOST_SEARCHED || is_one_of(&SIGNS_OF_A_CHECKOUT, &entry))
+    counted.any(|(count, entry)| count > MOST_SEARCHED || is_of_checkout(&entry))
 }
