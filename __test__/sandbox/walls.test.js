@@ -182,7 +182,9 @@ sandboxTest("the npm settings of each Node of a version manager read as empty", 
 });
 
 sandboxTest("a relocated XDG folder stays private, also in a folder that is shown", (t) => {
-  const machine = new Machine(t, { files: { "../disk/config/gh/hosts.yml": REAL, "../disk/data": "shown" } });
+  const machine = new Machine(t, {
+    files: { "../disk/config/gh/hosts.yml": REAL, "../disk/config/any-app/token": REAL, "../disk/data": "shown" },
+  });
   const [disk, config] = [machine.path("../disk"), machine.path("../disk/config")];
   const script = `grep -rhs . ${disk} || true`;
   const env = { XDG_CONFIG_HOME: config, PYTHONPATH: `${config}:${disk}` };
