@@ -65,9 +65,9 @@ impl Host for Node<'_> {
         Ok(environments)
     }
 
-    fn write(&self, index: usize, changes: &[Change]) -> Result<()> {
+    fn write(&self, index: usize, current: &Snapshot, target: &Snapshot) -> Result<()> {
         let (role, objects) = &*self.last.borrow();
-        channel(*role, objects, index).write(changes)
+        channel(*role, objects, index).write(current, target)
     }
 
     fn chdir(&self, folder: &Path) -> io::Result<()> {

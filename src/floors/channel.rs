@@ -52,36 +52,25 @@ impl Channel<'_> {
         Ok(shared_home::unmasked(env))
     }
 
-    pub fn write(&self, changes: &[Change]) -> Result<()> {
+    pub fn write(&self, current: &Snapshot, target: &Snapshot) -> Result<()> {
+        let mut changes = current.changes_to(target).into_iter();
         match self.object {
             Some(object) if !self.is_own || self.role == ThreadRole::Worker => {
-                changes.iter().try_for_each(|change| object.write(*change))
+                changes.try_for_each(|change| object.write(change))
             }
             #[cfg(target_os = "linux")]
-            _ if self.role == ThreadRole::MainAlone => {
+            _ if self.role == ThreadRole::MainAlone && changes.len() > 0 => {
                 // V8 learns of a new time zone only through `process.env`.
-                let is_special =
-                    |(name, _): &Change| shared_home::is_held(name) || name.as_os_str() == "TZ";
-                let (special, most): (Vec<_>, _) = changes.iter().copied().partition(is_special);
-                let written = write_each(&special, self.object);
-                // Last, because it sorts the list.
-                super::environ::write_at_once(&most);
+                let zone = changes.find(|(name, _)| name.as_os_str() == "TZ");
+                let written = zone.map_or(Ok(()), |zone| write_one(zone, self.object));
+                super::environ::write(target);
                 written
             }
-            _ => write_each(changes, self.object),
+            _ => changes.try_for_each(|change| {
+                shared_home::write(change, || write_one(change, self.object))
+            }),
         }
     }
-}
-
-fn write_each(changes: &[Change], object: Option<&dyn EnvObject>) -> Result<()> {
-    for &change in changes {
-        if shared_home::is_held(change.0) {
-            shared_home::write(change, || write_one(change, object))?;
-        } else {
-            write_one(change, object)?;
-        }
-    }
-    Ok(())
 }
 
 fn write_one(change: Change, object: Option<&dyn EnvObject>) -> Result<()> {

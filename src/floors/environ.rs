@@ -3,132 +3,101 @@
 //!
 //! No other thread may be running JavaScript.
 
-use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::ffi::{CStr, CString, c_char};
+use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::sync::Mutex;
+use std::ptr;
+use std::sync::{LazyLock, Mutex};
 
-use crate::base::env::{Change, Snapshot};
+use crate::base::env::{Name, Snapshot};
 use crate::base::lock;
 
 unsafe extern "C" {
-    static mut environ: *mut *const c_char;
+    static mut environ: *mut *const u8;
 }
 
-/// What `environ` points into.
+/// `NAME=value` and a NUL. None is ever freed, as in glibc: `getenv` has handed them out.
+type Text = &'static [u8];
+
+#[derive(Default)]
 struct Storage {
-    /// Each variable's recent entries, to be used again. None is ever freed, as in glibc: `getenv` has handed
-    /// them out.
-    entries: BTreeMap<Vec<u8>, Vec<&'static CStr>>,
+    written: Snapshot,
+    /// One for each variable of `written`.
+    texts: Vec<Text>,
+    recent: RecentTexts,
     /// The list in use, and the one before it, which a thread of the C library may still be reading.
-    lists: [Vec<*const c_char>; 2],
+    lists: [Vec<*const u8>; 2],
 }
 
 // SAFETY: the pointers lead to text that no thread owns.
 unsafe impl Send for Storage {}
 
-static STORAGE: Mutex<Storage> = Mutex::new(Storage {
-    entries: BTreeMap::new(),
-    lists: [Vec::new(), Vec::new()],
-});
+static STORAGE: LazyLock<Mutex<Storage>> = LazyLock::new(Mutex::default);
 
-/// Enough for a value under a floor, under an enclosing one, and under none.
-const MOST_RECENT: usize = 4;
-thread_local! {
-    /// What the list probably holds. Each read checks all of its text.
-    static EXPECTED: RefCell<Snapshot> = RefCell::default();
-}
-
-/// Spares the next read a copy, if the list then holds exactly this. Any thread may call it.
-pub fn expect(env: &Snapshot) {
-    EXPECTED.set(env.clone());
-}
-
+/// Copies nothing while the list is still the one that was written: to change a variable, the C library stores
+/// another pointer.
 pub fn read() -> Snapshot {
-    let expected = EXPECTED.with_borrow(Snapshot::clone);
-    if holds(&expected) {
-        expected
+    let storage = lock(&STORAGE);
+    if pointers().eq(storage.texts.iter().map(|text| text.as_ptr())) {
+        storage.written.clone()
     } else {
         Snapshot::of_process()
     }
 }
 
-/// Whether the list has these variables, in this order, and nothing else.
-fn holds(env: &Snapshot) -> bool {
-    let mut entries = entries();
-    let all_match = env.iter().all(|(name, value)| {
-        let text = entries.next().map(CStr::to_bytes).unwrap_or_default();
-        let rest = text.strip_prefix(name.as_os_str().as_bytes());
-        rest.and_then(|rest| rest.strip_prefix(b"=")) == Some(value.as_bytes())
-    });
-    all_match && entries.next().is_none()
-}
-
-/// Leaves the list sorted, as a snapshot is.
-pub fn write_at_once(changes: &[Change]) {
-    if changes.is_empty() {
-        return;
+pub fn write(env: &Snapshot) {
+    let storage = &mut *lock(&STORAGE);
+    let mut texts = Vec::new();
+    // Both are sorted, and share most of their variables.
+    let mut earlier = storage.written.iter().zip(&storage.texts).peekable();
+    for (name, value) in env.iter() {
+        while earlier
+            .next_if(|((old, _), _)| !ptr::eq(*old, name) && *old <= name)
+            .is_some()
+        {}
+        texts.push(match earlier.next_if(|((old, _), _)| ptr::eq(*old, name)) {
+            Some((_, text)) => *text,
+            None => storage.recent.text_for(name, value),
+        });
     }
-    let mut storage = lock(&STORAGE);
-    let mut by_name = Vec::new();
-    for (name, value) in changes {
-        let name = name.as_os_str().as_bytes();
-        by_name.push((
-            name,
-            value.and_then(|value| storage.entry(name, value.as_bytes())),
-        ));
-    }
-    by_name.extend(entries().map(|entry| (name_in(entry), Some(entry))));
-    // The first with a name counts: a change, or else the one that `getenv` finds.
-    by_name.sort_by_key(|(name, _)| *name);
-    by_name.dedup_by_key(|(name, _)| *name);
+    drop(earlier);
 
-    let mut list: Vec<_> = by_name
-        .iter()
-        .filter_map(|(_, entry)| entry.map(CStr::as_ptr))
-        .collect();
-    list.push(std::ptr::null());
+    let mut list: Vec<_> = texts.iter().map(|text| text.as_ptr()).collect();
+    list.push(ptr::null());
     // SAFETY: POSIX lets a program replace the list, and the C library never frees one that it did not make.
     // Ours lives longer than one that `setenv` would have moved.
     unsafe { environ = list.as_mut_ptr() };
     storage.lists.swap(0, 1);
     storage.lists[0] = list;
+    storage.written = env.clone();
+    storage.texts = texts;
 }
 
-/// They are valid until the environment changes.
-fn entries<'a>() -> impl Iterator<Item = &'a CStr> {
+fn pointers() -> impl Iterator<Item = *const u8> {
     // SAFETY: only this thread changes `environ`.
-    let mut next = unsafe { environ };
-    // SAFETY: it is null or a list of C strings that ends with null.
-    std::iter::from_fn(move || unsafe {
-        if next.is_null() || (*next).is_null() {
-            return None;
-        }
-        let entry = CStr::from_ptr(*next);
-        next = next.add(1);
-        Some(entry)
-    })
+    let list = unsafe { environ };
+    // SAFETY: it is null or a list that ends with null, and nothing is read beyond that.
+    let at = move |index| (!list.is_null()).then(|| unsafe { *list.add(index) });
+    (0..).map_while(at).take_while(|text| !text.is_null())
 }
 
-fn name_in(entry: &CStr) -> &[u8] {
-    let mut parts = entry.to_bytes().split(|byte| *byte == b'=');
-    parts.next().unwrap_or_default()
-}
+/// Each variable's last few texts, to be used again.
+#[derive(Default)]
+struct RecentTexts(BTreeMap<Name, Vec<Text>>);
 
-impl Storage {
-    fn entry(&mut self, name: &[u8], value: &[u8]) -> Option<&'static CStr> {
-        let recent = self.entries.entry(name.to_vec()).or_default();
-        let has_value = |entry: &&CStr| entry.to_bytes()[name.len() + 1..] == *value;
-        let entry = match recent.iter().position(has_value) {
+impl RecentTexts {
+    /// Enough for a value under a floor, under an enclosing one, and under none.
+    const MOST: usize = 4;
+
+    fn text_for(&mut self, name: &Name, value: &OsStr) -> Text {
+        let wanted = [name.as_os_str().as_bytes(), b"=", value.as_bytes(), b"\0"].concat();
+        let recent = self.0.entry(name.clone()).or_default();
+        let text = match recent.iter().position(|text| *text == wanted) {
             Some(position) => recent.remove(position),
-            None => {
-                let text = CString::from_vec_with_nul([name, b"=", value, b"\0"].concat()).ok()?;
-                Box::leak(text.into_boxed_c_str())
-            }
+            None => wanted.leak(),
         };
-        recent.truncate(MOST_RECENT - 1);
-        recent.insert(0, entry);
-        Some(entry)
+        recent.truncate(Self::MOST - 1);
+        recent.insert(0, text);
+        text
     }
 }

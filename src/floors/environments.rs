@@ -44,13 +44,9 @@ impl Environments {
 
     /// Writes every one, and returns the first failure.
     pub fn change_to(&self, target: &Self, host: &dyn Host) -> Result<()> {
-        #[cfg(target_os = "linux")]
-        if let Some(own) = target.all.first() {
-            super::environ::expect(own);
-        }
         let mut result = Ok(());
         for (index, (current, wanted)) in self.all.iter().zip(&target.all).enumerate() {
-            result = result.and(host.write(index, &current.changes_to(wanted)));
+            result = result.and(host.write(index, current, wanted));
         }
         result
     }

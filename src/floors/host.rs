@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 
 use super::{Environments, Id, Work};
-use crate::base::env::{Change, Snapshot};
+use crate::base::env::Snapshot;
 use crate::base::error::Result;
 use crate::facts::Startup;
 
@@ -12,7 +12,7 @@ pub trait Host {
     /// The first `in_use` of the last answer keep their places, since open floors restore them by number.
     fn environments(&self, in_use: usize) -> Result<Environments>;
     /// `environment` is a place in the last answer of `environments`.
-    fn write(&self, environment: usize, changes: &[Change]) -> Result<()>;
+    fn write(&self, environment: usize, current: &Snapshot, target: &Snapshot) -> Result<()>;
     /// Goes through Node, which caches the working directory.
     fn chdir(&self, folder: &Path) -> io::Result<()>;
     /// What was started since that test or floor began and is not over: the first of each kind.

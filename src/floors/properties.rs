@@ -13,7 +13,7 @@ use proptest::test_runner::RngSeed;
 
 use super::late_work::WorkKind;
 use super::{Environments, Helper, Host, Id, Outcome, Session, Test, Work};
-use crate::base::env::{self, Change, Name, Snapshot};
+use crate::base::env::{self, Name, Snapshot};
 use crate::base::error::{Error, FloorError, Result};
 use crate::base::options::{Options, Pattern};
 use crate::base::secrets::CREDENTIAL_VARS;
@@ -42,9 +42,9 @@ impl Host for Memory {
         })
     }
 
-    fn write(&self, environment: usize, changes: &[Change]) -> Result<()> {
-        for change in changes {
-            self.environments.borrow_mut()[environment].apply(*change);
+    fn write(&self, environment: usize, current: &Snapshot, target: &Snapshot) -> Result<()> {
+        for change in current.changes_to(target) {
+            self.environments.borrow_mut()[environment].apply(change);
         }
         self.check();
         Ok(())
@@ -176,7 +176,7 @@ impl Play {
             Step::SetVariable(name, value) => {
                 let visible = self.host.environments.borrow().len() - 1;
                 let change = (&Name::new(name), value.as_ref().map(AsRef::as_ref));
-                self.host.write(visible, &[change]).unwrap();
+                self.host.environments.borrow_mut()[visible].apply(change);
             }
             Step::SetTimer => self.host.timers.borrow_mut().push(self.last_id),
             Step::Release(outcome) => self.release(self.open.len() - 1, *outcome),

@@ -1,4 +1,4 @@
-//! Test after test starts from the same environment, and planning afresh would double what a floor costs.
+//! Test after test starts from the same environment, and planning afresh would nearly double what a floor costs.
 
 use std::path::{Path, PathBuf};
 

@@ -28,7 +28,7 @@ impl Session {
         let own = host.environments(0)?.all.swap_remove(0);
         if is_worker {
             // It may have copied its environment while another worker held the process's home.
-            host.write(0, &shared_home::held_in(&own))?;
+            host.write(0, &shared_home::without_held(own.clone()), &own)?;
         }
         let start = Rc::new(Start::new(own, folder, is_worker));
         Ok(Self {

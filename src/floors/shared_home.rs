@@ -65,16 +65,13 @@ impl Drop for Hold {
     }
 }
 
-pub fn is_held(name: &Name) -> bool {
-    let name = name.as_os_str();
-    let is_same = |held: &&str| name == *held || (cfg!(windows) && name.eq_ignore_ascii_case(held));
-    HELD.iter().any(is_same)
+fn is_held(name: &Name) -> bool {
+    HELD.iter().any(|held| *name == Name::new(held))
 }
 
-/// The held variables of an environment, as changes that would set them.
-pub fn held_in(env: &Snapshot) -> Vec<Change<'_>> {
-    let held = env.iter().filter(|(name, _)| is_held(name));
-    held.map(|(name, value)| (name, Some(value))).collect()
+pub fn without_held(mut env: Snapshot) -> Snapshot {
+    HELD.iter().for_each(|name| env.remove(name));
+    env
 }
 
 /// Puts back the values that a hold has hidden, if `env` shows the shared folder.
@@ -88,9 +85,12 @@ pub fn unmasked(mut env: Snapshot) -> Snapshot {
     env
 }
 
-/// Lets the main thread write one of the held variables without lifting a hold. `add_or_remove` is for the changes
-/// that move other variables in memory.
-pub fn write(change: Change, add_or_remove: impl FnOnce() -> Result<()>) -> Result<()> {
+/// Lets the main thread write a variable without lifting a hold. `write_directly` is for those that are not held, and
+/// for the changes that move other variables in memory.
+pub fn write(change: Change, write_directly: impl FnOnce() -> Result<()>) -> Result<()> {
+    if !is_held(change.0) {
+        return write_directly();
+    }
     let mut holds = lock(&HOLDS);
     holds.wanted.apply(change);
     let (name, value) = change;
@@ -99,7 +99,7 @@ pub fn write(change: Change, add_or_remove: impl FnOnce() -> Result<()>) -> Resu
         return Ok(());
     }
     if value.is_none() || std::env::var_os(name.as_os_str()).is_none() {
-        add_or_remove()?;
+        write_directly()?;
     }
     replace(name.as_os_str(), value);
     Ok(())
