@@ -71,4 +71,6 @@ test("watch mode runs again when an imported file changes", async (t) => {
   await watching.until(/got 2.*duration_ms/s);
   watching.child.kill();
   await watching.ended;
+  // That may have killed the test file's process before it had tidied up, which the next run then does.
+  machine.ok(onProcessFloor());
 });
