@@ -60,12 +60,12 @@ race("the same, with 10,000 variables", { ...start, rounds: 21, size: 10_000 });
 
 writeSuite("for-vitest", "js");
 const vitest = [node, "node_modules/vitest/vitest.mjs", "run", "--globals", "--reporter=dot", "--dir=for-vitest"];
-race("600 tests in 30 files, vitest", { command: vitest, rounds: 7, goal: "1.05" });
+race("600 tests in 30 files, vitest", { command: vitest, rounds: 15, goal: "1.05" });
 writeSuite("for-jest", "cjs");
 const config = { roots: ["for-jest"], testRegex: "test\\.cjs$", watchman: false };
 const jest = [node, "node_modules/jest/bin/jest.js", "--config", JSON.stringify(config)];
-race("the same, jest", { command: jest, rounds: 7, goal: "1.05" });
-race("a suite of nothing but git commands", { command: [node, "git-suite.js"], rounds: 7, goal: "1.3" });
+race("the same, jest", { command: jest, rounds: 31, goal: "1.05" });
+race("a suite of nothing but git commands", { command: [node, "git-suite.js"], rounds: 15, goal: "1.3" });
 
 // Last, since the disk is busy for a while afterwards.
 const large = checkoutWith({ sources: 300_000 });
