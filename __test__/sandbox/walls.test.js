@@ -212,6 +212,20 @@ sandboxTest("nor is one that holds an env file of any name", (t) => {
   }
 });
 
+sandboxTest("of a Python environment at the top of another project, only its own folders are shown", (t) => {
+  const machine = new Machine(t, {
+    files: {
+      "~/other/pyvenv.cfg": "config\n",
+      "~/other/bin/tool": "#!/bin/sh\necho starts",
+      "~/other/lib/a.py": "library\n",
+      "~/other/app/.env": REAL,
+    },
+  });
+  const script = 'cd "$VIRTUAL_ENV"; bin/tool; cat pyvenv.cfg lib/a.py app/.env';
+  const { stdout } = machine.run(inSandbox(script), { env: { VIRTUAL_ENV: `${machine.home}/other` } });
+  assert.equal(stdout, "starts\nconfig\nlibrary\n");
+});
+
 sandboxTest("the browser that a dependency downloaded is there, read-only", (t) => {
   const machine = new Machine(t, {
     files: {

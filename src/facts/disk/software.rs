@@ -138,6 +138,10 @@ impl<'a> SoftwareSearch<'a> {
     }
 
     pub fn toolchain(&mut self, root: &Path) {
+        // `python -m venv .` puts one among the sources and secrets of another project.
+        if root.join("pyvenv.cfg").is_file() {
+            return self.folder_on_path(&root.join("bin"), None);
+        }
         let Some(root) = Found::at(root) else {
             return;
         };
