@@ -155,8 +155,7 @@ impl Snapshot {
         &self.0[self.place_of(name)]
     }
 
-    fn replace(&mut self, name: &OsStr, spellings: Vec<Arc<Variable>>) {
-        let place = self.place_of(name);
+    fn replace(&mut self, place: Range<usize>, spellings: Vec<Arc<Variable>>) {
         Arc::make_mut(&mut self.0).splice(place, spellings);
     }
 
@@ -188,9 +187,10 @@ impl Snapshot {
 
     pub fn set(&mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) {
         let name = name.as_ref();
+        let place = self.place_of(name);
         let mut spellings = vec![name];
         spellings.extend(
-            self.spellings_of(name)
+            self.0[place.clone()]
                 .iter()
                 .map(|known| known.name.as_os_str()),
         );
@@ -199,11 +199,11 @@ impl Snapshot {
         let variables = spellings
             .iter()
             .map(|spelling| Variable::new(spelling, &value));
-        self.replace(name, variables.collect());
+        self.replace(place, variables.collect());
     }
 
     pub fn remove(&mut self, name: impl AsRef<OsStr>) {
-        self.replace(name.as_ref(), Vec::new());
+        self.replace(self.place_of(name.as_ref()), Vec::new());
     }
 
     pub fn apply(&mut self, (name, value): Change) {
@@ -215,7 +215,8 @@ impl Snapshot {
 
     /// Makes a variable what it is in `source`.
     pub fn copy_from(&mut self, source: &Self, name: &Name) {
-        self.replace(name.as_ref(), source.spellings_of(name.as_ref()).to_vec());
+        let spellings = source.spellings_of(name.as_ref()).to_vec();
+        self.replace(self.place_of(name.as_ref()), spellings);
     }
 
     /// What turns this environment into `target`. Removals come first, because where case is ignored they take

@@ -7,7 +7,7 @@ use std::{fs, io};
 use crate::base::error::{At, DiskFault, Result};
 
 /// Linux gives up after this many links too.
-const MOST_LINKS: usize = 40;
+pub const MOST_LINKS: usize = 40;
 
 /// Follows every link in an absolute path. Unlike `canonicalize`, the end of the path need not exist.
 pub fn resolve(path: &Path) -> Result<PathBuf> {

@@ -87,6 +87,6 @@ fn start(mut job: Job, layer: Layer) -> Result<i32> {
 }
 
 fn with_environment_alone(job: &Job) -> Result<i32> {
-    let lodging = job.lodge()?;
+    let lodging = job.lodge(&job.caches()?)?;
     run_directly(job, &lodging.env).inspect(|code| job.explain_failure(*code))
 }

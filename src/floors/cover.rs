@@ -21,7 +21,8 @@ impl Cover {
         before: &Environments,
         recent: &mut RecentPlans,
     ) -> Result<Self> {
-        let caches = LinkedCaches::make(request, before.visible())?;
+        let visible = before.visible();
+        let caches = LinkedCaches::make(request.caches(visible)?, request.facts, visible)?;
         let mut environments = before.clone();
         for env in &mut environments.all {
             let plan = recent.plan(request, env, &places.temporary_directory, &caches.places)?;

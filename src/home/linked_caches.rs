@@ -5,7 +5,8 @@ use std::path::Path;
 use super::Folder;
 use crate::base::env::Snapshot;
 use crate::base::error::{At, Result};
-use crate::policy::{CachePlace, Request};
+use crate::facts::Facts;
+use crate::policy::CachePlace;
 
 pub struct LinkedCaches {
     pub places: Vec<CachePlace>,
@@ -14,9 +15,7 @@ pub struct LinkedCaches {
 }
 
 impl LinkedCaches {
-    pub fn make(request: &Request, env: &Snapshot) -> Result<Self> {
-        let facts = request.facts;
-        let mut places = request.caches(env)?;
+    pub fn make(mut places: Vec<CachePlace>, facts: &Facts, env: &Snapshot) -> Result<Self> {
         let mut links = Vec::new();
         for (cache, place) in &mut places {
             if let Some(harmless) = cache.without_secrets(&facts.start.join(&place)) {

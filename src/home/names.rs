@@ -1,5 +1,5 @@
-//! Short names that this process never uses twice, so that whatever a test left running with the path of its home
-//! finds nothing of a later test there.
+//! Short names, so that whatever a test left running with the path of its home finds nothing of a later test there.
+//! None comes twice in a run folder, and a run folder's comes again only after 46,656 others.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 

@@ -53,7 +53,7 @@ impl RunFolder {
         self.path.parent().unwrap_or(&self.path)
     }
 
-    /// A path that this process has never used.
+    /// A path that this run folder has never given out.
     pub(super) fn fresh_path(&self, kind: &str) -> Result<PathBuf> {
         let id = self.ids.next();
         if self.ids.are_all_taken() {

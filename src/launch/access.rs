@@ -11,6 +11,7 @@ use crate::facts::disk::{
     self, CacheFolder, Found, OF_PROGRAM, Software, SoftwareSearch, Thoroughness,
 };
 use crate::facts::git::Repository;
+use crate::policy::CachePlace;
 use crate::policy::access::{AccessPlan, Draft, SYSTEM, private};
 
 use crate::policy::rules::{self, Class, Shown};
@@ -28,7 +29,12 @@ impl Job<'_> {
     }
 
     /// `env` is the environment inside.
-    pub fn access_plan(&self, env: &Snapshot, thoroughness: Thoroughness) -> Result<AccessPlan> {
+    pub fn access_plan(
+        &self,
+        env: &Snapshot,
+        caches: &[CachePlace],
+        thoroughness: Thoroughness,
+    ) -> Result<AccessPlan> {
         let facts = self.facts;
         let mut draft = self.draft();
         draft.add_project(&facts.start, &existing(facts.project.folders()))?;
@@ -51,8 +57,8 @@ impl Job<'_> {
             }
             parts.extend(repository.borrowed_objects());
         }
-        for (cache, place) in self.request().caches(&self.env)? {
-            for folder in CacheFolder::all_at(cache, &place) {
+        for (cache, place) in caches {
+            for folder in CacheFolder::all_at(cache, place) {
                 draft.add_cache(&folder)?;
             }
         }

@@ -61,7 +61,11 @@ impl<'a> Job<'a> {
         }
     }
 
-    pub fn request(&self) -> Request<'_> {
+    pub fn caches(&self) -> Result<Vec<CachePlace>> {
+        self.request().caches(&self.env)
+    }
+
+    fn request(&self) -> Request<'_> {
         Request::new(Scope::PROCESS, self.facts, &self.options)
     }
 
@@ -75,8 +79,8 @@ impl<'a> Job<'a> {
         Ok(env)
     }
 
-    pub fn lodge(&self) -> Result<Lodging> {
-        let caches = LinkedCaches::make(&self.request(), &self.env)?;
+    pub fn lodge(&self, caches: &[CachePlace]) -> Result<Lodging> {
+        let caches = LinkedCaches::make(caches.to_vec(), self.facts, &self.env)?;
         let home = Folder::for_home(&self.temporary_directory, true)?;
         let env = self.environment(&home.places(), &caches.places)?;
         Ok(Lodging { home, caches, env })

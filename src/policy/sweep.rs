@@ -71,15 +71,19 @@ impl<'a> Candidate<'a> {
 }
 
 impl Request<'_> {
-    /// Why a variable that no edit names stays.
-    pub fn reason_to_stay(&self, env: &Snapshot, name: &Name, value: &OsStr) -> &'static str {
-        let judge = Judge {
-            request: self,
-            temporary_directory: &self.facts.temporary_directory(env),
-            outer: &Grants::of(env),
-        };
-        match judge.ruling(&Candidate::new(name, value)) {
-            Ruling::Stays(reason) | Ruling::Chosen(reason) | Ruling::Goes(_, reason) => reason,
+    /// Tells why a variable that no edit names stays.
+    pub fn reasons_to_stay(&self, env: &Snapshot) -> impl Fn(&Name, &OsStr) -> &'static str {
+        let temporary_directory = self.facts.temporary_directory(env);
+        let outer = Grants::of(env);
+        move |name, value| {
+            let judge = Judge {
+                request: self,
+                temporary_directory: &temporary_directory,
+                outer: &outer,
+            };
+            match judge.ruling(&Candidate::new(name, value)) {
+                Ruling::Stays(reason) | Ruling::Chosen(reason) | Ruling::Goes(_, reason) => reason,
+            }
         }
     }
 }

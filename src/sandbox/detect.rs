@@ -44,10 +44,12 @@ pub struct SandboxReport {
 }
 
 pub fn report(env: &Snapshot) -> SandboxReport {
+    let declared = is_declared(env, VARIABLE);
+    let kernel = Kernel::ask();
     SandboxReport {
-        declared: is_declared(env, VARIABLE),
-        kernel: Kernel::ask(),
-        verified: is_verified(env),
+        declared,
+        verified: declared && kernel.doubt().is_none(),
+        kernel,
     }
 }
 

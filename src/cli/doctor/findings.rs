@@ -40,19 +40,19 @@ pub struct Findings {
 impl Findings {
     pub fn gather(facts: Result<Rc<Facts>>, installation: &Installation) -> Result<Self> {
         let env = Snapshot::of_process();
+        let judge = |facts: Rc<Facts>| variables::all(&facts, &env).map(|judged| (facts, judged));
         let mut config_problem = None;
-        let checked = facts.and_then(|facts| variables::all(&facts, &env).map(|_| facts));
-        let facts = checked.unwrap_or_else(|error| {
+        let (facts, variables) = facts.and_then(judge).or_else(|error| {
             config_problem = Some(error.to_string());
-            Rc::new(without_project(&env))
-        });
+            judge(Rc::new(without_project(&env)))
+        })?;
         let job = Job::new(Vec::new(), Options::default(), &facts, installation);
         Ok(Self {
             config_problem,
             sandbox: Readiness::of(detect::is_verified(&job.env), || sandbox::probe(&job)),
             guard: Readiness::of(supervisor::answers(), || crate::guard::probe(&job)),
             files: files(&job),
-            variables: variables::all(&facts, &job.env)?,
+            variables,
         })
     }
 }
@@ -90,7 +90,10 @@ fn files(job: &Job) -> Vec<PrivateFile> {
         return Vec::new();
     };
     // `read` in package.json can let one in. Where there is no plan, neither layer runs anything.
-    let plan = job.access_plan(&job.env, Thoroughness::Quick).ok();
+    let plan = job
+        .caches()
+        .and_then(|caches| job.access_plan(&job.env, &caches, Thoroughness::Quick))
+        .ok();
     let is_let_in = |path: &Path| match (&plan, paths::resolve(path)) {
         (Some(plan), Ok(resolved)) => plan.lets_in_any_of(&resolved),
         _ => false,

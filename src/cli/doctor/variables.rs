@@ -35,6 +35,7 @@ pub fn all(facts: &Facts, env: &Snapshot) -> Result<Vec<JudgedVariable>> {
     let for_process = request.preview(env)?;
     let for_test = Request::new(Scope::TEST, facts, &options).preview(env)?;
 
+    let reason_to_stay = request.reasons_to_stay(env);
     let mut variables = Vec::new();
     for (name, value) in env.iter() {
         let text = name.text();
@@ -50,7 +51,7 @@ pub fn all(facts: &Facts, env: &Snapshot) -> Result<Vec<JudgedVariable>> {
         };
         let reason = match edit {
             Some(edit) => edit.reason,
-            None => request.reason_to_stay(env, name, value),
+            None => reason_to_stay(name, value),
         };
         // The guard and the sandbox start from the process floor's environment, but the guard has a TMPDIR of its own.
         let usual = fate(edit);

@@ -8,7 +8,6 @@ use crate::base::paths;
 use crate::policy::access::{Access, AccessPlan, Rule};
 
 /// Each with its links resolved.
-#[derive(Default)]
 pub struct Writable(Vec<PathGlob>);
 
 impl Writable {

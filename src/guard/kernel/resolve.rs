@@ -13,8 +13,6 @@ use nix::fcntl::readlink;
 use super::Caller;
 use crate::base::paths;
 
-/// Linux gives up after this many links too.
-const MOST_LINKS: usize = 40;
 const DELETED: &[u8] = b" (deleted)";
 
 /// Until then every caller has our root, and is spared the question.
@@ -124,7 +122,7 @@ impl Caller {
             let may_be_link = matches!(component, Component::Normal(_)) && (follows || !is_end);
             if may_be_link && let Ok(target) = fs::read_link(&reached) {
                 links += 1;
-                if links > MOST_LINKS {
+                if links > paths::MOST_LINKS {
                     return Err(Errno::ELOOP);
                 }
                 if is_of_process(&reached) {

@@ -22,6 +22,7 @@ use crate::launch::{
     Job, NOT_STARTED, cannot_run, command_in, pass_on_only_standard_descriptors, signals,
 };
 
+use crate::policy::CachePlace;
 use temporary_directory::TemporaryDirectory;
 use walled::Walled;
 
@@ -31,12 +32,13 @@ const WIDTH_OF_A_LOG: usize = 160;
 /// Returns the exit code. With an error, the command has not run.
 pub fn run(job: &Job, report_to: Option<&Path>) -> Result<i32> {
     walls::check_kernel()?;
-    create_preserved_caches(job)?;
-    let mut lodging = job.lodge()?;
+    let caches = job.caches()?;
+    create_preserved_caches(&caches)?;
+    let mut lodging = job.lodge(&caches)?;
     // Also for an npm that is started with variables of its caller's choice, as turbo does it.
     let npmrc = lodging.home.path().join(".npmrc");
     fs::write(&npmrc, "update-notifier=false\n").at("write", &npmrc)?;
-    let plan = job.access_plan(&lodging.env, Thoroughness::Quick)?;
+    let plan = job.access_plan(&lodging.env, &caches, Thoroughness::Quick)?;
     let own_temporary = TemporaryDirectory::open(job, &plan.project)?;
     own_temporary.name_in(&mut lodging.env);
 
@@ -85,9 +87,9 @@ pub fn probe(job: &Job) -> Result<()> {
 }
 
 /// The tool would create its cache, and inside it may not touch the folders above.
-fn create_preserved_caches(job: &Job) -> Result<()> {
-    for (_, place) in job.request().caches(&job.env)? {
-        for folder in std::env::split_paths(&place).filter(|folder| folder.is_absolute()) {
+fn create_preserved_caches(caches: &[CachePlace]) -> Result<()> {
+    for (_, place) in caches {
+        for folder in std::env::split_paths(place).filter(|folder| folder.is_absolute()) {
             fs::create_dir_all(&folder).at("create", &folder)?;
         }
     }

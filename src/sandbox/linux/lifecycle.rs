@@ -22,10 +22,10 @@ pub fn run(job: &Job) -> Result<i32> {
     let temporary_directory = paths::resolve(&job.temporary_directory)?;
     let home = temporary_directory.join(format!("{LOOSE_HOME_PREFIX}sandbox"));
     // A preserved cache keeps its real path, where its copy lies.
-    let caches = job.request().caches(&job.env)?;
+    let caches = job.caches()?;
     let mut env = job.environment(&Places::at(&home, &temporary_directory), &caches)?;
     env.set(detect::VARIABLE, "1");
-    let plan = job.access_plan(&env, Thoroughness::Complete)?;
+    let plan = job.access_plan(&env, &caches, Thoroughness::Complete)?;
     let outputs = Outputs::of(job, &plan.project)?;
     let bubblewrap = Bubblewrap::find(job)?;
 
