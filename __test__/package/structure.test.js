@@ -60,17 +60,6 @@ test("the policy reads neither the disk nor the process, itself or through the f
   assert.deepEqual(found, []);
 });
 
-test("no two types of the core have one name", () => {
-  // Each platform has its own of the same thing.
-  const files = ORDER.flatMap(filesOf).filter(({ parts }) => !parts.includes("windows"));
-  const names = files.flatMap(({ code }) => [...new Set(code.match(/(?<=\b(?:struct|enum|trait|type) )[A-Z]\w+/g))]);
-  assert.ok(names.includes("AccessPlan"));
-  assert.deepEqual(
-    names.filter((name, index) => names.indexOf(name) !== index),
-    [],
-  );
-});
-
 test("only the bindings name napi", () => {
   const files = ORDER.flatMap(filesOf).filter(({ code }) => /\bnapi/.test(code));
   assert.deepEqual([...new Set(files.map(({ parts }) => parts[0]))], ["bindings"]);

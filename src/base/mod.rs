@@ -3,14 +3,16 @@
 pub mod caches;
 pub mod env;
 pub mod error;
+#[allow(dead_code)]
+pub mod identity;
 pub mod lineage;
 pub mod options;
-#[cfg(target_os = "linux")]
 pub mod path_glob;
 pub mod paths;
 pub mod process_status;
 pub mod secrets;
 pub mod supervisor;
+pub mod target;
 pub mod text;
 pub mod throwaway;
 pub mod urls;

@@ -7,13 +7,27 @@ use crate::base::env::{self, fold};
 use crate::base::error::{Fault, Mistake, Result};
 use crate::base::paths;
 use crate::base::secrets::CREDENTIAL_VARS;
+use crate::base::target::Target;
 use crate::base::value::Value;
 
 pub const OF_ISOLATE: &[&str] = &["preserve", "env", "files", "keep", "unset"];
 pub const OF_PROCESS: &[&str] = &["preserve", "env", "keep", "unset", "tripwire"];
 pub const OF_PACKAGE: &[&str] = &[
-    "preserve", "env", "keep", "unset", "tripwire", "eachTest", "read", "output", "copy", "write",
-    "connect", "strict",
+    "preserve",
+    "env",
+    "keep",
+    "unset",
+    "tripwire",
+    "eachTest",
+    "read",
+    "output",
+    "copy",
+    "write",
+    "hide",
+    "connect",
+    "expect",
+    "strict",
+    "ifAvailable",
 ];
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -27,12 +41,17 @@ pub struct Options {
     /// Paths or globs in the home whose change is no failure.
     pub tripwire_ignore: Vec<String>,
     pub each_test: Option<bool>,
+    /// Globs of test files, each with the folder of its `package.json`.
+    pub each_test_exclude: Vec<(PathBuf, String)>,
     pub read: Vec<PathBuf>,
     pub output: Vec<PathBuf>,
     pub copy: Option<bool>,
     pub write: Vec<PathBuf>,
-    pub connect: Vec<String>,
-    pub strict: Option<bool>,
+    pub hide: Vec<PathBuf>,
+    pub connect: Vec<Target>,
+    pub expect: Vec<String>,
+    pub strict: Option<When>,
+    pub if_available: Option<When>,
 }
 
 impl Options {
@@ -42,6 +61,8 @@ impl Options {
         }
         let given = value.fields(label, known)?;
         let (tripwire, ignored) = given.optional("tripwire", tripwire)?.unzip();
+        let (each_test, excluded) = given.optional("eachTest", each_test)?.unzip();
+        let excluded = excluded.unwrap_or_default().into_iter();
         Ok(Self {
             preserve: given.list("preserve", Cache::parse)?,
             env: given.optional("env", variables)?.unwrap_or_default(),
@@ -50,13 +71,19 @@ impl Options {
             unset: given.list("unset", Pattern::to_unset)?,
             tripwire,
             tripwire_ignore: ignored.unwrap_or_default(),
-            each_test: given.optional("eachTest", Value::flag)?,
+            each_test,
+            each_test_exclude: excluded.map(|glob| (PathBuf::new(), glob)).collect(),
             read: given.list("read", Value::path)?,
             output: given.list("output", Value::path)?,
             copy: given.optional("copy", Value::flag)?,
             write: given.list("write", Value::path)?,
-            connect: given.list("connect", connect_target)?,
-            strict: given.optional("strict", Value::flag)?,
+            hide: given.list("hide", Value::path)?,
+            connect: given.list("connect", Target::parse)?,
+            expect: given.list("expect", |item, label| item.word(label).map(String::from))?,
+            strict: given.optional("strict", |it, label| switch(it, label, "ci", When::InCi))?,
+            if_available: given.optional("ifAvailable", |it, label| {
+                switch(it, label, "local", When::Locally)
+            })?,
         })
     }
 
@@ -68,17 +95,21 @@ impl Options {
 
     /// Makes the paths absolute.
     pub fn anchor(&mut self, folder: &Path, home: &Path) {
-        for paths in [&mut self.read, &mut self.output, &mut self.write] {
+        for paths in [
+            &mut self.read,
+            &mut self.output,
+            &mut self.write,
+            &mut self.hide,
+        ] {
             for path in paths {
-                *path = anchored(path, folder, home);
+                *path = paths::anchored(path, folder, home);
             }
         }
         for target in &mut self.connect {
-            // A slash tells the path of a socket from a host.
-            if target.contains('/') {
-                let socket = anchored(Path::new(target), folder, home);
-                *target = socket.display().to_string();
-            }
+            target.anchor(folder, home);
+        }
+        for (base, _) in &mut self.each_test_exclude {
+            *base = folder.to_owned();
         }
     }
 
@@ -95,36 +126,66 @@ impl Options {
         self.each_test = closer.each_test.or(self.each_test);
         self.write.extend(closer.write);
         self.connect.extend(closer.connect);
+        self.hide.extend(closer.hide);
+        self.expect.extend(closer.expect);
+        self.each_test_exclude.extend(closer.each_test_exclude);
+        self.if_available = closer.if_available.or(self.if_available);
         self.strict = closer.strict.or(self.strict);
         self.copy = closer.copy.or(self.copy);
     }
 }
 
-fn anchored(path: &Path, folder: &Path, home: &Path) -> PathBuf {
-    match path.strip_prefix("~") {
-        Ok(rest) => home.join(rest),
-        Err(_) => folder.join(path),
-    }
-}
-
-/// Whether it is on, and what it ignores.
-fn tripwire(value: &Value, label: &str) -> Result<(bool, Vec<String>)> {
+/// Whether it is on, and the globs under its one key.
+fn switch_with_list(
+    value: &Value,
+    label: &str,
+    key: &'static [&'static str],
+) -> Result<(bool, Vec<String>)> {
     let glob = |item: &Value, label: &str| item.word(label).map(String::from);
     match value {
         Value::Flag(is_on) => Ok((*is_on, Vec::new())),
-        Value::Map(_) => Ok((
-            true,
-            value.fields(label, &["ignore"])?.list("ignore", glob)?,
-        )),
-        _ => value.refuse(label, "true, false or { ignore: [...] }"),
+        Value::Map(_) => Ok((true, value.fields(label, key)?.list(key[0], glob)?)),
+        _ => value.refuse(label, &format!("true, false or {{ {}: [...] }}", key[0])),
     }
 }
 
-/// A port may be written as a number.
-fn connect_target(value: &Value, label: &str) -> Result<String> {
+fn tripwire(value: &Value, label: &str) -> Result<(bool, Vec<String>)> {
+    switch_with_list(value, label, &["ignore"])
+}
+
+fn each_test(value: &Value, label: &str) -> Result<(bool, Vec<String>)> {
+    switch_with_list(value, label, &["exclude"])
+}
+
+/// `true`, `false`, or the one word that makes it depend on where the run is.
+fn switch(value: &Value, label: &str, word: &str, sometimes: When) -> Result<When> {
     match value {
-        Value::Number(_) => Ok(value.integer(label, 1)?.to_string()),
-        _ => value.word(label).map(String::from),
+        Value::Flag(true) => Ok(When::Always),
+        Value::Flag(false) => Ok(When::Never),
+        Value::Text(text) if text == word => Ok(sometimes),
+        _ => value.refuse(label, &format!("true, false or {word:?}")),
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum When {
+    Never,
+    Always,
+    InCi,
+    /// Anywhere but in CI on Linux.
+    Locally,
+}
+
+impl When {
+    pub fn holds(self, env: &env::Snapshot) -> bool {
+        let is_off = |value: &std::ffi::OsStr| ["", "0", "false"].iter().any(|off| value == *off);
+        let is_ci = env.get("CI").is_some_and(|value| !is_off(value));
+        match self {
+            Self::Never => false,
+            Self::Always => true,
+            Self::InCi => is_ci,
+            Self::Locally => !(is_ci && cfg!(target_os = "linux")),
+        }
     }
 }
 

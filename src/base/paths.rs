@@ -69,6 +69,14 @@ pub fn clean(path: &Path) -> PathBuf {
     cleaned
 }
 
+/// A path of the options, made absolute. A leading `~` is the home.
+pub fn anchored(path: &Path, folder: &Path, home: &Path) -> PathBuf {
+    match path.strip_prefix("~") {
+        Ok(rest) => home.join(rest),
+        Err(_) => folder.join(path),
+    }
+}
+
 /// One spelling for all the texts that name the same path: Windows takes either slash and either case. The length
 /// stays the same, so positions carry over.
 pub fn fold(text: &str) -> Cow<'_, str> {

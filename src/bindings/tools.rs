@@ -15,7 +15,7 @@ use crate::base::supervisor;
 
 use crate::policy::git;
 use crate::sandbox::{self, detect};
-use crate::{cli, fixtures, home};
+use crate::{fixtures, home};
 
 #[napi(object, object_from_js = false)]
 pub struct Constants {
@@ -96,25 +96,6 @@ pub fn require_sandbox(host: Node, options: Unknown) -> Result<()> {
 #[napi(catch_unwind)]
 pub fn sandbox_report<'a>(env: &'a Env, host: Node) -> Result<Unknown<'a>> {
     Ok(env.to_js_value(&detect::report(&visible(&host)?))?)
-}
-
-/// Runs the `stricttest` command, and returns its exit code.
-#[napi(catch_unwind)]
-pub fn main(host: Node, arguments: Vec<String>, node: String, addon: String) -> i32 {
-    let installation = crate::launch::Installation {
-        node: node.into(),
-        addon: addon.into(),
-    };
-    cli::main(arguments, &installation, &|| {
-        with_session(|session| session.facts(&host))
-    })
-}
-
-/// The first code to run inside the sandbox. Returns only on failure, with the exit code.
-#[cfg(target_os = "linux")]
-#[napi(catch_unwind)]
-pub fn enter_sandbox(channel: i32, stderr: i32) -> i32 {
-    sandbox::enter(channel, stderr)
 }
 
 fn visible(host: &Node) -> Result<Snapshot> {

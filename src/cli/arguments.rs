@@ -6,7 +6,8 @@ use lexopt::prelude::*;
 
 use crate::base::caches::Cache;
 use crate::base::error::{Error, Mistake, Result};
-use crate::base::options::{Options, Pattern};
+use crate::base::options::{Options, Pattern, When};
+use crate::base::target::Target;
 use crate::base::value::Value as Given;
 
 pub const HELP: &str = "\
@@ -53,15 +54,12 @@ pub enum Invocation {
     Start {
         layer: Layer,
         options: Box<Options>,
-        command: Vec<String>,
+        command: Vec<std::ffi::OsString>,
     },
 }
 
 pub enum Layer {
-    Guard {
-        report: Option<PathBuf>,
-        if_available: bool,
-    },
+    Guard { report: Option<PathBuf> },
     Sandbox,
     Environment,
 }
@@ -74,10 +72,7 @@ impl From<lexopt::Error> for Error {
 
 pub fn parse(arguments: Vec<String>) -> Result<Invocation> {
     let mut parser = lexopt::Parser::from_args(arguments);
-    let guard = Layer::Guard {
-        report: None,
-        if_available: false,
-    };
+    let guard = Layer::Guard { report: None };
     match parser.next()? {
         Some(Short('h') | Long("help")) => Ok(Invocation::Help),
         Some(Short('V') | Long("version")) => Ok(Invocation::Version),
@@ -114,10 +109,8 @@ fn parse_start(mut parser: lexopt::Parser, name: &str, mut layer: Layer) -> Resu
                 parse_flag(&flag, &mut parser, &mut layer, &mut options)?;
             }
             Value(program) => {
-                let mut command = vec![program.string()?];
-                for argument in parser.raw_args()? {
-                    command.push(argument.string()?);
-                }
+                let mut command = vec![program];
+                command.extend(parser.raw_args()?);
                 return Ok(Invocation::Start {
                     layer,
                     options,
@@ -149,10 +142,12 @@ fn parse_flag(
         ("--preserve", _) => options.preserve.push(Cache::parse(&value()?, flag)?),
         ("--read", _) => options.read.push(value()?.path(flag)?),
         ("--write", Layer::Guard { .. }) => options.write.push(value()?.path(flag)?),
-        ("--connect", Layer::Guard { .. }) => options.connect.push(value()?.word(flag)?.into()),
-        ("--strict", Layer::Guard { .. }) => options.strict = Some(true),
+        ("--connect", Layer::Guard { .. }) => options.connect.push(Target::parse(&value()?, flag)?),
+        ("--strict", Layer::Guard { .. }) => options.strict = Some(When::Always),
         ("--report", Layer::Guard { report, .. }) => *report = Some(value()?.path(flag)?),
-        ("--if-available", Layer::Guard { if_available, .. }) => *if_available = true,
+        ("--if-available", Layer::Guard { .. }) => options.if_available = Some(When::Always),
+        ("--expect", Layer::Guard { .. }) => options.expect.push(value()?.word(flag)?.into()),
+        ("--hide", _) => options.hide.push(value()?.path(flag)?),
         ("--output", Layer::Sandbox | Layer::Environment) => {
             options.output.push(value()?.path(flag)?)
         }

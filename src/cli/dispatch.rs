@@ -11,7 +11,9 @@ use crate::base::supervisor;
 use crate::facts::Facts;
 use crate::guard;
 
-use crate::launch::{Installation, Job, NOT_STARTED, WRONG_USAGE, run_directly, signals};
+use crate::launch::{
+    Installation, Job, NOT_STARTED, WRONG_USAGE, run_directly, run_without_walls, signals,
+};
 use crate::sandbox::{self, detect};
 
 pub fn main(
@@ -57,36 +59,29 @@ fn carry_out(
 }
 
 fn start(mut job: Job, layer: Layer) -> Result<i32> {
+    let is_in_sandbox = detect::is_verified(&job.env);
+    if !is_in_sandbox {
+        // Only the sandbox may say so.
+        job.env.remove(detect::VARIABLE);
+    }
     match layer {
         Layer::Guard { .. } if supervisor::answers() => run_directly(&job, &job.env),
-        Layer::Guard { .. } | Layer::Sandbox if detect::is_verified(&job.env) => {
-            run_directly(&job, &job.env)
-        }
-        Layer::Guard {
-            report,
-            if_available,
-        } => {
-            let report = report.map(|file| job.facts.start.join(file));
-            // Only the sandbox may say so.
-            job.env.remove(detect::VARIABLE);
-            match guard::run(&job, report.as_deref()) {
-                Err(Error::Guard(obstacle)) if if_available => {
+        Layer::Guard { .. } | Layer::Sandbox if is_in_sandbox => run_directly(&job, &job.env),
+        Layer::Guard { report } => {
+            job.report = report.map(|file| job.facts.start.join(file));
+            match guard::run(&job) {
+                Err(Error::Guard(obstacle)) if job.may_run_without_walls() => {
                     let text = obstacle.to_string();
                     let cause = text.lines().next().unwrap_or_default();
                     notice(format_args!(
                         "{cause} Running without the guard, in its environment alone."
                     ));
-                    with_environment_alone(&job)
+                    run_without_walls(&job)
                 }
                 result => result,
             }
         }
         Layer::Sandbox => sandbox::run(&job).inspect(|code| job.explain_failure(*code)),
-        Layer::Environment => with_environment_alone(&job),
+        Layer::Environment => run_without_walls(&job),
     }
-}
-
-fn with_environment_alone(job: &Job) -> Result<i32> {
-    let lodging = job.lodge(&job.caches()?)?;
-    run_directly(job, &lodging.env).inspect(|code| job.explain_failure(*code))
 }

@@ -14,7 +14,6 @@ use super::kernel::{self, Answer, Call, Listener};
 use super::network::Network;
 use super::processes::decide_signal;
 use super::report::{Blocked, Cause};
-use crate::base::supervisor::ANSWER;
 
 /// One more than a machine with a single core needs, since looking up a host holds a thread.
 const FEWEST_THREADS: usize = 2;
@@ -56,12 +55,9 @@ impl Supervisor {
             }
             Operation::Socket(operation) => network.decide(files, caller, &operation),
             Operation::Signal { to, number } => {
-                decide_signal(files.family, &files.report, caller, to, number)
+                decide_signal(files.tree, &files.report, caller, to, number)
             }
-            Operation::Announce(message) => {
-                files.report.labels.announce(caller.thread, &message);
-                Ok(Answer::Return(ANSWER.into()))
-            }
+            Operation::Announce(message) => Ok(files.report.answer(caller, &message)),
             Operation::ChangeRoot => {
                 kernel::note_chroot();
                 Ok(Answer::Proceed)

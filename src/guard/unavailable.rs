@@ -1,11 +1,9 @@
 //! Landlock and seccomp exist on Linux only.
 
-use std::path::Path;
-
 use crate::base::error::{GuardError, Result};
 use crate::launch::Job;
 
-pub fn run(_job: &Job, _report_to: Option<&Path>) -> Result<i32> {
+pub fn run(_job: &Job) -> Result<i32> {
     Err(GuardError::NotLinux.into())
 }
 

@@ -1,4 +1,4 @@
-//! The access plan as Landlock rules: the wall that holds even where the supervisor would misread a path.
+//! The access policy as Landlock rules: the wall that holds even where the supervisor would misread a path.
 //!
 //! Landlock only allows. So a folder that holds something private is split: its other entries are allowed one by one.
 
@@ -16,7 +16,7 @@ use nix::errno::Errno;
 
 use super::files::{HARMLESS_DEVICES, Streams};
 use crate::base::error::{GuardError, Result};
-use crate::policy::access::{Access, AccessPlan};
+use crate::policy::run::{Access, RunPolicy};
 
 /// The first version in which a file can move between folders.
 const VERSION: ABI = ABI::V2;
@@ -72,23 +72,27 @@ pub fn check_kernel() -> Result<()> {
 }
 
 /// Those of the machine's temporary folders that hold nothing private. Any other is split, and so cannot be written.
-pub fn shared_folders(plan: &AccessPlan) -> Vec<PathBuf> {
+pub fn shared_folders(policy: &RunPolicy) -> Vec<PathBuf> {
     let folders = ["/tmp", "/var/tmp", "/dev/shm"].iter();
     let resolved = folders.filter_map(|folder| fs::canonicalize(folder).ok());
     resolved
-        .filter(|folder| !private_places(plan).any(|it| it.starts_with(folder)))
+        .filter(|folder| !private_places(policy).any(|it| it.starts_with(folder)))
         .collect()
 }
 
-fn private_places(plan: &AccessPlan) -> impl Iterator<Item = &Path> {
-    let rules = plan.rules().filter(|rule| rule.access == Access::Private);
+fn private_places(policy: &RunPolicy) -> impl Iterator<Item = &Path> {
+    let rules = policy.rules().filter(|rule| rule.access == Access::Private);
     rules
         .map(|rule| rule.path.as_path())
         .filter(|path| !path.starts_with(NEVER_SPLIT))
 }
 
 impl Walls {
-    pub fn build(plan: &AccessPlan, shared_folders: &[PathBuf], streams: &Streams) -> Result<Self> {
+    pub fn build(
+        policy: &RunPolicy,
+        shared_folders: &[PathBuf],
+        streams: &Streams,
+    ) -> Result<Self> {
         let ruleset = Ruleset::default()
             .set_compatibility(CompatLevel::HardRequirement)
             .handle_access(AccessFs::from_all(VERSION))
@@ -98,8 +102,8 @@ impl Walls {
             ruleset,
             coverage: Coverage::default(),
         };
-        let private: Vec<_> = private_places(plan).collect();
-        for rule in plan.rules() {
+        let private: Vec<_> = private_places(policy).collect();
+        for rule in policy.rules() {
             match rule.access {
                 Access::Private | Access::Blank => {}
                 Access::Project | Access::Write => walls.allow_changes(&rule.path)?,

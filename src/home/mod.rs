@@ -7,27 +7,27 @@ mod folder;
 
 mod linked_caches;
 mod names;
+#[cfg(target_os = "linux")]
+mod persistent_cache;
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]
 mod platform;
 mod registry;
 mod removal;
 mod run_folder;
-#[cfg(target_os = "linux")]
-mod shelf;
 mod skeleton;
 mod spares;
 
 #[cfg(target_os = "linux")]
-pub use crate::base::throwaway::shelf_path;
+pub use crate::base::throwaway::persistent_cache_path;
 pub use entries::{entries_under, entries_without};
 pub use files::write_files;
 pub use folder::Folder;
 pub use linked_caches::LinkedCaches;
+#[cfg(target_os = "linux")]
+pub use persistent_cache::persistent_cache_dir;
 pub use registry::{remove_everything, start_removing_everything};
 pub use run_folder::is_live;
-#[cfg(target_os = "linux")]
-pub use shelf::shelf;
 pub use skeleton::add_git_files;
 #[cfg(target_os = "linux")]
 pub use skeleton::build_home;

@@ -19,3 +19,9 @@ pub fn run_directly(job: &Job, env: &Snapshot) -> Result<i32> {
         Err(error) => Ok(cannot_run(name, &error, "")),
     }
 }
+
+/// With the throwaway home and the clean environment alone.
+pub fn run_without_walls(job: &Job) -> Result<i32> {
+    let dirs = job.make_dirs(&job.caches()?)?;
+    run_directly(job, &dirs.env).inspect(|code| job.explain_failure(*code))
+}

@@ -1,5 +1,6 @@
 //! The exit codes of a command that did not run.
 
+use std::ffi::OsStr;
 use std::io;
 
 use crate::base::error::notice;
@@ -10,7 +11,8 @@ const NOT_EXECUTABLE: i32 = 126;
 const NOT_FOUND: i32 = 127;
 
 /// Says why, and returns the exit code that a shell would.
-pub fn cannot_run(program: &str, error: &io::Error, hint_if_missing: &str) -> i32 {
+pub fn cannot_run(program: &OsStr, error: &io::Error, hint_if_missing: &str) -> i32 {
+    let program = program.display();
     if error.kind() == io::ErrorKind::NotFound {
         notice(format_args!(
             "{program}: command not found.{hint_if_missing}"

@@ -1,12 +1,12 @@
 //! A command to run, and the environment that it gets.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::process::Command;
 
 use super::signals;
 use crate::base::env::Snapshot;
-use crate::base::error::{Result, notice};
+use crate::base::error::Result;
 use crate::base::options::Options;
 use crate::facts::Facts;
 use crate::home::{Folder, LinkedCaches};
@@ -20,11 +20,13 @@ pub struct Installation {
 }
 
 pub struct Job<'a> {
-    pub command: Vec<String>,
+    pub command: Vec<OsString>,
     /// Those of the command line.
     options: Options,
     /// Those added to the project's.
     pub settings: Options,
+    /// Where `--report` goes.
+    pub report: Option<PathBuf>,
     /// As inherited.
     pub env: Snapshot,
     pub temporary_directory: PathBuf,
@@ -34,7 +36,7 @@ pub struct Job<'a> {
 
 /// The throwaway folders of a command that runs on this machine's own disk, and the environment that names them.
 #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
-pub struct Lodging {
+pub struct RunDirs {
     pub home: Folder,
     pub caches: LinkedCaches,
     pub env: Snapshot,
@@ -42,7 +44,7 @@ pub struct Lodging {
 
 impl<'a> Job<'a> {
     pub fn new(
-        command: Vec<String>,
+        command: Vec<OsString>,
         options: Options,
         facts: &'a Facts,
         installation: &'a Installation,
@@ -54,6 +56,7 @@ impl<'a> Job<'a> {
             command,
             options,
             settings,
+            report: None,
             temporary_directory: facts.temporary_directory(&env),
             env,
             facts,
@@ -65,7 +68,19 @@ impl<'a> Job<'a> {
         self.request().caches(&self.env)
     }
 
-    fn request(&self) -> Request<'_> {
+    pub fn is_strict(&self) -> bool {
+        self.settings
+            .strict
+            .is_some_and(|when| when.holds(&self.env))
+    }
+
+    pub fn may_run_without_walls(&self) -> bool {
+        self.settings
+            .if_available
+            .is_some_and(|when| when.holds(&self.env))
+    }
+
+    pub fn request(&self) -> Request<'_> {
         Request::new(Scope::PROCESS, self.facts, &self.options)
     }
 
@@ -79,32 +94,16 @@ impl<'a> Job<'a> {
         Ok(env)
     }
 
-    pub fn lodge(&self, caches: &[CachePlace]) -> Result<Lodging> {
+    pub fn make_dirs(&self, caches: &[CachePlace]) -> Result<RunDirs> {
         let caches = LinkedCaches::make(caches.to_vec(), self.facts, &self.env)?;
         let home = Folder::for_home(&self.temporary_directory, true)?;
         let env = self.environment(&home.places(), &caches.places)?;
-        Ok(Lodging { home, caches, env })
-    }
-
-    /// A suite that fails for want of a variable gives no hint of that itself.
-    pub fn explain_failure(&self, code: i32) {
-        if code == 0 || signals::received().is_some() {
-            return;
-        }
-        let plan = self.request().preview(&self.env);
-        let variables = match plan.map_or(0, |plan| plan.withheld()) {
-            0 => return,
-            1 => "1 environment variable was".to_owned(),
-            count => format!("{count} environment variables were"),
-        };
-        notice(format_args!(
-            "{variables} withheld from this run; npx stricttest doctor says which."
-        ));
+        Ok(RunDirs { home, caches, env })
     }
 }
 
 /// With these variables and no others.
-pub fn command_in(env: &Snapshot, program: impl AsRef<OsStr>, arguments: &[String]) -> Command {
+pub fn command_in(env: &Snapshot, program: impl AsRef<OsStr>, arguments: &[OsString]) -> Command {
     let mut command = Command::new(program);
     command.args(arguments).env_clear().envs(env.iter());
     signals::restore_defaults_for_children();

@@ -1,19 +1,20 @@
 //! A job, its signals and its exit code.
 
 // Elsewhere only `doctor` asks for a plan.
-#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
-mod access;
 #[cfg(unix)]
 mod descriptors;
 mod direct;
 mod exit;
 mod job;
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+mod policy;
 #[cfg_attr(unix, path = "signals.rs")]
 #[cfg_attr(windows, path = "signals_windows.rs")]
 pub mod signals;
+mod withheld;
 
 #[cfg(target_os = "linux")]
 pub use descriptors::pass_on_only_standard_descriptors;
-pub use direct::run_directly;
+pub use direct::{run_directly, run_without_walls};
 pub use exit::{NOT_STARTED, WRONG_USAGE, cannot_run};
 pub use job::{Installation, Job, command_in};

@@ -1,6 +1,15 @@
 //! What a floor does to each variable, and why. Every layer, `findLeaks` and `doctor` read this one policy.
 
-pub mod access;
+// Only Linux has walls that carry out all of these.
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+pub mod builder;
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+pub mod files;
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+pub mod net;
+pub mod private;
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+pub mod run;
 
 mod databases;
 mod fallback;
@@ -8,8 +17,6 @@ pub mod git;
 
 mod plan;
 mod planning;
-#[cfg(target_os = "linux")]
-pub mod project;
 #[cfg(test)]
 mod properties;
 mod request;

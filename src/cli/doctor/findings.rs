@@ -11,14 +11,14 @@ use crate::base::{paths, supervisor};
 use crate::facts::disk::Thoroughness;
 use crate::facts::{Developer, Facts};
 use crate::launch::{Installation, Job};
-use crate::policy::access::private::{self, Kind};
+use crate::policy::private::{self, Kind};
 use crate::sandbox::{self, detect};
 
 pub struct PrivateFile {
     pub path: String,
     pub holds: &'static str,
     pub is_hidden_by_floors: bool,
-    /// By the guard and the sandbox, which share one plan.
+    /// By the guard and the sandbox, which share one policy.
     pub is_hidden_by_walls: bool,
 }
 
@@ -89,13 +89,13 @@ fn files(job: &Job) -> Vec<PrivateFile> {
     let Some(home) = &developer.home else {
         return Vec::new();
     };
-    // `read` in package.json can let one in. Where there is no plan, neither layer runs anything.
-    let plan = job
+    // `read` in package.json can let one in. Where there is no policy, neither layer runs anything.
+    let policy = job
         .caches()
-        .and_then(|caches| job.access_plan(&job.env, &caches, Thoroughness::Quick))
+        .and_then(|caches| job.run_policy(&job.env, &caches, Thoroughness::Quick))
         .ok();
-    let is_let_in = |path: &Path| match (&plan, paths::resolve(path)) {
-        (Some(plan), Ok(resolved)) => plan.lets_in_any_of(&resolved),
+    let is_let_in = |path: &Path| match (&policy, paths::resolve(path)) {
+        (Some(policy), Ok(resolved)) => policy.lets_in_any_of(&resolved),
         _ => false,
     };
     let mut files = Vec::new();

@@ -6,7 +6,7 @@ use nix::fcntl::OFlag;
 
 use super::operation::{Alteration, FileOperation, Operation, Recipient, SocketOperation};
 use crate::guard::kernel::address::{Content, Message};
-use crate::guard::kernel::{Call, Spelling};
+use crate::guard::kernel::{Call, PathArg};
 
 pub type Decoded = Result<Operation, Errno>;
 
@@ -19,43 +19,43 @@ impl Call {
         self.arguments[place] as i32
     }
 
-    pub(super) fn path(&self, place: usize, follows: bool) -> Result<Spelling, Errno> {
-        self.spelling(AT_FDCWD, place, follows, 0)
+    pub(super) fn path(&self, place: usize, follows: bool) -> Result<PathArg, Errno> {
+        self.argument(AT_FDCWD, place, follows, 0)
     }
 
     /// A folder's descriptor, and a path after it.
-    pub(super) fn at(&self, place: usize, follows: bool) -> Result<Spelling, Errno> {
-        self.spelling(self.int(place), place + 1, follows, 0)
+    pub(super) fn at(&self, place: usize, follows: bool) -> Result<PathArg, Errno> {
+        self.argument(self.int(place), place + 1, follows, 0)
     }
 
     /// The same, where flags say how to read them.
-    pub(super) fn flagged(&self, place: usize, flags: usize) -> Result<Spelling, Errno> {
+    pub(super) fn flagged(&self, place: usize, flags: usize) -> Result<PathArg, Errno> {
         let flags = self.int(flags);
         let follows = flags & AT_SYMLINK_NOFOLLOW == 0;
-        self.spelling(self.int(place), place + 1, follows, flags)
+        self.argument(self.int(place), place + 1, follows, flags)
     }
 
     /// The file behind a descriptor.
-    pub(super) fn own(&self, place: usize) -> Spelling {
-        Spelling::new(self.int(place), "", LINK_ITSELF)
+    pub(super) fn own(&self, place: usize) -> PathArg {
+        PathArg::new(self.int(place), "", LINK_ITSELF)
     }
 
-    fn spelling(
+    fn argument(
         &self,
         from: i32,
         place: usize,
         follows: bool,
         flags: i32,
-    ) -> Result<Spelling, Errno> {
+    ) -> Result<PathArg, Errno> {
         let path = self.caller.text(self.arguments[place])?;
         if path.is_empty() && flags & AT_EMPTY_PATH == 0 {
             return Err(Errno::ENOENT);
         }
-        Ok(Spelling::new(from, path, follows))
+        Ok(PathArg::new(from, path, follows))
     }
 }
 
-pub fn open(mut file: Spelling, flags: i32) -> Decoded {
+pub fn open(mut file: PathArg, flags: i32) -> Decoded {
     let flags = OFlag::from_bits_retain(flags);
     // Such a descriptor gives no more than `stat` does.
     if flags.contains(OFlag::O_PATH) {
@@ -73,7 +73,7 @@ pub fn open_how(call: &Call) -> Decoded {
     open(file, how[0] as i32)
 }
 
-pub fn execute(file: Spelling) -> Decoded {
+pub fn execute(file: PathArg) -> Decoded {
     Ok(Operation::File(FileOperation::Execute(file)))
 }
 
@@ -95,20 +95,20 @@ pub fn read_attribute(call: &Call, follows: bool) -> Decoded {
     )))
 }
 
-pub fn create(entry: Spelling) -> Decoded {
+pub fn create(entry: PathArg) -> Decoded {
     Ok(Operation::File(FileOperation::Create(entry)))
 }
 
-pub fn symlink(link: Spelling, call: &Call) -> Decoded {
+pub fn symlink(link: PathArg, call: &Call) -> Decoded {
     let target = call.caller.text(call.arguments[0])?.into();
     Ok(Operation::File(FileOperation::Symlink { link, target }))
 }
 
-pub fn remove(entry: Spelling) -> Decoded {
+pub fn remove(entry: PathArg) -> Decoded {
     Ok(Operation::File(FileOperation::Remove(entry)))
 }
 
-pub fn rename(from: Spelling, to: Spelling, flags: i32) -> Decoded {
+pub fn rename(from: PathArg, to: PathArg, flags: i32) -> Decoded {
     let swaps = flags as u32 & libc::RENAME_EXCHANGE != 0;
     let replaces = flags as u32 & libc::RENAME_NOREPLACE == 0;
     Ok(Operation::File(FileOperation::Rename {
@@ -119,29 +119,29 @@ pub fn rename(from: Spelling, to: Spelling, flags: i32) -> Decoded {
     }))
 }
 
-pub fn link(from: Spelling, to: Spelling) -> Decoded {
+pub fn link(from: PathArg, to: PathArg) -> Decoded {
     Ok(Operation::File(FileOperation::HardLink { from, to }))
 }
 
 pub fn link_at(call: &Call) -> Decoded {
     let flags = call.int(4);
-    let from = call.spelling(call.int(0), 1, flags & AT_SYMLINK_FOLLOW != 0, flags)?;
+    let from = call.argument(call.int(0), 1, flags & AT_SYMLINK_FOLLOW != 0, flags)?;
     link(from, call.at(2, LINK_ITSELF)?)
 }
 
-pub fn touch(file: Spelling) -> Decoded {
+pub fn touch(file: PathArg) -> Decoded {
     Ok(Operation::File(FileOperation::Alter(
         file,
         Alteration::Other,
     )))
 }
 
-pub fn chmod(file: Spelling, mode: i32) -> Decoded {
+pub fn chmod(file: PathArg, mode: i32) -> Decoded {
     let mode = Alteration::Mode(mode as u32);
     Ok(Operation::File(FileOperation::Alter(file, mode)))
 }
 
-pub fn chown(file: Spelling, call: &Call, place: usize) -> Decoded {
+pub fn chown(file: PathArg, call: &Call, place: usize) -> Decoded {
     let owner = Alteration::Owner {
         user: call.int(place) as u32,
         group: call.int(place + 1) as u32,

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use nix::fcntl::OFlag;
 
-use crate::guard::kernel::Spelling;
+use crate::guard::kernel::PathArg;
 use crate::guard::kernel::address::{Address, Message};
 
 pub enum Operation {
@@ -23,28 +23,28 @@ pub enum Operation {
 }
 
 pub enum FileOperation {
-    Open(Spelling, OFlag),
-    Execute(Spelling),
+    Open(PathArg, OFlag),
+    Execute(PathArg),
     /// Learns of its content without opening it.
-    Inspect(Spelling),
+    Inspect(PathArg),
     /// Makes a folder or a special file.
-    Create(Spelling),
+    Create(PathArg),
     Symlink {
-        link: Spelling,
+        link: PathArg,
         target: PathBuf,
     },
-    Remove(Spelling),
+    Remove(PathArg),
     Rename {
-        from: Spelling,
-        to: Spelling,
+        from: PathArg,
+        to: PathArg,
         swaps: bool,
         replaces: bool,
     },
     HardLink {
-        from: Spelling,
-        to: Spelling,
+        from: PathArg,
+        to: PathArg,
     },
-    Alter(Spelling, Alteration),
+    Alter(PathArg, Alteration),
 }
 
 #[derive(Clone, Copy)]

@@ -14,8 +14,9 @@ use walkdir::WalkDir;
 use super::{Files, entry_at};
 use crate::guard::calls::operation::Alteration;
 use crate::guard::kernel::{Answer, Caller};
-use crate::guard::report::{Blocked, Cause};
-use crate::policy::access::Access;
+use crate::guard::report::Blocked;
+use crate::policy::files::Cause;
+use crate::policy::run::Access;
 
 pub struct Changing<'a> {
     pub files: &'a Files,
@@ -177,7 +178,7 @@ impl Changing<'_> {
             Ok(_) => Err(self.refuse(path, cause)),
             Err(missing) => {
                 // On the next machine this home has the folder.
-                if self.files.plan.explain(path).access == Access::Private {
+                if self.files.policy.explain(path).access == Access::Private {
                     self.refuse(path, cause);
                 }
                 Err(missing)
@@ -249,7 +250,7 @@ impl Changing<'_> {
     }
 
     fn area(&self, path: &Path) -> Area {
-        let rule = self.files.plan.explain(path);
+        let rule = self.files.policy.explain(path);
         if let Some(named) = self.files.writable.covering(path, rule) {
             return Area::Granted {
                 names_git: named.names_git(),

@@ -4,21 +4,21 @@ use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Made, entry_at};
+use super::{CreatedFiles, entry_at};
 use crate::facts::git::Worktree;
-use crate::guard::report::Cause;
-use crate::policy::project::{
+use crate::policy::files::Cause;
+use crate::policy::files::{
     is_disposable, is_precious, is_snapshot, output_around, snapshot_beside,
 };
 
 pub struct ProjectFiles {
     root: PathBuf,
     worktree: Worktree,
-    made: Arc<Made>,
+    made: Arc<CreatedFiles>,
 }
 
 impl ProjectFiles {
-    pub fn new(root: &Path, made: &Arc<Made>) -> Self {
+    pub fn new(root: &Path, made: &Arc<CreatedFiles>) -> Self {
         let counts = {
             let (root, made) = (root.to_owned(), Arc::clone(made));
             move |entry: &Path| is_developers(entry, &root, &made)
@@ -48,7 +48,7 @@ impl ProjectFiles {
             return None;
         }
         if !found.is_dir() && is_precious(relative) {
-            return Some(Cause::Precious);
+            return Some(Cause::EnvFile);
         }
         (!self.worktree.is_ignored(path, found.is_dir())).then_some(Cause::Untracked)
     }
@@ -76,7 +76,7 @@ impl ProjectFiles {
 }
 
 /// Whether a `.git` or a `.gitignore` exists, and comes neither from this run nor from an earlier one's tests.
-fn is_developers(entry: &Path, root: &Path, made: &Made) -> bool {
+fn is_developers(entry: &Path, root: &Path, made: &CreatedFiles) -> bool {
     let checkout = entry
         .parent()
         .and_then(|folder| folder.strip_prefix(root).ok());

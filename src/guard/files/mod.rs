@@ -2,8 +2,9 @@
 
 mod changing;
 
+mod created;
 mod developers_work;
-mod made;
+mod env_files;
 mod reading;
 mod shortcuts;
 mod system;
@@ -18,23 +19,26 @@ use nix::errno::Errno;
 use nix::fcntl::OFlag;
 
 use super::calls::operation::FileOperation;
-use super::kernel::{Answer, Caller, Spelling};
-use super::processes::Family;
+use super::kernel::{Answer, Caller, PathArg};
+use super::processes::ProcessTree;
 use super::report::Report;
 use super::walls::Coverage;
-use crate::policy::access::AccessPlan;
+use crate::policy::run::RunPolicy;
 use changing::Changing;
 use reading::Reading;
 
+pub use created::CreatedFiles;
 pub use developers_work::ProjectFiles;
-pub use made::Made;
+pub use env_files::EnvFiles;
 pub use shortcuts::Shortcuts;
 pub use system::{HARMLESS_DEVICES, Streams};
 pub use writable::Writable;
 
 /// What the decisions about files rest on.
 pub struct Files {
-    pub plan: AccessPlan,
+    pub policy: Arc<RunPolicy>,
+    #[allow(dead_code)]
+    pub env_files: EnvFiles,
     pub coverage: Coverage,
     pub writable: Writable,
     /// The machine's temporary folders, in which the run may make entries.
@@ -46,9 +50,9 @@ pub struct Files {
     pub shortcuts: Shortcuts,
     pub streams: Streams,
     pub project: ProjectFiles,
-    pub made: Arc<Made>,
-    pub family: Family,
-    pub report: Report,
+    pub made: Arc<CreatedFiles>,
+    pub tree: ProcessTree,
+    pub report: Arc<Report>,
 }
 
 impl Files {
@@ -62,8 +66,8 @@ impl Files {
             caller,
         };
         // What has no name on any disk is nobody's to lose.
-        let on = |spelling: &Spelling, decide: &dyn Fn(&Path) -> Result<Answer, Errno>| match caller
-            .resolve(spelling)?
+        let on = |argument: &PathArg, decide: &dyn Fn(&Path) -> Result<Answer, Errno>| match caller
+            .resolve(argument)?
         {
             Some(path) => decide(&path),
             None => Ok(Answer::Proceed),

@@ -11,10 +11,11 @@ use nix::sys::memfd::{MFdFlags, memfd_create};
 use nix::sys::stat::Mode;
 
 use super::{Files, entry_at, errno_of};
-use crate::guard::kernel::{Answer, Caller, Spelling};
-use crate::guard::report::{Blocked, Cause, is_yarn};
-use crate::policy::access::Access;
-use crate::policy::project::{Standin, standin_for};
+use crate::guard::kernel::{Answer, Caller, PathArg};
+use crate::guard::report::{Blocked, is_yarn};
+use crate::policy::files::Cause;
+use crate::policy::files::{Standin, standin_for};
+use crate::policy::run::Access;
 
 pub struct Reading<'a> {
     pub files: &'a Files,
@@ -22,10 +23,10 @@ pub struct Reading<'a> {
 }
 
 impl Reading<'_> {
-    pub fn open(&self, spelling: &Spelling, path: &Path, flags: OFlag) -> Result<Answer, Errno> {
-        let access = self.files.plan.explain(path).access;
+    pub fn open(&self, argument: &PathArg, path: &Path, flags: OFlag) -> Result<Answer, Errno> {
+        let access = self.files.policy.explain(path).access;
         if access.is_private() {
-            return self.open_private(spelling, path, flags, access);
+            return self.open_private(argument, path, flags, access);
         }
         if let Some(cause) = self.files.objection_to_reading_system(path) {
             return self.refuse(path, cause);
@@ -46,7 +47,7 @@ impl Reading<'_> {
     }
 
     pub fn inspect(&self, path: &Path) -> Result<Answer, Errno> {
-        if self.files.plan.explain(path).access.is_private() {
+        if self.files.policy.explain(path).access.is_private() {
             return self.refuse(path, Cause::Private);
         }
         Ok(Answer::Proceed)
@@ -54,7 +55,7 @@ impl Reading<'_> {
 
     fn open_private(
         &self,
-        spelling: &Spelling,
+        argument: &PathArg,
         path: &Path,
         flags: OFlag,
         access: Access,
@@ -67,14 +68,14 @@ impl Reading<'_> {
             return Err(Errno::ENOTDIR);
         }
         // Yarn 1 lists each folder above the project that has a `package.json`, and gives up if it cannot.
-        let project = &self.files.plan.project;
+        let project = &self.files.policy.project;
         if found.is_dir() && project.starts_with(path) && is_yarn(self.caller.thread) {
             return Ok(hand(self.empty_folder()?, flags));
         }
         // A dotfile is often a link into a repository of them, and counts where the link is.
-        let link = Spelling {
+        let link = PathArg {
             follows_last_link: false,
-            ..spelling.clone()
+            ..argument.clone()
         };
         let named = self
             .caller

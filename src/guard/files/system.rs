@@ -4,10 +4,10 @@ use std::fs::{self, Metadata};
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
-use super::made::Identity;
+use super::created::Identity;
 use super::{Files, entry_at};
 use crate::base::paths::{children, file_name};
-use crate::guard::report::Cause;
+use crate::policy::files::Cause;
 
 pub const HARMLESS_DEVICES: [&str; 8] = [
     "/dev/null",
@@ -80,13 +80,13 @@ impl Files {
             || self.streams.may_write(path, found)
             || self.streams.is_new_terminal(path, found)
             // Chromium's own sandbox sets itself up there.
-            || process_in(path).is_some_and(|id| self.family.has(id))
+            || process_in(path).is_some_and(|id| self.tree.has(id))
     }
 
     pub(super) fn objection_to_reading_system(&self, path: &Path) -> Option<Cause> {
         if let Some(id) = process_in(path) {
             let is_private = matches!(&*file_name(path), "environ" | "mem");
-            return (is_private && !self.family.has(id)).then_some(Cause::OtherProcess);
+            return (is_private && !self.tree.has(id)).then_some(Cause::Private);
         }
         if !path.starts_with("/dev") || is_harmless_device(path) {
             return None;

@@ -9,4 +9,4 @@ mod resolve;
 pub use caller::Caller;
 pub use filter::Trap;
 pub use listener::{Answer, Call, Listener};
-pub use resolve::{Spelling, note_chroot};
+pub use resolve::{PathArg, note_chroot};

@@ -24,7 +24,7 @@ pub fn note_chroot() {
 
 /// A path as a call gives it.
 #[derive(Clone)]
-pub struct Spelling {
+pub struct PathArg {
     /// The descriptor from which a relative path starts.
     pub from: i32,
     /// Empty for that descriptor's own file.
@@ -34,7 +34,7 @@ pub struct Spelling {
     pub is_rooted: bool,
 }
 
-impl Spelling {
+impl PathArg {
     pub fn new(from: i32, path: impl Into<PathBuf>, follows_last_link: bool) -> Self {
         Self {
             from,
@@ -48,11 +48,11 @@ impl Spelling {
 impl Caller {
     /// An absolute path without links, whose end need not exist. Nothing for what has no name on any disk, such as a
     /// pipe or a deleted file.
-    pub fn resolve(self, spelling: &Spelling) -> Result<Option<PathBuf>, Errno> {
-        let path = &spelling.path;
+    pub fn resolve(self, argument: &PathArg) -> Result<Option<PathBuf>, Errno> {
+        let path = &argument.path;
         let is_whole = path.as_os_str().is_empty();
-        let root = if spelling.is_rooted {
-            self.start(spelling.from, false)?
+        let root = if argument.is_rooted {
+            self.start(argument.from, false)?
         } else if HAS_ANY_CHANGED_ROOT.load(Ordering::SeqCst) {
             behind(format!("/proc/{}/root", self.thread).as_ref(), false)?
         } else {
@@ -61,14 +61,14 @@ impl Caller {
         let root = root.ok_or(Errno::ENOTDIR)?;
         let start = match path.is_absolute() {
             true => Some(root.clone()),
-            false => self.start(spelling.from, is_whole)?,
+            false => self.start(argument.from, is_whole)?,
         };
         if is_whole {
             return Ok(start);
         }
         let start = start.ok_or(Errno::ENOTDIR)?;
         let bytes = path.as_os_str().as_bytes();
-        let follows = spelling.follows_last_link || bytes.ends_with(b"/") || bytes.ends_with(b"/.");
+        let follows = argument.follows_last_link || bytes.ends_with(b"/") || bytes.ends_with(b"/.");
         if root.as_os_str() == "/" {
             let joined = start.join(path);
             if paths::has_no_links(&joined, follows) {
@@ -79,13 +79,13 @@ impl Caller {
     }
 
     /// The same path from the root, still with its links. Nothing where the caller's root may not be ours.
-    pub fn made_absolute(self, spelling: &Spelling) -> Option<Spelling> {
-        if spelling.is_rooted || HAS_ANY_CHANGED_ROOT.load(Ordering::SeqCst) {
+    pub fn made_absolute(self, argument: &PathArg) -> Option<PathArg> {
+        if argument.is_rooted || HAS_ANY_CHANGED_ROOT.load(Ordering::SeqCst) {
             return None;
         }
-        let mut absolute = spelling.clone();
-        if spelling.path.is_relative() {
-            absolute.path = self.start(spelling.from, false).ok()??.join(&spelling.path);
+        let mut absolute = argument.clone();
+        if argument.path.is_relative() {
+            absolute.path = self.start(argument.from, false).ok()??.join(&argument.path);
         }
         Some(absolute)
     }

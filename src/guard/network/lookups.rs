@@ -13,7 +13,8 @@ use super::sockets::Socket;
 use crate::base::lock;
 use crate::guard::kernel::address::Message;
 use crate::guard::kernel::{Answer, Caller};
-use crate::guard::report::{Blocked, Cause, Report};
+use crate::guard::report::{Blocked, Report};
+use crate::policy::net::Cause;
 
 const PORT: u16 = 53;
 const HEADER_LENGTH: usize = 12;

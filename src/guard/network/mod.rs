@@ -17,8 +17,9 @@ use nix::ifaddrs::getifaddrs;
 use super::calls::operation::SocketOperation;
 use super::files::Files;
 use super::kernel::address::{Address, Message};
-use super::kernel::{Answer, Caller, Spelling};
-use super::report::{Blocked, Cause};
+use super::kernel::{Answer, Caller, PathArg};
+use super::report::Blocked;
+use crate::policy::net::Cause;
 use lookups::Lookups;
 use own::{OwnSockets, Owner};
 use sockets::{Protocol, Socket};
@@ -45,12 +46,16 @@ struct Attempt<'a> {
 }
 
 impl Network {
-    pub fn new(targets: Targets) -> Self {
-        Self {
+    pub fn new(
+        policy: &std::sync::Arc<crate::policy::run::RunPolicy>,
+    ) -> crate::base::error::Result<Self> {
+        let targets = Targets::parse(policy.targets.iter().map(|target| &target.0))?;
+        targets.resolve_hosts();
+        Ok(Self {
             targets,
             own: OwnSockets::default(),
             lookups: Lookups::default(),
-        }
+        })
     }
 
     pub fn decide(
@@ -82,7 +87,7 @@ impl Network {
                 self.own.add(&Socket::behind(caller, *socket)?);
                 if let Address::Path(path) = address
                     && let Some(path) =
-                        caller.resolve(&Spelling::new(libc::AT_FDCWD, path, false))?
+                        caller.resolve(&PathArg::new(libc::AT_FDCWD, path, false))?
                 {
                     return files.bind(caller, &path);
                 }
@@ -202,7 +207,7 @@ impl Attempt<'_> {
     fn reach_path(&self, path: &Path) -> Result<Answer, Errno> {
         let path = self
             .caller
-            .resolve(&Spelling::new(libc::AT_FDCWD, path, true))?;
+            .resolve(&PathArg::new(libc::AT_FDCWD, path, true))?;
         let path = path.ok_or(Errno::ECONNREFUSED)?;
         let found = fs::metadata(&path).map_err(|_| Errno::ENOENT)?;
         if !found.file_type().is_socket() {

@@ -12,7 +12,7 @@ use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::{Pid, getpgrp};
 use rustix::termios::tcgetpgrp;
 
-use super::{Family, Process};
+use super::{Process, ProcessTree};
 use crate::guard::report::program_of;
 
 /// Helpers such as esbuild's end by themselves once their pipe is closed.
@@ -52,11 +52,11 @@ fn suspend_job(command: i32) {
 }
 
 /// Returns their names.
-pub fn end_leftovers(family: Family) -> Vec<String> {
-    if all_end_within(family, TO_END_UNASKED) {
+pub fn end_leftovers(tree: ProcessTree) -> Vec<String> {
+    if all_end_within(tree, TO_END_UNASKED) {
         return Vec::new();
     }
-    let names = family
+    let names = tree
         .living()
         .iter()
         .map(|process| program_of(process.id))
@@ -65,10 +65,10 @@ pub fn end_leftovers(family: Family) -> Vec<String> {
     let mut signal = Signal::SIGTERM;
     let started = Instant::now();
     loop {
-        for process in family.living() {
+        for process in tree.living() {
             let _ = kill(Pid::from_raw(process.id), signal);
         }
-        if all_end_within(family, patience) || started.elapsed() > TO_GIVE_UP {
+        if all_end_within(tree, patience) || started.elapsed() > TO_GIVE_UP {
             return names;
         }
         // One of them may have started another meanwhile.
@@ -76,12 +76,12 @@ pub fn end_leftovers(family: Family) -> Vec<String> {
     }
 }
 
-fn all_end_within(family: Family, patience: Duration) -> bool {
+fn all_end_within(tree: ProcessTree, patience: Duration) -> bool {
     let started = Instant::now();
     let mut empty_looks = 0;
     while has_children() {
         // The children may be none of the run's. A single look can miss a process that hands over to its child.
-        empty_looks = if family.living().is_empty() {
+        empty_looks = if tree.living().is_empty() {
             empty_looks + 1
         } else {
             0

@@ -1,9 +1,9 @@
 //! Which processes are the run's, the signals that they send, and their end.
 
 mod ending;
-mod family;
 mod signals;
+mod tree;
 
 pub use ending::{end_leftovers, wait_for};
-pub use family::{Family, Process};
 pub use signals::decide_signal;
+pub use tree::{Process, ProcessTree};

@@ -4,14 +4,14 @@ use std::fs;
 
 use nix::errno::Errno;
 
-use super::{Family, Process};
+use super::{Process, ProcessTree};
 use crate::guard::calls::operation::Recipient;
 use crate::guard::kernel::{Answer, Caller};
 use crate::guard::report::{Blocked, Report};
 
 /// `number` is nothing where the caller only names who is to get signals later.
 pub fn decide_signal(
-    family: Family,
+    tree: ProcessTree,
     report: &Report,
     caller: Caller,
     to: Recipient,
@@ -41,12 +41,11 @@ pub fn decide_signal(
         return Err(Errno::ESRCH);
     }
     recipients.retain(|process| !process.is_zombie);
-    let (own, others): (Vec<_>, Vec<_>) =
-        recipients.into_iter().partition(|it| family.includes(it));
+    let (own, others): (Vec<_>, Vec<_>) = recipients.into_iter().partition(|it| tree.includes(it));
     if others.is_empty() {
         return Ok(Answer::Proceed);
     }
-    let is_for_supervisor = others.iter().any(|process| process.id == family.supervisor);
+    let is_for_supervisor = others.iter().any(|process| process.id == tree.supervisor);
     // A runner that reads Ctrl-Z itself stops its parent and then itself. `wait_for` acts on the second.
     if own.is_empty() && is_for_supervisor && number == Some(libc::SIGTSTP) {
         return Ok(Answer::Return(0));

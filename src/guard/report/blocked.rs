@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use crate::policy::{files, net};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Action {
     Read,
@@ -12,23 +14,9 @@ pub enum Action {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Cause {
-    Private,
-    /// Not refused: a stand-in was read.
-    ServedEmpty,
-    Device,
-    Outside,
-    Repository,
-    Tracked,
-    Untracked,
-    Precious,
-    HardLink,
-    HasOtherNames,
-    ForeignServer,
-    AbstractSocket,
-    Remote,
-    Lookup,
-    NamelessLookup,
-    OtherProtocol,
+    File(files::Cause),
+    Network(net::Cause),
+    /// A signal to a process that the run did not start.
     OtherProcess,
     /// The supervisor could not tell what the call was for.
     Unreadable,
@@ -39,6 +27,12 @@ pub struct Blocked {
     pub action: Action,
     pub target: String,
     pub cause: Cause,
+}
+
+impl From<files::Cause> for Cause {
+    fn from(cause: files::Cause) -> Self {
+        Self::File(cause)
+    }
 }
 
 impl Action {
@@ -53,26 +47,26 @@ impl Action {
 }
 
 impl Blocked {
-    pub fn read(path: &Path, cause: Cause) -> Self {
+    pub fn read(path: &Path, cause: impl Into<Cause>) -> Self {
         Self {
             action: Action::Read,
             target: path.to_string_lossy().into_owned(),
-            cause,
+            cause: cause.into(),
         }
     }
 
-    pub fn write(path: &Path, cause: Cause) -> Self {
+    pub fn write(path: &Path, cause: impl Into<Cause>) -> Self {
         Self {
             action: Action::Write,
             ..Self::read(path, cause)
         }
     }
 
-    pub fn connect(target: String, cause: Cause) -> Self {
+    pub fn connect(target: String, cause: net::Cause) -> Self {
         Self {
             action: Action::Connect,
             target,
-            cause,
+            cause: Cause::Network(cause),
         }
     }
 

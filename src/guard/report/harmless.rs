@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::{Action, Blocked, Cause, Landmarks};
 use crate::guard::network::services::looks_up_hosts;
+use crate::policy::{files, net};
 
 struct Probe {
     /// The first words of a program's name in the report. Without any, every program.
@@ -36,7 +37,8 @@ static PROBES: &[Probe] = &[
     Probe {
         programs: &["git status", "git diff", "git describe"],
         is_it: |blocked, _| {
-            blocked.cause == Cause::Repository && blocked.path().ends_with("index.lock")
+            blocked.cause == Cause::File(files::Cause::Repository)
+                && blocked.path().ends_with("index.lock")
         },
     },
     // Git looks for a repository above a project that has none, and may meet one of dotfiles.
@@ -86,7 +88,7 @@ static PROBES: &[Probe] = &[
                 .ancestors()
                 .take(2)
                 .any(|it| it.ends_with("gnupg"));
-            blocked.cause == Cause::Outside
+            blocked.cause == Cause::File(files::Cause::Outside)
                 && blocked.path().starts_with("/run/user")
                 && is_for_sockets
         },
@@ -94,7 +96,7 @@ static PROBES: &[Probe] = &[
     // Whoever makes a hard link copies the file when told `EXDEV`, as `git clone` and pnpm do.
     Probe {
         programs: &[],
-        is_it: |blocked, _| blocked.cause == Cause::HardLink,
+        is_it: |blocked, _| blocked.cause == Cause::File(files::Cause::HardLink),
     },
     // The C library asks a caching service first. If it goes on to DNS, that is reported.
     Probe {
@@ -106,12 +108,14 @@ static PROBES: &[Probe] = &[
     Probe {
         programs: CHROMIUM,
         is_it: |blocked, _| match blocked.cause {
-            Cause::Lookup => CHROMIUM_SERVICES
+            Cause::Network(net::Cause::Lookup) => CHROMIUM_SERVICES
                 .iter()
                 .any(|it| format!(".{}", blocked.target).ends_with(&format!(".{it}"))),
-            Cause::Outside => blocked.target == "/proc/1/oom_score_adj",
-            Cause::Remote => blocked.target == CHROMIUM_ROUTE_PROBE,
-            Cause::ForeignServer => blocked.path().ends_with("dbus/system_bus_socket"),
+            Cause::File(files::Cause::Outside) => blocked.target == "/proc/1/oom_score_adj",
+            Cause::Network(net::Cause::Remote) => blocked.target == CHROMIUM_ROUTE_PROBE,
+            Cause::Network(net::Cause::ForeignServer) => {
+                blocked.path().ends_with("dbus/system_bus_socket")
+            }
             _ => false,
         },
     },
@@ -144,10 +148,16 @@ mod tests {
             homes: vec!["/home/dev".into()],
             ..Landmarks::default()
         };
-        let lock = Blocked::write("/home/dev/app/.git/index.lock".as_ref(), Cause::Repository);
-        let sockets = Blocked::write("/run/user/1/gnupg/d.a".as_ref(), Cause::Outside);
-        let listing = |path: &str| Blocked::read(path.as_ref(), Cause::Private);
-        let lookup = |name: &str| Blocked::connect(name.into(), Cause::Lookup);
+        let lock = Blocked::write(
+            "/home/dev/app/.git/index.lock".as_ref(),
+            Cause::File(files::Cause::Repository),
+        );
+        let sockets = Blocked::write(
+            "/run/user/1/gnupg/d.a".as_ref(),
+            Cause::File(files::Cause::Outside),
+        );
+        let listing = |path: &str| Blocked::read(path.as_ref(), Cause::File(files::Cause::Private));
+        let lookup = |name: &str| Blocked::connect(name.into(), net::Cause::Lookup);
         for (program, blocked, expected) in [
             ("git status --short", lock.clone(), true),
             ("git reset --hard", lock.clone(), false),

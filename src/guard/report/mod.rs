@@ -4,6 +4,7 @@ mod blocked;
 mod harmless;
 mod json;
 mod labels;
+mod network_advice;
 mod program;
 mod text;
 
@@ -11,21 +12,32 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use super::kernel::Caller;
+use std::io::{self, Write};
+
+use super::kernel::{Answer, Caller};
+use crate::base::error::{Result, notice};
 use crate::base::lock;
+use crate::base::supervisor::ANSWER;
+use crate::launch::{Job, NOT_STARTED};
+use crate::policy::files;
+use crate::policy::run::RunPolicy;
 use labels::{Label, Labels};
+use std::sync::Arc;
 
 pub use blocked::{Action, Blocked, Cause};
-pub use json::JsonFile;
+use json::JsonFile;
 pub use program::{is_yarn, program_of};
 
 /// Bounds the memory. What comes after that is only counted.
 const MOST_ENTRIES: usize = 1000;
+/// Where stderr is no terminal, a line may be long.
+const WIDTH_OF_A_LOG: usize = 160;
 
 pub struct Report {
     pub labels: Labels,
     places: Landmarks,
     log: Mutex<Log>,
+    json: Option<JsonFile>,
 }
 
 /// The folders by which a path is judged and shortened.
@@ -61,11 +73,54 @@ pub struct Summary {
 }
 
 impl Report {
-    pub fn new(places: Landmarks) -> Self {
-        Self {
+    pub fn new(job: &Job, policy: &Arc<RunPolicy>) -> Result<Arc<Self>> {
+        let home = job.facts.developer.home.as_ref();
+        let places = Landmarks {
+            start: job.facts.start.clone(),
+            project: policy.project.clone(),
+            home: home
+                .and_then(|home| home.canonicalize().ok())
+                .filter(|home| policy.homes.contains(home)),
+            homes: policy.homes.clone(),
+        };
+        Ok(Arc::new(Self {
             labels: Labels::default(),
             places,
             log: Mutex::default(),
+            json: job.report.as_deref().map(JsonFile::prepare).transpose()?,
+        }))
+    }
+
+    /// Answers what `base::supervisor` sent from inside.
+    pub fn answer(&self, caller: Caller, message: &[u8]) -> Answer {
+        self.labels.announce(caller.thread, message);
+        Answer::Return(ANSWER.into())
+    }
+
+    /// The file had inline snapshots, and the run left it without any. `copy` holds its old content.
+    #[allow(dead_code)]
+    pub fn note_lost_snapshots(&self, caller: Caller, file: &Path, _copy: &Path) {
+        self.note(
+            caller,
+            Blocked::write(file, files::Cause::InlineSnapshotsLost),
+        );
+    }
+
+    /// Prints the report, and returns the exit code of the run.
+    pub fn finish(&self, job: &Job, code: i32, leftovers: Vec<String>) -> i32 {
+        let summary = self.summary(code != 0, leftovers);
+        let terminal = terminal_size::terminal_size_of(io::stderr());
+        let width = terminal.map_or(WIDTH_OF_A_LOG, |(width, _)| width.0.into());
+        let _ = io::stderr().write_all(summary.text(width).as_bytes());
+        job.explain_failure(code);
+        let written = self
+            .json
+            .as_ref()
+            .map_or(Ok(()), |json| json.write(&summary));
+        match written.map_err(notice) {
+            _ if code != 0 => code,
+            Err(()) => NOT_STARTED,
+            Ok(()) => i32::from(job.is_strict() && summary.has_blocked()),
         }
     }
 
@@ -74,7 +129,7 @@ impl Report {
             return;
         };
         let mut log = lock(&self.log);
-        let is_blocked = entry.blocked.cause != Cause::ServedEmpty;
+        let is_blocked = entry.blocked.cause != Cause::File(files::Cause::ServedEmpty);
         // Stand-ins, which every tool of every test reads, must leave room for what matters.
         let room = if is_blocked {
             MOST_ENTRIES
@@ -114,10 +169,12 @@ impl Report {
             .collect()
     }
 
-    pub fn finish(&self, has_failed: bool, leftovers: Vec<String>) -> Summary {
+    fn summary(&self, has_failed: bool, leftovers: Vec<String>) -> Summary {
         let log = std::mem::take(&mut *lock(&self.log));
         let mut entries: Vec<_> = log.entries.into_iter().collect();
-        entries.retain(|(entry, _)| has_failed || entry.blocked.cause != Cause::ServedEmpty);
+        entries.retain(|(entry, _)| {
+            has_failed || entry.blocked.cause != Cause::File(files::Cause::ServedEmpty)
+        });
         entries.sort_by_key(|(_, (place, _))| *place);
         Summary {
             entries: entries
@@ -157,6 +214,6 @@ impl Summary {
     pub fn has_blocked(&self) -> bool {
         self.entries
             .iter()
-            .any(|(entry, _)| entry.blocked.cause != Cause::ServedEmpty)
+            .any(|(entry, _)| entry.blocked.cause != Cause::File(files::Cause::ServedEmpty))
     }
 }

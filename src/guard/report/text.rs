@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::{Action, Blocked, Cause, Entry, Summary};
 use crate::base::text::{first_few, wrapping};
+use crate::policy::files;
 
 /// Of the list, so that the runner's own summary stays in view.
 const MOST_LINES: usize = 16;
@@ -25,7 +26,7 @@ impl Summary {
         let (standins, blocked): (Vec<_>, Vec<_>) = self
             .entries
             .iter()
-            .partition(|(entry, _)| entry.blocked.cause == Cause::ServedEmpty);
+            .partition(|(entry, _)| entry.blocked.cause == Cause::File(files::Cause::ServedEmpty));
         let mut parts = Vec::new();
         if !blocked.is_empty() {
             parts.push(self.list(&blocked, width));
@@ -168,39 +169,27 @@ impl Summary {
         let place = quoted(&printable(&self.shorten(&blocked.target)));
         let write = format!("allow with --write {place}");
         match blocked.cause {
-            Cause::Private | Cause::Outside if is_home => {
+            Cause::File(files::Cause::Private) | Cause::File(files::Cause::Outside) if is_home => {
                 "a home is never opened as a whole".into()
             }
-            Cause::Private | Cause::ServedEmpty => format!("allow with --read {place}"),
-            Cause::Outside | Cause::Precious | Cause::HardLink => write,
-            Cause::Tracked => format!("tracked by git; {write}"),
-            Cause::HasOtherNames => format!("a hard link, perhaps into a store; {write}"),
-            Cause::Untracked => {
+            Cause::File(files::Cause::Private) | Cause::File(files::Cause::ServedEmpty) => {
+                format!("allow with --read {place}")
+            }
+
+            Cause::File(files::Cause::Tracked) => format!("tracked by git; {write}"),
+            Cause::File(files::Cause::HasOtherNames) => {
+                format!("a hard link, perhaps into a store; {write}")
+            }
+            Cause::File(files::Cause::Untracked) => {
                 "not made by this run; if it is a leftover, add it to .gitignore".into()
             }
-            Cause::ForeignServer => {
-                let port = blocked
-                    .target
-                    .rsplit(':')
-                    .next()
-                    .filter(|_| !blocked.path().is_absolute());
-                let socket = if place.contains('/') {
-                    place
-                } else {
-                    format!("./{place}")
-                };
-                format!(
-                    "not started by this run; allow with --connect {}",
-                    port.unwrap_or(&socket)
-                )
-            }
-            Cause::Remote => format!("allow with --connect {place}"),
-            Cause::Lookup => format!("a name look-up; allow with --connect {place}:PORT"),
-            Cause::NamelessLookup => "a name look-up; allow with --connect HOST:PORT".into(),
-            Cause::AbstractSocket | Cause::OtherProcess => "not started by this run".into(),
-            Cause::OtherProtocol => "only TCP, UDP and unix sockets can be guarded".into(),
+            Cause::Network(cause) => super::network_advice::advice(cause, blocked, place),
+            Cause::OtherProcess => "not started by this run".into(),
             Cause::Unreadable => "this process hides its calls, so they are refused".into(),
-            Cause::Repository | Cause::Device => String::new(),
+            Cause::File(files::Cause::Repository) | Cause::File(files::Cause::Device) => {
+                String::new()
+            }
+            Cause::File(_) => write,
         }
     }
 

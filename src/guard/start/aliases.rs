@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use crate::policy::access::{Access, AccessPlan};
+use crate::policy::run::{Access, RunPolicy};
 
 struct MountPoint {
     device: Vec<u8>,
@@ -15,11 +15,11 @@ struct MountPoint {
     at: PathBuf,
 }
 
-/// What the plan names for a reason of its own, such as the project, keeps its rule.
-pub fn hide_in(plan: &mut AccessPlan) {
+/// What the policy names for a reason of its own, such as the project, keeps its rule.
+pub fn hide_in(policy: &mut RunPolicy) {
     let mounts = mounts();
     let mut aliases = Vec::new();
-    for home in &plan.homes {
+    for home in &policy.homes {
         let around = mounts.iter().filter(|mount| home.starts_with(&mount.at));
         let Some(own) = around.max_by_key(|mount| mount.at.as_os_str().len()) else {
             continue;
@@ -36,12 +36,12 @@ pub fn hide_in(plan: &mut AccessPlan) {
         }
     }
     for (original, alias) in aliases {
-        let is_private = plan.explain(&original).access == Access::Private;
+        let is_private = policy.explain(&original).access == Access::Private;
         if is_private
-            && plan.explain(&alias).access == Access::Unlisted
+            && policy.explain(&alias).access == Access::Unlisted
             && is_same(&original, &alias)
         {
-            plan.set(&alias, Access::Private, "a second mount of a home");
+            policy.set(&alias, Access::Private, "a second mount of a home");
         }
     }
 }

@@ -9,7 +9,8 @@ use std::path::{Path, PathBuf};
 use crate::base::error::{At, GuardError, Result};
 use crate::guard::report::{Cause, Report};
 use crate::home::Folder;
-use crate::policy::access::{Access, AccessPlan};
+use crate::policy::run::{Access, RunPolicy};
+use crate::policy::{files, net};
 
 const ANY_PORT: (Ipv4Addr, u16) = (Ipv4Addr::LOCALHOST, 0);
 
@@ -31,11 +32,11 @@ pub fn check_landlock() -> std::result::Result<(), GuardError> {
 }
 
 impl Decoys {
-    pub fn set_up(temporary_directory: &Path, plan: &mut AccessPlan) -> Result<Self> {
+    pub fn set_up(temporary_directory: &Path, policy: &mut RunPolicy) -> Result<Self> {
         let folder = Folder::create(temporary_directory, "decoy")?;
         let file = folder.path().join("file");
         File::create(&file).at("create", &file)?;
-        plan.set(folder.path(), Access::Private, "proves the walls");
+        policy.set(folder.path(), Access::Private, "proves the walls");
         Ok(Self {
             file,
             tcp: TcpListener::bind(ANY_PORT).map_err(GuardError::NoLoopback)?,
@@ -49,9 +50,13 @@ impl Decoys {
         let is_refused =
             |result: io::Result<()>, cause| result.is_err() && report.take_causes() == [cause];
         let chmod = || fs::set_permissions(&self.file, Permissions::from_mode(0o111));
-        let holds_for_files = is_refused(File::open(&self.file).map(drop), Cause::Private)
-            && is_refused(File::create(&self.file).map(drop), Cause::Outside)
-            && is_refused(chmod(), Cause::Outside);
+        let holds_for_files = is_refused(
+            File::open(&self.file).map(drop),
+            Cause::File(files::Cause::Private),
+        ) && is_refused(
+            File::create(&self.file).map(drop),
+            Cause::File(files::Cause::Outside),
+        ) && is_refused(chmod(), Cause::File(files::Cause::Outside));
         if !holds_for_files {
             return Err(GuardError::WallIsOpen {
                 against: "reaching a file",
@@ -61,11 +66,14 @@ impl Decoys {
         let send = |to: SocketAddr| UdpSocket::bind(ANY_PORT)?.send_to(b"?", to).map(drop);
         if !is_refused(
             self.tcp.local_addr().and_then(connect),
-            Cause::ForeignServer,
+            Cause::Network(net::Cause::ForeignServer),
         ) {
             return Err(GuardError::CannotSeeServers { module: "tcp_diag" });
         }
-        if !is_refused(self.udp.local_addr().and_then(send), Cause::ForeignServer) {
+        if !is_refused(
+            self.udp.local_addr().and_then(send),
+            Cause::Network(net::Cause::ForeignServer),
+        ) {
             return Err(GuardError::CannotSeeServers { module: "udp_diag" });
         }
         Ok(())

@@ -36,9 +36,12 @@ impl TemporaryDirectory {
             folder.keep()?;
         }
         if let Some(name) = &shelved_as
-            && home::shelf_path(outer).exists()
+            && home::persistent_cache_path(outer).exists()
         {
-            move_all(&children(&home::shelf(outer)?.join(name)), folder.path());
+            move_all(
+                &children(&home::persistent_cache_dir(outer)?.join(name)),
+                folder.path(),
+            );
         }
         Ok(Self {
             folder,
@@ -67,7 +70,7 @@ impl Drop for TemporaryDirectory {
         let mut caches = cache_names().map(|name| self.path().join(name)).to_vec();
         caches.retain(|cache| cache.is_dir());
         if let Some(name) = self.shelved_as.as_ref().filter(|_| !caches.is_empty())
-            && let Ok(shelf) = home::shelf(&self.outer)
+            && let Ok(shelf) = home::persistent_cache_dir(&self.outer)
             && fs::create_dir_all(shelf.join(name)).is_ok()
         {
             move_all(&caches, &shelf.join(name));

@@ -18,15 +18,17 @@ use super::proof::Decoys;
 use crate::base::error::{GuardError, Result};
 use crate::base::options::Options;
 use crate::guard::calls;
-use crate::guard::files::{Files, Made, ProjectFiles, Shortcuts, Streams, Writable};
+use crate::guard::files::{
+    CreatedFiles, EnvFiles, Files, ProjectFiles, Shortcuts, Streams, Writable,
+};
 use crate::guard::kernel::{Listener, filter};
-use crate::guard::network::{Network, Targets};
-use crate::guard::processes::Family;
-use crate::guard::report::{Landmarks, Report};
+use crate::guard::network::Network;
+use crate::guard::processes::ProcessTree;
+use crate::guard::report::Report;
 use crate::guard::supervisor::Supervisor;
 use crate::guard::walls::{self, Walls};
 use crate::launch::{Job, signals};
-use crate::policy::access::{Access, AccessPlan};
+use crate::policy::run::{Access, RunPolicy};
 
 pub struct Walled {
     supervisor: Arc<Supervisor>,
@@ -38,38 +40,31 @@ impl Walled {
     pub fn prepare(
         job: &Job,
         settings: &Options,
-        mut plan: AccessPlan,
+        mut policy: RunPolicy,
         temporary_directory: &Path,
         own_folders: &[&Path],
     ) -> Result<Self> {
-        super::aliases::hide_in(&mut plan);
-        let writable = Writable::add_to(&mut plan, &settings.write)?;
-        let targets = Targets::parse(settings.connect.iter())?;
-        targets.resolve_hosts();
+        super::aliases::hide_in(&mut policy);
+        let writable = Writable::add_to(&mut policy, &settings.write)?;
         for folder in own_folders {
-            plan.set(folder, Access::Write, "the run's own");
+            policy.set(folder, Access::Write, "the run's own");
         }
 
-        let family = Family::of_this_process().ok_or(GuardError::NoProc)?;
+        let tree = ProcessTree::of_this_process().ok_or(GuardError::NoProc)?;
         let streams = Streams::of_this_process();
-        let shared_folders = walls::shared_folders(&plan);
-        let Walls { ruleset, coverage } = Walls::build(&plan, &shared_folders, &streams)?;
-        let decoys = Decoys::set_up(&job.temporary_directory, &mut plan)?;
-        let made = Made::start().map_err(GuardError::NoResources)?;
-        let home = job.facts.developer.home.as_ref();
-        let report = Report::new(Landmarks {
-            start: job.facts.start.clone(),
-            project: plan.project.clone(),
-            home: home
-                .and_then(|home| home.canonicalize().ok())
-                .filter(|home| plan.homes.contains(home)),
-            homes: plan.homes.clone(),
-        });
+        let shared_folders = walls::shared_folders(&policy);
+        let Walls { ruleset, coverage } = Walls::build(&policy, &shared_folders, &streams)?;
+        let decoys = Decoys::set_up(&job.temporary_directory, &mut policy)?;
+        let made = CreatedFiles::start().map_err(GuardError::NoResources)?;
+        let policy = Arc::new(policy);
+        let report = Report::new(job, &policy)?;
+        let network = Network::new(&policy)?;
         let files = Files {
-            project: ProjectFiles::new(&plan.project, &made),
+            project: ProjectFiles::new(&policy.project, &made),
             shortcuts: Shortcuts::new(temporary_directory.to_owned()),
+            env_files: EnvFiles::new(job, &policy),
             report,
-            plan,
+            policy,
             coverage,
             writable,
             shared_folders,
@@ -77,11 +72,11 @@ impl Walled {
             own_folders: own_folders.iter().map(PathBuf::from).collect(),
             streams,
             made,
-            family,
+            tree,
         };
         let supervisor = Supervisor {
             files,
-            network: Network::new(targets),
+            network,
             was_shut_out: false.into(),
         };
         Ok(Self {

@@ -26,7 +26,7 @@ use crate::base::error::{At, Error, Result, SandboxError};
 use crate::base::process_status::ProcessStatus;
 use crate::base::supervisor;
 use crate::launch::{self, Job, signals};
-use crate::policy::access::AccessPlan;
+use crate::policy::run::RunPolicy;
 
 const ADDON_INSIDE: &str = "/run/stricttest.node";
 /// Node is the one program known to be inside, and it resets the signals that bubblewrap has to ignore.
@@ -37,7 +37,7 @@ const MOST_BYTES_SAID: u64 = 2000;
 const LOOK_FOR_SIGNALS_EVERY: Duration = Duration::from_millis(50);
 
 /// What crosses into the sandbox: the command, its environment, and whether we can check its sockets from outside.
-pub type Orders = (Vec<String>, Vec<(OsString, OsString)>, bool);
+pub type Orders = (Vec<OsString>, Vec<(OsString, OsString)>, bool);
 
 pub enum Launch {
     Ended(i32),
@@ -71,12 +71,12 @@ impl<'a> Bubblewrap<'a> {
     pub fn launch(
         &self,
         scratch: &ScratchRoot,
-        plan: &AccessPlan,
+        policy: &RunPolicy,
         folder: &Path,
-        command: &[String],
+        command: &[OsString],
         env: &Snapshot,
     ) -> Result<Launch> {
-        let bwrap = self.command(&scratch.mount_arguments(plan)?, folder);
+        let bwrap = self.command(&scratch.mount_arguments(policy)?, folder);
         supervise(bwrap, command, env).at("start", &self.program)
     }
 
@@ -98,7 +98,7 @@ impl<'a> Bubblewrap<'a> {
     }
 }
 
-fn supervise(bwrap: Command, command: &[String], env: &Snapshot) -> io::Result<Launch> {
+fn supervise(bwrap: Command, command: &[OsString], env: &Snapshot) -> io::Result<Launch> {
     let (mut channel, their_channel) = UnixStream::pair()?;
     setsockopt(&channel, sockopt::PassCred, &true)?;
     channel.set_read_timeout(Some(LOOK_FOR_SIGNALS_EVERY))?;

@@ -1,4 +1,4 @@
-//! One run in the sandbox, from the plan to the copy-back.
+//! One run in the sandbox, from the policy to the copy-back.
 
 use std::path::{Path, PathBuf};
 
@@ -14,7 +14,7 @@ use crate::facts::disk::Thoroughness;
 use crate::home::build_home;
 use crate::launch::{self, Job};
 use crate::policy::Places;
-use crate::policy::access::{Access, AccessPlan};
+use crate::policy::run::{Access, RunPolicy};
 
 use crate::sandbox::detect;
 
@@ -25,16 +25,16 @@ pub fn run(job: &Job) -> Result<i32> {
     let caches = job.caches()?;
     let mut env = job.environment(&Places::at(&home, &temporary_directory), &caches)?;
     env.set(detect::VARIABLE, "1");
-    let plan = job.access_plan(&env, &caches, Thoroughness::Complete)?;
-    let outputs = Outputs::of(job, &plan.project)?;
+    let policy = job.run_policy(&env, &caches, Thoroughness::Complete)?;
+    let outputs = Outputs::of(job, &policy.project)?;
     let bubblewrap = Bubblewrap::find(job)?;
 
     let mut scratch = ScratchRoot::create(&temporary_directory)?;
-    copy_trees(job, &plan, &outputs, &mut scratch)?;
+    copy_trees(job, &policy, &outputs, &mut scratch)?;
     build_home(&scratch.outside(&home))?;
 
     let code = loop {
-        match bubblewrap.launch(&scratch, &plan, &job.facts.start, &job.command, &env)? {
+        match bubblewrap.launch(&scratch, &policy, &job.facts.start, &job.command, &env)? {
             Launch::Ended(code) => break code,
             Launch::NotStarted(said) if said.contains("overlay") && scratch.has_overlays() => {
                 // Better to learn of another obstacle now than after a long copy.
@@ -48,7 +48,7 @@ pub fn run(job: &Job) -> Result<i32> {
     let is_complete = CopyBack::new(&scratch, &outputs).carry_out();
     scratch.rescue_kept_homes(&home).unwrap_or_else(notice);
     if code != 0 {
-        mention_left_out(&plan.left_out);
+        mention_left_out(&policy.left_out);
     }
     Ok(if code == 0 && !is_complete {
         launch::NOT_STARTED
@@ -61,8 +61,8 @@ pub fn run(job: &Job) -> Result<i32> {
 pub fn probe(job: &Job) -> Result<()> {
     let bubblewrap = Bubblewrap::find(job)?;
     let scratch = ScratchRoot::create(&paths::resolve(&job.temporary_directory)?)?;
-    let plan = job.minimal_access_plan();
-    match bubblewrap.launch(&scratch, &plan, Path::new("/"), &[], &Snapshot::default())? {
+    let policy = job.minimal_run_policy();
+    match bubblewrap.launch(&scratch, &policy, Path::new("/"), &[], &Snapshot::default())? {
         Launch::Ended(0) => Ok(()),
         Launch::Ended(code) => Err(bubblewrap.failure(format!("an empty run ended with {code}"))),
         Launch::NotStarted(said) => Err(bubblewrap.failure(said)),
@@ -71,18 +71,18 @@ pub fn probe(job: &Job) -> Result<()> {
 
 fn copy_trees(
     job: &Job,
-    plan: &AccessPlan,
+    policy: &RunPolicy,
     outputs: &Outputs,
     into: &mut ScratchRoot,
 ) -> Result<()> {
     let copies_all = job.settings.copy == Some(true);
     let bases = outputs.bases();
     let may_overlay = |folder: &Path| {
-        let is_cache = plan.explain(folder).access == Access::Write;
-        let is_kept_as_is = is_cache || (stays_in_place(folder) && folder != plan.project);
+        let is_cache = policy.explain(folder).access == Access::Write;
+        let is_kept_as_is = is_cache || (stays_in_place(folder) && folder != policy.project);
         !copies_all && is_kept_as_is && !outputs.names(folder) && !bases.contains(&folder)
     };
-    let worked_on = plan.rules().filter(|rule| rule.access.is_worked_on());
+    let worked_on = policy.rules().filter(|rule| rule.access.is_worked_on());
     let mut trees: Vec<_> = worked_on.map(|rule| &rule.path).collect();
     trees.dedup_by(|inner, outer| inner.starts_with(outer));
     for tree in trees {

@@ -1,11 +1,11 @@
-//! Translates the access plan into bubblewrap's mounts. The sandbox's root is a scratch folder, so a path that is
+//! Translates the access policy into bubblewrap's mounts. The sandbox's root is a scratch folder, so a path that is
 //! neither mounted nor copied there does not exist inside.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use crate::policy::access::{Access, AccessPlan};
+use crate::policy::run::{Access, RunPolicy};
 
 /// What is at a path inside.
 #[derive(Clone, Debug, PartialEq)]
@@ -31,12 +31,12 @@ pub struct Covers {
     pub unreadable: PathBuf,
 }
 
-pub fn of_plan(plan: &AccessPlan, covers: &Covers) -> BTreeMap<PathBuf, Mount> {
+pub fn of_plan(policy: &RunPolicy, covers: &Covers) -> BTreeMap<PathBuf, Mount> {
     let mut mounts = BTreeMap::new();
-    for (link, target) in &plan.links {
+    for (link, target) in &policy.links {
         mounts.insert(link.clone(), Mount::Link(target.clone()));
     }
-    for rule in plan.rules() {
+    for rule in policy.rules() {
         let mount = match rule.access {
             Access::Read => Mount::Real,
             Access::Project | Access::Repository | Access::Write => Mount::Copy,

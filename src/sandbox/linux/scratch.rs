@@ -15,7 +15,7 @@ use crate::base::error::{At, Result};
 use crate::base::paths::{self, children, file_name};
 use crate::base::throwaway::{LOOSE_HOME_PREFIX, users_folder_in};
 use crate::home::Folder;
-use crate::policy::access::AccessPlan;
+use crate::policy::run::RunPolicy;
 
 /// A folder with fewer entries is quickly copied, and a copy has none of an overlay's limits.
 const MANY_ENTRIES: usize = 256;
@@ -140,12 +140,12 @@ impl ScratchRoot {
     }
 
     /// Bubblewrap's arguments for the whole file system.
-    pub fn mount_arguments(&self, plan: &AccessPlan) -> Result<Vec<OsString>> {
+    pub fn mount_arguments(&self, policy: &RunPolicy) -> Result<Vec<OsString>> {
         let covers = Covers {
             blank: self.empty_file("blank", 0o444)?,
             unreadable: self.empty_file("unreadable", 0)?,
         };
-        let mut all = mounts::of_plan(plan, &covers);
+        let mut all = mounts::of_plan(policy, &covers);
         for overlay in &self.overlays {
             let mount = Mount::Overlay {
                 upper: overlay.upper.clone(),
@@ -158,7 +158,7 @@ impl ScratchRoot {
             paths::resolve(Path::new("/tmp"))?,
             paths::resolve(Path::new("/var/tmp"))?,
         ];
-        for folder in plan.homes.iter().chain(&temporary) {
+        for folder in policy.homes.iter().chain(&temporary) {
             create_folder(&self.outside(folder))?;
         }
         let temporary = temporary.each_ref().map(PathBuf::as_path);

@@ -1,9 +1,13 @@
-//! Puts the plan together: first what is private, then the project, then what else the run needs.
+//! Puts the policy together: first what is private, then the project, then what else the run needs.
+
+mod software;
+#[cfg(all(test, unix))]
+mod tests;
 
 use std::path::{Path, PathBuf};
 
 use super::private::{Kind, Private};
-use super::{Access, AccessPlan};
+use super::run::{Access, RunPolicy};
 use crate::base::error::{Fault, Result, SandboxError};
 use crate::facts::disk::{CacheFolder, Found};
 
@@ -38,37 +42,37 @@ const NOBODY_OWNS: [&str; 10] = [
     "/run",
 ];
 
-pub struct Draft {
-    pub plan: AccessPlan,
+pub struct PolicyBuilder {
+    pub policy: RunPolicy,
     temporary_directories: Vec<PathBuf>,
     /// The places of the table, which only the developer can let in.
     private: Vec<PathBuf>,
 }
 
-impl Draft {
+impl PolicyBuilder {
     pub fn new(
         system: &[Found],
         places: &[(Found, &Private)],
         temporary_directories: &[Found],
     ) -> Self {
         let temporary = temporary_directories.iter().map(|it| it.path.clone());
-        let mut draft = Self {
-            plan: AccessPlan::default(),
+        let mut builder = Self {
+            policy: RunPolicy::default(),
             temporary_directories: temporary.collect(),
             private: Vec::new(),
         };
         for found in system {
-            draft.allow(found, "part of the system");
+            builder.allow(found, "part of the system");
         }
         for found in temporary_directories {
-            draft.keep_links(found);
+            builder.keep_links(found);
         }
         for (found, row) in places {
             if !belongs_to_system(&found.path) {
-                draft.add_private(found, row);
+                builder.add_private(found, row);
             }
         }
-        draft
+        builder
     }
 
     fn add_private(&mut self, found: &Found, row: &Private) {
@@ -77,12 +81,12 @@ impl Draft {
         match row.kind {
             Kind::Home => {
                 self.keep_links(found);
-                if !self.plan.homes.contains(path) {
-                    self.plan.homes.push(path.clone());
+                if !self.policy.homes.contains(path) {
+                    self.policy.homes.push(path.clone());
                 }
-                self.plan.set(path, Access::Private, row.reason);
+                self.policy.set(path, Access::Private, row.reason);
             }
-            Kind::Settings => self.plan.set(path, Access::Blank, row.reason),
+            Kind::Settings => self.policy.set(path, Access::Blank, row.reason),
             _ => self.hide(path, row.reason),
         }
     }
@@ -100,20 +104,20 @@ impl Draft {
         let outermost = folders
             .filter(|folder| start.starts_with(folder) && !self.is_too_wide(folder))
             .min_by_key(|folder| folder.as_os_str().len());
-        self.plan.set_project(outermost.unwrap_or(start));
+        self.policy.set_project(outermost.unwrap_or(start));
         Ok(())
     }
 
     pub fn add_repository(&mut self, folder: &Found) {
-        if !self.is_too_wide(&folder.path) && folder.path != self.plan.project {
+        if !self.is_too_wide(&folder.path) && folder.path != self.policy.project {
             self.keep_links(folder);
-            self.plan
+            self.policy
                 .set(&folder.path, Access::Repository, "git's own files");
         }
     }
 
     pub fn add_cache(&mut self, found: &CacheFolder) -> Result<()> {
-        if self.plan.has_home_in(&found.folder.path) {
+        if self.policy.has_home_in(&found.folder.path) {
             return Err(SandboxError::CacheHoldsHome {
                 name: found.cache.name,
                 variable: found.cache.variable,
@@ -123,7 +127,7 @@ impl Draft {
         for part in &found.harmless {
             self.keep_links(part);
             if !self.is_too_wide(&part.path) && !self.is_worked_on(&part.path) {
-                self.plan
+                self.policy
                     .set(&part.path, Access::Write, "a preserved cache");
             }
         }
@@ -145,24 +149,24 @@ impl Draft {
 
     /// Makes a path private, unless it is so already or belongs to the project.
     pub fn hide(&mut self, path: &Path, reason: &'static str) {
-        let access = self.plan.explain(path).access;
+        let access = self.policy.explain(path).access;
         if !access.is_private() && access != Access::Project {
-            self.plan.set(path, Access::Private, reason);
+            self.policy.set(path, Access::Private, reason);
         }
     }
 
     pub fn is_readable(&self, path: &Path) -> bool {
-        self.plan.explain(path).access.is_readable()
+        self.policy.explain(path).access.is_readable()
     }
 
     pub(super) fn is_worked_on(&self, path: &Path) -> bool {
-        self.plan.explain(path).access.is_worked_on()
+        self.policy.explain(path).access.is_worked_on()
     }
 
     /// Not even the developer can let such a folder in.
     fn is_too_wide(&self, folder: &Path) -> bool {
         folder.parent().is_none()
-            || self.plan.has_home_in(folder)
+            || self.policy.has_home_in(folder)
             || self.temporary_directories.iter().any(|it| it == folder)
     }
 
@@ -182,12 +186,12 @@ impl Draft {
     pub(super) fn allow(&mut self, found: &Found, reason: &'static str) {
         self.keep_links(found);
         if !self.is_readable(&found.path) {
-            self.plan.set(&found.path, Access::Read, reason);
+            self.policy.set(&found.path, Access::Read, reason);
         }
     }
 
     pub(super) fn keep_links(&mut self, found: &Found) {
-        self.plan.links.extend(found.links.iter().cloned());
+        self.policy.links.extend(found.links.iter().cloned());
     }
 }
 

@@ -66,6 +66,12 @@ pub fn snapshot_beside(path: &Path) -> Option<PathBuf> {
     (path.extension()? == "md").then(|| path.with_extension("snap"))
 }
 
+/// `.env*`, `*.env`, and Wrangler's `.dev.vars*`.
+pub fn is_env_file(path: &Path) -> bool {
+    let name = file_name(path);
+    name.starts_with(".env") || name.ends_with(".env") || name.starts_with(".dev.vars")
+}
+
 /// Ignored by git, and yet no tool can bring it back: secrets, and a development database.
 pub fn is_precious(file: &Path) -> bool {
     let name = file_name(file);
@@ -75,7 +81,7 @@ pub fn is_precious(file: &Path) -> bool {
     let is_database = DATABASES
         .iter()
         .any(|end| stem.unwrap_or(&name).ends_with(end));
-    name.starts_with(".env") || (is_database && !has_word(&file.to_string_lossy(), &OF_TESTS))
+    is_env_file(file) || (is_database && !has_word(&file.to_string_lossy(), &OF_TESTS))
 }
 
 /// Whether a checkout inside the project is a leftover of the tests, and not a clone that the developer works in.

@@ -32,7 +32,7 @@ impl Identity {
 }
 
 #[derive(Default)]
-pub struct Made {
+pub struct CreatedFiles {
     records: Mutex<Records>,
     has_work: Condvar,
 }
@@ -64,7 +64,7 @@ struct Records {
     after_last_pruning: usize,
 }
 
-impl Made {
+impl CreatedFiles {
     pub fn start() -> io::Result<Arc<Self>> {
         let made = Arc::new(Self::default());
         let watched = Arc::clone(&made);
@@ -180,7 +180,7 @@ mod tests {
     fn a_file_that_takes_the_place_of_the_runs_is_not_the_runs() {
         let folder = tempfile::tempdir().unwrap();
         let (path, saved) = (folder.path().join("a"), folder.path().join("saved"));
-        let made = Made::default();
+        let made = CreatedFiles::default();
         made.expect(&path, Caller { thread: 0 });
         fs::write(&path, "").unwrap();
         lock(&made.records).identify_expected();
@@ -195,7 +195,7 @@ mod tests {
     fn of_two_calls_the_slower_may_make_the_entry_again() {
         let folder = tempfile::tempdir().unwrap();
         let (path, other) = (folder.path().join("a"), folder.path().join("b"));
-        let made = Made::default();
+        let made = CreatedFiles::default();
         for thread in [1, 2] {
             made.expect(&path, Caller { thread });
         }

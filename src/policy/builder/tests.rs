@@ -1,33 +1,40 @@
 use std::path::{Path, PathBuf};
 
 use super::Access::{self, *};
-use super::{Draft, private};
+use super::PolicyBuilder;
 use crate::base::caches::CACHES;
 use crate::base::env::Snapshot;
 use crate::facts::disk::{CacheFolder, Found, Software};
+use crate::policy::private;
 
 fn all(paths: &[&str]) -> Vec<Found> {
     paths.iter().map(Found::from).collect()
 }
 
 /// A machine on which everything in the table exists.
-fn machine(home: &str, variables: &[(&str, &str)]) -> Draft {
+fn machine(home: &str, variables: &[(&str, &str)]) -> PolicyBuilder {
     let env: Snapshot = variables.iter().copied().collect();
     let places = private::places(&[home.into()], &[&env]).into_iter();
     let found: Vec<_> = places.map(|(path, row)| ((&path).into(), row)).collect();
-    Draft::new(&all(&["/usr", "/etc"]), &found, &all(&["/tmp"]))
+    PolicyBuilder::new(&all(&["/usr", "/etc"]), &found, &all(&["/tmp"]))
 }
 
-fn in_project() -> Draft {
-    let mut draft = machine("/home/dev", &[("XDG_CONFIG_HOME", "/disk/config")]);
-    draft.add_project(Path::new("/home/dev/app"), &[]).unwrap();
-    draft
+fn in_project() -> PolicyBuilder {
+    let mut builder = machine("/home/dev", &[("XDG_CONFIG_HOME", "/disk/config")]);
+    builder
+        .add_project(Path::new("/home/dev/app"), &[])
+        .unwrap();
+    builder
 }
 
 #[track_caller]
-fn expect(draft: &Draft, table: &[(&str, Access)]) {
+fn expect(builder: &PolicyBuilder, table: &[(&str, Access)]) {
     for (path, access) in table {
-        assert_eq!(draft.plan.explain(path.as_ref()).access, *access, "{path}");
+        assert_eq!(
+            builder.policy.explain(path.as_ref()).access,
+            *access,
+            "{path}"
+        );
     }
 }
 
@@ -66,8 +73,12 @@ fn a_system_folder_is_never_a_home() {
         "/var",
         "/dev/null",
     ] {
-        let draft = machine(home, &[]);
-        assert_ne!(draft.plan.explain(home.as_ref()).access, Private, "{home}");
+        let builder = machine(home, &[]);
+        assert_ne!(
+            builder.policy.explain(home.as_ref()).access,
+            Private,
+            "{home}"
+        );
     }
     for home in ["/usr/home/dev", "/tmp/home", "/var/lib/jenkins"] {
         expect(&machine(home, &[]), &[(home, Private)]);
@@ -94,23 +105,23 @@ fn the_project_is_the_outermost_folder_that_holds_no_home() {
         ("/tmp", &[], None),
         ("/", &[], None),
     ] {
-        let mut draft = machine("/home/dev", &[]);
-        let added = draft.add_project(start.as_ref(), &all(around));
-        let found = added.ok().map(|()| draft.plan.project);
+        let mut builder = machine("/home/dev", &[]);
+        let added = builder.add_project(start.as_ref(), &all(around));
+        let found = added.ok().map(|()| builder.policy.project);
         assert_eq!(found, project.map(PathBuf::from), "{start}");
     }
 }
 
 #[test]
 fn nothing_in_the_project_is_private_or_read_only() {
-    let mut draft = machine("/home/dev", &[("XDG_CACHE_HOME", "/app/.cache")]);
-    draft.add_project(Path::new("/app"), &[]).unwrap();
-    draft.add_software(&[
+    let mut builder = machine("/home/dev", &[("XDG_CACHE_HOME", "/app/.cache")]);
+    builder.add_project(Path::new("/app"), &[]).unwrap();
+    builder.add_software(&[
         Software::Part("/app/node_modules".into(), "a part"),
         Software::NpmSettings("/app/etc/npmrc".into()),
     ]);
     for path in ["/app/.cache", "/app/node_modules", "/app/etc/npmrc"] {
-        expect(&draft, &[(path, Project)]);
+        expect(&builder, &[(path, Project)]);
     }
 }
 
@@ -128,8 +139,8 @@ fn no_program_brings_a_private_folder_along() {
         "/etc/ssl/private",
     ] {
         let inside = format!("{folder}/a");
-        let mut draft = in_project();
-        draft.add_software(&[
+        let mut builder = in_project();
+        builder.add_software(&[
             Software::Part(folder.into(), "a part"),
             Software::Part(folder.into(), "a download"),
             Software::Programs {
@@ -138,7 +149,7 @@ fn no_program_brings_a_private_folder_along() {
                 others: Vec::new(),
             },
         ]);
-        assert!(!draft.is_readable(inside.as_ref()), "{folder}");
+        assert!(!builder.is_readable(inside.as_ref()), "{folder}");
     }
 }
 
@@ -150,13 +161,13 @@ fn a_prefix_gives_only_what_belongs_to_software() {
         ("/home/dev", Private, Private),
     ] {
         let (lib, opt) = (format!("{prefix}/lib"), format!("{prefix}/opt"));
-        let mut draft = in_project();
-        draft.add_software(&[Software::Prefix {
+        let mut builder = in_project();
+        builder.add_software(&[Software::Prefix {
             path: prefix.into(),
             libraries: all(&[&lib]),
             resources: all(&[&opt]),
         }]);
-        expect(&draft, &[(&lib, library), (&opt, resource)]);
+        expect(&builder, &[(&lib, library), (&opt, resource)]);
     }
 }
 
@@ -169,22 +180,24 @@ fn what_lies_beside_programs_stays_as_it_was() {
         ("/opt/bin", 100, Unlisted),
     ] {
         let at = |name: &str| format!("{folder}/{name}");
-        let mut draft = in_project();
-        draft.add_software(&[Software::Programs {
+        let mut builder = in_project();
+        builder.add_software(&[Software::Programs {
             folder: folder.into(),
             programs: (0..count).map(|it| at(&it.to_string()).into()).collect(),
             others: vec![at(".env").into()],
         }]);
-        expect(&draft, &[(&at("0"), Read), (&at(".env"), beside)]);
+        expect(&builder, &[(&at("0"), Read), (&at(".env"), beside)]);
     }
 }
 
 #[test]
 fn settings_read_as_empty_unless_they_are_named() {
-    let mut draft = in_project();
+    let mut builder = in_project();
     let named = "/opt/tool/named.conf";
-    draft.add_read(named.as_ref(), Some(&named.into())).unwrap();
-    draft.add_software(&[
+    builder
+        .add_read(named.as_ref(), Some(&named.into()))
+        .unwrap();
+    builder.add_software(&[
         Software::NpmSettings("/opt/tool/versions/1/etc/npmrc".into()),
         Software::Toolchain {
             root: "/opt/tool".into(),
@@ -198,7 +211,7 @@ fn settings_read_as_empty_unless_they_are_named() {
         ("/opt/tool/.npmrc", Blank),
         (named, Read),
     ];
-    expect(&draft, &table);
+    expect(&builder, &table);
 }
 
 #[test]
@@ -210,28 +223,28 @@ fn read_opens_a_private_place_but_never_a_whole_home() {
         ("/home", false),
         ("/tmp", false),
     ] {
-        let mut draft = in_project();
-        let added = draft.add_read(path.as_ref(), Some(&path.into()));
+        let mut builder = in_project();
+        let added = builder.add_read(path.as_ref(), Some(&path.into()));
         assert_eq!(added.is_ok(), is_allowed, "{path}");
-        assert_eq!(draft.is_readable(path.as_ref()), is_allowed, "{path}");
+        assert_eq!(builder.is_readable(path.as_ref()), is_allowed, "{path}");
     }
 }
 
 #[test]
 fn a_cache_can_be_changed_and_its_secrets_are_private_wherever_it_lies() {
-    let mut draft = in_project();
+    let mut builder = in_project();
     let mut cache = CacheFolder {
         cache: &CACHES[0],
         folder: "/usr/cargo".into(),
         harmless: all(&["/usr/cargo/registry"]),
         secret: all(&["/usr/cargo/credentials"]),
     };
-    draft.add_cache(&cache).unwrap();
+    builder.add_cache(&cache).unwrap();
     let table = [
         ("/usr/cargo/registry", Write),
         ("/usr/cargo/credentials", Private),
     ];
-    expect(&draft, &table);
+    expect(&builder, &table);
     cache.folder = "/home".into();
-    assert!(draft.add_cache(&cache).is_err());
+    assert!(builder.add_cache(&cache).is_err());
 }

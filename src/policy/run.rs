@@ -1,8 +1,10 @@
-//! The plan itself: rules by path, of which the deepest one decides.
+//! The policy itself: rules by path, of which the deepest one decides.
 
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
+
+use crate::base::target::Target;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Access {
@@ -31,7 +33,7 @@ pub struct Rule {
 }
 
 #[derive(Debug)]
-pub struct AccessPlan {
+pub struct RunPolicy {
     /// The whole checkout or workspace.
     pub project: PathBuf,
     /// The developer's homes and those of other users, resolved. Each is private.
@@ -40,6 +42,8 @@ pub struct AccessPlan {
     pub links: BTreeMap<PathBuf, PathBuf>,
     /// Search paths that are not let in, because they hold other checkouts.
     pub left_out: Vec<PathBuf>,
+    /// What `connect` names.
+    pub targets: Vec<Target>,
     /// By the bytes of the path, which compare faster than its names: the guard asks for each file that is opened.
     rules: HashMap<OsString, Rule>,
 }
@@ -60,7 +64,7 @@ impl Access {
     }
 }
 
-impl Default for AccessPlan {
+impl Default for RunPolicy {
     fn default() -> Self {
         let root = Rule {
             path: "/".into(),
@@ -72,12 +76,13 @@ impl Default for AccessPlan {
             homes: Vec::new(),
             links: BTreeMap::new(),
             left_out: Vec::new(),
+            targets: Vec::new(),
             rules: [("/".into(), root)].into(),
         }
     }
 }
 
-impl AccessPlan {
+impl RunPolicy {
     /// Takes the place of a rule for the same path. Deeper rules stay.
     pub fn set(&mut self, path: &Path, access: Access, reason: &'static str) {
         let path: PathBuf = path.components().collect();

@@ -1,4 +1,4 @@
-//! A job's access plan: asks the disk what the policy needs to know.
+//! A job's access policy: asks the disk what the policy needs to know.
 
 use std::env::split_paths;
 use std::path::{Path, PathBuf};
@@ -12,36 +12,38 @@ use crate::facts::disk::{
 };
 use crate::facts::git::Repository;
 use crate::policy::CachePlace;
-use crate::policy::access::{AccessPlan, Draft, SYSTEM, private};
+use crate::policy::builder::{PolicyBuilder, SYSTEM};
+use crate::policy::private;
+use crate::policy::run::RunPolicy;
 
 use crate::policy::rules::{self, Class, Shown};
 
 impl Job<'_> {
     /// The system and Node, without a project: enough to see whether a layer starts.
-    pub fn minimal_access_plan(&self) -> AccessPlan {
-        let mut draft = self.draft();
-        let is_readable = |path: &Path| draft.is_readable(path);
+    pub fn minimal_run_policy(&self) -> RunPolicy {
+        let mut builder = self.builder();
+        let is_readable = |path: &Path| builder.is_readable(path);
         let software = self
             .search_for_node(Thoroughness::Quick, &is_readable)
             .found;
-        draft.add_software(&software);
-        draft.plan
+        builder.add_software(&software);
+        builder.policy
     }
 
     /// `env` is the environment inside.
-    pub fn access_plan(
+    pub fn run_policy(
         &self,
         env: &Snapshot,
         caches: &[CachePlace],
         thoroughness: Thoroughness,
-    ) -> Result<AccessPlan> {
+    ) -> Result<RunPolicy> {
         let facts = self.facts;
-        let mut draft = self.draft();
-        draft.add_project(&facts.start, &existing(facts.project.folders()))?;
-        let project = draft.plan.project.clone();
+        let mut builder = self.builder();
+        builder.add_project(&facts.start, &existing(facts.project.folders()))?;
+        let project = builder.policy.project.clone();
         if thoroughness == Thoroughness::Complete {
             for path in disk::closed_to_others(Path::new("/etc")) {
-                draft.hide(&path, "closed to other users");
+                builder.hide(&path, "closed to other users");
             }
         }
 
@@ -53,24 +55,25 @@ impl Job<'_> {
         let checkouts = checkouts.take_while(|folder| folder.starts_with(&project));
         for repository in checkouts.filter_map(Repository::at) {
             for folder in existing([&repository.common, &repository.own]) {
-                draft.add_repository(&folder);
+                builder.add_repository(&folder);
             }
             parts.extend(repository.borrowed_objects());
         }
         for (cache, place) in caches {
             for folder in CacheFolder::all_at(cache, place) {
-                draft.add_cache(&folder)?;
+                builder.add_cache(&folder)?;
             }
         }
         for path in &self.settings.read {
-            draft.add_read(path, Found::at(path).as_ref())?;
+            builder.add_read(path, Found::at(path).as_ref())?;
         }
-        let software = self.software(&draft, env, thoroughness, &parts);
-        draft.add_software(&software);
-        Ok(draft.plan)
+        let software = self.software(&builder, env, thoroughness, &parts);
+        builder.add_software(&software);
+        builder.policy.targets = self.settings.connect.clone();
+        Ok(builder.policy)
     }
 
-    fn draft(&self) -> Draft {
+    fn builder(&self) -> PolicyBuilder {
         let developer = &self.facts.developer;
         let mut homes: Vec<_> = developer.homes().map(PathBuf::from).collect();
         homes.extend(disk::linked_folders(Path::new("/home")));
@@ -85,7 +88,7 @@ impl Job<'_> {
             Path::new("/tmp"),
             Path::new("/var/tmp"),
         ];
-        Draft::new(&existing(SYSTEM), &places, &existing(temporary))
+        PolicyBuilder::new(&existing(SYSTEM), &places, &existing(temporary))
     }
 
     fn search_for_node<'a>(
@@ -103,12 +106,12 @@ impl Job<'_> {
 
     fn software(
         &self,
-        draft: &Draft,
+        builder: &PolicyBuilder,
         env: &Snapshot,
         thoroughness: Thoroughness,
         parts: &[PathBuf],
     ) -> Vec<Software> {
-        let is_readable = |path: &Path| draft.is_readable(path);
+        let is_readable = |path: &Path| builder.is_readable(path);
         let mut search = self.search_for_node(thoroughness, &is_readable);
         parts.iter().for_each(|part| search.part(part, OF_PROGRAM));
         for (name, value) in env.iter() {
@@ -124,7 +127,7 @@ impl Job<'_> {
                 search.toolchain(Path::new(value));
             }
         }
-        let command = self.command.first().map(String::as_str);
+        let command = self.command.first().and_then(|program| program.to_str());
         if let Some(path) = command.filter(|command| command.contains('/')) {
             search.program(&self.facts.start.join(path));
         }

@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Access, Draft};
+use super::{Access, PolicyBuilder};
 use crate::facts::disk::{Found, OF_PROGRAM, Software};
 
 /// Each rule slows the start, so beyond this a folder is let in whole and its other entries are taken out again.
 const MOST_SINGLE_PROGRAMS: usize = 64;
 
-impl Draft {
+impl PolicyBuilder {
     pub fn add_software(&mut self, all: &[Software]) {
         for software in all {
             match software {
@@ -29,7 +29,7 @@ impl Draft {
                     settings,
                 } => self.add_toolchain(root, parts, settings),
                 Software::NpmSettings(file) => self.blank(file),
-                Software::Checkouts(folder) => self.plan.left_out.push(folder.path.clone()),
+                Software::Checkouts(folder) => self.policy.left_out.push(folder.path.clone()),
             }
         }
     }
@@ -52,8 +52,8 @@ impl Draft {
         let is_better_whole = others.is_empty() || programs.len() > MOST_SINGLE_PROGRAMS;
         if is_better_whole && !self.holds_private(&folder.path) {
             for other in others {
-                let rule = self.plan.explain(other);
-                self.plan.set(other, rule.access, rule.reason);
+                let rule = self.policy.explain(other);
+                self.policy.set(other, rule.access, rule.reason);
             }
             self.allow(folder, "a folder of programs");
         } else {
@@ -88,11 +88,11 @@ impl Draft {
 
     /// What the developer named with `--read` stays as it is.
     fn blank(&mut self, file: &Found) {
-        let rule = self.plan.explain(&file.path);
+        let rule = self.policy.explain(&file.path);
         let is_named = rule.access == Access::Read && rule.path == file.path;
         if !is_named && !self.is_worked_on(&file.path) {
             let reason = "settings beside a program, where a token may have been saved";
-            self.plan.set(&file.path, Access::Blank, reason);
+            self.policy.set(&file.path, Access::Blank, reason);
         }
     }
 }

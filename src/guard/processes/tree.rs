@@ -44,12 +44,12 @@ impl Process {
 }
 
 #[derive(Clone, Copy)]
-pub struct Family {
+pub struct ProcessTree {
     pub supervisor: i32,
     filters_outside: i32,
 }
 
-impl Family {
+impl ProcessTree {
     /// Nothing where `/proc` is missing, or is that of another namespace.
     pub fn of_this_process() -> Option<Self> {
         let supervisor = std::process::id() as i32;
