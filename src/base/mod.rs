@@ -15,6 +15,7 @@ pub mod supervisor;
 pub mod target;
 pub mod text;
 pub mod throwaway;
+pub mod tools;
 pub mod urls;
 pub mod value;
 
