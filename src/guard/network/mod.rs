@@ -49,7 +49,7 @@ impl Network {
     pub fn new(
         policy: &std::sync::Arc<crate::policy::run::RunPolicy>,
     ) -> crate::base::error::Result<Self> {
-        let targets = Targets::parse(policy.targets.iter().map(|target| &target.0))?;
+        let targets = Targets::new(&policy.targets);
         targets.resolve_hosts();
         Ok(Self {
             targets,

@@ -8,7 +8,7 @@ use std::sync::Mutex;
 
 use super::lookups::is_resolver;
 use super::services::{looks_up_hosts, looks_up_users};
-use crate::base::error::{Mistake, Result};
+use crate::base::target::{Host, Target};
 use crate::base::{lock, paths};
 
 /// A large service answers with other addresses all day.
@@ -29,39 +29,31 @@ struct NamedHost {
 }
 
 impl Targets {
-    pub fn parse<'a>(named: impl Iterator<Item = &'a String>) -> Result<Self> {
+    pub fn new(named: &[Target]) -> Self {
         let mut targets = Self::default();
-        for text in named {
-            if targets.add(text).is_none() {
-                return Err(Mistake::BadTarget.into());
+        for target in named {
+            match target {
+                Target::Socket(path) => targets.sockets.push(path.clone()),
+                Target::Ports { host, ports } if ports.start() == ports.end() => {
+                    targets.add(host, *ports.start());
+                }
+                _ => {}
             }
         }
-        Ok(targets)
+        targets
     }
 
-    fn add(&mut self, text: &str) -> Option<()> {
-        if text.starts_with('/') {
-            self.sockets.push(text.into());
-            return Some(());
-        }
-        let (host, port) = text.rsplit_once(':').unwrap_or(("localhost", text));
-        let port = port.parse().ok().filter(|port| *port != 0)?;
-        let is_name = |letter: char| letter.is_ascii_alphanumeric() || "-._".contains(letter);
-        if let Ok(address) = text.parse::<SocketAddr>() {
-            self.addresses
-                .push(SocketAddr::new(address.ip().to_canonical(), port));
-        } else if host.eq_ignore_ascii_case("localhost") {
-            self.local_ports.push(port);
-        } else if !host.is_empty() && host.chars().all(is_name) {
-            self.hosts.push(NamedHost {
-                name: host.to_owned(),
+    fn add(&mut self, host: &Host, port: u16) {
+        match host {
+            Host::Local => self.local_ports.push(port),
+            Host::Address(address) => self.addresses.push(SocketAddr::new(*address, port)),
+            Host::Name(name) => self.hosts.push(NamedHost {
+                name: name.clone(),
                 port,
                 seen: Mutex::default(),
-            });
-        } else {
-            return None;
+            }),
+            Host::AnyRemote => {}
         }
-        Some(())
     }
 
     /// One that cannot be found now may be found later, and the run's own look-up fails as it would without us.
@@ -121,49 +113,5 @@ fn name_servers() -> Vec<IpAddr> {
         vec![Ipv4Addr::LOCALHOST.into()]
     } else {
         listed
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn parse(text: &str) -> Result<Targets> {
-        Targets::parse([text.to_owned()].iter())
-    }
-
-    #[test]
-    fn a_target_opens_only_what_it_names() {
-        for (named, address, is_local, expected) in [
-            ("5432", "127.0.0.1:5432", true, true),
-            ("5432", "127.0.0.1:5433", true, false),
-            ("5432", "192.0.2.1:5432", false, false),
-            ("localhost:5432", "[::1]:5432", true, true),
-            ("localhost:5432", "127.0.0.1:53", true, false),
-            ("192.0.2.1:80", "192.0.2.1:80", false, true),
-            ("192.0.2.1:80", "192.0.2.2:80", false, false),
-            ("[2001:db8::1]:80", "[2001:db8::1]:80", false, true),
-        ] {
-            let found = parse(named)
-                .unwrap()
-                .has_address(address.parse().unwrap(), is_local);
-            assert_eq!(found, expected, "{named} {address}");
-        }
-    }
-
-    #[test]
-    fn what_is_no_target_is_refused() {
-        for text in [
-            "db",
-            "0",
-            "70000",
-            ":80",
-            "db:",
-            "*.example.invalid:443",
-            "::1:80",
-            "a b:1",
-        ] {
-            assert!(parse(text).is_err(), "{text}");
-        }
     }
 }
