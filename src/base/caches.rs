@@ -1,13 +1,15 @@
-//! The caches that a floor can preserve.
+//! A cache that a floor can preserve. The caches themselves are listed in `tools.rs`.
 
 use std::path::Path;
+use std::sync::LazyLock;
 
 use super::env::Snapshot;
 use super::error::{Mistake, Result};
 use super::throwaway::is_throwaway;
+use super::tools::TOOLS;
 use super::value::Value;
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Cache {
     pub name: &'static str,
     pub variable: &'static str,
@@ -22,9 +24,17 @@ pub struct Cache {
     pub moved_by: &'static [(&'static str, &'static str)],
     /// What other versions of the tool read instead of `variable`.
     pub other_variable: Option<&'static str>,
+    /// The hosts from which the tool downloads into it, separated by spaces. None that also serves other things.
+    hosts: &'static str,
+    /// The npm packages that run the programs in it, separated by spaces. The others depend on the first.
+    pub packages: &'static str,
 }
 
-const fn cache(name: &'static str, variable: &'static str, default: &'static str) -> Cache {
+pub(super) const fn cache(
+    name: &'static str,
+    variable: &'static str,
+    default: &'static str,
+) -> Cache {
     Cache {
         name,
         variable,
@@ -34,107 +44,64 @@ const fn cache(name: &'static str, variable: &'static str, default: &'static str
         ignores_xdg: false,
         moved_by: &[],
         other_variable: None,
+        hosts: "",
+        packages: "",
     }
 }
 
 impl Cache {
-    const fn windows(mut self, place: &'static str) -> Self {
+    pub(super) const fn windows(mut self, place: &'static str) -> Self {
         self.on_windows = Some(place);
         self
     }
 
-    const fn macos(mut self, place: &'static str) -> Self {
+    pub(super) const fn macos(mut self, place: &'static str) -> Self {
         self.on_macos = Some(place);
         self
     }
 
-    const fn ignoring_xdg(mut self) -> Self {
+    pub(super) const fn ignoring_xdg(mut self) -> Self {
         self.ignores_xdg = true;
         self
     }
 
-    const fn moved_by(mut self, variables: &'static [(&'static str, &'static str)]) -> Self {
+    pub(super) const fn moved_by(
+        mut self,
+        variables: &'static [(&'static str, &'static str)],
+    ) -> Self {
         self.moved_by = variables;
         self
     }
 
-    const fn or_named_by(mut self, variable: &'static str) -> Self {
+    pub(super) const fn or_named_by(mut self, variable: &'static str) -> Self {
         self.other_variable = Some(variable);
+        self
+    }
+
+    pub(super) const fn filled_from(mut self, hosts: &'static str) -> Self {
+        self.hosts = hosts;
+        self
+    }
+
+    pub(super) const fn run_by(mut self, packages: &'static str) -> Self {
+        self.packages = packages;
         self
     }
 }
 
-/// The first ten are the same as in the Go and Python packages named stricttest.
-pub static CACHES: [Cache; 17] = [
-    cache("goPath", "GOPATH", "{home}/go"),
-    cache("goModCache", "GOMODCACHE", "{gopath}/pkg/mod"),
-    cache("goCache", "GOCACHE", "{home}/.cache/go-build")
-        .windows("{local}/go-build")
-        .macos("{home}/Library/Caches/go-build"),
-    cache("pythonUserBase", "PYTHONUSERBASE", "{home}/.local").windows("{roaming}/Python"),
-    cache("cargoHome", "CARGO_HOME", "{home}/.cargo"),
-    cache("rustupHome", "RUSTUP_HOME", "{home}/.rustup"),
-    cache("npmCache", "npm_config_cache", "{home}/.npm").windows("{local}/npm-cache"),
-    cache("uvCache", "UV_CACHE_DIR", "{home}/.cache/uv").windows("{local}/uv/cache"),
-    cache("pipCache", "PIP_CACHE_DIR", "{home}/.cache/pip")
-        .windows("{local}/pip/Cache")
-        .macos("{home}/Library/Caches/pip"),
-    cache("gradleUserHome", "GRADLE_USER_HOME", "{home}/.gradle"),
-    cache(
-        "playwrightBrowsers",
-        "PLAYWRIGHT_BROWSERS_PATH",
-        "{home}/.cache/ms-playwright",
-    )
-    .windows("{local}/ms-playwright")
-    .macos("{home}/Library/Caches/ms-playwright"),
-    cache(
-        "corepackHome",
-        "COREPACK_HOME",
-        "{home}/.cache/node/corepack",
-    )
-    .windows("{local}/node/corepack")
-    .moved_by(&[("XDG_CACHE_HOME", "node/corepack")]),
-    cache(
-        "puppeteerCache",
-        "PUPPETEER_CACHE_DIR",
-        "{home}/.cache/puppeteer",
-    )
-    .ignoring_xdg(),
-    cache(
-        "cypressCache",
-        "CYPRESS_CACHE_FOLDER",
-        "{home}/.cache/Cypress",
-    )
-    .windows("{local}/Cypress/Cache")
-    .macos("{home}/Library/Caches/Cypress"),
-    cache(
-        "electronCache",
-        "electron_config_cache",
-        "{home}/.cache/electron",
-    )
-    .windows("{local}/electron/Cache")
-    .macos("{home}/Library/Caches/electron"),
-    cache(
-        "nodeGypHeaders",
-        "npm_config_devdir",
-        "{home}/.cache/node-gyp",
-    )
-    .windows("{local}/node-gyp/Cache")
-    .macos("{home}/Library/Caches/node-gyp"),
-    cache(
-        "pnpmStore",
-        "pnpm_config_store_dir",
-        "{home}/.local/share/pnpm/store",
-    )
-    .windows("{local}/pnpm/store")
-    .macos("{home}/Library/pnpm/store")
-    .moved_by(&[("PNPM_HOME", "store"), ("XDG_DATA_HOME", "pnpm/store")])
-    .or_named_by("npm_config_store_dir"),
-];
+pub static CACHES: LazyLock<Vec<Cache>> =
+    LazyLock::new(|| TOOLS.iter().flat_map(|tool| tool.caches).cloned().collect());
 
 impl Cache {
     pub fn named(name: &str) -> Option<&'static Self> {
         CACHES.iter().find(|cache| cache.name == name)
+    }
+
+    /// The cache that would have spared its tool a download from this host.
+    #[allow(dead_code)]
+    pub fn of_host(host: &str) -> Option<&'static Self> {
+        let lists_host = |cache: &&Self| cache.hosts.split_whitespace().any(|it| it == host);
+        CACHES.iter().find(lists_host)
     }
 
     pub fn parse(value: &Value, label: &str) -> Result<&'static Self> {

@@ -13,6 +13,23 @@ use crate::base::paths::{children, file_name};
 use crate::base::secrets::mentions_secret;
 
 impl Cache {
+    /// The developer's real cache that holds this path. This reads no disk.
+    #[allow(dead_code)]
+    pub fn around(path: &Path, developer: &Developer, env: &Snapshot) -> Option<&'static Self> {
+        let depth_in = |cache: &Self| {
+            let mut place = cache.locate(developer, env).ok()?;
+            if cache.name == "pythonUserBase" {
+                // That is `~/.local`, which holds the data of every other program too.
+                place.push("lib");
+            }
+            (place.is_absolute() && path.starts_with(&place)).then(|| place.iter().count())
+        };
+        let holders = CACHES
+            .iter()
+            .filter_map(|cache| Some((depth_in(cache)?, cache)));
+        Some(holders.max_by_key(|(depth, _)| *depth)?.1)
+    }
+
     /// Where the tool would have looked without a floor. This reads no disk.
     pub fn locate(&self, developer: &Developer, env: &Snapshot) -> Result<PathBuf> {
         let current = env.path(self.variable);
@@ -206,6 +223,20 @@ mod tests {
             let cache = Cache::named(name).unwrap();
             let place = cache.locate(&developer, &Snapshot::default()).unwrap();
             assert_eq!(place, root.join(expected), "{name}");
+        }
+    }
+
+    #[test]
+    fn a_path_belongs_to_the_deepest_cache_around_it() {
+        let home = std::path::absolute("/home").unwrap();
+        let developer = Developer::at([(crate::base::env::HOME, &home)].into_iter().collect());
+        for (path, expected) in [
+            ("go/pkg/mod/a", Some("goModCache")),
+            ("go/bin/a", Some("goPath")),
+            (".local/share/app", None),
+        ] {
+            let cache = Cache::around(&home.join(path), &developer, &Snapshot::default());
+            assert_eq!(cache.map(|cache| cache.name), expected, "{path}");
         }
     }
 

@@ -5,7 +5,7 @@ use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
 use super::env_files::EnvFile;
-use super::{Developer, Project, Startup, script};
+use super::{Developer, Manifest, Project, Startup, script};
 use crate::base::env::{Snapshot, Values};
 use crate::base::secrets::{is_secret, looks_like_real_token};
 
@@ -34,11 +34,8 @@ pub fn in_scripts(env: &Snapshot, project: &Project) -> Values {
         return literals;
     }
     let running = env.get("npm_lifecycle_script").unwrap_or_default();
-    let all = project
-        .scripts
-        .iter()
-        .map(String::as_str)
-        .chain(running.to_str());
+    let scripts = project.manifests.iter().flat_map(Manifest::scripts);
+    let all = scripts.chain(running.to_str());
     for text in all.filter(|text| text.contains('=')) {
         for (name, value) in script::assignments(text) {
             if !looks_like_real_token(&value) {

@@ -110,7 +110,7 @@ fn origin_in(env: &Snapshot) -> Snapshot {
             origin.set(name, path);
         }
     }
-    for cache in &CACHES {
+    for cache in CACHES.iter() {
         if let Some(path) = cache.setting(env) {
             origin.set(cache.variable, path);
         }

@@ -4,28 +4,10 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::project::text_or_nothing;
-use super::{Developer, Pin, Project};
-use crate::base::caches::Cache;
+use super::{Developer, Manifest, Pin, Project};
+use crate::base::caches::CACHES;
 use crate::base::env::Snapshot;
 use crate::base::paths;
-
-/// Each cache with the packages that run what is in it.
-const RUN_BY: [(&str, &[&str]); 4] = [
-    (
-        "playwrightBrowsers",
-        &[
-            "playwright-core",
-            "playwright",
-            "@playwright/test",
-            "playwright-chromium",
-            "playwright-firefox",
-            "playwright-webkit",
-        ],
-    ),
-    ("puppeteerCache", &["puppeteer"]),
-    ("cypressCache", &["cypress"]),
-    ("electronCache", &["electron"]),
-];
 
 const PUPPETEER_SETTINGS: [&str; 12] = [
     ".puppeteerrc",
@@ -44,8 +26,10 @@ const PUPPETEER_SETTINGS: [&str; 12] = [
 
 pub fn pins(developer: &Developer, project: &Project, env: &Snapshot) -> Vec<Pin> {
     let mut found = Vec::new();
-    for (name, packages) in RUN_BY.into_iter().chain([("corepackHome", &[][..])]) {
-        let cache = Cache::named(name).expect("the table names caches");
+    for cache in CACHES.iter() {
+        if cache.packages.is_empty() && cache.name != "corepackHome" {
+            continue;
+        }
         let Ok(place) = cache.locate(developer, env) else {
             continue;
         };
@@ -54,11 +38,14 @@ pub fn pins(developer: &Developer, project: &Project, env: &Snapshot) -> Vec<Pin
         if !is_chosen && !place.is_dir() {
             continue;
         }
-        let is_used = match name {
-            "corepackHome" => project.names_package_manager,
+        let is_used = match cache.name {
+            "corepackHome" => project
+                .manifests
+                .iter()
+                .any(Manifest::names_package_manager),
             // The variable would win over the project's own choice.
             "puppeteerCache" if !is_chosen && chooses_puppeteers_folder(project) => false,
-            _ => depends_on(project, packages),
+            _ => depends_on(project, cache.packages),
         };
         if is_used {
             found.push(Pin {
@@ -72,14 +59,13 @@ pub fn pins(developer: &Developer, project: &Project, env: &Snapshot) -> Vec<Pin
 }
 
 /// By name, or through another dependency or another package of the workspace. Those install the first of `packages`.
-fn depends_on(project: &Project, packages: &[&str]) -> bool {
-    let is_named = project
-        .dependencies
-        .iter()
-        .any(|name| packages.contains(&name.as_str()));
+fn depends_on(project: &Project, packages: &str) -> bool {
+    let names = |manifest: &Manifest| packages.split(' ').any(|name| manifest.depends_on(name));
+    let is_named = project.manifests.iter().any(names);
+    let first = packages.split(' ').next().unwrap_or_default();
     let is_installed_in = |modules: &str| {
         let root = project.root();
-        root.is_some_and(|root| root.join(modules).join(packages[0]).is_dir())
+        root.is_some_and(|root| root.join(modules).join(first).is_dir())
     };
     is_named
         || is_installed_in("node_modules")
@@ -89,7 +75,10 @@ fn depends_on(project: &Project, packages: &[&str]) -> bool {
 fn chooses_puppeteers_folder(project: &Project) -> bool {
     let mut folders = vec![project.package.as_deref(), project.root()];
     folders.dedup();
-    let mut texts = project.puppeteer_settings.clone();
+    let manifests = project.manifests.iter();
+    let mut texts: Vec<_> = manifests
+        .map(|it| it.json["puppeteer"].to_string())
+        .collect();
     for folder in folders.into_iter().flatten() {
         texts.extend(PUPPETEER_SETTINGS.map(|name| text_or_nothing(&folder.join(name))));
     }

@@ -19,6 +19,7 @@ use std::path::{Path, PathBuf};
 
 pub use developer::{Developer, passwd_home};
 pub use env_files::EnvFiles;
+pub use manifest::Manifest;
 pub use project::Project;
 
 use crate::base::env::{Snapshot, Values};

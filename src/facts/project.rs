@@ -16,11 +16,8 @@ pub struct Project {
     pub checkout: Option<PathBuf>,
     /// The workspace's options, then the package's.
     pub config: Options,
-    pub(super) scripts: Vec<String>,
-    pub(super) dependencies: Vec<String>,
-    pub(super) names_package_manager: bool,
-    /// The text of each `"puppeteer"` member.
-    pub(super) puppeteer_settings: Vec<String>,
+    /// The package's, then the workspace's.
+    pub manifests: Vec<Manifest>,
 }
 
 impl Project {
@@ -40,9 +37,9 @@ impl Project {
                 |text: &String| is_package || is_workspace || text.contains("\"workspaces\"");
             if let Some(text) = text.filter(may_count) {
                 let manifest = Manifest::parse(&text, &file)?;
-                is_workspace |= manifest.member("workspaces").is_some();
+                is_workspace |= manifest.json.get("workspaces").is_some();
                 if is_package || is_workspace {
-                    project.add_outer(&manifest, folder, developer)?;
+                    project.add_outer(manifest, folder, developer)?;
                 }
             }
             if is_package {
@@ -59,7 +56,7 @@ impl Project {
     /// Takes in a manifest that stands further from the test than those before it.
     fn add_outer(
         &mut self,
-        manifest: &Manifest,
+        manifest: Manifest,
         folder: &Path,
         developer: &Developer,
     ) -> Result<()> {
@@ -67,11 +64,7 @@ impl Project {
         config.anchor(folder, developer.home.as_deref().unwrap_or(folder));
         let closer = std::mem::replace(&mut self.config, config);
         self.config.extend(closer);
-        self.scripts.extend(manifest.scripts());
-        self.dependencies.extend(manifest.dependencies());
-        self.names_package_manager |= manifest.names_package_manager();
-        let puppeteer = manifest.member("puppeteer");
-        self.puppeteer_settings.extend(puppeteer.map(String::from));
+        self.manifests.push(manifest);
         Ok(())
     }
 

@@ -22,10 +22,10 @@ mod properties;
 mod request;
 pub mod rules;
 pub mod settings;
-mod stand_ins;
 mod state;
 mod sweep;
 
+pub use fallback::PLACEHOLDER;
 pub use plan::{Assignment, Edit, Plan};
 pub use request::{CachePlace, Request, Scope};
 pub use settings::{GIT_FILES, PROCESS_HOME, Places, TOOL_FOLDERS, XDG_FOLDERS, is_set_by_floor};

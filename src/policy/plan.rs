@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 
 use super::settings::Source;
-use super::{Places, Risk};
+use super::{PLACEHOLDER, Places, Risk};
 use crate::base::env::{Name, Snapshot};
 
 /// What a variable becomes.
@@ -61,10 +61,25 @@ impl Plan {
             .filter(|(_, edit)| edit.risk <= Risk::Redirects)
     }
 
-    /// How many variables of the environment it removes or replaces, apart from those that a floor sets.
+    /// The variables of the environment that it removes or replaces, apart from those that a floor sets.
+    pub fn withheld_variables(&self) -> impl Iterator<Item = (&Name, Risk)> {
+        let risks = self.edits.iter().map(|(name, edit)| (name, edit.risk));
+        risks.filter(|(_, risk)| *risk != Risk::None)
+    }
+
     pub fn withheld(&self) -> usize {
-        let swept = self.edits.values().filter(|edit| edit.risk != Risk::None);
-        swept.count()
+        self.withheld_variables().count()
+    }
+
+    /// The variables that it gives the placeholder, each with its new value, such as `redis://PLACEHOLDER/`.
+    #[allow(dead_code)]
+    pub fn placeholders(&self) -> impl Iterator<Item = (&Name, &str)> {
+        self.edits.iter().filter_map(|(name, edit)| {
+            let Assignment::Fixed(value) = &edit.assignment else {
+                return None;
+            };
+            Some((name, value.to_str().filter(|it| it.contains(PLACEHOLDER))?))
+        })
     }
 
     pub(super) fn assignment_of(&self, name: &str) -> Option<&Assignment> {

@@ -8,7 +8,7 @@ use super::git::{self, Sequence};
 use super::request::Sweep;
 use super::settings::{self, Group, Setting, Source, is_set_by_floor};
 use super::sweep::{Candidate, Judge, Ruling};
-use super::{Assignment, CachePlace, Edit, Plan, Request, Scope, fallback};
+use super::{Assignment, CachePlace, Edit, PROCESS_HOME, Places, Plan, Request, Scope, fallback};
 use crate::base::env::{Name, Snapshot, fold};
 use crate::base::error::{Mistake, Result};
 use crate::base::lineage::{self, Grants};
@@ -23,6 +23,9 @@ impl Request<'_> {
         caches: &[CachePlace],
     ) -> Result<Plan> {
         self.refuse_own_variables()?;
+        if self.scope.only_renews_home && env.get(PROCESS_HOME).is_some() {
+            return Ok(self.plan_new_home(env));
+        }
         let outer = Grants::of(env);
         let mut planning = Planning {
             request: self,
@@ -46,6 +49,34 @@ impl Request<'_> {
             planning.record_lineage();
         }
         Ok(planning.plan)
+    }
+
+    /// Moves the variables that name a floor's home, and those that have been pointed at the real one. What the suite
+    /// chose stays, and so do the folders of tools, which a file's tests share.
+    fn plan_new_home(&self, env: &Snapshot) -> Plan {
+        let temporary_directory = self.facts.temporary_directory(env);
+        let names = [PROCESS_HOME, "HOME", "USERPROFILE"];
+        let homes = names.iter().filter_map(|name| env.path(name));
+        let old_homes: Vec<_> = homes
+            .filter(|home| is_throwaway(home))
+            .chain(self.facts.developer.homes())
+            .map(|home| Places::at(home, &temporary_directory))
+            .collect();
+        let mut plan = Plan::default();
+        for setting in settings::all().filter(|setting| setting.source.follows_home()) {
+            let moves = match env.get(setting.name) {
+                Some(value) => old_homes
+                    .iter()
+                    .any(|old| setting.source.value(old) == value),
+                // Without this variable, programs take the account's real home.
+                None => setting.source == Source::InHome(""),
+            };
+            if moves {
+                let assignment = Assignment::Setting(setting.source);
+                plan.set(setting.name, assignment, setting.reason);
+            }
+        }
+        plan
     }
 
     /// A plan to explain, for which no folder is made.

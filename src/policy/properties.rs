@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
-use super::{Places, Request, Scope, is_set_by_floor};
+use super::{PROCESS_HOME, Places, Request, Scope, is_set_by_floor};
 use crate::base::env::{self, Snapshot};
 use crate::base::options::{Options, Pattern};
 use crate::base::secrets::CREDENTIAL_VARS;
@@ -150,6 +150,35 @@ fn only_inherited_variables_that_go_count_as_withheld() {
     let options = Options::default();
     for (scope, count) in [(Scope::TEST, 1), (Scope::PROCESS, 3)] {
         let plan = Request::new(scope, &facts, &options).preview(&env);
-        assert_eq!(plan.unwrap().withheld(), count);
+        assert_eq!(plan.unwrap().withheld_variables().count(), count);
+    }
+}
+
+#[test]
+fn each_test_gets_a_new_home_and_keeps_what_the_suite_set() {
+    let shell = [(env::HOME, at_root(REAL))].into_iter().collect();
+    let (facts, options) = (facts_of(&shell), Options::default());
+    let mut env = under_floor(Scope::PROCESS, &facts, &options, &shell);
+    env.set(PROCESS_HOME, at_root(LOOSE_HOME_PREFIX));
+    env.set("XDG_CONFIG_HOME", at_root("fixtures"));
+    env.set("GH_TOKEN", "fake");
+    env.set("GIT_AUTHOR_NAME", "fake");
+    env.set("XDG_DATA_HOME", at_root(REAL).join(".local").join("share"));
+    env.remove("XDG_STATE_HOME");
+
+    let plan = Request::new(Scope::EACH_TEST, &facts, &options).preview(&env);
+    let after = (plan.unwrap()).applied_to(&env, &Places::at(&at_root("new"), Path::new("tmp")));
+    for name in [
+        "HOME",
+        "XDG_CACHE_HOME",
+        "XDG_DATA_HOME",
+        "GIT_CONFIG_GLOBAL",
+    ] {
+        let path = after.path(name).unwrap();
+        assert!(path.starts_with(at_root("new")), "{name}");
+    }
+    let kept = "XDG_CONFIG_HOME XDG_STATE_HOME GH_TOKEN GIT_AUTHOR_NAME npm_config_prefix";
+    for name in kept.split(' ') {
+        assert_eq!(after.get(name), env.get(name), "{name}");
     }
 }

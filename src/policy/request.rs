@@ -16,6 +16,8 @@ pub struct Scope {
     /// The groups of variables that it sets.
     groups: &'static [Group],
     pub(super) sweep: Sweep,
+    /// On a process floor, it only moves to a new home.
+    pub(super) only_renews_home: bool,
 }
 
 /// Which of the other variables a call judges.
@@ -45,10 +47,21 @@ impl Scope {
     pub const HOME: Self = Self::new(&[Group::Home], Sweep::Nothing);
     pub const GIT_CONFIG: Self = Self::new(&[Group::Home, Group::GitConfig], Sweep::Git);
     pub const TEST: Self = Self::new(ALL_GROUPS, Sweep::Known);
+    /// The floor that `eachTest` gives a test. It is no stricter than the process floor under it, and so leaves all
+    /// that the suite has set since. Where there is no process floor, it is the same as `TEST`.
+    #[allow(dead_code)]
+    pub const EACH_TEST: Self = Self {
+        only_renews_home: true,
+        ..Self::TEST
+    };
     pub const PROCESS: Self = Self::new(ALL_GROUPS, Sweep::Allowlist);
 
     const fn new(groups: &'static [Group], sweep: Sweep) -> Self {
-        Self { groups, sweep }
+        Self {
+            groups,
+            sweep,
+            only_renews_home: false,
+        }
     }
 
     pub fn is_whole(self) -> bool {
@@ -91,11 +104,11 @@ impl<'a> Request<'a> {
     /// The caches of the call and of the project, each once, where their tools keep them.
     pub fn caches(&self, env: &Snapshot) -> Result<Vec<CachePlace>> {
         let is_pinned_already = |cache: &Cache| {
-            self.scope == Scope::TEST
+            self.scope.sweep == Sweep::Known
                 && Grants::of(env).was_given(cache.variable, env.get(cache.variable))
         };
         let mut caches = Vec::new();
-        for cache in &CACHES {
+        for cache in CACHES.iter() {
             let is_projects =
                 self.scope.is_whole() && self.facts.project.config.preserve.contains(&cache);
             if self.options.preserve.contains(&cache) || (is_projects && !is_pinned_already(cache))

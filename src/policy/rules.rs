@@ -1,4 +1,5 @@
-//! The lists of variables: each rule is a class, a reason and the names it covers.
+//! The lists of variables: each rule is a class, a reason and the names it covers. The table of tools adds names to
+//! two of them.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -6,6 +7,7 @@ use std::sync::LazyLock;
 
 use crate::base::env::fold;
 use crate::base::secrets::CREDENTIAL_VARS;
+use crate::base::tools::TOOLS;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Class {
@@ -42,13 +44,25 @@ pub struct NameRule {
     pub names: &'static str,
 }
 
-pub static CREDENTIAL: NameRule = NameRule {
+static CREDENTIAL: NameRule = NameRule {
     class: Class::Credential,
     reason: "a well-known credential",
     names: "",
 };
 
-pub static RULES: &[NameRule] = &[
+static TOOL_REDIRECTOR: NameRule = NameRule {
+    class: Class::Redirector,
+    reason: "points a tool at your settings, accounts or agents",
+    names: "",
+};
+
+static TOOL_ROOT: NameRule = NameRule {
+    class: Class::Needed(Shown::Toolchain),
+    reason: "the root of a toolchain",
+    names: "",
+};
+
+static RULES: &[NameRule] = &[
     NameRule {
         class: Class::Redirector,
         reason: "can point git at your repository or settings",
@@ -56,27 +70,8 @@ pub static RULES: &[NameRule] = &[
     },
     NameRule {
         class: Class::Redirector,
-        reason: "hands your package manager's settings to a child",
-        names: "npm_config_* pnpm_config_* PNPM_CONFIG_* YARN_RC_FILENAME",
-    },
-    NameRule {
-        class: Class::Redirector,
         reason: "makes a shell or a tool run your own start-up files or editor",
         names: "ZDOTDIR BASH_ENV CDPATH EDITOR VISUAL PYTHONSTARTUP",
-    },
-    NameRule {
-        class: Class::Redirector,
-        reason: "points a tool at your settings or accounts",
-        names: "GNUPGHOME CURL_HOME WGETRC NETRC PIP_CONFIG_FILE UV_CONFIG_FILE KUBECONFIG DOCKER_CONFIG \
-                DOCKER_CERT_PATH GH_CONFIG_DIR AWS_CONFIG_FILE AWS_PROFILE AWS_DEFAULT_PROFILE AZURE_CONFIG_DIR \
-                CLOUDSDK_CONFIG CARGO_HOME GRADLE_USER_HOME GOENV PGSERVICEFILE PGPASSFILE \
-                KUBERNETES_SERVICE_HOST MISE_CACHE_DIR MISE_STATE_DIR",
-    },
-    NameRule {
-        class: Class::Redirector,
-        reason: "leads to the agents and keyring of your login session",
-        names: "XDG_RUNTIME_DIR DBUS_SESSION_BUS_ADDRESS SSH_AGENT_PID GPG_AGENT_INFO GNOME_KEYRING_CONTROL \
-                KRB5CCNAME TMUX TMUX_TMPDIR",
     },
     NameRule {
         class: Class::Redirector,
@@ -121,12 +116,6 @@ pub static RULES: &[NameRule] = &[
                 SSL_CERT_DIR CURL_CA_BUNDLE REQUESTS_CA_BUNDLE AWS_CA_BUNDLE NIX_SSL_CERT_FILE PIP_CERT",
     },
     NameRule {
-        class: Class::Needed(Shown::Toolchain),
-        reason: "the root of a toolchain",
-        names: "RUSTUP_HOME VOLTA_HOME ASDF_DATA_DIR MISE_DATA_DIR PYENV_ROOT RBENV_ROOT NODENV_ROOT PNPM_HOME \
-                BUN_INSTALL DENO_INSTALL JAVA_HOME GOROOT DOTNET_ROOT GEM_HOME PYTHONHOME VIRTUAL_ENV CONDA_PREFIX",
-    },
-    NameRule {
         class: Class::Needed(Shown::Nothing),
         reason: "says where the run is and how it was started",
         names: "PWD INIT_CWD TMPDIR TMP TEMP npm_lifecycle_event npm_lifecycle_script npm_package_json \
@@ -157,6 +146,11 @@ pub static RULES: &[NameRule] = &[
     },
     NameRule {
         class: Class::Allowed,
+        reason: "turns telemetry off",
+        names: "DO_NOT_TRACK",
+    },
+    NameRule {
+        class: Class::Allowed,
         reason: "the user's name",
         names: "USER LOGNAME USERNAME USERDOMAIN",
     },
@@ -171,8 +165,8 @@ pub static RULES: &[NameRule] = &[
     NameRule {
         class: Class::Allowed,
         reason: "a test runner or a loader reads it",
-        names: "TEST VITEST* TINYPOOL_* JEST_* MOCHA_* AVA_* TAP_* TS_NODE_* TS_JEST* TSX_* SWC_NODE_* BABEL_* C8_* \
-                __STRYKER_* UPDATE_SNAPSHOT DEBUG DEBUG_COLORS DEBUG_DEPTH",
+        names: "TEST VITEST* TINYPOOL_* JEST_* MOCHA_* AVA_* TAP TAP_* _TAPJS_* TS_NODE_* TS_JEST* TSX_* SWC_NODE_* \
+                BABEL_* C8_* __STRYKER_* UPDATE_SNAPSHOT DEBUG DEBUG_COLORS DEBUG_DEPTH",
     },
 ];
 
@@ -189,8 +183,14 @@ static LISTING: LazyLock<Listing> = LazyLock::new(|| {
     for name in CREDENTIAL_VARS {
         listing.exact.insert(fold(name), &CREDENTIAL);
     }
-    for rule in RULES {
-        for name in rule.names.split_ascii_whitespace() {
+    let of_tools = TOOLS.iter().flat_map(|tool| {
+        [
+            (tool.redirectors, &TOOL_REDIRECTOR),
+            (tool.roots, &TOOL_ROOT),
+        ]
+    });
+    for (names, rule) in of_tools.chain(RULES.iter().map(|rule| (rule.names, rule))) {
+        for name in names.split_ascii_whitespace() {
             match name.strip_suffix('*') {
                 Some(prefix) => listing.prefixes.push((fold(prefix), rule)),
                 None => _ = listing.exact.insert(fold(name), rule),

@@ -2,12 +2,14 @@
 
 use std::ffi::OsString;
 use std::path::{Component, MAIN_SEPARATOR_STR, Path, PathBuf};
+use std::sync::LazyLock;
 
 use super::git;
-use super::stand_ins::STAND_INS;
 use crate::base::env::Snapshot;
 use crate::base::lineage;
 use crate::base::throwaway::is_throwaway;
+pub use crate::base::tools::Source;
+use crate::base::tools::{Need, TOOLS};
 use crate::facts::Facts;
 
 /// Names the home of the process floor.
@@ -57,30 +59,8 @@ pub enum Group {
     GitConfig,
     Transports,
     Toolchains,
-    /// Unlike the others, these give way to `keep`.
+    /// The overrides in the table of tools. Unlike the others, these give way to `keep`.
     StandIns,
-}
-
-/// Where a setting has a use.
-#[derive(Clone, Copy)]
-pub enum Need {
-    Always,
-    Unix,
-    /// The variable has a value.
-    Exported,
-    Pnpm,
-    Mise,
-    SessionFolder,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Source {
-    Text(&'static str),
-    InHome(&'static str),
-    InTools(&'static str),
-    HomeDrive,
-    HomeWithoutDrive,
-    TemporaryDirectory,
 }
 
 pub struct Setting {
@@ -205,8 +185,20 @@ const OF_PLATFORM: &[Setting] = if cfg!(windows) {
     &[]
 };
 
+static OVERRIDES: LazyLock<Vec<Setting>> = LazyLock::new(|| {
+    let overrides = TOOLS.iter().flat_map(|tool| tool.overrides);
+    let settings = overrides.map(|it| Setting {
+        name: it.name,
+        group: Group::StandIns,
+        source: it.source,
+        need: it.need,
+        reason: it.reason,
+    });
+    settings.collect()
+});
+
 pub fn all() -> impl Iterator<Item = &'static Setting> {
-    EVERYWHERE.iter().chain(OF_PLATFORM).chain(STAND_INS)
+    EVERYWHERE.iter().chain(OF_PLATFORM).chain(&*OVERRIDES)
 }
 
 /// Whether only the `env` option can give the variable another value.
@@ -219,6 +211,12 @@ pub fn is_set_by_floor(folded_name: &str) -> bool {
 }
 
 impl Setting {
+    /// Whether the floor would be weaker if a fixed text were changed to another.
+    #[allow(dead_code)]
+    pub fn protects(&self) -> bool {
+        matches!(self.group, Group::Transports | Group::StandIns)
+    }
+
     pub fn is_needed(&self, facts: &Facts, env: &Snapshot) -> bool {
         let is_needed_here = match self.need {
             Need::Always => true,
@@ -234,6 +232,13 @@ impl Setting {
 }
 
 impl Source {
+    pub(super) fn follows_home(self) -> bool {
+        matches!(
+            self,
+            Self::InHome(_) | Self::HomeDrive | Self::HomeWithoutDrive
+        )
+    }
+
     pub fn value(self, places: &Places) -> OsString {
         let is_drive = |component: &Component| matches!(component, Component::Prefix(_));
         let parts = places.home.components();
