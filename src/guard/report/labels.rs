@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::fs;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::base::lock;
 use crate::base::paths::{children, file_name};
@@ -10,11 +11,15 @@ use crate::guard::processes::Process;
 
 const LONGEST_NAME: usize = 1000;
 const FEWEST_TO_PRUNE: usize = 1024;
+/// Under some runners no test asks for its blocks, so none is ever closed.
+const MOST_OPEN_TESTS: usize = 4096;
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Label {
     pub file: Option<String>,
     pub test: Option<String>,
+    /// Tells one run of a test from a retry, and from another test of the same name.
+    pub test_id: Option<u64>,
 }
 
 #[derive(Default)]
@@ -23,29 +28,47 @@ pub struct Labels {
     announced: Table,
     /// By process.
     inherited: Table,
+    /// The id of each test that has not ended, by its thread and its announcement. A test is announced again after
+    /// each of its subtests.
+    open_tests: Mutex<HashMap<(i32, String), u64>>,
+    next_id: AtomicU64,
 }
 
 impl Labels {
-    pub fn announce(&self, thread: i32, message: &[u8]) {
-        let text = String::from_utf8_lossy(message);
-        // A message without the separator only asks whether we are here.
-        if let Some((file, test)) = text.split_once('\0') {
-            let part =
-                |text: &str| (!text.is_empty()).then(|| text.chars().take(LONGEST_NAME).collect());
-            self.announced.set(
-                thread,
-                Label {
-                    file: part(file),
-                    test: part(test),
-                },
-            );
+    pub fn announce(&self, thread: i32, file: &str, test: &str) {
+        let known = |text: &str| {
+            let start: String = text.chars().take(LONGEST_NAME).collect();
+            (!start.is_empty()).then_some(start)
+        };
+        let test_id = (!test.is_empty()).then(|| self.open_test(thread, file, test));
+        let label = Label {
+            file: known(file),
+            test: known(test),
+            test_id,
+        };
+        self.announced.set(thread, label);
+    }
+
+    fn open_test(&self, thread: i32, file: &str, test: &str) -> u64 {
+        let mut open = lock(&self.open_tests);
+        if open.len() >= MOST_OPEN_TESTS {
+            open.clear();
         }
+        let id = open.entry((thread, format!("{file}\0{test}")));
+        *id.or_insert_with(|| self.next_id.fetch_add(1, Ordering::Relaxed))
+    }
+
+    /// Returns the id of the thread's test. The next test of that name gets another.
+    pub fn close_test(&self, thread: i32) -> Option<u64> {
+        let id = self.announced.get(thread)?.test_id?;
+        lock(&self.open_tests).retain(|_, open| *open != id);
+        Some(id)
     }
 
     /// Node waits until its child has started the program, so the test that asked for it is still the current one.
     pub fn note_exec(&self, process: i32) {
         if !self.announced.is_empty() && self.inherited.get(process).is_none() {
-            let label = Process::read(process).map(|process| self.handed_down_to(&process));
+            let label = Process::read(process).map(|process| self.inherited_by(&process));
             self.inherited.set(process, label.unwrap_or_default());
         }
     }
@@ -58,14 +81,14 @@ impl Labels {
             return Label::default();
         };
         // Any other thread works for those that run JavaScript, as Node's pool does for a file operation.
-        let shared = (thread != process.id).then(|| self.of_whole(process.id));
+        let shared = (thread != process.id).then(|| self.shared_in(process.id));
         shared
             .flatten()
-            .unwrap_or_else(|| self.handed_down_to(&process))
+            .unwrap_or_else(|| self.inherited_by(&process))
     }
 
-    /// What holds for every thread that may have asked. Nothing if none has announced a test.
-    fn of_whole(&self, process: i32) -> Option<Label> {
+    /// What all the threads that may have asked for a call have in common. `None` if no thread has announced anything.
+    fn shared_in(&self, process: i32) -> Option<Label> {
         let threads = threads_of(process);
         let (announcers, labels): (Vec<i32>, Vec<Label>) = threads
             .iter()
@@ -75,7 +98,7 @@ impl Labels {
         if announcers == [process] {
             return Some(first.clone());
         }
-        // A worker that never loaded stricttest may have asked just as well. It has the name of the others.
+        // A worker that never loaded stricttest may have asked too. Its thread has the same name as other workers'.
         let name_of = |thread: &i32| fs::read(format!("/proc/{process}/task/{thread}/comm")).ok();
         let names: Vec<_> = announcers.iter().map(name_of).collect();
         let is_silent_worker =
@@ -83,14 +106,16 @@ impl Labels {
         if threads.iter().any(is_silent_worker) || labels.iter().any(|it| it.file != first.file) {
             return Some(Label::default());
         }
-        let is_agreed = labels.iter().all(|label| label == first);
+        if labels.iter().all(|label| label == first) {
+            return Some(first.clone());
+        }
         Some(Label {
             file: first.file.clone(),
-            test: first.test.clone().filter(|_| is_agreed),
+            ..Label::default()
         })
     }
 
-    fn handed_down_to(&self, process: &Process) -> Label {
+    fn inherited_by(&self, process: &Process) -> Label {
         if let Some(label) = self.inherited.get(process.id) {
             return label;
         }
@@ -109,7 +134,7 @@ impl Labels {
         match announcers.find(|(thread, _)| has_started_it(thread)) {
             Some((_, label)) => label,
             None => Process::read(process.parent)
-                .map(|it| self.handed_down_to(&it))
+                .map(|it| self.inherited_by(&it))
                 .unwrap_or_default(),
         }
     }
@@ -157,7 +182,7 @@ impl Table {
     }
 }
 
-/// The 22nd field. The second is a name, which may hold anything.
+/// The 22nd field of `stat`. Fields are counted from the end of the second, a name that may hold spaces.
 fn start_time(thread: i32) -> Option<u64> {
     let bytes = fs::read(format!("/proc/{thread}/task/{thread}/stat")).ok()?;
     let text = String::from_utf8_lossy(&bytes);

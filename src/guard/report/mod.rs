@@ -17,7 +17,7 @@ use std::io::{self, Write};
 use super::kernel::{Answer, Caller};
 use crate::base::error::{Result, notice};
 use crate::base::lock;
-use crate::base::supervisor::ANSWER;
+use crate::base::supervisor::{ANSWER, ASK_FOR_BLOCKS, Blocks};
 use crate::launch::{Job, NOT_STARTED};
 use crate::policy::files;
 use crate::policy::run::RunPolicy;
@@ -38,6 +38,7 @@ pub struct Report {
     places: Landmarks,
     log: Mutex<Log>,
     json: Option<JsonFile>,
+    is_strict: bool,
 }
 
 /// The folders by which a path is judged and shortened.
@@ -60,6 +61,7 @@ struct Entry {
 struct Log {
     /// Each with its place in the order of first appearance, and its count.
     entries: HashMap<Entry, (u64, u64)>,
+    by_test: HashMap<u64, Vec<Entry>>,
     appeared: u64,
     unlisted: u64,
 }
@@ -86,6 +88,7 @@ impl Report {
         Ok(Arc::new(Self {
             labels: Labels::default(),
             places,
+            is_strict: job.is_strict(),
             log: Mutex::default(),
             json: job.report.as_deref().map(JsonFile::prepare).transpose()?,
         }))
@@ -93,8 +96,39 @@ impl Report {
 
     /// Answers what `base::supervisor` sent from inside.
     pub fn answer(&self, caller: Caller, message: &[u8]) -> Answer {
-        self.labels.announce(caller.thread, message);
+        let message = String::from_utf8_lossy(message);
+        if let Some((file, test)) = message.split_once('\0') {
+            self.labels.announce(caller.thread, file, test);
+        } else if message == ASK_FOR_BLOCKS
+            && let Some(blocks) = self.blocks_of_test(caller)
+        {
+            return hand_over(&blocks).unwrap_or(Answer::Fail(nix::errno::Errno::EIO));
+        }
         Answer::Return(ANSWER.into())
+    }
+
+    fn blocks_of_test(&self, caller: Caller) -> Option<Blocks> {
+        let id = self.labels.close_test(caller.thread)?;
+        let entries = lock(&self.log).by_test.remove(&id)?;
+        let summary = Summary {
+            entries: entries.into_iter().map(|entry| (entry, 1)).collect(),
+            unlisted: 0,
+            leftovers: Vec::new(),
+            places: self.places.clone(),
+        };
+        Some(Blocks {
+            text: summary.text(WIDTH_OF_A_LOG).trim().to_owned(),
+            fails_test: self.is_strict,
+        })
+    }
+
+    /// The run is not quiet.
+    #[allow(dead_code)]
+    pub fn note_call(&self) {}
+
+    #[allow(dead_code)]
+    pub fn note_exec(&self, caller: Caller, _program: &super::kernel::PathArg) {
+        self.labels.note_exec(caller.thread);
     }
 
     /// The file had inline snapshots, and the run left it without any. `copy` holds its old content.
@@ -125,11 +159,17 @@ impl Report {
     }
 
     pub fn note(&self, caller: Caller, blocked: Blocked) {
-        let Some(entry) = self.entry(caller, blocked) else {
+        let Some(mut entry) = self.entry(caller, blocked) else {
             return;
         };
         let mut log = lock(&self.log);
         let is_blocked = entry.blocked.cause != Cause::File(files::Cause::ServedEmpty);
+        if let Some(id) = entry.label.test_id.take().filter(|_| is_blocked) {
+            let of_test = log.by_test.entry(id).or_default();
+            if of_test.len() < 100 && !of_test.contains(&entry) {
+                of_test.push(entry.clone());
+            }
+        }
         // Stand-ins, which every tool of every test reads, must leave room for what matters.
         let room = if is_blocked {
             MOST_ENTRIES
@@ -149,9 +189,10 @@ impl Report {
 
     /// Takes back one `note`, for which there is a better one now.
     pub fn withdraw(&self, caller: Caller, blocked: Blocked) {
-        let Some(entry) = self.entry(caller, blocked) else {
+        let Some(mut entry) = self.entry(caller, blocked) else {
             return;
         };
+        entry.label.test_id = None;
         let mut log = lock(&self.log);
         match log.entries.get_mut(&entry) {
             Some((_, 1)) => _ = log.entries.remove(&entry),
@@ -216,4 +257,16 @@ impl Summary {
             .iter()
             .any(|(entry, _)| entry.blocked.cause != Cause::File(files::Cause::ServedEmpty))
     }
+}
+
+fn hand_over(blocks: &Blocks) -> io::Result<Answer> {
+    use nix::sys::memfd::{MFdFlags, memfd_create};
+    use std::os::unix::fs::FileExt;
+
+    let file = std::fs::File::from(memfd_create("stricttest", MFdFlags::MFD_CLOEXEC)?);
+    file.write_all_at(&serde_json::to_vec(blocks)?, 0)?;
+    Ok(Answer::Hand {
+        file: file.into(),
+        closes_on_exec: true,
+    })
 }
