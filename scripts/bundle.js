@@ -6,8 +6,9 @@ import { build } from "rolldown";
 fs.rmSync("dist", { recursive: true, force: true });
 
 // One file for each entry point: every test file pays for the import, and each further module adds to it. Jest
-// cannot load an ES module, so it gets the same source as CommonJS. So does the command, which then starts sooner.
-for (const entry of ["index.js", "register.js", "vitest.js", "cli.cjs", "index.cjs", "jest.cjs"]) {
+// cannot load an ES module, so it gets the same source as CommonJS. So does the command, which then starts sooner,
+// and the guard's line, which configs of either kind load.
+for (const entry of ["index.js", "register.js", "vitest.js", "cli.cjs", "index.cjs", "jest.cjs", "guard.cjs"]) {
   await build({
     input: `js/${entry.replace(".cjs", ".js")}`,
     platform: "node",
@@ -27,3 +28,4 @@ fs.chmodSync("dist/cli.cjs", 0o755);
 fs.copyFileSync("index.d.ts", "dist/index.d.cts");
 // The set-up entries are imported only for their effect.
 for (const file of ["register.d.ts", "vitest.d.ts", "jest.d.cts"]) fs.writeFileSync(`dist/${file}`, "export {};\n");
+fs.writeFileSync("dist/guard.d.cts", "declare function guard(): void;\nexport = guard;\n");

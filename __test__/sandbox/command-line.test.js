@@ -7,14 +7,14 @@ import { inSandbox, replaceBubblewrap, sandboxTest, stricttest } from "../suppor
 
 test("--help and --version work, and wrong usage exits 2 with nothing on stdout", (t) => {
   const machine = new Machine(t);
-  assert.match(machine.ok(stricttest("--help")).stdout, /stricttest run .*stricttest doctor/s);
+  assert.match(machine.ok(stricttest("--help")).stdout, /stricttest init .*stricttest run .*stricttest doctor/s);
   assert.equal(
     machine.ok(stricttest("--version")).stdout.trim(),
     JSON.parse(machine.read("node_modules/stricttest/package.json")).version,
   );
   for (const [line, message] of [
     ["", /command is missing/],
-    ["rnu", /use guard, run or doctor/],
+    ["rnu", /use init, guard, run or doctor/],
     ["run --", /needs a command/],
     ["run --kepe X -- true", /--kepe/],
     ["run --keep -- true", /--keep/],

@@ -49,7 +49,8 @@ pub struct Options {
     pub write: Vec<PathBuf>,
     pub hide: Vec<PathBuf>,
     pub connect: Vec<Target>,
-    pub expect: Vec<String>,
+    /// Blocks, each with the folder that its path is relative to.
+    pub expect: Vec<(PathBuf, String)>,
     pub strict: Option<When>,
     pub if_available: Option<When>,
 }
@@ -73,13 +74,15 @@ impl Options {
             tripwire_ignore: ignored.unwrap_or_default(),
             each_test,
             each_test_exclude: excluded.map(|glob| (PathBuf::new(), glob)).collect(),
-            read: given.list("read", Value::path)?,
+            read: given.list("read", Value::place)?,
             output: given.list("output", Value::path)?,
             copy: given.optional("copy", Value::flag)?,
-            write: given.list("write", Value::path)?,
-            hide: given.list("hide", Value::path)?,
+            write: given.list("write", Value::place)?,
+            hide: given.list("hide", Value::place)?,
             connect: given.list("connect", Target::parse)?,
-            expect: given.list("expect", |item, label| item.word(label).map(String::from))?,
+            expect: given.list("expect", |item, label| {
+                Ok((PathBuf::new(), item.word(label)?.into()))
+            })?,
             strict: given.optional("strict", |it, label| switch(it, label, "ci", When::InCi))?,
             if_available: given.optional("ifAvailable", |it, label| {
                 switch(it, label, "local", When::Locally)
@@ -108,7 +111,7 @@ impl Options {
         for target in &mut self.connect {
             target.anchor(folder, home);
         }
-        for (base, _) in &mut self.each_test_exclude {
+        for (base, _) in self.each_test_exclude.iter_mut().chain(&mut self.expect) {
             *base = folder.to_owned();
         }
     }

@@ -58,6 +58,11 @@ impl Value {
         }
     }
 
+    /// A path or a glob of `read`, `write` or `hide`.
+    pub fn place(&self, label: &str) -> Result<PathBuf> {
+        refuse_negation(self.path(label)?, label)
+    }
+
     /// An environment that the user passed. Of the values that are no text, only git's numbers count.
     pub fn environment(&self, label: &str) -> Result<Snapshot> {
         let variables = self
@@ -162,6 +167,15 @@ impl<'a> Fields<'a> {
         let list = self.optional(key, |value, label| value.list(label, &item))?;
         Ok(list.unwrap_or_default())
     }
+}
+
+/// Taken as a name, `!a` would match nothing, and leave open what its writer meant to protect.
+pub fn refuse_negation(path: PathBuf, label: &str) -> Result<PathBuf> {
+    if path.as_os_str().as_encoded_bytes().starts_with(b"!") {
+        let label = label.to_owned();
+        return Err(Mistake::Negation { label }.into());
+    }
+    Ok(path)
 }
 
 fn unexpected(label: &str, expected: &str, found: &str) -> Error {

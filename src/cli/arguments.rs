@@ -1,5 +1,6 @@
 //! The command line.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use lexopt::prelude::*;
@@ -8,27 +9,33 @@ use crate::base::caches::Cache;
 use crate::base::error::{Error, Mistake, Result};
 use crate::base::options::{Options, Pattern, When};
 use crate::base::target::Target;
-use crate::base::value::Value as Given;
+use crate::base::value::{Value as Given, refuse_negation};
 
 pub const HELP: &str = "\
 Keeps a test suite away from your home, work, credentials and network.
 
 Usage:
+  stricttest init [--dry-run]                 Guard every run of a project's tests
   stricttest guard [options] -- <command...>  Run it here, behind kernel walls
+  stricttest guard [options] -c <line>        The same for a whole shell line
   stricttest run [options] -- <command...>    Run it in a copy, under bubblewrap
   stricttest doctor [--json]                  Show what would reach a test here
 
 Options of guard and run:
   --keep NAME       Let an inherited variable in; NAME* matches a prefix
   --preserve NAME   Let a toolchain's cache in, such as npmCache or cargoHome
-  --read PATH       Let a file or folder be read
+  --read PATH       Let a file or folder be read; in the project, only read
+  --hide PATH       Let a path or glob be neither read nor changed
 
 Options of guard:
   --write PATH      Let a file or folder be changed; in the project, also a glob
-  --connect TARGET  Let a local port, HOST:PORT or a unix socket be reached
+  --connect TARGET  Let a database, a port, HOST:PORT or a unix socket be reached,
+                    such as postgres://localhost/app_test
+  --expect BLOCK    Neither show a block nor fail on it: 'connect example.com'
   --strict          Fail a run in which anything was blocked
   --report FILE     Write what was blocked as JSON too
-  --if-available    Where the guard cannot start, isolate the environment only
+  --if-available    Where the guard cannot start, isolate the environment and
+                    keep copies of uncommitted files
 
 Options of run:
   --output PATH     Copy a path or glob back (an ignored or new coverage always is)
@@ -38,28 +45,38 @@ Options of run:
   -h, --help        Print this
   -V, --version     Print the version
 
-keep, preserve, read, write, connect and output can be repeated. They, strict and
-copy can also stand under \"stricttest\" in package.json.
+An option with a value can be repeated. All but --report and --no-sandbox can stand
+under \"stricttest\" in package.json. There, \"strict\" also takes \"ci\", and
+\"ifAvailable\" also takes \"local\".
 
 The exit code is the command's, or 128 plus its signal; 125 if the walls could not
 be built, 126 or 127 if the command could not be run or found, 2 for wrong usage.
 ";
 
+const COMMANDS: &str = "use init, guard, run or doctor";
+
 pub enum Invocation {
     Help,
     Version,
-    Doctor {
-        json: bool,
-    },
-    Start {
-        layer: Layer,
-        options: Box<Options>,
-        command: Vec<std::ffi::OsString>,
-    },
+    Init { is_dry_run: bool },
+    Doctor { json: bool },
+    Start(Box<Start>),
 }
 
+/// What `guard` or `run` was told.
+pub struct Start {
+    pub layer: Layer,
+    pub options: Options,
+    pub report: Option<PathBuf>,
+    /// That of `-c`.
+    pub line: Option<OsString>,
+    /// The command or, after a line, further arguments for it.
+    pub words: Vec<OsString>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
 pub enum Layer {
-    Guard { report: Option<PathBuf> },
+    Guard,
     Sandbox,
     Environment,
 }
@@ -70,92 +87,148 @@ impl From<lexopt::Error> for Error {
     }
 }
 
-pub fn parse(arguments: Vec<String>) -> Result<Invocation> {
+pub fn parse(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> Result<Invocation> {
     let mut parser = lexopt::Parser::from_args(arguments);
-    let guard = Layer::Guard { report: None };
     match parser.next()? {
         Some(Short('h') | Long("help")) => Ok(Invocation::Help),
         Some(Short('V') | Long("version")) => Ok(Invocation::Version),
-        Some(Value(name)) if name == "guard" => parse_start(parser, "guard", guard),
+        Some(Value(name)) if name == "guard" => parse_start(parser, "guard", Layer::Guard),
         Some(Value(name)) if name == "run" => parse_start(parser, "run", Layer::Sandbox),
-        Some(Value(name)) if name == "doctor" => parse_doctor(parser),
-        Some(Value(name)) => misuse(format!(
-            "{name:?} is not a command: use guard, run or doctor"
-        )),
+        Some(Value(name)) if name == "init" => parse_switch(parser, "dry-run", |is_dry_run| {
+            Invocation::Init { is_dry_run }
+        }),
+        Some(Value(name)) if name == "doctor" => {
+            parse_switch(parser, "json", |json| Invocation::Doctor { json })
+        }
+        Some(Value(name)) => misuse(format!("{name:?} is not a command: {COMMANDS}")),
         Some(other) => Err(other.unexpected().into()),
-        None => misuse("a command is missing: use guard, run or doctor".into()),
+        None => misuse(format!("a command is missing: {COMMANDS}")),
     }
 }
 
-fn parse_doctor(mut parser: lexopt::Parser) -> Result<Invocation> {
-    let mut json = false;
+/// For a command whose only option is one switch.
+fn parse_switch(
+    mut parser: lexopt::Parser,
+    switch: &str,
+    invocation: fn(bool) -> Invocation,
+) -> Result<Invocation> {
+    let mut is_on = false;
     while let Some(argument) = parser.next()? {
         match argument {
-            Long("json") => json = true,
+            Long(name) if name == switch => is_on = true,
             Short('h') | Long("help") => return Ok(Invocation::Help),
             _ => return Err(argument.unexpected().into()),
         }
     }
-    Ok(Invocation::Doctor { json })
+    Ok(invocation(is_on))
 }
 
-fn parse_start(mut parser: lexopt::Parser, name: &str, mut layer: Layer) -> Result<Invocation> {
-    let mut options = Box::<Options>::default();
-    while let Some(argument) = parser.next()? {
-        match argument {
-            Short('h') | Long("help") => return Ok(Invocation::Help),
-            Long(flag) => {
-                let flag = format!("--{flag}");
-                parse_flag(&flag, &mut parser, &mut layer, &mut options)?;
-            }
-            Value(program) => {
-                let mut command = vec![program];
-                command.extend(parser.raw_args()?);
-                return Ok(Invocation::Start {
-                    layer,
-                    options,
-                    command,
-                });
-            }
-            Short(_) => return Err(argument.unexpected().into()),
-        }
-    }
-    misuse(format!(
-        "{name} needs a command, as in: stricttest {name} -- npm test"
-    ))
-}
-
-fn parse_flag(
-    flag: &str,
-    parser: &mut lexopt::Parser,
-    layer: &mut Layer,
-    options: &mut Options,
-) -> Result<()> {
-    let mut value = || match parser.value()?.string()? {
-        text if text == "--" => Err(lexopt::Error::MissingValue {
-            option: Some(flag.into()),
-        }),
-        text => Ok(Given::Text(text)),
+fn parse_start(mut parser: lexopt::Parser, name: &str, layer: Layer) -> Result<Invocation> {
+    let mut start = Start {
+        layer,
+        options: Options::default(),
+        report: None,
+        line: None,
+        words: Vec::new(),
     };
-    match (flag, &mut *layer) {
-        ("--keep", _) => options.keep.push(Pattern::to_keep(&value()?, flag)?),
-        ("--preserve", _) => options.preserve.push(Cache::parse(&value()?, flag)?),
-        ("--read", _) => options.read.push(value()?.path(flag)?),
-        ("--write", Layer::Guard { .. }) => options.write.push(value()?.path(flag)?),
-        ("--connect", Layer::Guard { .. }) => options.connect.push(Target::parse(&value()?, flag)?),
-        ("--strict", Layer::Guard { .. }) => options.strict = Some(When::Always),
-        ("--report", Layer::Guard { report, .. }) => *report = Some(value()?.path(flag)?),
-        ("--if-available", Layer::Guard { .. }) => options.if_available = Some(When::Always),
-        ("--expect", Layer::Guard { .. }) => options.expect.push(value()?.word(flag)?.into()),
-        ("--hide", _) => options.hide.push(value()?.path(flag)?),
-        ("--output", Layer::Sandbox | Layer::Environment) => {
-            options.output.push(value()?.path(flag)?)
+    let mut last_with_value = None;
+    loop {
+        // The parser would pass over `--` without a word.
+        let rest = parser.try_raw_args();
+        if rest.is_some_and(|mut rest| rest.next_if(|word| word == "--").is_some()) {
+            break;
         }
-        ("--copy", Layer::Sandbox | Layer::Environment) => options.copy = Some(true),
-        ("--no-sandbox", Layer::Sandbox | Layer::Environment) => *layer = Layer::Environment,
-        _ => return Err(lexopt::Error::UnexpectedOption(flag.into()).into()),
+        match parser.next()? {
+            None => break,
+            Some(Short('h') | Long("help")) => return Ok(Invocation::Help),
+            Some(Short('c')) => {
+                let line = value_of("-c", &mut parser)?;
+                start.line = Some(line);
+                break;
+            }
+            Some(Long(option)) => {
+                let option = format!("--{option}");
+                if !start.set_switch(&option) {
+                    start.set_value(&option, &mut parser)?;
+                    last_with_value = Some(option);
+                }
+            }
+            Some(Value(word)) => {
+                if let Some(option) = last_with_value {
+                    refuse_if_stray(&word, option, parser.raw_args()?.as_slice())?;
+                }
+                start.words.push(word);
+                break;
+            }
+            Some(other) => return Err(other.unexpected().into()),
+        }
     }
-    Ok(())
+    start.words.extend(parser.raw_args()?);
+    if start.line.is_none() && start.words.is_empty() {
+        return misuse(format!(
+            "{name} needs a command, as in: stricttest {name} -- npm test"
+        ));
+    }
+    Ok(Invocation::Start(Box::new(start)))
+}
+
+/// The shell turns `--write scripts/* -- npm test` into several words, of which the second would be run.
+fn refuse_if_stray(word: &OsString, option: String, rest: &[OsString]) -> Result<()> {
+    match rest.iter().find(|later| *later == "--" || *later == "-c") {
+        Some(separator) => Err(Error::from(Mistake::StrayWord {
+            word: word.clone(),
+            option,
+            separator: separator.to_string_lossy().into(),
+        })),
+        None => Ok(()),
+    }
+}
+
+impl Start {
+    /// Returns whether the option is a switch of this layer.
+    fn set_switch(&mut self, option: &str) -> bool {
+        let is_guard = self.layer == Layer::Guard;
+        match option {
+            "--strict" if is_guard => self.options.strict = Some(When::Always),
+            "--if-available" if is_guard => self.options.if_available = Some(When::Always),
+            "--copy" if !is_guard => self.options.copy = Some(true),
+            "--no-sandbox" if !is_guard => self.layer = Layer::Environment,
+            _ => return false,
+        }
+        true
+    }
+
+    fn set_value(&mut self, option: &str, parser: &mut lexopt::Parser) -> Result<()> {
+        let is_guard = self.layer == Layer::Guard;
+        let text = |parser| Ok::<_, Error>(Given::Text(value_of(option, parser)?.string()?));
+        let place = |parser| refuse_negation(value_of(option, parser)?.into(), option);
+        let options = &mut self.options;
+        match option {
+            "--keep" => options.keep.push(Pattern::to_keep(&text(parser)?, option)?),
+            "--preserve" => options.preserve.push(Cache::parse(&text(parser)?, option)?),
+            "--read" => options.read.push(place(parser)?),
+            "--hide" => options.hide.push(place(parser)?),
+            "--write" if is_guard => options.write.push(place(parser)?),
+            "--connect" if is_guard => options.connect.push(Target::parse(&text(parser)?, option)?),
+            "--expect" if is_guard => options
+                .expect
+                .push((PathBuf::new(), text(parser)?.word(option)?.into())),
+            "--report" if is_guard => self.report = Some(value_of(option, parser)?.into()),
+            "--output" if !is_guard => options.output.push(value_of(option, parser)?.into()),
+            _ => return Err(lexopt::Error::UnexpectedOption(option.into()).into()),
+        }
+        Ok(())
+    }
+}
+
+/// An unset variable in a script leaves an empty value, or none, and then `--` would be taken for it.
+fn value_of(option: &str, parser: &mut lexopt::Parser) -> Result<OsString> {
+    let value = parser.value()?;
+    if value.is_empty() || value == "--" {
+        let option = Some(option.into());
+        return Err(lexopt::Error::MissingValue { option }.into());
+    }
+    Ok(value)
 }
 
 fn misuse(fault: String) -> Result<Invocation> {

@@ -3,14 +3,12 @@
 use std::io::Write;
 use std::rc::Rc;
 
-use super::arguments::{self, HELP, Invocation, Layer};
-use super::doctor;
-
+use super::arguments::{self, HELP, Invocation, Layer, Start};
+use super::{doctor, fallback, inner_guard, raw_arguments, setup, shell};
 use crate::base::error::{Error, Result, notice};
 use crate::base::supervisor;
 use crate::facts::Facts;
 use crate::guard;
-
 use crate::launch::{
     Installation, Job, NOT_STARTED, WRONG_USAGE, run_directly, run_without_walls, signals,
 };
@@ -36,47 +34,53 @@ fn carry_out(
     installation: &Installation,
     facts: &dyn Fn() -> Result<Rc<Facts>>,
 ) -> Result<i32> {
-    let text = match arguments::parse(arguments)? {
+    let text = match arguments::parse(raw_arguments::restore(arguments))? {
         Invocation::Help => HELP.to_owned(),
         Invocation::Version => format!("{}\n", env!("CARGO_PKG_VERSION")),
+        Invocation::Init { is_dry_run } => setup::init(&*facts()?, is_dry_run)?,
         Invocation::Doctor { json } => doctor::report(facts(), installation, json)?,
-        Invocation::Start {
-            layer,
-            mut options,
-            command,
-        } => {
-            let facts = &*facts()?;
-            let home = facts.developer.home.as_deref();
-            options.anchor(&facts.start, home.unwrap_or(&facts.start));
-            signals::catch();
-            let job = Job::new(command, *options, facts, installation);
-            return start(job, layer);
-        }
+        Invocation::Start(start) => return run(*start, &*facts()?, installation),
     };
     // Strips the colours where stdout is no terminal or NO_COLOR is set. A closed pipe is the reader's choice.
     let _ = anstream::stdout().write_all(text.as_bytes());
     Ok(0)
 }
 
-fn start(mut job: Job, layer: Layer) -> Result<i32> {
-    let is_in_sandbox = detect::is_verified(&job.env);
-    if !is_in_sandbox {
-        // Only the sandbox may say so.
-        job.env.remove(detect::VARIABLE);
-    }
-    match layer {
-        Layer::Guard { .. } if supervisor::answers() => run_directly(&job, &job.env),
-        Layer::Guard { .. } | Layer::Sandbox if is_in_sandbox => run_directly(&job, &job.env),
-        Layer::Guard { report } => {
-            job.report = report.map(|file| job.facts.start.join(file));
-            match guard::run(&job) {
+fn run(start: Start, facts: &Facts, installation: &Installation) -> Result<i32> {
+    let mut options = start.options;
+    let home = facts.developer.home.as_deref();
+    options.anchor(&facts.start, home.unwrap_or(&facts.start));
+    let command = match start.line {
+        Some(line) => shell::command_for(line, start.words, &mut options)?,
+        None => start.words,
+    };
+    let job_with = |options| {
+        let mut job = Job::new(command.clone(), options, facts, installation);
+        job.report = start.report.as_ref().map(|file| facts.start.join(file));
+        if !detect::is_verified(&job.env) {
+            // Only the sandbox may say so.
+            job.env.remove(detect::VARIABLE);
+        }
+        job
+    };
+
+    signals::catch();
+    let job = job_with(options.clone());
+    let is_in_sandbox = detect::is_declared(&job.env, detect::VARIABLE);
+    match start.layer {
+        Layer::Guard if supervisor::answers() => {
+            inner_guard::name_missing_options(&job);
+            run_directly(&job, &job.env)
+        }
+        Layer::Guard | Layer::Sandbox if is_in_sandbox => run_directly(&job, &job.env),
+        Layer::Guard => {
+            setup::refuse_split_script(facts, &job.env)?;
+            let mut guarded = options.clone();
+            inner_guard::pass_on(&job, &mut guarded);
+            match guard::run(&job_with(guarded)) {
                 Err(Error::Guard(obstacle)) if job.may_run_without_walls() => {
-                    let text = obstacle.to_string();
-                    let cause = text.lines().next().unwrap_or_default();
-                    notice(format_args!(
-                        "{cause} Running without the guard, in its environment alone."
-                    ));
-                    run_without_walls(&job)
+                    fallback::announce(obstacle.to_string().lines().next().unwrap_or_default());
+                    run_without_walls(&job_with(fallback::mark(options)))
                 }
                 result => result,
             }

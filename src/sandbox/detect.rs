@@ -11,6 +11,7 @@ use crate::base::value::Value;
 
 pub const VARIABLE: &str = "STRICTTEST_SANDBOX";
 pub const RUNNER_COMMAND: &str = "npx stricttest run -- npm test";
+pub const GUARD_COMMAND: &str = "npx stricttest guard -- npm test";
 
 /// The kernel puts these, switched off, into every network namespace once their modules are loaded.
 const IDLE_TUNNELS: [&str; 9] = [

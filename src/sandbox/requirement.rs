@@ -1,6 +1,6 @@
 //! `requireSandbox`: the refusal to run outside the sandbox.
 
-use super::detect::{Kernel, RUNNER_COMMAND, VARIABLE, is_declared};
+use super::detect::{GUARD_COMMAND, Kernel, RUNNER_COMMAND, VARIABLE, is_declared};
 use crate::base::env::Snapshot;
 use crate::base::error::{Fault, Result, SandboxError};
 use crate::base::supervisor;
@@ -41,12 +41,18 @@ pub fn require(options: &Value, env: &Snapshot) -> Result<()> {
     {
         return Ok(());
     }
+    // The guard needs nothing installed, and keeps watch mode and snapshots working.
+    let usual_command = if allows_guard {
+        GUARD_COMMAND
+    } else {
+        RUNNER_COMMAND
+    };
     Err(SandboxError::Required {
         over: size,
         unconfirmed,
         allows_guard,
         variable: variable.to_owned(),
-        command: command.unwrap_or(RUNNER_COMMAND).to_owned(),
+        command: command.unwrap_or(usual_command).to_owned(),
     }
     .into())
 }

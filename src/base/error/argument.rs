@@ -23,25 +23,48 @@ pub enum Mistake {
         fault: Fault,
     },
 
-    /// The target is left out: it may be a URL with its password.
-    #[error(
-        "--connect must be a port, HOST:PORT or the path of a socket, \
-        such as 5432, db.example.com:5432 or ./db.sock."
-    )]
-    BadTarget,
     #[error("{0}. See stricttest --help.")]
     Usage(#[from] lexopt::Error),
+    #[error(
+        "{label} starts with \"!\", but a pattern cannot be negated.\n\
+         To protect a part of what write opens, name that part in read. \
+         For a name that really starts so, write \"./!name\"."
+    )]
+    Negation { label: String },
+    #[error(
+        "{word:?} stands between the value of {option} and {separator}, so it would run as the command.\n\
+         {option} takes one value: repeat the option, or quote a glob so that the shell leaves it whole. \
+         If it is the command, put -- before it."
+    )]
+    StrayWord {
+        word: std::ffi::OsString,
+        option: String,
+        separator: String,
+    },
+    #[error(
+        "The shell ends the guard's command at the first operator of this script, so {runner} would run unguarded.\n\
+         Guard the whole line with -c:\n  {fix}"
+    )]
+    SplitScript { runner: String, fix: String },
+    #[error(
+        "cmd.exe would read {0:?} as part of the line of -c, and not as an argument.\n\
+         Give it to the runner directly: stricttest guard -- RUNNER ARGUMENTS"
+    )]
+    ArgumentForCmd(std::ffi::OsString),
+    #[error("There is no package.json here or above.\nChange into the project's folder first.")]
+    NoPackage,
+    #[error(
+        "stricttest is not installed for {}, so its line would break the tests. Nothing was changed.\n\
+         Install it first: npm install --save-dev stricttest",
+        .0.display()
+    )]
+    NotInstalled(PathBuf),
 
     #[error(
         "{} is not valid JSON ({cause}). Mend it: stricttest reads its options there.",
         file.display()
     )]
     InvalidManifest { file: PathBuf, cause: String },
-    #[error("{label} cannot be read: {cause} of that value.")]
-    InvalidOptions {
-        label: String,
-        cause: serde_json::Error,
-    },
     #[error("{label}.{key} is not an option. The options are: {}.", known.join(", "))]
     UnknownOption {
         label: String,

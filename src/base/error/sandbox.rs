@@ -56,13 +56,24 @@ pub enum SandboxError {
     NotStarted { bubblewrap: PathBuf, said: String },
     #[error("the kernel does not confirm that {claim}")]
     Unconfirmed { claim: &'static str },
+    #[error(
+        "{0}, so this process cannot start again under the guard, and no test ran.\n\
+         Put stricttest guard -- before the command that starts it. To allow such runs without the guard's walls, \
+         set \"stricttest\": {{ \"ifAvailable\": \"local\" }} in package.json."
+    )]
+    CannotRestart(String),
+    #[error(
+        "stricttest/guard was loaded in a runner's worker, where the tests have already begun unguarded.\n\
+         Load it first in the runner's config instead; npx stricttest init does that."
+    )]
+    LineInWorker,
     #[error("Interrupted before the command started.")]
     Interrupted,
     #[error(
         "{}, but {}.\nRun it with: {command}{}",
         demand(*over, *allows_guard),
-        lack(variable, *unconfirmed),
-        elsewhere(variable)
+        lack(variable, *unconfirmed, *allows_guard),
+        elsewhere(variable, *allows_guard)
     )]
     Required {
         /// The count, and the threshold that it is over.
@@ -85,18 +96,22 @@ fn demand(over: Option<(u64, u64)>, allows_guard: bool) -> String {
     }
 }
 
-fn lack(variable: &str, unconfirmed: Option<&str>) -> String {
+fn lack(variable: &str, unconfirmed: Option<&str>, allows_guard: bool) -> String {
     match unconfirmed {
         Some(claim) => {
             format!("although {variable} is set, the kernel does not confirm that {claim}")
         }
+        None if allows_guard => "it is in neither".to_owned(),
         None => format!("{variable} is not 1"),
     }
 }
 
-fn elsewhere(variable: &str) -> String {
+fn elsewhere(variable: &str, allows_guard: bool) -> String {
     if cfg!(target_os = "linux") {
         return String::new();
+    }
+    if allows_guard {
+        return "\nThe guard needs Linux. Here, run that in a Linux container.".to_owned();
     }
     format!(
         "\nThe sandbox of stricttest needs Linux. Here, use a container without a network: \

@@ -8,6 +8,7 @@ use crate::base::env::Snapshot;
 use crate::base::error::Result;
 use crate::base::options::Options;
 use crate::base::{paths, supervisor};
+use crate::cli::setup::Setup;
 use crate::facts::disk::Thoroughness;
 use crate::facts::{Developer, Facts};
 use crate::launch::{Installation, Job};
@@ -31,6 +32,8 @@ pub enum Readiness {
 
 pub struct Findings {
     pub config_problem: Option<String>,
+    /// `None` outside a package.
+    pub project: Option<Setup>,
     pub guard: Readiness,
     pub sandbox: Readiness,
     pub files: Vec<PrivateFile>,
@@ -47,8 +50,14 @@ impl Findings {
             judge(Rc::new(without_project(&env)))
         })?;
         let job = Job::new(Vec::new(), Options::default(), &facts, installation);
+        let project = facts.project.package.as_ref().map(|_| Setup::of(&facts));
+        let project = project.transpose().unwrap_or_else(|error| {
+            config_problem = Some(error.to_string());
+            None
+        });
         Ok(Self {
             config_problem,
+            project,
             sandbox: Readiness::of(detect::is_verified(&job.env), || sandbox::probe(&job)),
             guard: Readiness::of(supervisor::answers(), || crate::guard::probe(&job)),
             files: files(&job),

@@ -1,19 +1,53 @@
 //! The findings for programs.
 
+use std::path::PathBuf;
+
 use serde_json::{Value, json};
 
 use super::findings::{Findings, PrivateFile, Readiness};
 use super::variables::JudgedVariable;
+use crate::base::target::Target;
+use crate::cli::setup::Setup;
 
 pub fn render(findings: &Findings) -> String {
     let report = json!({
         "config": { "problem": findings.config_problem },
+        "project": findings.project.as_ref().map(project),
         "guard": readiness(&findings.guard),
         "sandbox": readiness(&findings.sandbox),
         "files": findings.files.iter().map(file).collect::<Value>(),
         "variables": findings.variables.iter().map(variable).collect::<Value>(),
     });
     format!("{report:#}\n")
+}
+
+fn project(setup: &Setup) -> Value {
+    let paths = |paths: &[PathBuf]| {
+        paths
+            .iter()
+            .map(|it| it.to_string_lossy())
+            .collect::<Value>()
+    };
+    let targets = |targets: &[Target]| targets.iter().map(Target::to_string).collect::<Value>();
+    json!({
+        "packages": paths(&setup.packages),
+        "changes": by_file(&setup.draft.changes),
+        "unguarded": by_file(&setup.draft.left),
+        "proposed": targets(&setup.proposed),
+        "barePorts": targets(&setup.bare_ports),
+        "protected": paths(&setup.protected),
+    })
+}
+
+fn by_file<'a, Texts: IntoIterator<Item = &'a String>>(
+    files: impl IntoIterator<Item = (&'a PathBuf, Texts)>,
+) -> Value {
+    let mut entries = Vec::new();
+    for (file, texts) in files {
+        let entry = |text| json!({ "file": file.to_string_lossy(), "text": text });
+        entries.extend(texts.into_iter().map(entry));
+    }
+    entries.into()
 }
 
 fn readiness(readiness: &Readiness) -> Value {

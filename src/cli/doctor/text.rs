@@ -1,11 +1,12 @@
 //! The findings for a terminal.
 
-use anstyle::{AnsiColor, Style};
+use anstyle::Style;
 
 use super::findings::{Findings, PrivateFile, Readiness};
 use super::variables::{Concern, JudgedVariable};
 use crate::base::text::wrapping;
-use crate::sandbox::detect::RUNNER_COMMAND;
+use crate::cli::setup::{Section, Tone};
+use crate::sandbox::detect::{GUARD_COMMAND, RUNNER_COMMAND};
 
 const USUAL_WIDTH: usize = 80;
 /// Longer lines are hard to read.
@@ -15,9 +16,9 @@ const LAYERS: [&str; 4] = ["isolate", "register", "guard", "sandbox"];
 const MARGIN: usize = 38;
 const PLAIN: Style = Style::new();
 const DIM: Style = Style::new().dimmed();
-const BAD: Style = AnsiColor::Red.on_default().bold();
-const NOTABLE: Style = AnsiColor::Yellow.on_default().bold();
-const GOOD: Style = AnsiColor::Green.on_default().bold();
+const BAD: Style = Tone::Bad.style();
+const NOTABLE: Style = Tone::Notable.style();
+const GOOD: Style = Tone::Good.style();
 
 pub fn render(findings: &Findings) -> String {
     let terminal = terminal_size::terminal_size_of(std::io::stdout());
@@ -32,6 +33,14 @@ pub fn render(findings: &Findings) -> String {
     );
     page.problem("The guard does not start", findings.guard.problem());
     page.problem("The sandbox does not start", findings.sandbox.problem());
+    // Where no tests are known, the advice at the end says all that there is to say.
+    if let Some(project) = findings
+        .project
+        .as_ref()
+        .filter(|it| !it.packages.is_empty())
+    {
+        page.sections(project.sections("npx stricttest init would change"));
+    }
 
     let variables = &findings.variables;
     let (grave, mild) =
@@ -40,7 +49,7 @@ pub fn render(findings: &Findings) -> String {
     page.files(&findings.files);
     page.variables(mild);
 
-    page.readiness("guard", &findings.guard, "npx stricttest guard -- npm test");
+    page.readiness("guard", &findings.guard, GUARD_COMMAND);
     page.readiness("sandbox", &findings.sandbox, RUNNER_COMMAND);
     page.lines.join("\n") + "\n"
 }
@@ -56,6 +65,15 @@ impl Page {
         if let Some(problem) = problem {
             self.heading(BAD, title);
             self.lines.push(textwrap::indent(problem, "  "));
+        }
+    }
+
+    fn sections(&mut self, sections: Vec<Section>) {
+        for section in sections {
+            self.heading(section.tone.style(), &section.title);
+            let lines = section.lines.iter();
+            self.lines
+                .extend(lines.map(|it| textwrap::indent(it, "  ")));
         }
     }
 

@@ -1,0 +1,65 @@
+//! What `ifAvailable` gives where there can be no walls.
+
+use std::any::Any;
+
+use crate::base::env::Snapshot;
+use crate::base::error::{Result, SandboxError, notice};
+use crate::base::lineage;
+use crate::base::options::Options;
+use crate::facts::Facts;
+use crate::launch::{Installation, Job};
+
+/// Tells `stricttest/guard` that the guard was tried, or the process would start again without end.
+const VARIABLE: &str = "STRICTTEST_WITHOUT_WALLS";
+
+/// Through `env`, which wins over `unset`.
+pub fn mark(mut options: Options) -> Options {
+    options.env.push((VARIABLE.into(), Some("1".into())));
+    options
+}
+
+/// The variable counts only beside a floor's, so that setting it in a shell does not turn the guard off.
+pub fn is_inside(env: &Snapshot) -> bool {
+    env.get(VARIABLE).is_some() && env.get(lineage::VARIABLE).is_some()
+}
+
+/// `cause` is a sentence.
+pub fn announce(cause: &str) {
+    notice(format_args!(
+        "{cause} Running without the guard, in its environment alone."
+    ));
+}
+
+/// The fallback for a process that cannot start again, and so takes on the environment itself.
+pub struct InPlace {
+    /// The throwaway folders, which go with this.
+    _dirs: Box<dyn Any>,
+}
+
+impl InPlace {
+    /// Also returns the environment. `obstacle` says why the process cannot start again.
+    pub fn start(
+        obstacle: String,
+        facts: &Facts,
+        installation: &Installation,
+    ) -> Result<(Self, Snapshot)> {
+        let job = Job::new(Vec::new(), mark(Options::default()), facts, installation);
+        if !job.may_run_without_walls() {
+            return Err(SandboxError::CannotRestart(obstacle).into());
+        }
+        let dirs = job.make_dirs(&job.caches()?)?;
+        announce(&format!("{obstacle}, so this process cannot start again."));
+        let env = dirs.env.clone();
+        Ok((
+            Self {
+                _dirs: Box::new(dirs),
+            },
+            env,
+        ))
+    }
+
+    /// Returns whether the run must fail.
+    pub fn finish(self) -> bool {
+        false
+    }
+}

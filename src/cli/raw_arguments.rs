@@ -1,0 +1,45 @@
+//! The bytes of this process's arguments. Node decodes them as UTF-8, and replaces what is not.
+
+use std::ffi::OsString;
+
+/// `decoded` are the last arguments of this process, as Node gives them.
+pub fn restore(decoded: Vec<String>) -> Vec<OsString> {
+    let is_altered = |text: &String| text.contains(char::REPLACEMENT_CHARACTER);
+    let mut raw = if decoded.iter().any(is_altered) {
+        of_process()
+    } else {
+        Vec::new()
+    };
+    // From the end, since Node's own flags come first. A process that sets its title overwrites the bytes.
+    let original = |text: String| match raw.pop() {
+        Some(bytes) if bytes.to_string_lossy() == text => bytes,
+        _ => text.into(),
+    };
+    let mut restored: Vec<_> = decoded.into_iter().rev().map(original).collect();
+    restored.reverse();
+    restored
+}
+
+/// Musl does not tell a shared library the arguments, so `args_os` is empty there.
+#[cfg(target_os = "linux")]
+fn of_process() -> Vec<OsString> {
+    entries_of("/proc/self/cmdline")
+}
+
+#[cfg(not(target_os = "linux"))]
+fn of_process() -> Vec<OsString> {
+    std::env::args_os().collect()
+}
+
+/// Of a file in which a NUL ends each.
+#[cfg(target_os = "linux")]
+pub fn entries_of(file: &str) -> Vec<OsString> {
+    use std::os::unix::ffi::OsStringExt;
+
+    let bytes = std::fs::read(file).unwrap_or_default();
+    let Some(bytes) = bytes.strip_suffix(b"\0") else {
+        return Vec::new();
+    };
+    let entries = bytes.split(|byte| *byte == 0);
+    entries.map(|it| OsString::from_vec(it.into())).collect()
+}

@@ -1,0 +1,55 @@
+//! What a package's env files and options say about its databases.
+
+use super::draft::read;
+use super::{Package, Setup};
+use crate::base::paths::{children, file_name};
+use crate::base::target::{Engine, Target, allows_url};
+use crate::base::text::has_word;
+use crate::facts::git::Worktree;
+
+pub fn add_findings(setup: &mut Setup, package: &Package) {
+    let allowed = &package.project.config.connect;
+    for target in allowed
+        .iter()
+        .filter(|it| it.bare_database_port().is_some())
+    {
+        add_once(&mut setup.bare_ports, target.clone());
+    }
+    for (place, url) in committed_settings(package) {
+        let Some(target) = Target::of_url(&url).filter(Target::is_test_database) else {
+            continue;
+        };
+        // A remote server may be a shared stage. Redis's numbers say nothing, so the place has to.
+        let is_safe = target.database().is_some_and(|it| {
+            it.host.is_loopback() && (it.engine != Engine::Redis || has_word(&place, &["test"]))
+        });
+        if is_safe && !allows_url(allowed, &url) {
+            add_once(&mut setup.proposed, target);
+        }
+    }
+}
+
+/// Each value, with the names of its file and its variable.
+fn committed_settings(package: &Package) -> Vec<(String, String)> {
+    let Some(checkout) = &package.project.checkout else {
+        return Vec::new();
+    };
+    let worktree = Worktree::new(checkout);
+    let mut files: Vec<_> = package.folders_upwards().flat_map(children).collect();
+    files.retain(|file| file_name(file).starts_with(".env") || file_name(file).ends_with(".env"));
+    files.retain(|file| worktree.is_tracked(file).unwrap_or(false));
+    files.sort();
+    let mut settings = Vec::new();
+    for file in files {
+        for (name, value) in read(&file).lines().filter_map(|it| it.split_once('=')) {
+            settings.push((format!("{} {name}", file_name(&file)), value.to_owned()));
+        }
+    }
+    settings
+}
+
+fn add_once(targets: &mut Vec<Target>, target: Target) {
+    if !targets.contains(&target) {
+        targets.push(target);
+    }
+}
