@@ -26,6 +26,11 @@ fs.chmodSync("dist/cli.cjs", 0o755);
 
 // TypeScript wants the declarations of the `require` entry in a file of their own.
 fs.copyFileSync("index.d.ts", "dist/index.d.cts");
-// The set-up entries are imported only for their effect.
-for (const file of ["register.d.ts", "vitest.d.ts", "jest.d.cts"]) fs.writeFileSync(`dist/${file}`, "export {};\n");
-fs.writeFileSync("dist/guard.d.cts", "declare function guard(): void;\nexport = guard;\n");
+const DECLARATIONS = {
+  "guard.d.cts": "declare function guard(): void;\nexport = guard;",
+  "register.d.ts": "export declare const mochaHooks: { beforeAll(): void; beforeEach(): void };",
+  // These are imported only for their effect.
+  "vitest.d.ts": "export {};",
+  "jest.d.cts": "export {};",
+};
+for (const [file, text] of Object.entries(DECLARATIONS)) fs.writeFileSync(`dist/${file}`, `${text}\n`);
