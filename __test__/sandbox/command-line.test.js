@@ -21,9 +21,44 @@ test("--help and --version work, and wrong usage exits 2 with nothing on stdout"
     ["run --keep GH_TOKEN -- true", /never reaches a test/],
     ["run --preserve npm -- true", /npmCache/],
     ["doctor x", /unexpected/],
+    ["init --force", /--force/],
+    ["guard -c", /-c/],
+    ["run --write a -- true", /--write/],
+    ["guard --write !a -- true", /cannot be negated.*name that part in read/s],
+    ["run --hide !a -- true", /cannot be negated/],
   ]) {
     const { status, stdout, stderr } = machine.run(stricttest(...line.split(" ").filter(Boolean)));
     assert.deepEqual([status, stdout], [2, ""], line);
+    assert.match(stderr, message);
+  }
+});
+
+test("a word that the shell's glob left after an option's value is refused, and not run", (t) => {
+  const machine = new Machine(t, {
+    files: { "scripts/a.sh": "#!/bin/sh", "scripts/deploy.sh": "#!/bin/sh\ntouch deployed" },
+  });
+  const expanded = ["--read", "scripts/a.sh", "scripts/deploy.sh"];
+  for (const line of [
+    ["guard", ...expanded, "--", "true"],
+    ["guard", ...expanded, "--strict", "-c", "true"],
+    ["run", "--no-sandbox", ...expanded, "--", "true"],
+  ]) {
+    const { status, stderr } = machine.run(stricttest(...line));
+    assert.deepEqual([status, fs.existsSync(machine.path("deployed"))], [2, false]);
+    assert.match(stderr, /deploy\.sh.*--read takes one value/s);
+  }
+  const echo = (...line) => machine.ok(stricttest("run", "--no-sandbox", ...line)).stdout;
+  assert.deepEqual([echo("echo", "a", "--"), echo("--keep", "A", "--", "echo", "a", "--")], ["a --\n", "a --\n"]);
+});
+
+test("a mistake in the options of package.json names its place", (t) => {
+  for (const [config, message] of [
+    [{ write: ["a", "!a/b"] }, /stricttest\.write\[1\] starts with "!"/],
+    [{ strict: "local" }, /stricttest\.strict must be true, false or "ci"/],
+    [{ ifAvailable: "ci" }, /stricttest\.ifAvailable must be true, false or "local"/],
+  ]) {
+    const { status, stderr } = new Machine(t, { config }).run(stricttest("guard", "--", "true"));
+    assert.equal(status, 2);
     assert.match(stderr, message);
   }
 });
