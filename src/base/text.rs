@@ -7,7 +7,6 @@ pub fn has_word(text: &str, words: &[&str]) -> bool {
 }
 
 /// Such as "a, b and 3 more".
-#[cfg(target_os = "linux")]
 pub fn first_few(names: &[String], most: usize) -> String {
     match names.split_at_checked(most) {
         Some((first, rest)) if !rest.is_empty() => {
@@ -21,4 +20,35 @@ pub fn first_few(names: &[String], most: usize) -> String {
 pub fn wrapping<'a>(width: usize) -> textwrap::Options<'a> {
     let options = textwrap::Options::new(width).break_words(false);
     options.word_splitter(textwrap::WordSplitter::NoHyphenation)
+}
+
+/// For a name that a test chose. It could hold what moves the cursor, sets the window's title or reverses the line.
+#[cfg(target_os = "linux")]
+pub fn printable(text: &str) -> String {
+    const LONGEST: usize = 300;
+    let mut shown = String::new();
+    for letter in text.chars().take(LONGEST) {
+        let changes_layout = matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if letter.is_control() || changes_layout {
+            shown.extend(letter.escape_default());
+        } else {
+            shown.push(letter);
+        }
+    }
+    if text.chars().count() > LONGEST {
+        shown + "..."
+    } else {
+        shown
+    }
+}
+
+/// As one word for a shell, since advice gets pasted.
+#[cfg(target_os = "linux")]
+pub fn quoted(word: &str) -> String {
+    let is_plain = |letter: char| letter.is_alphanumeric() || "~/.,_-+@:=".contains(letter);
+    if word.chars().all(is_plain) {
+        word.to_owned()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
 }

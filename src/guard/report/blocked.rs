@@ -10,6 +10,7 @@ pub enum Action {
     Write,
     Connect,
     Signal,
+    Run,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -18,6 +19,8 @@ pub enum Cause {
     Network(net::Cause),
     /// A signal to a process that the run did not start.
     OtherProcess,
+    /// The program was started, but without the rights that its set-uid or set-gid bit would give it.
+    SetId,
     /// The supervisor could not tell what the call was for.
     Unreadable,
 }
@@ -27,6 +30,8 @@ pub struct Blocked {
     pub action: Action,
     pub target: String,
     pub cause: Cause,
+    /// The program that a signal was for, or the kept copy of a file.
+    pub(super) detail: Option<String>,
 }
 
 impl From<files::Cause> for Cause {
@@ -42,39 +47,38 @@ impl Action {
             Self::Write => "write",
             Self::Connect => "connect",
             Self::Signal => "signal",
+            Self::Run => "run",
         }
     }
 }
 
 impl Blocked {
-    pub fn read(path: &Path, cause: impl Into<Cause>) -> Self {
+    pub(super) fn new(action: Action, target: impl ToString, cause: impl Into<Cause>) -> Self {
         Self {
-            action: Action::Read,
-            target: path.to_string_lossy().into_owned(),
+            action,
+            target: target.to_string(),
             cause: cause.into(),
+            detail: None,
         }
+    }
+
+    pub fn read(path: &Path, cause: impl Into<Cause>) -> Self {
+        Self::new(Action::Read, path.display(), cause)
     }
 
     pub fn write(path: &Path, cause: impl Into<Cause>) -> Self {
-        Self {
-            action: Action::Write,
-            ..Self::read(path, cause)
-        }
+        Self::new(Action::Write, path.display(), cause)
     }
 
     pub fn connect(target: String, cause: net::Cause) -> Self {
-        Self {
-            action: Action::Connect,
-            target,
-            cause: Cause::Network(cause),
-        }
+        Self::new(Action::Connect, target, Cause::Network(cause))
     }
 
+    /// As for `kill`, -1 stands for every process.
     pub fn signal(process: i32) -> Self {
         Self {
-            action: Action::Signal,
-            target: process.to_string(),
-            cause: Cause::OtherProcess,
+            detail: Some(super::program_of(process)).filter(|name| !name.is_empty()),
+            ..Self::new(Action::Signal, process, Cause::OtherProcess)
         }
     }
 

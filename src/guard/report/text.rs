@@ -1,214 +1,224 @@
-//! The report for people: one screen, grouped by test.
+//! The report for people: one screen, grouped by test, and the same as annotations for GitHub Actions.
 
 use std::path::Path;
 
-use super::{Action, Blocked, Cause, Entry, Summary};
-use crate::base::text::{first_few, wrapping};
+use super::advice::{Advice, Adviser};
+use super::lines::{self, Line};
+use super::log::{Entries, Entry, Kind};
+use super::settings::{Setting, Settings};
+use super::{Action, Cause};
+use crate::base::text::{first_few, printable, wrapping};
 use crate::policy::files;
 
 /// Of the list, so that the runner's own summary stays in view.
 const MOST_LINES: usize = 16;
+/// GitHub shows no more for one step.
+const MOST_ANNOTATIONS: usize = 10;
 const MOST_NAMED: usize = 5;
-const LONGEST_TEXT: usize = 160;
 const ACTION_WIDTH: usize = 9;
 const INDENT: &str = "    ";
 
-struct Line {
-    heading: String,
-    action: Action,
-    target: String,
-    advice: String,
+/// Each method returns a paragraph that ends with a newline, or nothing.
+pub struct Printer<'a> {
+    pub adviser: &'a Adviser,
+    pub width: usize,
 }
 
-impl Summary {
-    /// Empty for a clean run.
-    pub fn text(&self, width: usize) -> String {
-        let (standins, blocked): (Vec<_>, Vec<_>) = self
-            .entries
-            .iter()
-            .partition(|(entry, _)| entry.blocked.cause == Cause::File(files::Cause::ServedEmpty));
-        let mut parts = Vec::new();
-        if !blocked.is_empty() {
-            parts.push(self.list(&blocked, width));
-        }
-        let subject = |parts: &[String]| {
-            if parts.is_empty() {
-                "stricttest"
-            } else {
-                "It also"
-            }
-        };
-        if !standins.is_empty() {
-            let files = named(
-                standins
-                    .iter()
-                    .map(|(entry, _)| self.shorten(&entry.blocked.target)),
-            );
-            let sentence = format!(
-                "{} showed these files as empty (allow with --read): {files}",
-                subject(&parts)
-            );
-            parts.push(wrap(&sentence, width, ""));
-        }
-        if !self.leftovers.is_empty() {
-            let count = self.leftovers.len();
-            let processes = if count == 1 {
-                "process that was"
-            } else {
-                "processes that were"
-            };
-            let names = named(self.leftovers.iter().cloned());
-            let sentence = format!(
-                "{} ended {count} {processes} left running: {names}",
-                subject(&parts)
-            );
-            parts.push(wrap(&sentence, width, ""));
-        }
-        parts.iter().map(|part| format!("\n{part}")).collect()
+/// A line of the list, in words.
+pub struct Row<'a> {
+    entry: &'a Entry,
+    heading: String,
+    target: String,
+    advice: Advice,
+}
+
+impl Printer<'_> {
+    /// With those of one test together.
+    pub fn rows<'a>(&self, blocks: &[&'a (Entry, u64)]) -> Vec<Row<'a>> {
+        let lines = lines::group(blocks, &self.adviser.places);
+        let mut rows: Vec<_> = lines.iter().map(|line| self.row(line)).collect();
+        let headings: Vec<_> = rows.iter().map(|row| row.heading.clone()).collect();
+        rows.sort_by_cached_key(|row| headings.iter().position(|it| *it == row.heading));
+        rows
     }
 
-    fn list(&self, blocked: &[&(Entry, u64)], width: usize) -> String {
-        let mut lines: Vec<_> = blocked
-            .iter()
-            .map(|(entry, count)| self.line(entry, *count))
-            .collect();
-        let headings: Vec<_> = lines.iter().map(|line| line.heading.clone()).collect();
-        lines.sort_by_cached_key(|line| {
-            headings.iter().position(|heading| *heading == line.heading)
-        });
-        let fits = |line: &Line, column: usize| {
-            INDENT.len() + ACTION_WIDTH + column + 2 + line.advice.len() <= width
-        };
-        let candidates = lines
-            .iter()
-            .take(MOST_LINES)
-            .filter(|line| fits(line, line.target.chars().count()));
-        let column = candidates
-            .map(|line| line.target.chars().count())
-            .max()
-            .unwrap_or_default();
-
-        let mut list = String::new();
-        let mut shown = 0;
-        for line in &lines {
-            if list.lines().count() >= MOST_LINES {
-                break;
-            }
-            if shown == 0 || lines[shown - 1].heading != line.heading {
-                list += &wrap(&line.heading, width, "  ");
-            }
-            let start = format!(
-                "{INDENT}{:ACTION_WIDTH$}{:column$}",
-                line.action.name(),
-                line.target
-            );
-            if line.advice.is_empty() {
-                list += &format!("{}\n", start.trim_end());
-            } else if fits(line, column.max(line.target.chars().count())) {
-                list += &format!("{start}  {}\n", line.advice);
-            } else {
-                list += &format!("{}\n", start.trim_end());
-                list += &wrap(
-                    &line.advice,
-                    width,
-                    &" ".repeat(INDENT.len() + ACTION_WIDTH),
-                );
-            }
-            shown += 1;
-        }
-        let over = if self.unlisted > 0 { "more than " } else { "" };
-        if shown < lines.len() {
-            let rest = format!(
-                "and {over}{} more; --report FILE lists them",
-                lines.len() - shown
-            );
-            list += &wrap(&rest, width, "  ");
-        }
-        let things = if lines.len() == 1 { "thing" } else { "things" };
-        format!(
-            "stricttest blocked {over}{} {things}:\n\n{list}",
-            lines.len()
-        )
-    }
-
-    fn line(&self, entry: &Entry, count: u64) -> Line {
-        let file = entry.label.file.as_ref().map(|file| self.shorten(file));
-        let program = &entry.program;
-        let heading = match (file, &entry.label.test) {
+    fn row<'a>(&self, line: &Line<'a>) -> Row<'a> {
+        let places = &self.adviser.places;
+        let Entry {
+            blocked,
+            label,
+            program,
+            ..
+        } = line.entry;
+        let file = label.file.as_ref().map(|file| places.shorten(file));
+        let heading = match (file, &label.test) {
             (Some(file), Some(test)) => format!("{file} > {test}"),
             (None, Some(test)) => test.clone(),
             (Some(file), None) if program == "node" => file,
             (Some(file), None) => format!("{program}  (under {file})"),
             (None, None) => program.clone(),
         };
+        let mut target = match &blocked.detail {
+            Some(recipient) if blocked.action == Action::Signal => {
+                format!("{recipient}, process {}", blocked.target)
+            }
+            _ => places.shorten(&line.place),
+        };
         let mut remarks = Vec::new();
-        if entry.label.test.is_some() && program != "node" {
+        if label.test.is_some() && !matches!(&**program, "node" | "") {
             remarks.push(program.clone());
         }
-        if count > 1 {
-            remarks.push(format!("{count} times"));
+        if line.targets > 1 {
+            remarks.push(format!("{} paths", line.targets));
+        } else if line.place != blocked.path() {
+            // The folder is for the advice. The one file says more.
+            target = places.shorten(blocked.path());
         }
-        let mut target = printable(&self.shorten(&entry.blocked.target));
+        if line.targets == 1 && line.attempts > 1 {
+            remarks.push(format!("{} times", line.attempts));
+        }
+        target = printable(&target);
         if !remarks.is_empty() {
             target += &printable(&format!(" ({})", remarks.join(", ")));
         }
-        Line {
+        Row {
+            entry: line.entry,
             heading: printable(&heading),
-            action: entry.blocked.action,
             target,
-            advice: self.advice(&entry.blocked),
+            advice: self.adviser.advise(line),
         }
     }
 
-    fn advice(&self, blocked: &Blocked) -> String {
-        let is_home = self
-            .places
-            .homes
-            .iter()
-            .any(|home| home.starts_with(blocked.path()));
-        let place = quoted(&printable(&self.shorten(&blocked.target)));
-        let write = format!("allow with --write {place}");
-        match blocked.cause {
-            Cause::File(files::Cause::Private) | Cause::File(files::Cause::Outside) if is_home => {
-                "a home is never opened as a whole".into()
-            }
-            Cause::File(files::Cause::Private) | Cause::File(files::Cause::ServedEmpty) => {
-                format!("allow with --read {place}")
-            }
-
-            Cause::File(files::Cause::Tracked) => format!("tracked by git; {write}"),
-            Cause::File(files::Cause::HasOtherNames) => {
-                format!("a hard link, perhaps into a store; {write}")
-            }
-            Cause::File(files::Cause::Untracked) => {
-                "not made by this run; if it is a leftover, add it to .gitignore".into()
-            }
-            Cause::Network(cause) => super::network_advice::advice(cause, blocked, place),
-            Cause::OtherProcess => "not started by this run".into(),
-            Cause::Unreadable => "this process hides its calls, so they are refused".into(),
-            Cause::File(files::Cause::Repository) | Cause::File(files::Cause::Device) => {
-                String::new()
-            }
-            Cause::File(_) => write,
+    /// `things` says how many blocks the rows stand for.
+    pub fn list(&self, things: &str, rows: &[Row]) -> String {
+        if rows.is_empty() {
+            return String::new();
         }
-    }
-
-    /// As the developer would type it where the run was started.
-    fn shorten(&self, target: &str) -> String {
-        let path = Path::new(target);
-        let in_home = self
-            .places
-            .home
-            .as_ref()
-            .and_then(|home| path.strip_prefix(home).ok());
-        let short = match (path.strip_prefix(&self.places.start), in_home) {
-            (Ok(relative), _) if relative.as_os_str().is_empty() => ".".into(),
-            (Ok(relative), _) => relative.to_owned(),
-            (_, Some(relative)) => Path::new("~").join(relative).components().collect(),
-            _ => path.to_owned(),
+        let length = |text: &str| text.chars().count();
+        let fits = |row: &Row, column: usize| {
+            let column = column.max(length(&row.target));
+            INDENT.len() + ACTION_WIDTH + column + 2 + length(&row.advice.text) <= self.width
         };
-        short.to_string_lossy().into_owned()
+        let on_one_line = rows.iter().take(MOST_LINES).filter(|row| fits(row, 0));
+        let column = on_one_line.map(|row| length(&row.target)).max();
+        let column = column.unwrap_or_default();
+
+        let mut list = String::new();
+        let mut shown = 0;
+        while shown < rows.len() && list.lines().count() < MOST_LINES {
+            let row = &rows[shown];
+            if shown == 0 || rows[shown - 1].heading != row.heading {
+                list += &self.wrap(&row.heading, "  ");
+            }
+            let action = row.entry.blocked.action.name();
+            let start = format!("{INDENT}{action:ACTION_WIDTH$}{:column$}", row.target);
+            if fits(row, column) {
+                list += &format!("{start}  {}\n", row.advice.text);
+            } else {
+                list += &format!("{}\n", start.trim_end());
+                list += &self.wrap(&row.advice.text, &" ".repeat(INDENT.len() + ACTION_WIDTH));
+            }
+            shown += 1;
+        }
+        if shown < rows.len() {
+            let rest = rows.len() - shown;
+            list += &self.wrap(&format!("and {rest} more; --report FILE lists them"), "  ");
+        }
+        format!("stricttest blocked {things}:\n\n{list}")
     }
+
+    pub fn settings(&self, in_force: &Settings, rows: Vec<Row>) -> String {
+        let places = &self.adviser.places;
+        let added: Vec<Setting> = rows
+            .into_iter()
+            .filter_map(|it| it.advice.setting)
+            .collect();
+        let Some(settings) = in_force.with(&added, places) else {
+            return String::new();
+        };
+        let file = printable(&places.shorten(places.package.join("package.json")));
+        let sentence = format!("If these are the tests' own, put this in {file}:");
+        format!("{}\n{settings}", self.wrap(&sentence, ""))
+    }
+
+    pub fn files_shown_as_empty(&self, entries: &Entries) -> String {
+        let rows = self.hints(entries, files::Cause::ServedEmpty.into());
+        let (safe, secret): (Vec<_>, Vec<_>) =
+            rows.iter().partition(|row| row.advice.setting.is_some());
+        let sentence = |rows: &[&Row], remark: &str| match self.paths_of(rows.iter().copied()) {
+            names if names.is_empty() => names,
+            names => self.sentence(&format!("showed these files as empty{remark}: {names}")),
+        };
+        sentence(&safe, " (allow with --read)") + &sentence(&secret, "")
+    }
+
+    pub fn set_id_programs(&self, entries: &Entries) -> String {
+        let rows = self.hints(entries, Cause::SetId);
+        rows.first().map_or_else(String::new, |first| {
+            let (names, advice) = (self.paths_of(rows.iter()), &first.advice.text);
+            self.sentence(&format!(
+                "ran {names} without the rights of its set-uid or set-gid bit. If it needs them, {advice}."
+            ))
+        })
+    }
+
+    pub fn leftovers(&self, programs: &[String]) -> String {
+        let processes = match programs.len() {
+            0 => return String::new(),
+            1 => "1 process that was".to_owned(),
+            count => format!("{count} processes that were"),
+        };
+        let names = named(programs.iter().cloned());
+        self.sentence(&format!("ended {processes} left running: {names}"))
+    }
+
+    pub fn sentence(&self, predicate: &str) -> String {
+        self.wrap(&format!("stricttest {predicate}"), "")
+    }
+
+    fn hints<'a>(&self, entries: &'a Entries, cause: Cause) -> Vec<Row<'a>> {
+        let mut hints = entries.of_kind(Kind::Hint);
+        hints.retain(|(entry, _)| entry.blocked.cause == cause);
+        self.rows(&hints)
+    }
+
+    fn paths_of<'a>(&self, rows: impl Iterator<Item = &'a Row<'a>>) -> String {
+        named(rows.map(|row| self.adviser.places.shorten(row.entry.blocked.path())))
+    }
+
+    fn wrap(&self, text: &str, indent: &str) -> String {
+        let options = wrapping(self.width)
+            .initial_indent(indent)
+            .subsequent_indent(indent);
+        textwrap::fill(text, options) + "\n"
+    }
+}
+
+/// Such as "3 things".
+pub fn things(count: usize, has_more: bool) -> String {
+    let over = if has_more { "more than " } else { "" };
+    let plural = if count == 1 { "" } else { "s" };
+    format!("{over}{count} thing{plural}")
+}
+
+/// GitHub finds a file by its path in `checkout`.
+pub fn annotations(rows: &[Row], checkout: &Path) -> String {
+    let escape = |text: &str| {
+        let text = text.replace('%', "%25");
+        text.replace('\r', "%0D").replace('\n', "%0A")
+    };
+    let property = |text: &str| escape(text).replace(':', "%3A").replace(',', "%2C");
+    let annotation = |row: &Row| {
+        let file = row.entry.label.file.as_ref().map(Path::new);
+        let file = file.and_then(|file| file.strip_prefix(checkout).ok());
+        let file = file.map(|it| format!("file={},", property(&printable(&it.to_string_lossy()))));
+        let title = property(&format!("stricttest: {}", row.heading));
+        let action = row.entry.blocked.action.name();
+        let message = format!("Blocked: {action} {}\n{}", row.target, row.advice.text);
+        let (file, message) = (file.unwrap_or_default(), escape(&message));
+        format!("::error {file}title={title}::{message}\n")
+    };
+    rows.iter().take(MOST_ANNOTATIONS).map(annotation).collect()
 }
 
 fn named(names: impl Iterator<Item = String>) -> String {
@@ -216,41 +226,4 @@ fn named(names: impl Iterator<Item = String>) -> String {
     names.sort();
     names.dedup();
     first_few(&names, MOST_NAMED)
-}
-
-/// A name can hold what would move the cursor, set the window's title or turn the line around.
-fn printable(text: &str) -> String {
-    let mut shown = String::new();
-    for letter in text.chars().take(LONGEST_TEXT) {
-        let turns_line = matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if letter.is_control() || turns_line {
-            shown.extend(letter.escape_default());
-        } else {
-            shown.push(letter);
-        }
-    }
-    if text.chars().count() > LONGEST_TEXT {
-        shown + "..."
-    } else {
-        shown
-    }
-}
-
-/// The advice gets pasted into a shell.
-fn quoted(word: &str) -> String {
-    let is_plain = word
-        .chars()
-        .all(|letter| letter.is_alphanumeric() || "~/.,_-+@:=".contains(letter));
-    if is_plain {
-        word.to_owned()
-    } else {
-        format!("'{}'", word.replace('\'', r"'\''"))
-    }
-}
-
-fn wrap(text: &str, width: usize, indent: &str) -> String {
-    let options = wrapping(width)
-        .initial_indent(indent)
-        .subsequent_indent(indent);
-    textwrap::fill(text, options) + "\n"
 }

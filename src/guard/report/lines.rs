@@ -1,0 +1,130 @@
+//! Groups the blocks of each test by folder, so that one line and one setting cover many files.
+
+use std::collections::{BTreeMap, HashMap};
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use super::Cause;
+use super::log::Entry;
+#[allow(unused_imports)]
+use super::pending::Pending;
+use super::places::Places;
+use crate::policy::files::{self, Cause as FileCause};
+
+/// Blocks with the same test, program, action and cause.
+pub struct Line<'a> {
+    /// The first of them.
+    pub entry: &'a Entry,
+    /// Its target, or the folder that holds all their targets.
+    pub place: PathBuf,
+    pub targets: usize,
+    pub attempts: u64,
+}
+
+/// In the order of their first blocks.
+pub fn group<'a>(blocks: &[&'a (Entry, u64)], places: &Places) -> Vec<Line<'a>> {
+    let mut groups: HashMap<_, Vec<usize>> = HashMap::new();
+    for (position, (entry, _)) in blocks.iter().enumerate() {
+        let who = (&entry.label, &entry.program);
+        let what = (entry.blocked.action, entry.blocked.cause);
+        let key = (who, what, area_of(entry, places));
+        groups.entry(key).or_default().push(position);
+    }
+    let mut lines = BTreeMap::new();
+    for ((_, (_, cause), area), positions) in groups {
+        let targets: Vec<_> = positions
+            .into_iter()
+            .map(|position| (position, blocks[position].0.blocked.path()))
+            .collect();
+        let parts = match cause {
+            Cause::File(FileCause::Tracked) if area == places.policy.project => {
+                split_into_restorable(targets, places)
+            }
+            Cause::File(FileCause::Ignored) => vec![(area, targets)],
+            _ => vec![(common_start(&targets), targets)],
+        };
+        for (place, targets) in parts {
+            let first = targets[0].0;
+            let line = Line {
+                entry: &blocks[first].0,
+                place: place.to_owned(),
+                targets: targets.len(),
+                attempts: targets
+                    .iter()
+                    .map(|(position, _)| blocks[*position].1)
+                    .sum(),
+            };
+            lines.insert(first, line);
+        }
+    }
+    lines.into_values().collect()
+}
+
+/// Only blocks in the same area can share a line.
+fn area_of<'a>(entry: &'a Entry, places: &'a Places) -> &'a Path {
+    let path = entry.blocked.path();
+    let Places {
+        worktree, policy, ..
+    } = places;
+    let area = match entry.blocked.cause {
+        Cause::File(FileCause::Tracked) if !files::is_env_file(path) => Some(&*policy.project),
+        Cause::File(FileCause::Ignored) => worktree.outermost_ignored(path, path.is_dir()),
+        Cause::File(FileCause::Untracked) => {
+            let is_untracked = |entry: &&Path| {
+                !places.package.starts_with(entry) && !worktree.is_tracked(entry).unwrap_or(true)
+            };
+            path.ancestors().take_while(is_untracked).last()
+        }
+        Cause::File(FileCause::Repository) => store_around(path),
+        _ => None,
+    };
+    area.unwrap_or(path)
+}
+
+pub fn store_around(path: &Path) -> Option<&Path> {
+    let is_store = |entry: &&Path| [".git", ".jj", ".hg"].iter().any(|it| entry.ends_with(it));
+    path.ancestors().find(is_store)
+}
+
+/// Each target comes with its position among the blocks. There is at least one.
+type Targets<'a> = Vec<(usize, &'a Path)>;
+
+/// The deepest folder that holds all the targets, if `write` may name it. If not, the same for each of its entries.
+fn split_into_restorable<'a>(
+    targets: Targets<'a>,
+    places: &Places,
+) -> Vec<(&'a Path, Targets<'a>)> {
+    let common = common_start(&targets);
+    let folder = match common.parent() {
+        Some(parent) if !common.is_dir() => parent,
+        _ => common,
+    };
+    if may_be_opened(folder, places) {
+        return vec![(folder, targets)];
+    }
+    if targets.len() == 1 {
+        return vec![(common, targets)];
+    }
+    let depth = common.iter().count();
+    let mut by_name: HashMap<Option<&OsStr>, Targets> = HashMap::new();
+    for target in targets {
+        let name = target.1.iter().nth(depth);
+        by_name.entry(name).or_default().push(target);
+    }
+    let parts = by_name.into_values();
+    parts
+        .flat_map(|part| split_into_restorable(part, places))
+        .collect()
+}
+
+/// Whether the report may offer `write` for a place in the project.
+pub fn may_be_opened(place: &Path, places: &Places) -> bool {
+    let is_root = places.package.starts_with(place) || places.policy.project.starts_with(place);
+    !is_root && places.worktree.can_restore(place)
+}
+
+fn common_start<'a>(targets: &Targets<'a>) -> &'a Path {
+    let first = targets[0].1;
+    let holds_all = |start: &&Path| targets.iter().all(|(_, path)| path.starts_with(start));
+    first.ancestors().find(holds_all).unwrap_or(first)
+}

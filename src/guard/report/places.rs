@@ -1,0 +1,80 @@
+//! What the report knows about the developer's folders, and how it writes a path.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::base::caches::Cache;
+use crate::base::env::Snapshot;
+use crate::facts::Developer;
+use crate::facts::git::Worktree;
+use crate::launch::Job;
+use crate::policy::run::RunPolicy;
+
+pub struct Places {
+    pub policy: Arc<RunPolicy>,
+    pub worktree: Worktree,
+    /// Where the run was started. Paths on the command line are relative to it.
+    pub start: PathBuf,
+    /// The folder of the nearest `package.json`. Paths in that file are relative to it.
+    pub package: PathBuf,
+    /// What `~` stands for.
+    home: Option<PathBuf>,
+    developer: Developer,
+    env: Snapshot,
+}
+
+impl Places {
+    pub fn new(job: &Job, policy: &Arc<RunPolicy>) -> Self {
+        let facts = job.facts;
+        let home = facts.developer.home.as_ref();
+        Self {
+            policy: Arc::clone(policy),
+            worktree: Worktree::new(&policy.project),
+            start: facts.start.clone(),
+            package: facts.project.package.clone().unwrap_or(facts.start.clone()),
+            home: home
+                .and_then(|home| home.canonicalize().ok())
+                .filter(|home| policy.homes.contains(home)),
+            developer: Developer::at(facts.developer.origin.clone()),
+            env: job.env.clone(),
+        }
+    }
+
+    pub fn cache_around(&self, path: &Path) -> Option<&'static Cache> {
+        Cache::around(path, &self.developer, &self.env)
+    }
+
+    /// The rest of a path that lies in one of the homes.
+    pub fn below_home<'a>(&self, path: &'a Path) -> Option<&'a Path> {
+        let homes = self.policy.homes.iter();
+        let rests = homes.filter_map(|home| path.strip_prefix(home).ok());
+        rests.min_by_key(|rest| rest.iter().count())
+    }
+
+    /// As the developer would type it where the run was started.
+    pub fn shorten(&self, path: impl AsRef<Path>) -> String {
+        self.seen_from(&self.start, path.as_ref())
+    }
+
+    pub fn seen_from(&self, folder: &Path, path: &Path) -> String {
+        let in_home = self.home.as_ref().and_then(|it| path.strip_prefix(it).ok());
+        let short: PathBuf = match in_home {
+            _ if path.starts_with(&self.policy.project) => relative(folder, path),
+            Some(rest) => Path::new("~").iter().chain(rest).collect(),
+            None => path.to_owned(),
+        };
+        short.to_string_lossy().into_owned()
+    }
+}
+
+fn relative(folder: &Path, path: &Path) -> PathBuf {
+    let shared = folder.iter().zip(path).take_while(|(a, b)| a == b).count();
+    let up = folder.iter().skip(shared).map(|_| "..".as_ref());
+    let way: PathBuf = up.chain(path.iter().skip(shared)).collect();
+    match way.to_string_lossy().chars().next() {
+        None => ".".into(),
+        // In an option these would mean the home and a negation.
+        Some('~' | '!') => Path::new(".").join(way),
+        Some(_) => way,
+    }
+}

@@ -1,0 +1,168 @@
+//! When the report speaks: in a test's error, as soon as the run is quiet, and at its end.
+
+use std::io::{self, IsTerminal, Write};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock};
+use std::thread;
+use std::time::Duration;
+
+use super::Report;
+use super::log::{Entries, Kind};
+use super::text::{Printer, annotations, things};
+use crate::base::error::notice;
+use crate::base::lock;
+use crate::base::supervisor::Blocks;
+use crate::launch::{Job, NOT_STARTED};
+
+/// Where stderr is no terminal, a line may be long.
+const WIDTH_OF_A_LOG: usize = 160;
+/// A runner indents a test's error.
+const WIDTH_OF_AN_ERROR: usize = 110;
+const LOOK_EVERY: Duration = Duration::from_millis(200);
+const LOOKS_IN_A_SECOND: u32 = 5;
+
+#[derive(Default)]
+pub struct Progress {
+    /// The run has made a call since the last look.
+    is_busy: AtomicBool,
+    /// A test or a program has started since the last print.
+    has_gone_on: AtomicBool,
+    printed: Mutex<Printed>,
+    has_watcher: OnceLock<()>,
+}
+
+#[derive(Default)]
+struct Printed {
+    blocks: usize,
+    has_run_ended: bool,
+}
+
+impl Progress {
+    pub fn note_start(&self) {
+        self.has_gone_on.store(true, Relaxed);
+    }
+}
+
+impl Report {
+    /// The run is not quiet.
+    pub fn note_call(&self) {
+        self.progress.is_busy.store(true, Relaxed);
+    }
+
+    pub(super) fn blocks_for_test(&self, entries: &Entries) -> Blocks {
+        let printer = Printer {
+            adviser: &self.adviser,
+            width: WIDTH_OF_AN_ERROR,
+        };
+        let rows = printer.rows(&entries.of_kind(Kind::Block));
+        let text = printer.list(&count(entries), &rows) + &printer.set_id_programs(entries);
+        Blocks {
+            text: text.trim_end().to_owned(),
+            fails_test: self.is_strict && !rows.is_empty(),
+        }
+    }
+
+    /// A run in watch mode never ends. A run without a block needs no thread for this.
+    pub(super) fn print_when_quiet(&self) {
+        self.note_call();
+        self.progress.has_watcher.get_or_init(|| {
+            let report = self.itself.clone();
+            // If no thread can be had, the end of the run still prints everything.
+            let _ = thread::Builder::new().spawn(move || {
+                let mut quiet_looks = 0;
+                while let Some(report) = report.upgrade() {
+                    let is_busy = report.progress.is_busy.swap(false, Relaxed);
+                    quiet_looks = if is_busy { 0 } else { quiet_looks + 1 };
+                    if quiet_looks == LOOKS_IN_A_SECOND {
+                        report.print_new_blocks();
+                    }
+                    thread::sleep(LOOK_EVERY);
+                }
+            });
+        });
+    }
+
+    fn print_new_blocks(&self) {
+        let mut printed = lock(&self.progress.printed);
+        if printed.has_run_ended || printed.blocks == lock(&self.log).all.block_count() {
+            return;
+        }
+        // A copy, so that a slow terminal holds up no call.
+        let entries = lock(&self.log).all.clone();
+        let blocks = entries.of_kind(Kind::Block);
+        let new = &blocks[printed.blocks..];
+        let printer = self.printer();
+        self.progress.has_gone_on.store(false, Relaxed);
+        print(&[
+            printer.list(&things(new.len(), entries.unlisted > 0), &printer.rows(new)),
+            printer.settings(&self.settings, printer.rows(&blocks)),
+        ]);
+        printed.blocks = blocks.len();
+    }
+
+    /// Prints the report, and returns the exit code of the run.
+    pub fn finish(&self, job: &Job, code: i32, leftovers: Vec<String>) -> i32 {
+        let mut printed = lock(&self.progress.printed);
+        printed.has_run_ended = true;
+        let entries = std::mem::take(&mut lock(&self.log).all);
+        let printer = self.printer();
+        let rows = printer.rows(&entries.of_kind(Kind::Block));
+        let has_blocks = !rows.is_empty();
+        // On a terminal a runner that goes on may clear the screen, or draw over what we printed.
+        let may_be_erased = self.progress.has_gone_on.load(Relaxed) && io::stderr().is_terminal();
+        let is_news = printed.blocks < entries.block_count() || may_be_erased;
+
+        let mut parts = Vec::new();
+        if self.is_strict && job.env.get("GITHUB_ACTIONS").is_some_and(|it| it == "true") {
+            let checkout = job.env.path("GITHUB_WORKSPACE");
+            let checkout = checkout.unwrap_or(&self.adviser.places.policy.project);
+            parts.push(annotations(&rows, checkout));
+        }
+        if is_news {
+            parts.push(printer.list(&count(&entries), &rows));
+        } else if has_blocks && code != 0 {
+            parts.push(printer.sentence(&format!("blocked {}, listed above.", count(&entries))));
+        }
+        if code != 0 {
+            parts.push(printer.files_shown_as_empty(&entries));
+            parts.push(printer.set_id_programs(&entries));
+        }
+        parts.push(printer.leftovers(&leftovers));
+        if self.is_strict && has_blocks && code == 0 {
+            let sentence = "fails this run because of strict: the command itself passed.";
+            parts.push(printer.sentence(sentence));
+        }
+        print(&parts);
+        job.explain_failure(code);
+        let json = self.json.as_ref();
+        let written = json.map_or(Ok(()), |json| json.write(&entries, code != 0));
+        let written = written.map_err(notice);
+        if is_news {
+            print(&[printer.settings(&self.settings, rows)]);
+        }
+        match written {
+            _ if code != 0 => code,
+            Err(()) => NOT_STARTED,
+            Ok(()) => i32::from(self.is_strict && has_blocks),
+        }
+    }
+
+    fn printer(&self) -> Printer<'_> {
+        let terminal = terminal_size::terminal_size_of(io::stderr());
+        Printer {
+            adviser: &self.adviser,
+            width: terminal.map_or(WIDTH_OF_A_LOG, |(width, _)| width.0.into()),
+        }
+    }
+}
+
+fn count(entries: &Entries) -> String {
+    things(entries.block_count(), entries.unlisted > 0)
+}
+
+/// With an empty line before each. A closed stderr is no reason to fail.
+fn print(paragraphs: &[String]) {
+    let paragraphs = paragraphs.iter().filter(|text| !text.is_empty());
+    let text: String = paragraphs.map(|text| format!("\n{text}")).collect();
+    let _ = io::stderr().write_all(text.as_bytes());
+}

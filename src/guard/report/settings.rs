@@ -1,0 +1,92 @@
+//! The settings that end the report: those of `package.json`, with what allows the blocks added.
+
+use std::path::PathBuf;
+
+use serde_json::{Map, Value};
+
+use super::places::Places;
+use crate::base::target::Target;
+use crate::facts::Project;
+
+/// More would not be read before it is pasted.
+const MOST_ADDED: usize = 100;
+
+#[derive(PartialEq)]
+pub enum Setting {
+    Read(PathBuf),
+    Write(PathBuf),
+    Connect(Target),
+    Preserve(&'static str),
+}
+
+impl Setting {
+    fn is_inside(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Read(inner), Self::Read(outer)) | (Self::Write(inner), Self::Write(outer)) => {
+                inner != outer && inner.starts_with(outer)
+            }
+            _ => false,
+        }
+    }
+
+    fn as_json(&self, places: &Places) -> (&'static str, Value) {
+        let in_package = |path| places.seen_from(&places.package, path);
+        match self {
+            Self::Read(path) => ("read", in_package(path).into()),
+            Self::Write(path) => ("write", in_package(path).into()),
+            Self::Connect(target) => ("connect", target.to_string().into()),
+            Self::Preserve(name) => ("preserve", (*name).into()),
+        }
+    }
+}
+
+/// The `"stricttest"` member of the nearest `package.json`.
+pub struct Settings(Map<String, Value>);
+
+impl Settings {
+    pub fn of(project: &Project) -> Self {
+        let manifest = project.manifests.first();
+        let member = manifest.and_then(|it| it.json["stricttest"].as_object());
+        let mut settings = member.cloned().unwrap_or_default();
+        let targets = settings.get_mut("connect").and_then(Value::as_array_mut);
+        for target in targets.into_iter().flatten() {
+            // A URL may hold a password. A parsed target has none, and allows the same.
+            if let Some(url) = target.as_str().filter(|text| text.contains("://"))
+                && let Ok(parsed) = Target::parse_text(url, "connect")
+            {
+                *target = parsed.to_string().into();
+            }
+        }
+        Self(settings)
+    }
+
+    /// The member as text, one key to a line. `None` if nothing would change.
+    pub fn with(&self, added: &[Setting], places: &Places) -> Option<String> {
+        let mut settings = self.0.clone();
+        let mut room = MOST_ADDED;
+        let is_needed = |setting: &&Setting| !added.iter().any(|it| setting.is_inside(it));
+        for setting in added.iter().filter(is_needed) {
+            let (key, value) = setting.as_json(places);
+            let list = settings.entry(key).or_insert(Value::Null);
+            if list.is_null() {
+                *list = Value::Array(Vec::new());
+            }
+            if let Some(list) = list
+                .as_array_mut()
+                .filter(|it| room > 0 && !it.contains(&value))
+            {
+                list.push(value);
+                room -= 1;
+            }
+        }
+        let members = settings.iter().map(|(key, value)| match value.as_array() {
+            Some(items) => {
+                let items: Vec<_> = items.iter().map(Value::to_string).collect();
+                format!("    \"{key}\": [{}]", items.join(", "))
+            }
+            None => format!("    \"{key}\": {value}"),
+        });
+        let members = members.collect::<Vec<_>>().join(",\n");
+        (room < MOST_ADDED).then(|| format!("  \"stricttest\": {{\n{members}\n  }}\n"))
+    }
+}
