@@ -78,7 +78,7 @@ test("a real key in an untracked file reaches no test, whenever the file is load
   const machine = new Machine(t, { files: { ".env.local": `${keys}JWT_SECRET=dev\nNPM_TOKEN=\n` } });
   for (const loading of [{ before: [".env.local"] }, { after: [".env.local"] }, { flags: ["--env-file=.env.local"] }]) {
     const seen = seenBy(machine, "OPENAI_API_KEY GITHUB_TOKEN BOT MAIL_API_KEY JWT_SECRET NPM_TOKEN", loading);
-    assert.deepEqual(seen, [...Array(4).fill(PLACEHOLDER), "dev", null]);
+    assert.deepEqual(seen, [...Array(5).fill(PLACEHOLDER), ""]);
   }
 });
 
@@ -87,12 +87,144 @@ test("the suite's own fake takes the place of a real key that another file has",
   assert.deepEqual(seenBy(machine, "GITHUB_TOKEN", { after: [".env.test", ".env"], flags: register }), ["1"]);
 });
 
-test("unset removes a key outright and keep lets one load, in the floors inside too", (t) => {
-  const files = { ".env": `OPENAI_API_KEY=${REAL}\nGITHUB_TOKEN=${REAL}\nGITLAB_TOKEN=other\nBOT=${TOKEN}` };
+test("unset leaves an empty value and keep lets one load, in the floors inside too", (t) => {
+  const files = { ".env": `OPENAI_API_KEY=${REAL}\nGITHUB_TOKEN=${REAL}\nGITLAB_TOKEN=other\nPORT=1\nBOT=${TOKEN}` };
   const machine = new Machine(t, { files });
-  const unset = ["OPENAI_API_KEY", "GITHUB_TOKEN", "GITLAB_TOKEN"];
-  assert.deepEqual(seenBy(machine, unset.join(" "), { options: { unset } }), [null, null, null]);
+  const unset = ["OPENAI_API_KEY", "GITHUB_TOKEN", "GITLAB_TOKEN", "PORT", "SSH_AUTH_SOCK"];
+  assert.deepEqual(seenBy(machine, unset.join(" "), { options: { unset }, after: [".env"] }), ["", "", "", "", null]);
   assert.deepEqual(seenBy(machine, "BOT", { options: { keep: ["BOT"] }, after: [".env"] }), [TOKEN]);
+});
+
+const AT_PLACEHOLDER = `postgres://${PLACEHOLDER}/`;
+const asFile = (settings) =>
+  Object.entries(settings)
+    .map(([name, value]) => `${name}=${value}\n`)
+    .join("");
+
+/** A checkout in which git's index has `committed`. Returns what dotenv gives for each name in `.env`, by name. */
+function loadedFrom(t, untracked, { committed = {}, files, config, ...run } = {}) {
+  const machine = new Machine(t, { config, links: ["dotenv"], files: committed });
+  machine.git("init", "-q");
+  if (Object.keys(committed).length > 0) machine.git("add", ...Object.keys(committed));
+  machine.write({ ".env": asFile(untracked), ...files });
+  const show = async ({ data, env, isolated }) => {
+    const { config } = await import("dotenv");
+    config({ quiet: true });
+    isolated(() => console.log(JSON.stringify(Object.fromEntries(data.map((name) => [name, env[name]])))));
+  };
+  // Dotenv runs after the process floor has opened, and then before a test's floor does.
+  const [first, second] = [register, []].map(
+    (flags) => machine.passes(show, { flags, data: Object.keys(untracked), ...run }).stdout,
+  );
+  assert.equal(first, second);
+  return JSON.parse(first);
+}
+
+test("an untracked file gives its plain settings, but no secret and no database", needs("git"), (t) => {
+  const plain = { PORT: "3000", API_URL: "http://localhost:4000", DB_PORT: "5432", DB_CONNECTION: "pg" };
+  const switches = { RESET_DB: "false", REQUIRE_AUTH: "0" };
+  const withheld = { SMTP_PASSWORD: REAL, JWT_SECRET: REAL, DB_NAME: REAL, REDIS_HOST: REAL, SQLITE_PATH: REAL };
+  const urls = { DATABASE_URL: `postgres://a:${REAL}@db.example.invalid/a`, STORE: "postgres://localhost/app_dev" };
+  const HTTPS_PROXY = `http://a:${REAL}@proxy.example.invalid`;
+  assert.deepEqual(loadedFrom(t, { ...plain, ...switches, ...withheld, ...urls, HTTPS_PROXY }), {
+    ...plain,
+    ...switches,
+    ...Object.fromEntries(Object.keys(withheld).map((name) => [name, PLACEHOLDER])),
+    DATABASE_URL: AT_PLACEHOLDER,
+    STORE: AT_PLACEHOLDER,
+    HTTPS_PROXY: "",
+  });
+});
+
+test("a path into a dot-folder of the home does not load", (t) => {
+  const machine = new Machine(t);
+  machine.write({ ".env": `STATE=${machine.path("~/.myapp")}` });
+  assert.deepEqual(seenBy(machine, "STATE", { after: [".env"] }), [PLACEHOLDER]);
+});
+
+test("the files for tests give the values instead, but no address of another machine", needs("git"), (t) => {
+  const dev = "postgres://localhost/app_dev";
+  const untracked = { A_SECRET: REAL, B_SECRET: REAL, A_DB: dev, B_DB: dev, C_DB: dev, DB_HOST: "dev", DB_PORT: 1 };
+  const fakes = {
+    A_SECRET: "committed",
+    A_DB: "postgres://localhost/app_test",
+    C_DB: "postgres://ci.example.invalid/app_test",
+    DB_PORT: "2",
+  };
+  const stage = { B_DB: "postgres://stage/app", DB_HOST: "stage" };
+  const seen = loadedFrom(t, untracked, {
+    committed: { ".env.test": asFile({ ...fakes, ...stage, B_SECRET: "committed" }) },
+    files: { ".env.test.local": "B_SECRET=local" },
+    config: { connect: [fakes.C_DB] },
+  });
+  assert.deepEqual(seen, { ...fakes, B_SECRET: "local", B_DB: AT_PLACEHOLDER, DB_HOST: PLACEHOLDER });
+});
+
+test("an allowed database stays, in a file and in the shell", needs("git"), (t) => {
+  const config = { connect: ["postgres://localhost/app_test*", "postgres://db.example.invalid/app_test"] };
+  const allowed = { A_DB: "postgres://a:b@db.example.invalid/app_test", PGHOST: "localhost", PGDATABASE: "app_test_1" };
+  const others = { B_DB: "postgres://localhost/app_dev", REDIS_HOST: "localhost" };
+  const expected = { ...allowed, B_DB: AT_PLACEHOLDER, REDIS_HOST: PLACEHOLDER };
+  const files = { ".env.production": "A_DB=postgres://db.example.invalid/app" };
+  assert.deepEqual(loadedFrom(t, { ...allowed, ...others }, { config, files }), expected);
+  const machine = new Machine(t, { config, env: { ...allowed, ...others } });
+  assert.deepEqual(seenBy(machine, Object.keys(expected).join(" "), { flags: register }), Object.values(expected));
+});
+
+test("a committed example vouches for a secret, and never for an address", needs("git"), (t) => {
+  const example = { JWT_SECRET: "change-me", APP_SECRET: "change-me", DATABASE_URL: "postgres://localhost/app_dev" };
+  const seen = loadedFrom(
+    t,
+    { ...example, APP_SECRET: REAL, MAIL_PASSWORD: REAL },
+    { committed: { ".env.example": asFile(example) }, files: { ".env.sample": `MAIL_PASSWORD=${REAL}` } },
+  );
+  assert.deepEqual(Object.values(seen), ["change-me", PLACEHOLDER, AT_PLACEHOLDER, PLACEHOLDER]);
+});
+
+test("what is named for tests loads, apart from credentials and real tokens", (t) => {
+  const url = "postgres://a:b@ci.example.invalid/app";
+  const files = {
+    ".env": `TEST_DATABASE_URL=${url}\nTEST_BOT=${TOKEN}`,
+    "test/.env": `DB_URL=${url}\nJWT_SECRET=fake\nNPM_TOKEN=${REAL}`,
+  };
+  const names = "TEST_DATABASE_URL DB_URL JWT_SECRET TEST_BOT NPM_TOKEN";
+  const loading = { flags: ["--env-file=test/.env", ...register], after: [".env"] };
+  assert.deepEqual(seenBy(new Machine(t, { files }), names, loading), [url, url, "fake", PLACEHOLDER, PLACEHOLDER]);
+});
+
+test("a value that a loader expanded before the floor opened goes too", (t) => {
+  const files = { ".env": `APP=app\nDATABASE_URL=postgres://localhost/\${APP}_dev\nA_SECRET="${REAL}\\"\\n"\n` };
+  const { stdout } = new Machine(t, { files, links: ["dotenv", "dotenv-expand"] }).passes(async ({ env, isolated }) => {
+    const [{ config }, { expand }] = [await import("dotenv"), await import("dotenv-expand")];
+    expand(config({ quiet: true }));
+    console.log(env.DATABASE_URL);
+    isolated(() => console.log(env.DATABASE_URL, env.A_SECRET));
+  });
+  assert.equal(stdout, `postgres://localhost/app_dev\n${AT_PLACEHOLDER} ${PLACEHOLDER}\n`);
+});
+
+test("a floor at a workspace's root covers the files of its packages, each with its own fakes", (t) => {
+  const packages = {
+    "apps/api/package.json": { type: "module" },
+    "apps/api/.env": `STRIPE_KEY=${REAL}\nA_SECRET=${REAL}\nB_SECRET=${REAL}`,
+    "apps/api/.env.test": "A_SECRET=api\nB_SECRET=api",
+    "apps/web/package.json": {},
+    "apps/web/.env.test": "B_SECRET=web",
+  };
+  for (const root of [
+    { "package.json": { type: "module", workspaces: ["apps/*"] } },
+    { "pnpm-workspace.yaml": "packages:\n  - 'apps/**' # all\n" },
+  ]) {
+    const machine = new Machine(t, { files: { ...root, ...packages } });
+    const seen = seenBy(machine, "STRIPE_KEY A_SECRET B_SECRET", { after: ["apps/api/.env"] });
+    assert.deepEqual(seen, [PLACEHOLDER, "api", PLACEHOLDER]);
+    const inPackage = ({ isolated, run }) =>
+      isolated(() => {
+        process.chdir("apps/api");
+        console.log(run(process.execPath, "--import=stricttest/register", "-p", "process.env.B_SECRET"));
+      });
+    assert.equal(machine.passes(inPackage).stdout, "api\n");
+  }
 });
 
 test("a variable that selects a database never vanishes", (t) => {
@@ -111,9 +243,9 @@ test("nor does one that any env file but an example may give another value, in a
     ".env.example": "EXAMPLE=dev",
     ".envrc": "export DIRENV=dev",
   };
-  const [replaced, removed] = ["BOM COLON MODE AWS_PROFILE", "SAME HTTPS_PROXY EXAMPLE DIRENV"];
-  const names = `${replaced} ${removed}`;
+  const [replaced, removed] = ["BOM COLON MODE AWS_PROFILE", "HTTPS_PROXY EXAMPLE DIRENV"];
+  const names = `${replaced} ${removed} SAME`;
   const env = Object.fromEntries(names.split(" ").map((name) => [name, "x"]));
   const seen = seenBy(new Machine(t, { files, env }), names, { flags: register });
-  assert.deepEqual(seen, [...Array(4).fill(PLACEHOLDER), ...Array(4).fill(null)]);
+  assert.deepEqual(seen, [...Array(4).fill(PLACEHOLDER), ...Array(3).fill(null), "x"]);
 });

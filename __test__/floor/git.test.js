@@ -151,3 +151,12 @@ test("a GIT_CONFIG_COUNT sequence in env is extended and inherited, and the shel
     isolated(() => (check(), isolated(check)), { env });
   });
 });
+
+test("env can remove git's settings, in the floors inside too", needs("git"), (t) => {
+  new Machine(t).passes(({ assert, attempt, isolated }) => {
+    const setting = () => attempt("git", "config", "gc.auto").stdout.trim();
+    const both = () => [setting(), isolated(setting)];
+    assert.deepEqual(isolated(both), ["0", "0"]);
+    isolated(() => assert.deepEqual(isolated(both, { env: { GIT_CONFIG_COUNT: undefined } }), ["", ""]));
+  });
+});

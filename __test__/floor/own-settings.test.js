@@ -46,13 +46,13 @@ test("so does what a script sets in the syntax of cmd", needs("windows"), (t) =>
   assert.equal(stdout, "1 ,C:\\a b\n");
 });
 
-test("what --env-file loads stays, but not the shell's value that wins over it", (t) => {
+test("what --env-file loads stays, and takes the place of the shell's value that won over it", (t) => {
   const machine = new Machine(t, { files: { ".env.test": "JWT_SECRET=fake\r\nGITLAB_TOKEN=fake\r\n" } });
   const { stdout } = machine.passes(
     ({ env, isolated }) => isolated(() => console.log(env.JWT_SECRET, env.GITLAB_TOKEN)),
     { flags: ["--env-file", ".env.test"] },
   );
-  assert.equal(stdout, "fake removed-by-stricttest.invalid\n");
+  assert.equal(stdout, "fake fake\n");
 });
 
 test("what an outer floor let in stays in the floors inside it, in children too", (t) => {

@@ -30,6 +30,7 @@ pub struct Grants {
     given: BTreeSet<u64>,
     /// Left alone, because of `keep` or because the suite set them.
     kept: BTreeSet<u64>,
+    is_inside_floor: bool,
 }
 
 impl Grants {
@@ -42,7 +43,12 @@ impl Grants {
         Self {
             given: hashes(1),
             kept: hashes(2),
+            is_inside_floor: env.get(VARIABLE).is_some(),
         }
+    }
+
+    pub fn is_inside_floor(&self) -> bool {
+        self.is_inside_floor
     }
 
     pub fn was_given(&self, name: &str, value: Option<&OsStr>) -> bool {

@@ -1,6 +1,7 @@
 //! Values and vocabulary that every other folder uses.
 
 pub mod caches;
+pub mod databases;
 pub mod env;
 pub mod error;
 #[allow(dead_code)]

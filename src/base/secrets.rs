@@ -150,8 +150,48 @@ const SHORT_TOKEN_PREFIXES: &[(&str, usize)] = &[
     ("sk-", 40),
 ];
 
+/// How sure it is that a variable holds something real.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Secrecy {
+    None,
+    /// Its name or its value reads as a secret. One for tests may be among these.
+    Secret,
+    /// A well-known credential, or a random text under a name such as `MAIL_API_KEY`. Only a committed one is a fake.
+    Credential,
+    /// It has the shape of a token that a large service issued, and is real wherever it stands.
+    Token,
+}
+
+impl Secrecy {
+    pub fn of(name: &str, value: &str) -> Self {
+        if has_token_shape(value) {
+            Self::Token
+        } else if CREDENTIAL_VARS.contains(&name) {
+            Self::Credential
+        } else if name_reads_as_secret(name) {
+            let name = name.to_ascii_uppercase();
+            let is_services = ["TOKEN", "API_KEY", "APIKEY"]
+                .iter()
+                .any(|it| name.ends_with(it));
+            let is_random = value.len() >= 20
+                && value.contains(|it: char| it.is_ascii_digit())
+                && !value.contains(' ');
+            if is_services && is_random {
+                Self::Credential
+            } else {
+                Self::Secret
+            }
+        } else if value_holds_secret(value) {
+            Self::Secret
+        } else {
+            Self::None
+        }
+    }
+}
+
+/// Either may be empty, to ask about the other alone.
 pub fn is_secret(name: &str, value: &str) -> bool {
-    CREDENTIAL_VARS.contains(&name) || name_reads_as_secret(name) || value_holds_secret(value)
+    Secrecy::of(name, value) > Secrecy::None
 }
 
 pub fn words_of(name: &str) -> impl Iterator<Item = &str> {
@@ -159,7 +199,7 @@ pub fn words_of(name: &str) -> impl Iterator<Item = &str> {
     parts.filter(|word| !word.is_empty())
 }
 
-pub fn name_reads_as_secret(name: &str) -> bool {
+fn name_reads_as_secret(name: &str) -> bool {
     let name = name.to_ascii_uppercase();
     let mut before = "";
     let mut last = "";
@@ -176,8 +216,7 @@ pub fn name_reads_as_secret(name: &str) -> bool {
     LAST_WORDS.contains(&last) && !OF_NO_SECRET.contains(&before) && (before, last) != ("", "PWD")
 }
 
-/// Whether a value has the shape of a token that a large service issued.
-pub fn looks_like_real_token(value: &str) -> bool {
+fn has_token_shape(value: &str) -> bool {
     const SHORTEST_TOKEN: usize = 24;
     let has_prefix = |prefix: &&str| value.len() >= SHORTEST_TOKEN && value.starts_with(prefix);
     let has_short_prefix = |(prefix, shortest): &(&str, usize)| {
@@ -190,27 +229,16 @@ pub fn looks_like_real_token(value: &str) -> bool {
     has_shape && !value.ends_with("EXAMPLE")
 }
 
-/// Whether a setting may be the token of a service whose shape is not known. A secret that an application only
-/// shares with itself, such as `JWT_SECRET`, is not.
-pub fn may_be_service_token(name: &str, value: &str) -> bool {
-    const SHORTEST_TOKEN: usize = 20;
-    let name = name.to_ascii_uppercase();
-    let is_named_so = ["TOKEN", "API_KEY", "APIKEY"]
-        .iter()
-        .any(|ending| name.ends_with(ending));
-    let is_random = value.len() >= SHORTEST_TOKEN
-        && value.contains(|letter: char| letter.is_ascii_digit())
-        && !value.contains(' ');
-    is_named_so && is_random
-}
-
-pub fn value_holds_secret(value: &str) -> bool {
-    if looks_like_real_token(value) || value.contains("PRIVATE KEY-----") {
+fn value_holds_secret(value: &str) -> bool {
+    if value.contains("PRIVATE KEY-----") {
         return true;
     }
 
     if !value.contains("://") {
-        return assigns_password(value) && !value.split([';', ' ']).any(names_local_server);
+        return assigns_password(value)
+            && !value
+                .split([';', ' '])
+                .any(|it| urls::host_in_pair(it).is_some_and(urls::is_local_host));
     }
     let mut remote = urls::find_all(value).filter(|url| !url.is_local());
     remote.any(|url| url.carries_password() || assigns_password(url.rest))
@@ -222,8 +250,7 @@ pub fn mentions_secret(settings: &str) -> bool {
     let mut lines = settings.lines().filter(|line| !is_comment(line));
     lines.any(|line| {
         let mut words = line.split(['=', ' ', '{', '(', '"', '\'']);
-        value_holds_secret(line)
-            || words.any(|word| name_reads_as_secret(word) || looks_like_real_token(word))
+        is_secret("", line) || words.any(|word| is_secret(word, word))
     })
 }
 
@@ -234,14 +261,6 @@ fn assigns_password(text: &str) -> bool {
         Some((key, _)) => key.eq_ignore_ascii_case("pwd") || name_reads_as_secret(key),
     };
     text.split(['?', '&', ';', ' ']).any(is_password)
-}
-
-fn names_local_server(part: &str) -> bool {
-    let Some((key, host)) = part.split_once('=') else {
-        return false;
-    };
-    let is_key = |known: &&str| key.eq_ignore_ascii_case(known);
-    ["host", "server", "source"].iter().any(is_key) && urls::is_local_host(host)
 }
 
 #[cfg(test)]
@@ -268,7 +287,7 @@ mod tests {
     fn values_that_look_like_real_tokens() {
         for (prefix, length) in [("ghp_", 36), ("npm_", 36), ("AKIA", 16), ("sk-", 48)] {
             let value = format!("{prefix}{}", "X".repeat(length));
-            assert!(looks_like_real_token(&value), "{value}");
+            assert!(has_token_shape(&value), "{value}");
         }
         for value in [
             "dummy",
@@ -278,7 +297,7 @@ mod tests {
             "ASIA_PACIFIC_NORTHEAST_1",
             "npm_config_a_very_long_name_of_some_setting",
         ] {
-            assert!(!looks_like_real_token(value), "{value}");
+            assert!(!has_token_shape(value), "{value}");
         }
     }
 
@@ -303,7 +322,7 @@ mod tests {
             "-----BEGIN OPENSSH PRIVATE KEY-----\nfake",
             "ghp_fakefakefakefakefakefakefake",
         ] {
-            assert!(value_holds_secret(value), "{value}");
+            assert!(is_secret("", value), "{value}");
         }
         for value in [
             "postgres://app:fake@localhost/shop",
@@ -317,7 +336,7 @@ mod tests {
             "host=localhost password=fake",
             "rs=0:di=01;34",
         ] {
-            assert!(!value_holds_secret(value), "{value}");
+            assert!(!is_secret("", value), "{value}");
         }
     }
 }

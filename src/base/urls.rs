@@ -4,9 +4,10 @@
 use std::net::IpAddr;
 
 pub struct Url<'a> {
-    scheme: &'a str,
+    pub scheme: &'a str,
     user: &'a str,
-    hosts: &'a str,
+    /// Separated by commas, each perhaps with a port.
+    pub hosts: &'a str,
     /// The path and the query.
     pub rest: &'a str,
 }
@@ -30,6 +31,34 @@ pub fn scheme_of(value: &str) -> Option<&str> {
 
 /// Loopback, or a name without dots, as the service containers of CI have.
 pub fn is_local_host(host_and_port: &str) -> bool {
+    is_loopback(host_and_port) || !without_port(host_and_port).contains(['.', ':'])
+}
+
+/// This machine: a loopback address or name, a socket's folder, or no host at all.
+pub fn is_loopback(host_and_port: &str) -> bool {
+    let host = without_port(host_and_port).to_ascii_lowercase();
+    match host.parse::<IpAddr>() {
+        Ok(address) => address.is_loopback() || address.is_unspecified(),
+        Err(_) => {
+            let is_socket = host.starts_with('/') || host.starts_with("%2f");
+            is_socket || host.is_empty() || host == "localhost" || host.ends_with(".localhost")
+        }
+    }
+}
+
+/// The host that one pair of a connection string or of a query names, as `Server=db` does.
+pub fn host_in_pair(pair: &str) -> Option<&str> {
+    let (key, host) = pair.split_once('=')?;
+    let keys = ["host", "hostaddr", "server", "source"];
+    keys.iter()
+        .any(|it| key.eq_ignore_ascii_case(it))
+        .then_some(host)
+}
+
+fn without_port(host_and_port: &str) -> &str {
+    if host_and_port.parse::<IpAddr>().is_ok() {
+        return host_and_port;
+    }
     let host = match host_and_port.strip_prefix('[') {
         Some(bracketed) => bracketed.split(']').next(),
         None => {
@@ -37,11 +66,7 @@ pub fn is_local_host(host_and_port: &str) -> bool {
             address.split([':', ',']).next()
         }
     };
-    let host = host.unwrap_or_default();
-    match host.parse::<IpAddr>() {
-        Ok(address) => address.is_loopback() || address.is_unspecified(),
-        Err(_) => !host.contains(['.', ':']) || host.ends_with(".localhost"),
-    }
+    host.unwrap_or_default()
 }
 
 fn in_scheme(letter: char) -> bool {

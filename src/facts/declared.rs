@@ -4,10 +4,9 @@
 use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
-use super::env_files::EnvFile;
 use super::{Developer, Manifest, Project, Startup, script};
 use crate::base::env::{Snapshot, Values};
-use crate::base::secrets::{is_secret, looks_like_real_token};
+use crate::base::secrets::{Secrecy, is_secret};
 
 /// One of these is set while a package manager or `node --run` runs a script.
 const IN_A_SCRIPT: [&str; 3] = [
@@ -38,7 +37,7 @@ pub fn in_scripts(env: &Snapshot, project: &Project) -> Values {
     let all = scripts.chain(running.to_str());
     for text in all.filter(|text| text.contains('=')) {
         for (name, value) in script::assignments(text) {
-            if !looks_like_real_token(&value) {
+            if Secrecy::of(&name, &value) < Secrecy::Token {
                 literals.add(&name, &value);
             }
         }
@@ -46,20 +45,9 @@ pub fn in_scripts(env: &Snapshot, project: &Project) -> Values {
     literals
 }
 
-/// What the suite chose without a sign that it is committed.
-pub fn at_startup(startup: &Startup, files: &[EnvFile], developer: &Developer) -> Values {
-    let mut chosen = from_runner(startup, developer);
-    for file in files.iter().filter(|file| file.is_named) {
-        for (name, value) in &file.settings {
-            chosen.add(name, value);
-        }
-    }
-    chosen
-}
-
 /// Vite copies the shell's `VITE_*` into the config, and `loadEnv(mode, root, "")` copies the whole shell. Those
 /// entries are the suite's only if the runner was not started with them.
-fn from_runner(startup: &Startup, developer: &Developer) -> Values {
+pub fn by_runner(startup: &Startup, developer: &Developer) -> Values {
     let copies_shell = ["PWD", "PATH"]
         .iter()
         .any(|name| startup.runner_env.get(name).is_some());

@@ -19,7 +19,7 @@ const STATE_VARIABLES: [&str; 6] = [
     "LOCALAPPDATA",
 ];
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Developer {
     /// The variables that locate the home and the caches, as they were before any floor.
     pub origin: Snapshot,

@@ -1,17 +1,18 @@
-//! The project's `.env*` files: what an application may load from them, and which of that is real.
+//! The env files that an application may load, and whose each one is.
 
-use std::cell::LazyCell;
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::env_syntax::possible_settings;
+use super::Project;
+use super::env_syntax::{self, Setting};
 use super::git::Worktree;
 use super::project::read_text;
-use super::{ParseEnv, Project};
-use crate::base::env::{Snapshot, Values, fold};
+use crate::base::databases;
+use crate::base::env::{Name, is_settable};
 use crate::base::error::Result;
 use crate::base::paths::{self, file_name};
-use crate::base::secrets::{CREDENTIAL_VARS, looks_like_real_token, may_be_service_token};
+use crate::base::secrets::Secrecy;
 use crate::base::text::has_word;
 
 /// A file with one of these words in its name is there to be copied, and no application loads it.
@@ -20,138 +21,180 @@ const EXAMPLES: [&str; 7] = [
 ];
 /// A test run loads no such file unless it names it. A value of it in the environment came from the shell.
 const OTHER_MODES: [&str; 5] = ["dev", "development", "prod", "production", "staging"];
-const FOR_TESTS: &str = ".env.test";
+const TEST_FOLDERS: [&str; 5] = ["test", "tests", "__tests__", "spec", "e2e"];
+/// The files whose values take the place of the developer's. The first wins.
+pub const FILES_OF_FAKES: [&str; 2] = [".env.test.local", ".env.test"];
 
-#[derive(Default)]
-pub struct EnvFiles {
-    /// All that an application may load when it misses a variable.
-    pub fallbacks: Values,
-    /// The credentials and the tokens of services among that, other than committed fakes.
-    pub secrets: Values,
-    /// What a committed `.env.test` has for each credential.
-    pub fakes: Snapshot,
-}
-
-/// One file, as any loader may read it.
 pub struct EnvFile {
-    path: PathBuf,
+    pub path: PathBuf,
+    /// The same, with its symlinks resolved.
+    pub target: PathBuf,
     /// The command that started the run names it.
     pub is_named: bool,
-    pub settings: Vec<(String, String)>,
+    /// It belongs to a package of the workspace, and the run started at the root.
+    pub is_of_member: bool,
+    /// Its name or its folder says so.
+    pub is_for_tests: bool,
+    /// Git's index is slow to read, so this is `false` for a file that holds nothing that a commit would let in.
+    pub is_committed: bool,
+    /// It is an env file of the project also by its real path, so the guard can serve it.
+    pub is_servable: bool,
+    settings: BTreeMap<Name, Vec<Setting>>,
+}
+
+/// Reads the env files of one project.
+pub struct EnvFileReader<'a> {
+    /// With its symlinks resolved.
+    pub root: &'a Path,
+    /// `None` outside a checkout.
+    pub worktree: Option<&'a Worktree>,
+}
+
+impl EnvFileReader<'_> {
+    /// `None` for what is no file that this user can read.
+    pub fn read(&self, path: &Path) -> Result<Option<EnvFile>> {
+        let Some(text) = read_text(path)? else {
+            return Ok(None);
+        };
+        // PowerShell writes UTF-16, which is the same letters with NULs between them.
+        Ok(Some(self.parse(path, &text.replace('\0', ""))))
+    }
+
+    pub fn parse(&self, path: &Path, text: &str) -> EnvFile {
+        // The packages of a workspace often commit a symlink to one `.env` that is not committed.
+        let target = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let inside = target.strip_prefix(self.root).ok();
+        let mut folders = inside.and_then(Path::parent).into_iter().flatten();
+        let name = file_name(&target);
+        let mut file = EnvFile {
+            path: path.to_owned(),
+            is_named: false,
+            is_of_member: false,
+            is_for_tests: has_word(&name, &["test", "tests", "testing"])
+                || folders.any(|folder| TEST_FOLDERS.iter().any(|it| folder == *it)),
+            is_committed: false,
+            is_servable: inside.is_some() && name.starts_with(".env"),
+            settings: BTreeMap::new(),
+            target: target.clone(),
+        };
+        let mut is_sensitive = false;
+        for setting in env_syntax::settings(text) {
+            let Setting { name, value, .. } = &setting;
+            is_sensitive = is_sensitive
+                || match Secrecy::of(name, value) {
+                    Secrecy::Token | Secrecy::Credential => true,
+                    _ if file.is_for_tests => false,
+                    Secrecy::Secret => true,
+                    Secrecy::None => databases::is_address(name, value),
+                };
+            if is_settable(name.as_ref()) {
+                file.settings
+                    .entry(Name::new(name))
+                    .or_default()
+                    .push(setting);
+            }
+        }
+        file.is_committed = is_sensitive && self.is_committed(&file);
+        file
+    }
+
+    fn is_committed(&self, file: &EnvFile) -> bool {
+        match self.worktree {
+            // An index that cannot be read vouches for nothing.
+            Some(worktree) => worktree.is_tracked(&file.target).unwrap_or(false),
+            None => file.target.ends_with(".env.test") || is_example(&file.target),
+        }
+    }
 }
 
 impl EnvFile {
-    /// Those that the command names, and those that lie in `folders`.
-    pub fn read_all(
-        named: &[PathBuf],
-        folders: &[&Path],
-        parse_env: ParseEnv,
-    ) -> Result<Vec<Self>> {
-        let mut paths: Vec<_> = named.iter().map(|path| paths::clean(path)).collect();
-        let named = paths.clone();
-        for folder in folders {
-            let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-            let names = entries.map(|entry| entry.file_name());
-            let loadable = names.filter(|name| may_be_loaded(&name.to_string_lossy()));
-            paths.extend(loadable.map(|name| folder.join(name)));
-        }
-        paths.sort_unstable();
-        paths.dedup();
-
-        let mut files = Vec::new();
-        for path in paths {
-            if let Some(text) = read_text(&path)? {
-                files.push(Self {
-                    is_named: named.contains(&path),
-                    settings: settings_in(&text, parse_env)?,
-                    path,
-                });
-            }
-        }
-        Ok(files)
+    pub fn names(&self) -> impl Iterator<Item = &Name> {
+        self.settings.keys()
     }
 
-    fn is_for_tests(&self) -> bool {
-        self.path.ends_with(FOR_TESTS)
+    /// In the order of the text. Loaders take the last.
+    pub fn settings_of(&self, name: &Name) -> &[Setting] {
+        self.settings.get(name).map_or(&[], Vec::as_slice)
     }
 
-    fn may_be_loaded_by_tests(&self) -> bool {
-        self.is_named || !has_word(&file_name(&self.path), &OTHER_MODES)
+    pub fn is_example(&self) -> bool {
+        !self.is_named && is_example(&self.path)
     }
 
-    /// Git's index is slow to read, so it is asked only about a file for which the answer changes something.
-    fn needs_gits_word(&self, env: &Snapshot) -> bool {
-        self.settings.iter().any(|(name, value)| {
-            let is_in_force = || env.get(name).is_some_and(|actual| actual == value.as_str());
-            is_sensitive(name, value) || (!self.is_named && is_in_force())
-        })
+    pub fn is_for_other_mode(&self) -> bool {
+        !self.is_named && has_word(&file_name(&self.path), &OTHER_MODES)
     }
 
-    /// An index that cannot be read vouches for nothing.
-    fn is_committed(&self, worktree: Option<&Worktree>) -> bool {
-        // The packages of a workspace often commit a link to one `.env` that is not committed.
-        let Ok(target) = dunce::canonicalize(&self.path) else {
-            return false;
-        };
-        match worktree {
-            Some(worktree) => worktree.is_tracked(&target).unwrap_or(false),
-            None => self.is_for_tests() && target.ends_with(FOR_TESTS),
-        }
+    pub fn has_fakes(&self) -> bool {
+        self.is_for_tests && FILES_OF_FAKES.iter().any(|it| self.path.ends_with(it))
     }
 }
 
-impl EnvFiles {
-    /// Adds to `committed` what the files in git's index hold.
-    pub fn of(
-        files: &[EnvFile],
-        project: &Project,
-        env: &Snapshot,
-        committed: &mut Values,
-    ) -> Self {
-        let worktree = LazyCell::new(|| {
-            let checkout = project.checkout.as_deref()?;
-            let resolved = dunce::canonicalize(checkout).unwrap_or_else(|_| checkout.to_owned());
-            Some(Worktree::new(&resolved))
-        });
-        let mut found = Self::default();
-        for file in files {
-            let is_committed = file.needs_gits_word(env) && file.is_committed(worktree.as_ref());
-            for (name, value) in &file.settings {
-                found.fallbacks.add(name, value);
-                // Dotenvx keeps real secrets in a committed file, and decrypts them as it loads it.
-                let is_real = !is_committed || value.starts_with("encrypted:");
-                if looks_like_real_token(value) || (is_real && is_sensitive(name, value)) {
-                    found.secrets.add(name, value);
-                } else if is_committed && file.may_be_loaded_by_tests() {
-                    committed.add(name, value);
-                    if file.is_for_tests() && is_sensitive(name, value) && !value.contains('$') {
-                        found.fakes.set(name, value);
-                    }
-                }
-            }
+/// The files that the command names, those in `folders`, and those of `members`, each list with the nearest first.
+pub fn read_all(
+    project: &Project,
+    named: &[PathBuf],
+    folders: &[&Path],
+    members: &[PathBuf],
+) -> Result<Vec<EnvFile>> {
+    let named: Vec<_> = named.iter().map(|path| paths::clean(path)).collect();
+    let mut own: Vec<_> = folders.iter().copied().flat_map(env_files_in).collect();
+    for path in &named {
+        if !own.contains(path) {
+            own.push(path.clone());
         }
-        found
     }
+    let of_members: Vec<_> = members.iter().flat_map(|it| env_files_in(it)).collect();
+    // An example only ever vouches for a value in another file.
+    let mut all = own.iter().chain(&of_members);
+    if named.is_empty() && all.all(|path| is_example(path) || path.ends_with(".env.test")) {
+        own.retain(|path| !is_example(path));
+    }
+    if own.is_empty() && of_members.is_empty() {
+        return Ok(Vec::new());
+    }
+
+    let resolved =
+        |folder: &Path| dunce::canonicalize(folder).unwrap_or_else(|_| folder.to_owned());
+    let worktree = project
+        .checkout
+        .as_deref()
+        .map(|it| Worktree::new(&resolved(it)));
+    let reader = EnvFileReader {
+        root: &resolved(
+            project
+                .root()
+                .or(folders.last().copied())
+                .unwrap_or(Path::new("")),
+        ),
+        worktree: worktree.as_ref(),
+    };
+    let mut files = Vec::new();
+    for (index, path) in own.iter().chain(&of_members).enumerate() {
+        if let Some(mut file) = reader.read(path)? {
+            file.is_named = named.contains(path);
+            file.is_of_member = index >= own.len();
+            files.push(file);
+        }
+    }
+    Ok(files)
 }
 
-/// Node's reading comes last, since it is the exact one where a value spans lines or has escapes.
-fn settings_in(text: &str, parse_env: ParseEnv) -> Result<Vec<(String, String)>> {
-    let possible = possible_settings(text).into_iter();
-    let mut settings: Vec<_> = possible
-        .map(|(name, value)| (name.into(), value.into()))
+/// Each `.env*` of a folder, the files of fakes first. `.envrc` is direnv's, which a shell loads and no application.
+pub fn env_files_in(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
+    let mut names: Vec<_> = names
+        .filter(|name| name.starts_with(".env") && !name.starts_with(".envrc"))
         .collect();
-    for (name, value) in parse_env(text)?.iter() {
-        settings.push((name.text().into(), value.to_string_lossy().into()));
-    }
-    Ok(settings)
+    names.sort_unstable_by_key(|name| {
+        let rank = FILES_OF_FAKES.iter().position(|it| it == name);
+        // Of the rest, `.env.local` wins over `.env`.
+        (rank.unwrap_or(usize::MAX), std::cmp::Reverse(name.clone()))
+    });
+    names.iter().map(|name| folder.join(name)).collect()
 }
 
-fn is_sensitive(name: &str, value: &str) -> bool {
-    let is_credential = CREDENTIAL_VARS.contains(&&*fold(name));
-    (is_credential && !value.is_empty()) || may_be_service_token(name, value)
-}
-
-/// `.envrc` is direnv's, which a shell loads and no application.
-fn may_be_loaded(name: &str) -> bool {
-    name.starts_with(".env") && !name.starts_with(".envrc") && !has_word(name, &EXAMPLES)
+pub fn is_example(path: &Path) -> bool {
+    has_word(&file_name(path), &EXAMPLES)
 }

@@ -1,52 +1,191 @@
-//! What a line of an env file may mean. Node's parser, dotenv's and a shell disagree, so this one takes every line
-//! that any of them could take for a setting.
+//! The settings in the text of an env file. Node's parser, dotenv's, Docker's and a shell disagree, so this takes every
+//! line that any of them could take for a setting, also one inside another's quotes.
+
+use std::ops::Range;
 
 const QUOTES: [char; 3] = ['"', '\'', '`'];
+const LINE_ENDS: [char; 4] = ['\n', '\r', '\u{2028}', '\u{2029}'];
+const PEM_MARK: &str = "-----";
 
-pub fn possible_settings(text: &str) -> Vec<(&str, &str)> {
-    let lines = text.split(['\n', '\r', '\u{2028}', '\u{2029}']).map(trim);
-    let lines: Vec<_> = lines.filter(|line| !line.is_empty()).collect();
+#[derive(Debug)]
+pub struct Setting {
+    pub name: String,
+    /// As dotenv reads it, before any expansion.
+    pub value: String,
+    /// All that any loader may take for the value, with its quotes.
+    pub written: String,
+    /// Where that is in the text.
+    pub span: Range<usize>,
+}
+
+impl Setting {
+    /// Whether a loader may have expanded, decrypted or unescaped the setting into this value.
+    pub fn may_become(&self, actual: &str) -> bool {
+        let text = self.written.strip_prefix(QUOTES).unwrap_or(&self.written);
+        let text = match self.written.chars().next() {
+            Some(quote) if QUOTES.contains(&quote) => text.strip_suffix(quote).unwrap_or(text),
+            _ => text,
+        };
+        let is_special = |letter| "$\\#\"'`\r".contains(letter);
+        let unchanged = text.find(is_special).map(|at| text[..at].trim_end());
+        self.is_encrypted() || unchanged.is_some_and(|start| actual.starts_with(start))
+    }
+
+    /// Dotenvx keeps real secrets in a committed file, and decrypts them as it loads it.
+    pub fn is_encrypted(&self) -> bool {
+        self.value.starts_with("encrypted:")
+    }
+}
+
+pub fn settings(text: &str) -> Vec<Setting> {
     let mut settings = Vec::new();
-    for (index, line) in lines.iter().enumerate() {
-        let next_line = lines.get(index + 1).copied().unwrap_or_default();
-        settings.extend(setting_in(line, next_line));
+    let mut offset = 0;
+    for line in text.split_inclusive(LINE_ENDS) {
+        settings.extend(setting_at(text, offset, line));
+        offset += line.len();
     }
     settings
 }
 
-/// Dotenv reads on into the next line for the `=`, for a quoted value, and for any value after a colon.
-fn setting_in<'a>(line: &'a str, next_line: &'a str) -> Option<(&'a str, &'a str)> {
-    let line = match line.strip_prefix("export") {
-        Some(rest) if rest.starts_with(char::is_whitespace) => trim(rest),
-        _ => line,
-    };
-    let in_name = |letter: char| letter.is_ascii_alphanumeric() || "_.-".contains(letter);
-    let (name, rest) = line.split_at(line.find(|it| !in_name(it)).unwrap_or(line.len()));
-    let value = match trim(rest) {
-        "" => next_line.strip_prefix('=')?,
-        ":" => next_line,
-        "=" if next_line.starts_with(QUOTES) => next_line,
-        rest => rest.strip_prefix(['=', ':'])?,
-    };
-    (!name.is_empty()).then(|| (name, unquoted(trim(value))))
+/// Where the lines after a value end that are neither settings nor comments. They may be the rest of that value.
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+pub fn end_of_stray_lines(text: &str, value_end: usize) -> usize {
+    let mut end = value_end;
+    let mut offset = value_end;
+    for (index, line) in text[value_end..].split_inclusive(LINE_ENDS).enumerate() {
+        let content = line.trim_matches(is_space);
+        if index > 0 && !content.is_empty() {
+            // Padding makes the last line of base64 look like a setting.
+            let is_setting = |it: Setting| it.name.chars().all(in_name) && it.value != "=";
+            if content.starts_with('#') || setting_at(text, offset, line).is_some_and(is_setting) {
+                break;
+            }
+            end = offset + line.trim_end_matches(LINE_ENDS).len();
+        }
+        offset += line.len();
+    }
+    end
 }
 
-fn unquoted(value: &str) -> &str {
+fn setting_at(text: &str, offset: usize, line: &str) -> Option<Setting> {
+    let content = line.trim_start_matches(is_space);
+    if content.is_empty() || content.starts_with('#') {
+        return None;
+    }
+    let content = match content.strip_prefix("export") {
+        Some(rest) if rest.starts_with(is_space) => rest.trim_start_matches(is_space),
+        _ => content,
+    };
+    let rest = &text[offset + line.len() - content.len()..];
+    let (name, after_name) =
+        rest.split_at(content.find(|it| !in_name(it)).unwrap_or(content.len()));
+    let after_colon = after_name.strip_prefix(':');
+    // Dotenv reads on into the next line for the `=`, and for the value after a colon.
+    let (name, value) = match after_name.trim_start_matches(is_space).strip_prefix('=') {
+        Some(value) => (name, value),
+        None => match after_colon.filter(|it| it.starts_with(is_space)) {
+            Some(value) => (
+                name,
+                value
+                    .strip_prefix("\r\n")
+                    .or(value.strip_prefix(LINE_ENDS))
+                    .unwrap_or(value),
+            ),
+            // Node takes anything for a name, and a shell has words such as `declare -x` before it.
+            None => {
+                let (head, _) = content.split_once('=')?;
+                (head.split_whitespace().last()?, &rest[head.len() + 1..])
+            }
+        },
+    };
+    let (written, start) = written_value(value);
+    let start = text.len() - value.len() + start;
+    (!name.is_empty()).then(|| Setting {
+        name: name.to_owned(),
+        value: as_dotenv_reads(written),
+        written: written.to_owned(),
+        span: start..start + written.len(),
+    })
+}
+
+/// The value at the start of `text`, and where it starts. Where loaders disagree about its end, the latest one counts.
+fn written_value(text: &str) -> (&str, usize) {
+    let mut value = text.trim_start_matches(is_space);
+    if !value.starts_with(QUOTES) {
+        value = text.trim_start_matches(|it| is_space(it) && !LINE_ENDS.contains(&it));
+    }
+    let inner_end = match value.chars().next() {
+        Some(quote) if QUOTES.contains(&quote) => closing_quote(value, quote),
+        _ => None,
+    };
+    let from = inner_end.or_else(|| end_of_pem(value)).unwrap_or(0);
+    let tail = value[from..].split(['\n', '\r']).next().unwrap_or_default();
+    // To a shell and to Docker, a `#` inside a word starts no comment.
+    let is_comment = |at: &usize| {
+        let before = &tail[..*at];
+        before.ends_with(is_space) || (before.is_empty() && (from > 0 || value.len() < text.len()))
+    };
+    let comment = tail.match_indices('#').map(|(at, _)| at).find(is_comment);
+    let written = &value[..from + comment.unwrap_or(tail.len())];
+    (written.trim_end_matches(is_space), text.len() - value.len())
+}
+
+/// The position after it. Dotenv passes over an escaped quote if a later one ends a line, and Node never does.
+fn closing_quote(value: &str, quote: char) -> Option<usize> {
+    let ends = || value.match_indices(quote).skip(1).map(|(at, _)| at + 1);
+    let is_unescaped = |end: &usize| !value[..end - 1].ends_with('\\');
+    let ends_line = |end: &usize| {
+        let rest = value[*end..].trim_start_matches([' ', '\t']);
+        rest.is_empty() || rest.starts_with(LINE_ENDS) || rest.starts_with('#')
+    };
+    let for_dotenv = ends().find(is_unescaped).filter(ends_line);
+    for_dotenv.or_else(|| ends().next())
+}
+
+/// People paste a key without quotes. No loader reads on, but the lines are the key's all the same.
+fn end_of_pem(value: &str) -> Option<usize> {
+    let first_line = value.split(LINE_ENDS).next()?;
+    if !first_line.contains("-----BEGIN") || first_line.contains("-----END") {
+        return None;
+    }
+    let mark = first_line.len() + value[first_line.len()..].find(PEM_MARK)?;
+    value[mark..].starts_with("-----END").then_some(mark)
+}
+
+fn as_dotenv_reads(written: &str) -> String {
     for quote in QUOTES {
-        if let Some(rest) = value.strip_prefix(quote) {
-            return rest.split(quote).next().unwrap_or(rest);
+        if let Some(inner) = written
+            .strip_prefix(quote)
+            .and_then(|it| it.strip_suffix(quote))
+        {
+            let inner = inner.replace("\r\n", "\n");
+            return match quote {
+                '"' => inner.replace("\\n", "\n").replace("\\r", "\r"),
+                _ => inner,
+            };
         }
     }
-    trim(value.split('#').next().unwrap_or(value))
+    let value = written.split(['#', '\n', '\r']).next().unwrap_or_default();
+    value.trim_end_matches(is_space).to_owned()
 }
 
-fn trim(text: &str) -> &str {
-    text.trim_matches(|letter: char| letter.is_whitespace() || letter == '\u{feff}')
+fn in_name(letter: char) -> bool {
+    letter.is_ascii_alphanumeric() || "_.-".contains(letter)
+}
+
+/// A BOM counts, and so does what is left of one that was not UTF-8.
+fn is_space(letter: char) -> bool {
+    letter.is_whitespace() || matches!(letter, '\u{feff}' | char::REPLACEMENT_CHARACTER)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn values(text: &str) -> Vec<(String, String)> {
+        let settings = settings(text).into_iter();
+        settings.map(|it| (it.name, it.value)).collect()
+    }
 
     #[test]
     fn each_way_to_write_a_setting_is_found() {
@@ -56,7 +195,9 @@ mod tests {
             "C=d\rA=b\r",
             "C= \nA: b\n",
             "  export\tA = b # why",
+            "declare -x A=b",
             "A=\"b\" # \"why\"",
+            "A=b#c",
             "A='b'",
             "A=`b`",
             "A\n=b",
@@ -64,15 +205,32 @@ mod tests {
             "A:\nb",
             "C=\"never closed\nA=b",
         ] {
-            assert!(possible_settings(text).contains(&("A", "b")), "{text:?}");
+            assert!(values(text).contains(&("A".into(), "b".into())), "{text:?}");
         }
     }
 
     #[test]
     fn other_lines_give_no_value() {
         assert_eq!(
-            possible_settings("# A=b\nA b\n=c\nA=\nexported=d"),
-            [("A", ""), ("exported", "d")]
+            values("# A=b\n\nA b\nA=\nexported=d"),
+            [("A".into(), "".into()), ("exported".into(), "d".into())]
         );
+    }
+
+    #[test]
+    fn a_value_reaches_as_far_as_any_loader_takes_it() {
+        for written in [
+            "b#c",
+            "#b",
+            "\"b\r\nc\"",
+            r#""b\"c # d""#,
+            r#""b\""#,
+            r#""{"b":"c"}""#,
+            "'b'c",
+            "-----BEGIN KEY-----\nb=\n-----END KEY-----",
+        ] {
+            let text = format!("A={written} # why\nB=\"b\"\n");
+            assert_eq!(&text[settings(&text)[0].span.clone()], written);
+        }
     }
 }

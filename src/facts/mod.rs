@@ -6,8 +6,8 @@ mod declared;
 mod developer;
 pub mod disk;
 mod downloads;
-mod env_files;
-mod env_syntax;
+pub mod env_files;
+pub mod env_syntax;
 pub mod git;
 mod manifest;
 mod project;
@@ -18,14 +18,13 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 pub use developer::{Developer, passwd_home};
-pub use env_files::EnvFiles;
+pub use env_files::EnvFile;
 pub use manifest::Manifest;
 pub use project::Project;
 
 use crate::base::env::{Snapshot, Values};
 use crate::base::error::Result;
 use crate::base::paths;
-use env_files::EnvFile;
 use toolchains::Toolchains;
 
 /// How the runner and Node were started.
@@ -53,10 +52,11 @@ pub struct Pin {
 pub struct Facts {
     pub developer: Developer,
     pub project: Project,
-    pub env_files: EnvFiles,
-    /// The literals of the npm scripts and the values of the env files in git's index, without real tokens.
-    pub committed: Values,
-    /// The environment when stricttest was loaded, without what the suite had set by then.
+    /// The nearest first.
+    pub env_files: Vec<EnvFile>,
+    /// What the npm scripts assign literally, without real tokens.
+    pub script_literals: Values,
+    /// The environment when stricttest was loaded, without what a script or the runner's config had set by then.
     pub inherited: Snapshot,
     /// The working directory when stricttest was loaded.
     pub start: PathBuf,
@@ -74,7 +74,7 @@ impl Facts {
         env: &Snapshot,
         start: &Path,
         startup: &Startup,
-        parse_env: ParseEnv,
+        _parse_env: ParseEnv,
     ) -> Result<Self> {
         let developer = Developer::of(env);
         let project = Project::find(startup.root.as_deref().unwrap_or(start), &developer)?;
@@ -91,40 +91,37 @@ impl Facts {
             ..Self::default()
         };
         facts.own_folders = facts.spell_own_folders(env);
-        facts.learn_suites_settings(env, startup, parse_env)?;
-        Ok(facts)
-    }
-
-    fn learn_suites_settings(
-        &mut self,
-        env: &Snapshot,
-        startup: &Startup,
-        parse_env: ParseEnv,
-    ) -> Result<()> {
-        let mut folders = vec![self.start.as_path()];
-        folders.extend(startup.root.as_deref());
-        folders.extend(self.project.folders());
-        folders.sort_unstable();
-        folders.dedup();
-        // A home can be a checkout, of dotfiles, and the guard lets nobody list it.
-        let developer = &self.developer;
-        folders.retain(|folder| !developer.is_guarded || !developer.is_at_or_above_home(folder));
-        let named = declared::named_env_files(env, &self.start, startup);
-        let files = EnvFile::read_all(&named, &folders, parse_env)?;
-
-        self.committed = declared::in_scripts(env, &self.project);
-        self.env_files = EnvFiles::of(&files, &self.project, env, &mut self.committed);
-        let chosen = declared::at_startup(startup, &files, developer);
-        self.inherited = env.clone();
-        for source in [&self.committed, &chosen] {
+        facts.env_files = facts.find_env_files(env, startup)?;
+        facts.script_literals = declared::in_scripts(env, &facts.project);
+        facts.inherited = env.clone();
+        let of_runner = declared::by_runner(startup, &facts.developer);
+        for source in [&facts.script_literals, &of_runner] {
             for name in source.names() {
                 let actual = env.get(name).and_then(OsStr::to_str);
                 if actual.is_some_and(|actual| source.has(name, actual)) {
-                    self.inherited.remove(name);
+                    facts.inherited.remove(name);
                 }
             }
         }
-        Ok(())
+        Ok(facts)
+    }
+
+    fn find_env_files(&self, env: &Snapshot, startup: &Startup) -> Result<Vec<EnvFile>> {
+        let mut folders = vec![self.start.as_path()];
+        folders.extend(startup.root.as_deref());
+        folders.extend(self.project.folders());
+        folders.sort_unstable_by(|left, right| right.cmp(left));
+        folders.dedup();
+        let developer = &self.developer;
+        let mut members = Vec::new();
+        if developer.is_guarded {
+            // A home can be a checkout, of dotfiles, and the guard lets nobody list it.
+            folders.retain(|folder| !developer.is_at_or_above_home(folder));
+        } else {
+            members = self.project.members();
+        }
+        let named = declared::named_env_files(env, &self.start, startup);
+        env_files::read_all(&self.project, &named, &folders, &members)
     }
 
     fn spell_own_folders(&self, env: &Snapshot) -> Vec<PathBuf> {

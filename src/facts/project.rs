@@ -3,10 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use walkdir::WalkDir;
+
 use super::Developer;
 use super::manifest::Manifest;
 use crate::base::error::{At, Result};
 use crate::base::options::Options;
+use crate::base::paths;
+
+/// How many folders deep a workspace's `**` is followed.
+const DEEPEST_MEMBER: usize = 3;
 
 #[derive(Default)]
 pub struct Project {
@@ -71,6 +77,59 @@ impl Project {
     pub fn folders(&self) -> impl Iterator<Item = &Path> {
         let all = [&self.package, &self.workspace, &self.checkout];
         all.into_iter().filter_map(Option::as_deref)
+    }
+
+    /// The folders that may be the workspace's packages, if the project is the workspace as a whole. A pattern is
+    /// read only as far as its wildcards tell a depth, since a folder too many does no harm.
+    pub(super) fn members(&self) -> Vec<PathBuf> {
+        let Some(root) = self.workspace.as_deref() else {
+            return Vec::new();
+        };
+        if self
+            .package
+            .as_deref()
+            .is_some_and(|package| package != root)
+        {
+            return Vec::new();
+        }
+        let of_pnpm = text_or_nothing(&root.join("pnpm-workspace.yaml"));
+        let items = of_pnpm
+            .lines()
+            .filter_map(|line| line.trim().strip_prefix("- "));
+        let mut patterns: Vec<_> = items
+            .filter_map(|item| item.split_whitespace().next())
+            .collect();
+        for manifest in &self.manifests {
+            let list = &manifest.json["workspaces"];
+            let list = list.get("packages").unwrap_or(list).as_array();
+            patterns.extend(list.into_iter().flatten().filter_map(|it| it.as_str()));
+        }
+
+        let mut members = Vec::new();
+        for pattern in patterns {
+            let parts = || pattern.trim_matches(['"', '\'']).split('/');
+            let fixed: PathBuf = parts()
+                .take_while(|part| !part.contains(['*', '{']))
+                .collect();
+            let depth = if pattern.contains("**") {
+                DEEPEST_MEMBER
+            } else {
+                parts().count().saturating_sub(fixed.iter().count())
+            };
+            let walk = WalkDir::new(paths::clean(&root.join(fixed)))
+                .max_depth(depth)
+                .into_iter();
+            let folders = walk.filter_entry(|entry| {
+                let name = entry.file_name().to_string_lossy();
+                entry.file_type().is_dir()
+                    && (entry.depth() == 0 || name != "node_modules" && !name.starts_with('.'))
+            });
+            members.extend(folders.flatten().map(walkdir::DirEntry::into_path));
+        }
+        members.retain(|it| it != root && it.join("package.json").is_file());
+        members.sort_unstable();
+        members.dedup();
+        members
     }
 
     /// Where a package manager installs: the workspace, or else the package.

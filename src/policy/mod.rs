@@ -11,8 +11,7 @@ pub mod private;
 #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 pub mod run;
 
-mod databases;
-mod fallback;
+mod env_files;
 pub mod git;
 
 mod plan;
@@ -25,8 +24,9 @@ pub mod settings;
 mod state;
 mod sweep;
 
-pub use fallback::PLACEHOLDER;
+pub use env_files::{PLACEHOLDER, Replacement};
 pub use plan::{Assignment, Edit, Plan};
+pub use planning::FROM_ENV_FILE;
 pub use request::{CachePlace, Request, Scope};
 pub use settings::{GIT_FILES, PROCESS_HOME, Places, TOOL_FOLDERS, XDG_FOLDERS, is_set_by_floor};
 pub use sweep::Risk;

@@ -67,10 +67,6 @@ impl Plan {
         risks.filter(|(_, risk)| *risk != Risk::None)
     }
 
-    pub fn withheld(&self) -> usize {
-        self.withheld_variables().count()
-    }
-
     /// The variables that it gives the placeholder, each with its new value, such as `redis://PLACEHOLDER/`.
     #[allow(dead_code)]
     pub fn placeholders(&self) -> impl Iterator<Item = (&Name, &str)> {

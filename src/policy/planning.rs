@@ -4,16 +4,21 @@ use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
+use super::env_files::is_placeholder;
 use super::git::{self, Sequence};
 use super::request::Sweep;
 use super::settings::{self, Group, Setting, Source, is_set_by_floor};
 use super::sweep::{Candidate, Judge, Ruling};
-use super::{Assignment, CachePlace, Edit, PROCESS_HOME, Places, Plan, Request, Scope, fallback};
+use super::{
+    Assignment, CachePlace, Edit, PLACEHOLDER, PROCESS_HOME, Places, Plan, Request, Scope,
+};
 use crate::base::env::{Name, Snapshot, fold};
 use crate::base::error::{Mistake, Result};
 use crate::base::lineage::{self, Grants};
 use crate::base::secrets::CREDENTIAL_VARS;
 use crate::base::throwaway::is_throwaway;
+
+pub const FROM_ENV_FILE: &str = "an env file would supply your own";
 
 impl Request<'_> {
     pub fn plan(
@@ -33,6 +38,7 @@ impl Request<'_> {
             outer: &outer,
             grants: outer.clone(),
             let_in: BTreeSet::new(),
+            drops_git_sequence: env.get(git::COUNT).is_none() && outer.was_given(git::COUNT, None),
             plan: Plan::default(),
         };
         planning.sweep(temporary_directory);
@@ -40,6 +46,10 @@ impl Request<'_> {
         planning.set_settings();
         planning.set_pins();
         planning.set_caches(caches);
+        if self.scope.has_walls {
+            let reason = "the guard's network wall decides, and names what it stops";
+            planning.give(git::PROTOCOLS, Some("file:git:http".into()), reason);
+        }
         let given_sequence = planning.set_given();
         planning.open_gits_protocol();
         if self.scope.has_git_config() {
@@ -104,7 +114,6 @@ impl Request<'_> {
 
 struct Planning<'a> {
     request: &'a Request<'a>,
-
     env: &'a Snapshot,
     /// What the floors around this one let in.
     outer: &'a Grants,
@@ -112,6 +121,8 @@ struct Planning<'a> {
     grants: Grants,
     /// The folded names of the variables that stay because someone chose their value.
     let_in: BTreeSet<String>,
+    /// The option `env` of this floor or an outer one removes `GIT_CONFIG_COUNT`.
+    drops_git_sequence: bool,
     plan: Plan,
 }
 
@@ -162,12 +173,12 @@ impl Planning<'_> {
                     self.let_in.insert(folded.to_owned());
                 }
                 Ruling::Goes(risk, reason) => {
-                    let placeholder = fallback::instead_of(self.request, &variable);
-                    if let Some(placeholder) = &placeholder {
-                        self.grants.keep(folded, placeholder.as_ref());
+                    let replacement = self.request.instead_of(&variable);
+                    if let Some(replacement) = &replacement {
+                        self.grants.keep(folded, replacement.as_ref());
                     }
                     let edit = Edit {
-                        assignment: placeholder.into(),
+                        assignment: replacement.into(),
                         risk,
                         reason,
                     };
@@ -177,39 +188,48 @@ impl Planning<'_> {
         }
     }
 
-    /// A loader of env files leaves alone a variable that has a value, so each real secret in them gets one.
+    /// A loader of env files leaves alone a variable that has a value, so each setting that may not load gets one.
     fn block_env_files(&mut self) {
         let request = self.request;
-        let files = &request.facts.env_files;
-        for name in files.secrets.names() {
-            let folded = name.folded();
-            let is_stripped =
-                request.scope == Scope::CREDENTIALS && CREDENTIAL_VARS.contains(&&*folded);
-            // The sweep has judged one that is present.
-            let is_open = request.scope.is_whole()
-                && self.env.get(name).is_none()
-                && !self.was_given(&folded);
-            let placeholder = if request.keeps_by_name(&folded) {
-                // The floors inside this one must leave it too, before and after it is loaded.
-                self.grants.give(&folded, None);
-                for value in files.secrets.of(name) {
-                    self.grants.keep(&folded, value.as_ref());
+        let is_stripped =
+            |name: &str| request.scope == Scope::CREDENTIALS && CREDENTIAL_VARS.contains(&name);
+        if !request.scope.is_whole() && request.scope != Scope::CREDENTIALS {
+            return;
+        }
+        for name in request.names_in_files() {
+            let folded = &*name.folded();
+            let mut withheld = None;
+            for (file, setting) in request.settings_in_files(name) {
+                match request.ruling_in_file(file, setting) {
+                    Ruling::Stays(_) => {}
+                    Ruling::Chosen(_) => {
+                        // The floors inside this one must leave it too, before and after it is loaded.
+                        self.grants.give(folded, None);
+                        self.grants.keep(folded, setting.value.as_ref());
+                    }
+                    // One variable would override the files of every package, and the guard serves each its own.
+                    Ruling::Goes(..) if request.scope.has_walls && request.is_served(file) => {}
+                    Ruling::Goes(..) => withheld = withheld.or(Some(setting)),
                 }
-                continue;
-            } else if request.unsets(&folded) {
-                self.grants.give(&folded, None);
-                continue;
-            } else if is_stripped {
-                fallback::PLACEHOLDER.to_owned()
-            } else if is_open {
-                fallback::for_secret(files, name)
-            } else {
-                continue;
+            }
+            let value = match (self.env.get(name).and_then(OsStr::to_str), withheld) {
+                (_, Some(_)) if is_stripped(folded) => PLACEHOLDER.to_owned(),
+                _ if !request.scope.is_whole() => continue,
+                // A floor at the workspace's root could not choose among the fakes of its packages.
+                (Some(value), _) if is_placeholder(value) && request.scope == Scope::PROCESS => {
+                    request.replacement(name, value).value().to_owned()
+                }
+                // The sweep has judged a variable that is present.
+                (_, Some(setting)) if self.env.get(name).is_none() && !self.was_given(folded) => {
+                    request.replacement(name, &setting.value).value().to_owned()
+                }
+                _ => continue,
             };
-            self.grants.keep(&folded, placeholder.as_ref());
-            let reason = "an env file would supply the real one";
-            self.plan
-                .set(&name.text(), Some(placeholder).into(), reason);
+            if self.env.get(name) != Some(value.as_ref()) || is_stripped(folded) {
+                self.grants.keep(folded, value.as_ref());
+                self.plan
+                    .set(&name.text(), Some(value).into(), FROM_ENV_FILE);
+            }
         }
     }
 
@@ -290,6 +310,9 @@ impl Planning<'_> {
         let mut sequence = Snapshot::default();
         for (name, value) in given {
             let folded = fold(name);
+            if folded == git::COUNT {
+                self.drops_git_sequence = value.is_none();
+            }
             if git::is_in_sequence(&folded) {
                 sequence.apply((&Name::new(name), value.as_deref().map(OsStr::new)));
                 continue;
@@ -334,6 +357,16 @@ impl Planning<'_> {
 
     /// The settings given in `env` come first, at the numbers they were given, then an outer floor's, then ours.
     fn extend_git_sequence(&mut self, mut sequence: Sequence) {
+        let reason = "git starts no background maintenance";
+        for (name, _) in self.env.iter() {
+            if git::is_in_sequence(&name.folded()) {
+                self.plan.set(&name.text(), Assignment::Removed, reason);
+            }
+        }
+        if self.drops_git_sequence {
+            return self.give(git::COUNT, None, "given in env");
+        }
+
         let mut inherited = Sequence::read(self.env).unwrap_or_default().0;
         inherited.retain(|(key, value)| {
             self.outer.was_given(&git::grant_name(key), Some(value)) && !sequence.sets(key)
@@ -346,12 +379,6 @@ impl Planning<'_> {
         sequence.turn_maintenance_off();
         if let Some(checkout) = &self.request.facts.project.checkout {
             sequence.trust(checkout);
-        }
-        let reason = "git starts no background maintenance";
-        for (name, _) in self.env.iter() {
-            if git::is_in_sequence(&name.folded()) {
-                self.plan.set(&name.text(), Assignment::Removed, reason);
-            }
         }
         for (name, value) in sequence.into_variables() {
             self.plan.set(&name, Assignment::Fixed(value), reason);

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::settings::Group;
 use crate::base::caches::{CACHES, Cache};
+use crate::base::databases;
 use crate::base::env::Snapshot;
 use crate::base::error::Result;
 use crate::base::lineage::Grants;
@@ -18,6 +19,8 @@ pub struct Scope {
     pub(super) sweep: Sweep,
     /// On a process floor, it only moves to a new home.
     pub(super) only_renews_home: bool,
+    /// The command runs behind the guard's walls, which do some of a floor's work better.
+    pub(super) has_walls: bool,
 }
 
 /// Which of the other variables a call judges.
@@ -55,12 +58,18 @@ impl Scope {
         ..Self::TEST
     };
     pub const PROCESS: Self = Self::new(ALL_GROUPS, Sweep::Allowlist);
+    #[allow(dead_code)]
+    pub const GUARD: Self = Self {
+        has_walls: true,
+        ..Self::PROCESS
+    };
 
     const fn new(groups: &'static [Group], sweep: Sweep) -> Self {
         Self {
             groups,
             sweep,
             only_renews_home: false,
+            has_walls: false,
         }
     }
 
@@ -119,10 +128,19 @@ impl<'a> Request<'a> {
         Ok(caches)
     }
 
-    pub(super) fn keeps_by_name(&self, folded_name: &str) -> bool {
-        let names = |options: &Options| Pattern::any_names(&options.keep, folded_name);
-        names(self.options)
-            || (names(&self.facts.project.config) && !self.options.unsets(folded_name))
+    /// Only its full name lets a secret in.
+    pub(super) fn keeps(&self, folded_name: &str, is_secret: bool) -> bool {
+        let keeps = |options: &Options| {
+            Pattern::any_names(&options.keep, folded_name)
+                || (!is_secret && Pattern::any_matches(&options.keep, folded_name))
+        };
+        keeps(self.options)
+            || (keeps(&self.facts.project.config) && !self.options.unsets(folded_name))
+    }
+
+    pub(super) fn allows_database(&self, name: &str, value: &str) -> bool {
+        let mut both = [self.options, &self.facts.project.config].into_iter();
+        both.any(|options| databases::is_allowed(&options.connect, name, value))
     }
 
     /// Whether the user asked for the variable to be gone.
@@ -133,6 +151,6 @@ impl<'a> Request<'a> {
             .unset
             .iter()
             .chain(&self.facts.project.config.unset);
-        patterns.any(is_users) && !self.keeps_by_name(folded_name)
+        patterns.any(is_users) && !self.keeps(folded_name, true)
     }
 }

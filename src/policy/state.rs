@@ -9,7 +9,7 @@ use crate::facts::Facts;
 const SLASHES: [char; 2] = ['/', '\\'];
 
 /// The project and the temporary directory are not the developer's state, wherever they lie.
-pub fn is_named_by(value: &str, facts: &Facts, temporary_directory: &Path) -> bool {
+pub fn is_named_by(value: &str, facts: &Facts, temporary_directory: Option<&Path>) -> bool {
     if !value.bytes().any(|byte| byte == b'/' || byte == b'\\') {
         return false;
     }
@@ -18,7 +18,7 @@ pub fn is_named_by(value: &str, facts: &Facts, temporary_directory: &Path) -> bo
             .own_folders
             .iter()
             .map(PathBuf::as_path)
-            .chain([temporary_directory]);
+            .chain(temporary_directory);
         // A checkout or a temporary directory that holds the state folder itself excuses nothing.
         own.any(|folder| is_within(path, folder) && !is_within(state, folder))
     };
@@ -112,7 +112,7 @@ mod tests {
             ("/home/dev/.work/app /home/dev/.work/app/data", false),
             ("/home/dev/.tmp/file", false),
         ] {
-            let found = is_named_by(value, &facts, Path::new("/home/dev/.tmp"));
+            let found = is_named_by(value, &facts, Some(Path::new("/home/dev/.tmp")));
             assert_eq!(found, expected, "{value}");
         }
     }

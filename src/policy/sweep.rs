@@ -4,12 +4,16 @@ use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::path::Path;
 
+use super::env_files::is_placeholder;
+use super::request::Sweep;
 use super::rules::{self, Class};
-use super::{Request, Scope, databases, fallback, state};
+use super::{Request, state};
+use crate::base::databases;
 use crate::base::env::{Name, Snapshot};
 use crate::base::lineage::Grants;
 use crate::base::options::Pattern;
 use crate::base::secrets::is_secret;
+use crate::base::throwaway::is_throwaway;
 
 /// What a variable could do in a test that had it. The worst comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,6 +31,12 @@ pub enum Ruling {
     /// Stays because the suite or its options chose it, here and in the floors inside this one.
     Chosen(&'static str),
     Goes(Risk, &'static str),
+}
+
+impl Ruling {
+    pub fn goes(&self) -> bool {
+        matches!(self, Self::Goes(..))
+    }
 }
 
 /// A variable, and the rule that lists it.
@@ -118,7 +128,7 @@ impl Judge<'_> {
     /// Here too, the first answer counts.
     fn by_rules(&self, variable: &Candidate) -> Ruling {
         const SECRET: Ruling = Ruling::Goes(Risk::Secret, "reads as a secret");
-        let facts = self.request.facts;
+        let (request, facts) = (self.request, self.request.facts);
         let Candidate {
             name,
             class,
@@ -126,13 +136,18 @@ impl Judge<'_> {
             ..
         } = *variable;
         let value = &*variable.value;
+        let is_inherited = || facts.inherited.has(name, variable.raw_value);
+        // The guard has swept the developer's shell, so what a process inside it inherits comes from the suite's
+        // set-up. A path into the guard's home is npm's doing, and would keep a test from using its own.
+        let is_from_set_up =
+            || facts.developer.is_guarded && is_inherited() && !is_throwaway(value.as_ref());
+        let is_declared = || facts.script_literals.has(name, value) || request.files_give(variable);
         match class {
-            Some(Class::Credential) if value == fallback::PLACEHOLDER => {
-                return Ruling::Stays("a placeholder");
-            }
-            Some(Class::Credential) if !facts.committed.has(name, value) => {
+            _ if is_placeholder(value) => return Ruling::Stays("a placeholder"),
+            Some(Class::Credential) if !is_declared() && !is_from_set_up() => {
                 return Ruling::Goes(Risk::Secret, reason);
             }
+            Some(Class::Redirector) if is_from_set_up() => {}
             Some(Class::Redirector) if variable.is_secret() => return SECRET,
             Some(Class::Redirector) => return Ruling::Goes(Risk::Redirects, reason),
             Some(Class::Needed(_)) if variable.is_listed || !variable.is_secret() => {
@@ -144,16 +159,19 @@ impl Judge<'_> {
         if variable.folded == "ENV" && value.contains(['/', '\\']) {
             return Ruling::Goes(Risk::Redirects, "makes a shell run your own start-up file");
         }
-        if state::is_named_by(value, facts, self.temporary_directory) {
+        if state::is_named_by(value, facts, Some(self.temporary_directory)) {
             return Ruling::Goes(Risk::Redirects, "leads into a dot-folder of your home");
         }
-        if class == Some(Class::Credential) {
-            return Ruling::Chosen("a committed fake");
+        if request.allows_database(&variable.folded, value) {
+            return Ruling::Chosen("a database that connect allows");
         }
-        if facts.env_files.secrets.has(name, value) && !facts.committed.has(name, value) {
-            return Ruling::Goes(Risk::Secret, "a service's token from an env file");
+        if is_declared() {
+            return Ruling::Chosen("a script or an env file gives this value");
         }
-        if !facts.inherited.has(name, variable.raw_value) {
+        if let Some(ruling) = request.ruling_on_source(variable, self.outer.is_inside_floor()) {
+            return ruling;
+        }
+        if !is_inherited() || is_from_set_up() {
             return Ruling::Chosen("the suite's own setting");
         }
         if variable.is_secret() {
@@ -162,9 +180,9 @@ impl Judge<'_> {
         match class {
             Some(Class::Agent) => Ruling::Goes(Risk::ChangesBehaviour, reason),
             Some(Class::Allowed) => Ruling::Stays(reason),
-            _ if self.request.scope != Scope::PROCESS => Ruling::Stays(reason),
+            _ if request.scope.sweep != Sweep::Allowlist => Ruling::Stays(reason),
             // A placeholder is no number, and code that reads one then takes the default port or database.
-            _ if databases::is_number(value) && databases::is_selected_by(&variable.folded) => {
+            _ if databases::is_number(value) && databases::is_address(&variable.folded, value) => {
                 Ruling::Stays("selects a database by number")
             }
             _ => Ruling::Goes(Risk::Unknown, "not on the allowlist"),

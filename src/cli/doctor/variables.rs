@@ -7,7 +7,7 @@ use crate::base::error::Result;
 use crate::base::options::Options;
 use crate::base::secrets::is_secret;
 use crate::facts::Facts;
-use crate::policy::{Assignment, Edit, Request, Risk, Scope, is_set_by_floor};
+use crate::policy::{Assignment, Edit, FROM_ENV_FILE, Request, Risk, Scope, is_set_by_floor};
 
 /// The worst comes first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -62,6 +62,24 @@ pub fn all(facts: &Facts, env: &Snapshot) -> Result<Vec<JudgedVariable>> {
             fates: [fate(for_test.edits.get(name)), usual, guarded, usual],
             reason,
         });
+    }
+    for name in request.names_in_files() {
+        let Some(edit) = for_process.edits.get(name) else {
+            continue;
+        };
+        let text = name.text();
+        if env.get(name).is_none() && edit.reason == FROM_ENV_FILE {
+            variables.push(JudgedVariable {
+                name: text.escape_debug().to_string(),
+                concern: if is_secret(&text, "") {
+                    Concern::Secret
+                } else {
+                    Concern::Redirector
+                },
+                fates: ["replaced"; 4],
+                reason: edit.reason,
+            });
+        }
     }
     variables.sort_by_key(|variable| (variable.concern, variable.fates, variable.reason));
     Ok(variables)

@@ -1,20 +1,164 @@
-//! What an untracked env file reads as under the guard.
+//! What an untracked env file reads as under the guard: the same bytes, with the values replaced that the policy for
+//! variables withholds.
 
-use std::path::Path;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
+use crate::base::env::Name;
+use crate::base::options::Options;
+use crate::facts::env_files::{EnvFileReader, FILES_OF_FAKES, env_files_in, is_example};
+use crate::facts::env_syntax::{self, Setting};
+use crate::facts::git::Worktree;
+use crate::facts::{Developer, EnvFile, Facts};
 use crate::launch::Job;
 use crate::policy::run::RunPolicy;
+use crate::policy::{Replacement, Request, Scope};
 
-pub struct EnvFiles;
+/// The supervisor answers no other call on this thread meanwhile.
+const MOST_BYTES: u64 = 1 << 20;
+/// What a file reads as when its secrets cannot be told from the rest.
+const WITHHELD: &str =
+    "# stricttest withholds this env file: it is not a text file of at most 1 MiB.\n";
+
+pub struct EnvFiles {
+    project: PathBuf,
+    options: Options,
+    developer: Developer,
+    own_folders: Vec<PathBuf>,
+    /// `None` outside a checkout.
+    worktree: Option<Worktree>,
+}
 
 impl EnvFiles {
-    pub fn new(_job: &Job, _policy: &RunPolicy) -> Self {
-        Self
+    pub fn new(job: &Job, policy: &RunPolicy) -> Self {
+        let is_checkout = job.facts.project.checkout.is_some();
+        Self {
+            project: policy.project.clone(),
+            options: job.settings.clone(),
+            developer: job.facts.developer.clone(),
+            own_folders: job.facts.own_folders.clone(),
+            worktree: is_checkout.then(|| Worktree::new(&policy.project)),
+        }
     }
 
     /// `None` where the file reads as it is.
     #[allow(dead_code)]
-    pub fn served(&self, _path: &Path) -> Option<Vec<u8>> {
-        None
+    pub fn served(&self, path: &Path) -> Option<Vec<u8>> {
+        let bytes = match read_text_file(path) {
+            Ok(bytes) => bytes,
+            // The run's own call fails too, or opens a folder, as that of a Python environment.
+            Err(error) if is_no_file(&error) => return None,
+            Err(_) => return Some(WITHHELD.into()),
+        };
+        let text = same_length_text(&bytes);
+        let facts = self.facts_for(path, &text);
+        let request = Request::new(Scope::PROCESS, &facts, &self.options);
+        let file = facts.env_files.last()?;
+
+        let mut edits: Vec<(&Setting, String)> = Vec::new();
+        for name in file.names() {
+            edits.extend(edits_of(&request, file, name));
+        }
+        edits.sort_by_key(|(setting, _)| setting.span.start);
+        (!edits.is_empty()).then(|| edited(&bytes, &text, &edits))
     }
+
+    /// The files of fakes and the examples in the file's folder and above it, the nearest first, and last the file.
+    fn facts_for(&self, path: &Path, text: &str) -> Facts {
+        let reader = EnvFileReader {
+            root: &self.project,
+            worktree: self.worktree.as_ref(),
+        };
+        let folders = path.ancestors().skip(1);
+        let others = folders
+            .take_while(|folder| folder.starts_with(&self.project))
+            .flat_map(env_files_in)
+            .filter(|other| {
+                is_example(other) || FILES_OF_FAKES.iter().any(|it| other.ends_with(it))
+            })
+            .filter(|other| self.may_be_copied(other));
+        let mut env_files: Vec<_> = others.filter_map(|it| reader.read(&it).ok()?).collect();
+        let mut file = reader.parse(path, text);
+        // The caller knows best: it asks only about untracked files.
+        file.is_committed = false;
+        env_files.push(file);
+        Facts {
+            developer: self.developer.clone(),
+            own_folders: self.own_folders.clone(),
+            env_files,
+            ..Facts::default()
+        }
+    }
+
+    /// The supervisor can read what the run cannot, and a symlink may lead into the home.
+    fn may_be_copied(&self, path: &Path) -> bool {
+        let Ok(target) = fs::canonicalize(path) else {
+            return false;
+        };
+        let is_small = fs::metadata(&target).is_ok_and(|it| it.len() <= MOST_BYTES);
+        is_small && target.starts_with(&self.project)
+    }
+}
+
+/// The settings of one variable that may not load, each with the text that takes its place.
+fn edits_of<'a>(request: &Request, file: &'a EnvFile, name: &Name) -> Vec<(&'a Setting, String)> {
+    let settings = file.settings_of(name).iter();
+    let withheld = settings.filter(|setting| request.ruling_in_file(file, setting).goes());
+    let with_text = |setting: &'a Setting| match request.replacement(name, &setting.value) {
+        Replacement::Fake(fake) => (setting, fake.written.clone()),
+        other => (setting, other.value().to_owned()),
+    };
+    withheld.map(with_text).collect()
+}
+
+fn edited(bytes: &[u8], text: &str, edits: &[(&Setting, String)]) -> Vec<u8> {
+    let mut result = Vec::with_capacity(bytes.len());
+    let mut done = 0;
+    for (setting, replacement) in edits {
+        // One that starts inside the last value goes with it, and may reach further.
+        if setting.span.start >= done {
+            result.extend(&bytes[done..setting.span.start]);
+            result.extend(replacement.bytes());
+        }
+        if setting.span.end > done {
+            done = env_syntax::end_of_stray_lines(text, setting.span.end);
+        }
+    }
+    result.extend(&bytes[done..]);
+    result
+}
+
+/// Fails for a named pipe, which a password manager may fill and which would make the supervisor wait, and for UTF-16.
+fn read_text_file(path: &Path) -> io::Result<Vec<u8>> {
+    let found = fs::metadata(path)?;
+    if found.is_dir() {
+        return Err(ErrorKind::IsADirectory.into());
+    }
+    if !found.is_file() || found.len() > MOST_BYTES {
+        return Err(ErrorKind::InvalidData.into());
+    }
+    let bytes = fs::read(path)?;
+    if bytes.contains(&0) {
+        return Err(ErrorKind::InvalidData.into());
+    }
+    Ok(bytes)
+}
+
+fn is_no_file(error: &io::Error) -> bool {
+    use ErrorKind::{IsADirectory, NotADirectory, NotFound, PermissionDenied};
+    matches!(
+        error.kind(),
+        NotFound | NotADirectory | IsADirectory | PermissionDenied
+    )
+}
+
+/// Each byte that is not UTF-8 becomes `?`, so that a position in the text is one in the bytes too.
+fn same_length_text(bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        text.push_str(chunk.valid());
+        text.extend(chunk.invalid().iter().map(|_| '?'));
+    }
+    text
 }
