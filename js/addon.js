@@ -57,7 +57,7 @@ function cannotLoad(message, cause) {
  */
 export function mainContext() {
   if (typeof process.getBuiltinModule !== "function") {
-    throw cannotLoad(`needs process.getBuiltinModule, which Node ${process.version} lacks. Use Node 22.3 or later.`);
+    throw cannotLoad(`needs process.getBuiltinModule, which Node ${process.version} lacks. Use Node 22.20 or later.`);
   }
   return process.dlopen.constructor === Function
     ? globalThis

@@ -1,6 +1,6 @@
 // Finds every object that stands for the environment in this thread.
 import { isFirstLoad, native, perThread, realProcess, thread } from "./thread.js";
-import { hasStartedWorker, seesEveryWorker } from "./work/watch.js";
+import { watch } from "./work/watch.js";
 
 /** @typedef {import("./types.js").Environments} Environments */
 
@@ -46,8 +46,8 @@ export const isThreadsOwn = (env) => (thread.isWorker ? env === state.first : is
 /** @returns {Environments["role"]} */
 function role() {
   if (thread.isWorker) return "worker";
-  if (hasStartedWorker()) return "mainWithOthers";
-  return seesEveryWorker() ? "mainAlone" : "mainPerhapsAlone";
+  if (watch.hasStartedWorker) return "mainWithOthers";
+  return watch.seesEveryWorker ? "mainAlone" : "mainPerhapsAlone";
 }
 
 /** @returns {Environments["obstacle"]} */
@@ -58,7 +58,7 @@ function obstacle() {
 }
 
 /**
- * @param {number} inUse How many of the last answer keep their places.
+ * @param {number} inUse How many of the last answer keep their indexes.
  * @returns {Environments}
  */
 export function environments(inUse) {

@@ -45,10 +45,10 @@ export const errors = {
       "ERR_STRICTTEST_RELEASED",
       "This cleanup scope has been released, so it cannot be used any more.\nMake a new one for each test.",
     ),
-  unknownRunner: (/** @type {string} */ runner) =>
+  unknownRunner: (/** @type {keyof typeof OLDEST} */ runner) =>
     unsupported(
       `This version of ${runner} works in a way that stricttest does not know, so a floor might not hold.\n` +
-        `Update stricttest, or go back to the version of ${runner} that you had.`,
+        `If it is older than ${OLDEST[runner]}, update ${runner}. Otherwise update stricttest.`,
     ),
   avaHook: () =>
     unsupported(
@@ -62,9 +62,14 @@ export const errors = {
     unsupported(`"eachTest" in package.json does not work under ${runner}.\n${WITHOUT_EACH_TEST[runner]}`),
 };
 
+const OLDEST = { vitest: "3.2", jest: "29" };
+
 const WITHOUT_EACH_TEST = {
   ava: "Remove it, make the tests serial, and add to each file: test.beforeEach((t) => isolate(t));",
-  "mocha's --import": "Mocha takes hooks only from: --require stricttest/register",
+  "this mocha":
+    "It has not been given stricttest's hooks. On its command line use: --require stricttest/register\n" +
+    'In a script: import { mochaHooks } from "stricttest/register"; new Mocha({ rootHooks: mochaHooks })',
+  "vitest with stricttest/register": "List stricttest/vitest in `setupFiles` instead.",
   "Playwright Test": "Remove it, and start each test with: using t = cleanupScope(); isolate(t);",
   tap: "Remove it, and add to each file: t.beforeEach((t) => isolate(t));",
 };

@@ -32,7 +32,7 @@ const state = perThread("exit-handlers", () => ({
  * Makes ours the first handler, so that the others run on a floor.
  * @returns {void}
  */
-export function coverExitHandlers() {
+export function isolateExitHandlers() {
   for (const event of EVENTS) {
     if (events.rawListeners(event)[0] !== state.prepare) {
       events.off(event, state.prepare).prependListener(event, state.prepare);
@@ -53,7 +53,7 @@ export function noteExitHandlers() {
  * @returns {void}
  */
 function comeBack() {
-  if (!state.away || host.pendingWork(state.away.since).length > 0) return;
+  if (!state.away || host.pendingWork(state.away.since, true)) return;
   host.chdir(state.away.folder);
   state.away = undefined;
 }

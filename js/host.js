@@ -1,14 +1,12 @@
 // The parts of Node that the addon needs.
 import { environments } from "./environments.js";
 import { avaOptions } from "./runners/ava-state.js";
-import { variablesOf, vitestWorker } from "./runners/vitest-state.js";
-import { isFirstLoad, native, perThread, realProcess, thread } from "./thread.js";
+import { beforeVitestKills, isVitestImporting, variablesOf, vitestWorker } from "./runners/vitest-state.js";
+import { isFirstLoad, native, realProcess, thread } from "./thread.js";
 import { pendingWork } from "./work/watch.js";
 
 /** @type {import("./types.js").Work} */
 const IMPORT = { kind: "fileOperation", place: "a module that is loading" };
-
-const unmockedChdir = perThread("chdir", () => realProcess.chdir);
 
 /**
  * @param {string} folder
@@ -16,7 +14,7 @@ const unmockedChdir = perThread("chdir", () => realProcess.chdir);
  */
 function chdir(folder) {
   try {
-    unmockedChdir(folder);
+    thread.atLoad.chdir(folder);
   } catch (error) {
     return /** @type {Error} */ (error).message.split(", chdir")[0];
   }
@@ -34,11 +32,7 @@ function chdir(folder) {
 /** @type {import("./types.js").Host} */
 export const host = {
   environments,
-  pendingWork(since) {
-    // Vitest fetches a module over a channel that is older than any test.
-    const isImporting = Boolean(vitestWorker()?.resolvingModules?.size);
-    return [...pendingWork(since), ...(isImporting ? [IMPORT] : [])];
-  },
+  pendingWork: (since, withSockets) => pendingWork(since, withSockets) ?? (isVitestImporting() ? IMPORT : undefined),
   chdir,
   parseEnv: (text) => realProcess.getBuiltinModule("util").parseEnv(text),
   startup() {
@@ -69,6 +63,5 @@ function makeHomedirFollowThread() {
 if (isFirstLoad) {
   native.attach(host, thread.isWorker);
   if (thread.isWorker) makeHomedirFollowThread();
-  // Vitest kills its worker processes, so they never reach the addon's own clean-up at exit.
-  else vitestWorker()?.onCleanup?.(() => native.removeEverything(host));
+  else beforeVitestKills(() => native.removeEverything(host));
 }

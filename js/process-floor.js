@@ -55,5 +55,15 @@ export function openProcessFloor(options, entry) {
   return { home, release: () => call(() => native.releaseProcess(home, script())) };
 }
 
-/** @returns {boolean} Whether `package.json` has `"eachTest": true`. */
-export const isolatesEachTest = () => call(() => native.isolatesEachTest(host));
+/** @type {Map<string | undefined, boolean>} */
+const isolatedFiles = new Map();
+
+/**
+ * @param {string} [file]
+ * @returns {boolean} Whether `eachTest` in `package.json` is on, and does not exclude this test file.
+ */
+export function isolatesEachTest(file) {
+  const isolates = isolatedFiles.get(file) ?? call(() => native.isolatesEachTest(host, file));
+  isolatedFiles.set(file, isolates);
+  return isolates;
+}

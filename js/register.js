@@ -3,14 +3,17 @@ import { errors } from "./errors.js";
 import { isolatesEachTest, openProcessFloor, runsAllNodeTests } from "./process-floor.js";
 import { reportAvaTests } from "./runners/ava.js";
 import { avaOptions, isAva } from "./runners/ava-state.js";
-import { hooksForMocha, isImportedIntoMocha, isMochaWorker } from "./runners/mocha.js";
+import { isMochaWorker, refuseMochaWithoutHooks } from "./runners/mocha.js";
 import { reportNodeTests } from "./runners/node-test.js";
+import { vitestWorker } from "./runners/vitest-state.js";
 import { realProcess, thread } from "./thread.js";
+
+export { mochaHooks } from "./runners/mocha.js";
 
 /** @returns {Parameters<typeof errors.eachTest>[0] | undefined} */
 function runnerWithoutHooks() {
   if (isAva()) return "ava";
-  if (isImportedIntoMocha()) return "mocha's --import";
+  if (vitestWorker()) return "vitest with stricttest/register";
   if (/node_modules[\\/](\.bin[\\/])?@?playwright/.test(realProcess.argv[1] ?? "")) return "Playwright Test";
   return realProcess.execArgv.some((argument) => argument.includes("@tapjs")) ? "tap" : undefined;
 }
@@ -23,15 +26,15 @@ function onlyFile() {
   return isNodeTestFile ? realProcess.argv[1] : avaOptions()?.file;
 }
 
-openProcessFloor(undefined, { file: onlyFile(), needsOwnHome: isMochaWorker() });
+const file = onlyFile();
+openProcessFloor(undefined, { file, needsOwnHome: isMochaWorker() });
 
-const isolates = isolatesEachTest();
-const refused = isolates && runnerWithoutHooks();
-if (refused) throw errors.eachTest(refused);
+if (isolatesEachTest(file)) {
+  const runner = runnerWithoutHooks();
+  if (runner) throw errors.eachTest(runner);
+  refuseMochaWithoutHooks();
+}
 
 if (avaOptions()) reportAvaTests();
 // A worker inherits `--test` from a process that has it, but runs none of its tests.
-else if (!(thread.isWorker && runsAllNodeTests())) reportNodeTests(isolates);
-
-/** Mocha finds these by their name. */
-export const mochaHooks = hooksForMocha(isolates);
+else if (!(thread.isWorker && runsAllNodeTests())) reportNodeTests();

@@ -1,7 +1,7 @@
 // Opens and releases a test's floor, whatever the runner. The addon knows which floors are open.
 import { stopWatchingAssignments, watchAssignments } from "./assigned-env.js";
 import { call } from "./errors.js";
-import { confineExitHandlers, coverExitHandlers, noteExitHandlers } from "./exit-handlers.js";
+import { confineExitHandlers, isolateExitHandlers, noteExitHandlers } from "./exit-handlers.js";
 import { host } from "./host.js";
 import { native } from "./thread.js";
 
@@ -17,7 +17,7 @@ export function apply({ test, arm }, helper, argument) {
   confineExitHandlers();
   const home = call(() => native.apply(host, test, helper, argument));
   watchAssignments();
-  coverExitHandlers();
+  isolateExitHandlers();
   if (helper === "chdir") noteExitHandlers();
   try {
     arm?.();
@@ -42,6 +42,6 @@ export function release(id, outcome) {
     return released;
   } finally {
     confineExitHandlers();
-    coverExitHandlers();
+    isolateExitHandlers();
   }
 }

@@ -7,14 +7,22 @@ export const realProcess = realGlobal.process;
 const key = Symbol.for(`stricttest ${ownFolder(realProcess)}`);
 export const isFirstLoad = !realGlobal[key];
 if (isFirstLoad) {
-  const value = { ...load(realProcess), isWorker: false, lastId: 0, parts: new Map() };
+  const { chdir, nextTick } = realProcess;
+  const value = { ...load(realProcess), isWorker: false, lastId: 0, atLoad: { chdir, nextTick }, parts: new Map() };
   Object.defineProperty(realGlobal, key, { value });
 }
 
 /**
- * `file` is the addon's path, and `lastId` the number of the last test or floor that began.
- * @type {{ native: import("./types.js").Native, file: string, isWorker: boolean, lastId: number, parts: Map<string, any> }}
+ * @typedef {object} Thread
+ * @property {import("./types.js").Native} native
+ * @property {string} file The addon's path.
+ * @property {boolean} isWorker
+ * @property {number} lastId The number of the last test or floor that began.
+ * @property {Pick<NodeJS.Process, "chdir" | "nextTick">} atLoad A test may mock these later.
+ * @property {Map<string, any>} parts
  */
+
+/** @type {Thread} */
 export const thread = realGlobal[key];
 export const { native } = thread;
 

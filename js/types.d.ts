@@ -2,7 +2,7 @@
 
 export interface Host {
   environments(inUse: number): Environments;
-  pendingWork(since: number): Work[];
+  pendingWork(since: number, withSockets: boolean): Work | undefined;
   /** Returns the cause of a failure. */
   chdir(folder: string): string | undefined;
   parseEnv(text: string): object;
@@ -20,7 +20,7 @@ export interface Environments {
 }
 
 export interface Work {
-  kind: "missedDeadline" | "timer" | "fileOperation" | "computation" | "child" | "worker" | "watcher" | "socket";
+  kind: "givenUp" | "timer" | "fileOperation" | "computation" | "child" | "worker" | "watcher" | "socket";
   place?: string;
 }
 
@@ -36,7 +36,7 @@ export interface Test {
   hasFloor?: boolean;
 }
 
-export type Outcome = "passed" | "ended" | "unknownRunner" | "givenUp";
+export type Outcome = "passed" | "ended" | "unknownRunner" | "interrupted" | "givenUp";
 
 /** A runner's account of the test that is running. */
 export interface Running {
@@ -54,7 +54,7 @@ export type Register = (cleanup: (...args: any[]) => void) => unknown;
 
 export interface Released {
   isOnFloor: boolean;
-  isSheltered: boolean;
+  isOnFallbackFloor: boolean;
 }
 
 export interface EntryPoint {
@@ -64,6 +64,7 @@ export interface EntryPoint {
 
 export type Helper =
   | "isolate"
+  | "eachTest"
   | "throwawayHome"
   | "isolateGitConfig"
   | "lockdownTransports"
@@ -86,7 +87,7 @@ export interface Native {
   hasMoved(): boolean;
   enterEmptyFolder(host: Host): string | null;
   isolateProcess(host: Host, options: unknown, entry: EntryPoint): string;
-  isolatesEachTest(host: Host): boolean;
+  isolatesEachTest(host: Host, file?: string): boolean;
   checkProcess(script?: string): void;
   checkProcessAtExit(script?: string): void;
   releaseProcess(home: string, script?: string): void;

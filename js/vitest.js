@@ -8,14 +8,14 @@ import { apply } from "./test-floor.js";
 
 const file = expect.getState().testPath;
 const { release } = openProcessFloor(undefined, { file });
-const isolates = isolatesEachTest();
+const isolates = isolatesEachTest(file);
 
 // Vitest reads this parameter's text to find the fixtures that a hook wants.
 beforeEach(({ task, onTestFinished }) => {
   const end = startTest({ ...describeTask(task), file });
   onTestFinished(() => end(outcomeOf(task)));
   if (isolates && !pathTo(task).some(({ concurrent }) => concurrent)) {
-    apply(claimUnderVitest({ task }, onTestFinished), "isolate");
+    apply(claimUnderVitest({ task }, onTestFinished), "eachTest");
   }
 });
 

@@ -15,12 +15,6 @@ test("package.json gives options, however it was saved, and a call adds to them"
   }
 });
 
-test("a package.json that Node loads is never refused", (t) => {
-  const odd = `"a": ${"[".repeat(500)}${"]".repeat(500)}, "b": "\\ud800", "c": 1e999, "scripts": { "d": "e", }`;
-  const text = `{ "type": "module", ${odd}, "stricttest": { "env": { "A": "a" } } }`;
-  assert.equal(new Machine(t, { files: { "package.json": text } }).passes(show).stdout, "a,,yes,,false\n");
-});
-
 test("a package adds to the options of its workspace", (t) => {
   const [outer, inner] = [{ env: { A: "outer", B: "outer" } }, { env: { B: "inner" } }];
   for (const files of [

@@ -36,7 +36,7 @@ export function beginTest(running, isolates) {
       if (isolates) release(test.id, running.outcome());
     },
   };
-  if (isolates) apply({ test }, "isolate");
+  if (isolates) apply({ test }, "eachTest");
 }
 
 /** @returns {void} */

@@ -32,7 +32,7 @@ const state = perThread("jest", () => {
  * @param {Handler} handler
  * @returns {void}
  */
-export function onJestEvent(handler) {
+function onJestEvent(handler) {
   const handlers = globals[Symbol.for("EVENT_HANDLERS")];
   if (Array.isArray(handlers) && !handlers.includes(handler)) handlers.push(handler);
 }

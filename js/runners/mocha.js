@@ -1,6 +1,9 @@
 // The root hooks for mocha.
-import { call } from "../errors.js";
+import { call, errors } from "../errors.js";
+import { isolatesEachTest } from "../process-floor.js";
 import { native, realProcess } from "../thread.js";
+import { isCalledFrom } from "../work/call-sites.js";
+import { watch } from "../work/watch.js";
 import { beginTest, finishTest } from "./each-test.js";
 
 /**
@@ -19,10 +22,19 @@ const script = () => realProcess.argv[1] ?? "";
 /** @returns {boolean} Whether this is a worker of `--parallel`. */
 export const isMochaWorker = () => /[\\/]mocha[\\/]lib[\\/]nodejs[\\/]worker\./.test(script());
 
-/** @returns {boolean} Mocha hands its `--import` on to Node, and takes no hooks from such a module. */
-export function isImportedIntoMocha() {
-  const isMocha = /[\\/]mocha[\\/](bin|lib)[\\/]|[\\/]_?mocha$/.test(script());
-  return isMocha && /--import[= ]stricttest\/register/.test(realProcess.execArgv.join(" "));
+let hasGivenHooks = false;
+
+/**
+ * Mocha takes hooks from a module of its `--require`, but not from its `--import`, from a module that another imports,
+ * or where a script starts it. Its run begins with a listener for `unhandledRejection`.
+ * @returns {void}
+ */
+export function refuseMochaWithoutHooks() {
+  realProcess.on("newListener", (event) => {
+    // A test of node:test may itself run mocha.
+    if (event !== "unhandledRejection" || hasGivenHooks || watch.nodeTestCount > 0) return;
+    if (isCalledFrom(/\/mocha\/lib\/runner\./)) throw errors.eachTest("this mocha");
+  });
 }
 
 /**
@@ -30,32 +42,35 @@ export function isImportedIntoMocha() {
  * @returns {import("../types.js").Outcome}
  */
 function outcomeOf(test) {
-  if (test.timedOut || test.err?.uncaught) return "givenUp";
+  if (test.timedOut) return "givenUp";
+  if (test.err?.uncaught) return "interrupted";
   return test.state === "passed" ? "passed" : "ended";
 }
 
 /**
- * @param {boolean} isolates
- * @returns {object}
+ * Hooks run in the order in which they were added, and by now the files have added theirs.
+ * @this {{ runnable(): { parent: Suite } }}
  */
-export const hooksForMocha = (isolates) => ({
-  /**
-   * Hooks run in the order in which they were added, and by now the files have added theirs.
-   * @this {{ runnable(): { parent: Suite } }}
-   */
-  beforeAll() {
-    const root = this.runnable().parent;
-    root.afterEach("stricttest", finishTest);
-    root.afterAll("stricttest", () => {
-      finishTest();
-      // A worker's exit code counts for nothing. There these hooks run for each file.
-      if (isMochaWorker()) call(() => native.checkProcess());
-    });
+function beforeAll() {
+  const root = this.runnable().parent;
+  root.afterEach("stricttest", finishTest);
+  root.afterAll("stricttest", () => {
+    finishTest();
+    // A worker's exit code counts for nothing. There these hooks run for each file.
+    if (isMochaWorker()) call(() => native.checkProcess());
+  });
+}
+
+/** Mocha finds these by their name. */
+export const mochaHooks = {
+  get beforeAll() {
+    hasGivenHooks = true;
+    return beforeAll;
   },
   /** @this {{ currentTest: MochaTest }} */
   beforeEach() {
     const { currentTest } = this;
     const test = { name: currentTest.titlePath().join(" > "), file: currentTest.file };
-    beginTest({ test, outcome: () => outcomeOf(currentTest) }, isolates);
+    beginTest({ test, outcome: () => outcomeOf(currentTest) }, isolatesEachTest(test.file));
   },
-});
+};

@@ -1,6 +1,6 @@
 // What node:test's contexts do not tell, read from its tests and hooks themselves. They are async resources.
 import { perThread, realProcess } from "../thread.js";
-import { takeNodeTests } from "../work/watch.js";
+import { watch } from "../work/watch.js";
 
 const state = perThread("node-test-internals", () => ({
   /** @type {any[]} Tests and suites whose subtests may run at the same time. */
@@ -11,8 +11,8 @@ const state = perThread("node-test-internals", () => ({
 }));
 
 /** @returns {void} */
-function survey() {
-  for (const resource of takeNodeTests()) {
+function readNewTests() {
+  for (const resource of watch.nodeTests.splice(0)) {
     const isHook = Boolean(resource.parentTest) && typeof resource.hookType === "string";
     const isTest = Boolean(resource.parent) || resource.name === "<root>";
     if (!(isHook || isTest) || resource.startTime === undefined) state.hasUnknownShape = true;
@@ -25,13 +25,13 @@ function survey() {
 
 /** @returns {boolean} */
 export function hasUnknownShape() {
-  survey();
+  readNewTests();
   return state.hasUnknownShape;
 }
 
 /** @returns {boolean} */
 export function runsConcurrently() {
-  survey();
+  readNewTests();
   state.concurrent = state.concurrent.filter((test) => !test.finished);
   return state.concurrent.some((test) => test.activeSubtests > 0);
 }
@@ -41,7 +41,7 @@ export function runsConcurrently() {
  * @returns {any} The one of that kind that is running now.
  */
 export function strayHook() {
-  survey();
+  readNewTests();
   state.strays = state.strays.filter((hook) => !hook.passed && !hook.error);
   return state.strays.find((hook) => hook.startTime !== null);
 }

@@ -3,12 +3,12 @@
 // otherwise at the abort, which always comes.
 import { call } from "../errors.js";
 import { host } from "../host.js";
-import { runsAllNodeTests } from "../process-floor.js";
+import { isolatesEachTest, runsAllNodeTests } from "../process-floor.js";
 import { startTest } from "../running-tests.js";
 import { apply, release } from "../test-floor.js";
 import { hasLoaded, native, perThread, realProcess } from "../thread.js";
 import { outlastPromises } from "../work/promises.js";
-import { nodeTestCount, onNodeTest } from "../work/watch.js";
+import { watch } from "../work/watch.js";
 import { claimOf, endedClaim, knownClaim, remember } from "./handles.js";
 import * as internals from "./node-test-internals.js";
 
@@ -23,7 +23,9 @@ export { strayHook } from "./node-test-internals.js";
 /** After these the test's own function has returned or thrown. */
 const ENDED = ["testCodeFailure", "subtestsFailed", "hookFailed", "expectedFailure", "callbackAndPromisePresent"];
 /** After these the signal aborts first, the hooks run afterwards, and the test's code goes on. */
-const GIVEN_UP = ["testTimeoutFailure", "cancelledByParent", "testAborted", "uncaughtException", "unhandledRejection"];
+const GIVEN_UP = ["testTimeoutFailure", "cancelledByParent", "testAborted"];
+/** These are handled in the same order. */
+const INTERRUPTED = ["uncaughtException", "unhandledRejection"];
 /** Two copies of this package would otherwise make way for each other without end. */
 const MOST_ROUNDS = 10;
 const ROOT = "<root>";
@@ -48,8 +50,9 @@ export function isContext(t) {
 function outcomeOf(t) {
   if (!t.error) return t.passed === true ? "passed" : "unknownRunner";
   const { failureType = "", cause } = t.error;
-  const hookTimedOut = typeof cause === "string" && cause.includes("timed out");
+  const hookTimedOut = typeof cause === "string" && /^test timed out after \d/.test(cause);
   if (GIVEN_UP.includes(failureType) || hookTimedOut) return "givenUp";
+  if (INTERRUPTED.includes(failureType)) return "interrupted";
   return ENDED.includes(failureType) ? "ended" : "unknownRunner";
 }
 
@@ -126,9 +129,9 @@ function arrangeRelease(t) {
  * @returns {void}
  */
 function afterTheOthers(t, rounds, finish) {
-  const before = nodeTestCount();
+  const before = watch.nodeTestCount;
   t.after(() => {
-    const isLast = nodeTestCount() === before + 1;
+    const isLast = watch.nodeTestCount === before + 1;
     if (isLast || rounds === 0) finish(isLast);
     else afterTheOthers(t, rounds - 1, finish);
   });
@@ -141,7 +144,7 @@ function afterTheOthers(t, rounds, finish) {
  */
 function releaseOnAbort(t, id) {
   const outcome = outcomeOf(t);
-  if (outcome === "givenUp" || outcome === "unknownRunner") {
+  if (outcome !== "passed" && outcome !== "ended") {
     // Its hooks may have yet to run.
     call(() => native.abandon(host, id, outcome));
     return;
@@ -195,20 +198,20 @@ export function followIfImportedAfter(t) {
 
 /**
  * Adds a hook for every test. Any hook makes node:test print a summary, so it waits until the process uses that runner.
- * @param {boolean} isolates
  * @returns {void}
  */
-export function reportNodeTests(isolates) {
+export function reportNodeTests() {
   /** @type {(t: any) => void} */
   const begin = (t) => {
     follow(t);
-    if (isolates && !internals.runsConcurrently()) apply(knownClaim(t) ?? claimContext(t), "isolate");
+    if (isolatesEachTest(t.filePath) && !internals.runsConcurrently())
+      apply(knownClaim(t) ?? claimContext(t), "eachTest");
   };
   const addHook = () => {
-    onNodeTest(undefined);
+    watch.onNodeTest = undefined;
     realProcess.getBuiltinModule("node:test").beforeEach(begin);
   };
   if (runsAllNodeTests() || hasLoaded("test")) addHook();
   // The first to be made is the root, which takes hooks once it is complete.
-  else onNodeTest(() => onNodeTest(addHook));
+  else watch.onNodeTest = () => (watch.onNodeTest = addHook);
 }

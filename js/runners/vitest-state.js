@@ -21,10 +21,12 @@ import { realProcess } from "../thread.js";
  * @property {{ env?: object, root?: string, isolate?: boolean, pool?: string }} config
  * @property {string} [filepath]
  * @property {Set<string>} [resolvingModules]
+ * @property {Map<string, LoadedModule>} [moduleCache] Only vitest 3 has this, in place of `resolvingModules`.
  * @property {object} [metaEnv] What `vi.stubEnv` writes to.
  * @property {(listener: () => void) => void} [onCleanup]
  */
 
+/** @typedef {{ resolving?: boolean, promise?: unknown, exports?: unknown, evaluated?: boolean }} LoadedModule */
 /** @typedef {{ stubEnv(name: string, value: string): void, unstubAllEnvs(): void }} Vi */
 
 const globals = /** @type {Record<string, any>} */ (globalThis);
@@ -58,4 +60,34 @@ export function vitestUtilities() {
 export function variablesOf(worker) {
   const { DEV, PROD, SSR } = process.env ?? {};
   return { ...worker.config?.env, DEV, PROD, SSR };
+}
+
+/**
+ * Vitest fetches a module over a channel that is older than any test, so only its own lists show an `import()`.
+ * @returns {boolean}
+ */
+export function isVitestImporting() {
+  const worker = vitestWorker();
+  if (worker?.resolvingModules) return worker.resolvingModules.size > 0;
+  for (const { resolving, promise, exports, evaluated } of worker?.moduleCache?.values() ?? []) {
+    if (resolving || (promise && !exports && !evaluated)) return true;
+  }
+  return false;
+}
+
+/**
+ * Vitest kills its worker processes, so they never reach the addon's own clean-up at exit.
+ * @param {() => void} cleanUp
+ * @returns {void}
+ */
+export function beforeVitestKills(cleanUp) {
+  const worker = vitestWorker();
+  worker?.onCleanup?.(cleanUp);
+  // That pool of vitest 3 never calls the listener above.
+  if (worker?.config?.pool === "vmForks" && !worker.resolvingModules) {
+    realProcess.once("SIGTERM", () => {
+      cleanUp();
+      realProcess.kill(realProcess.pid, "SIGTERM");
+    });
+  }
 }

@@ -1,16 +1,14 @@
 // A file stream closes its file just after `end` or `finish`, which is all that most code waits for. That last
 // operation can run no code of the test unless something listens for `close`, and only the stream knows that.
-import { hasLoaded, perThread, realProcess } from "../thread.js";
+import { hasLoaded, realProcess } from "../thread.js";
 
 /** @typedef {import("node:events").EventEmitter} Stream */
 
 const fs = realProcess.getBuiltinModule("fs");
 
-const state = perThread("file-streams", () => ({
-  isWatching: false,
-  /** @type {Stream | undefined} */
-  closing: undefined,
-}));
+let isWatching = false;
+/** @type {Stream | undefined} */
+let closing;
 
 /**
  * @param {{ _destroy(error: Error | null, done: () => void): void }} prototype
@@ -20,11 +18,11 @@ function watchClosing(prototype) {
   const destroy = prototype._destroy;
   /** @this {Stream} */
   prototype._destroy = function (error, done) {
-    state.closing = error ? undefined : this;
+    closing = error ? undefined : this;
     try {
       destroy.call(this, error, done);
     } finally {
-      state.closing = undefined;
+      closing = undefined;
     }
   };
 }
@@ -34,12 +32,12 @@ function watchClosing(prototype) {
  * @returns {Stream | undefined} The stream that this operation closes, if it has not failed.
  */
 export function closingStream() {
-  if (!state.isWatching && hasLoaded("internal/fs/streams")) {
-    state.isWatching = true;
+  if (!isWatching && hasLoaded("internal/fs/streams")) {
+    isWatching = true;
     // Either may be a mock.
     for (const prototype of [fs.ReadStream?.prototype, fs.WriteStream?.prototype]) {
       if (typeof prototype?._destroy === "function") watchClosing(prototype);
     }
   }
-  return state.closing;
+  return closing;
 }

@@ -1,80 +1,103 @@
-// Follows the timers, file operations, children and sockets of this thread by identity. Counts would not do: the
-// runner has timers of its own, and one that ends hides one that begins.
+// Follows each timer, file operation, child and socket of this thread. Counts would not do: the runner has timers of
+// its own, and one that ends would hide one that begins. `init` and `before` run for all the work of the code under
+// test, so they do as little as they can.
 import { hasLoaded, perThread, realProcess, thread } from "../thread.js";
+import { originOf, placeOf, traceTick, traceTimer } from "./call-sites.js";
 import { closingStream } from "./file-streams.js";
-import { sortOf } from "./sorts.js";
-import { originOf, traceTimer } from "./timers.js";
+import { TICK, typeOf, typeOfTick } from "./resources.js";
 
 /**
  * @typedef {object} Started
- * @property {import("./sorts.js").Sort} sort
+ * @property {number} asyncId
+ * @property {import("./resources.js").ResourceType} type
  * @property {any} resource
  * @property {number} after The last test or floor that had begun.
- * @property {import("./timers.js").Trace} [trace]
- * @property {import("./file-streams.js").Stream} [closes]
+ * @property {import("./call-sites.js").Trace | undefined} trace
+ * @property {import("./file-streams.js").Stream | undefined} closes
+ * @property {boolean} hasRun
  */
 
 const FEWEST_TO_PRUNE = 256;
+const asyncHooks = () => realProcess.getBuiltinModule("async_hooks");
 
-const state = perThread("work", () => ({
-  isWatching: false,
-  /** @type {Map<number, Started>} */
-  started: new Map(),
+export const watch = perThread("work", () => ({
+  isOn: false,
+  /** @type {Started[]} Oldest first. */
+  started: [],
   pruneAt: FEWEST_TO_PRUNE,
+  /** @type {Map<number, Started>} Those whose callback ends them, or may be a runner's time limit. */
+  byAsyncId: new Map(),
+  /** Ticks run in order, so of those without a trace only the newest is kept. */
+  lastTick: { asyncId: 0, after: -1 },
   /** The last test or floor that had begun when a runner's time limit ran out. */
-  missedDeadlineAfter: 0,
+  missedDeadlineAfter: -1,
   hasStartedWorker: false,
-  beganBeforeAnyWorker: false,
+  seesEveryWorker: false,
   /** @type {any[]} Node:test's tests, suites and hooks, until its adapter takes them. */
   nodeTests: [],
   nodeTestCount: 0,
-  /** @type {(() => void) | undefined} */
+  /** @type {(() => void) | undefined} Runs inside the constructor of each. */
   onNodeTest: undefined,
 }));
 
-/**
- * @param {number} asyncId
- * @param {string} type
- * @param {number} _trigger
- * @param {object} resource
- * @returns {void}
- */
-function init(asyncId, type, _trigger, resource) {
-  if (type === "PROMISE") return;
-  if (type === "Test") {
-    state.nodeTests.push(resource);
-    state.nodeTestCount++;
-    state.onNodeTest?.();
+/** @type {(asyncId: number, name: string, trigger: number, resource: any) => void} */
+function init(asyncId, name, _trigger, resource) {
+  if (name === "PROMISE") return;
+  const type = name === "TickObject" ? typeOfTick(resource) : typeOf(name);
+  if (!type) {
+    if (name === "Test") noteNodeTest(resource);
     return;
   }
-  const sort = sortOf(type, resource);
-  if (!sort) return;
-  if (sort.kind === "worker") state.hasStartedWorker = true;
-  if (state.started.size >= state.pruneAt) prune();
-  const trace = sort.kind === "timer" ? traceTimer(init) : undefined;
-  const closes = sort.kind === "fileOperation" ? closingStream() : undefined;
-  state.started.set(asyncId, { sort, resource, after: thread.lastId, trace, closes });
+  let trace;
+  if (type === TICK) {
+    trace = traceTick(init);
+    if (!trace) {
+      watch.lastTick.asyncId = asyncId;
+      watch.lastTick.after = thread.lastId;
+      return;
+    }
+  } else if (type.kind === "timer") {
+    trace = traceTimer(resource, init);
+  } else if (type.kind === "worker") {
+    watch.hasStartedWorker = true;
+  }
+  const closes = type.kind === "fileOperation" ? closingStream() : undefined;
+  const work = { asyncId, type, resource, after: thread.lastId, trace, closes, hasRun: false };
+  if (watch.started.length >= watch.pruneAt) prune();
+  watch.started.push(work);
+  if (type.endsWithCallback || (trace && name === "Timeout")) watch.byAsyncId.set(asyncId, work);
 }
 
-/**
- * @param {number} asyncId
- * @returns {void}
- */
+/** @type {(asyncId: number) => void} */
 function before(asyncId) {
-  const work = state.started.get(asyncId);
-  if (!work) return;
-  if (work.sort.canBeDeadline && work.trace && originOf(work.trace).isDeadline) {
-    state.missedDeadlineAfter = thread.lastId;
+  if (asyncId === watch.lastTick.asyncId) {
+    watch.lastTick.after = -1;
+    return;
   }
-  if (work.sort.endsWithCallback) state.started.delete(asyncId);
+  const work = watch.byAsyncId.get(asyncId);
+  if (!work) return;
+  watch.byAsyncId.delete(asyncId);
+  if (work.type.endsWithCallback) work.hasRun = true;
+  else if (originOf(work.trace).isDeadline) watch.missedDeadlineAfter = thread.lastId;
 }
+
+/** @type {(resource: object) => void} */
+function noteNodeTest(resource) {
+  watch.nodeTests.push(resource);
+  watch.nodeTestCount++;
+  watch.onNodeTest?.();
+}
+
+/** @type {(work: Started) => boolean} */
+const isOver = (work) => work.hasRun || work.type.isOver(work.resource);
 
 /** @returns {void} */
 function prune() {
-  for (const [asyncId, { sort, resource }] of state.started) {
-    if (sort.isOver(resource)) state.started.delete(asyncId);
+  watch.started = watch.started.filter((work) => !isOver(work));
+  for (const work of watch.byAsyncId.values()) {
+    if (isOver(work)) watch.byAsyncId.delete(work.asyncId);
   }
-  state.pruneAt = Math.max(FEWEST_TO_PRUNE, 2 * state.started.size);
+  watch.pruneAt = Math.max(FEWEST_TO_PRUNE, 2 * watch.started.length);
 }
 
 /**
@@ -82,73 +105,41 @@ function prune() {
  * @returns {void}
  */
 export function watchWork() {
-  if (state.isWatching) return;
-  state.isWatching = true;
-  state.beganBeforeAnyWorker = hasLoaded("internal/worker") === false;
+  if (watch.isOn) return;
+  watch.isOn = true;
+  watch.seesEveryWorker = hasLoaded("internal/worker") === false;
   const hooks = { init, before, trackPromises: false };
-  realProcess.getBuiltinModule("async_hooks").createHook(hooks).enable();
-}
-
-/** @returns {boolean} */
-export const hasStartedWorker = () => state.hasStartedWorker;
-
-/** @returns {boolean} */
-export const seesEveryWorker = () => state.beganBeforeAnyWorker;
-
-/** @returns {number} How many tests, suites and hooks node:test has made. */
-export const nodeTestCount = () => state.nodeTestCount;
-
-/** @returns {any[]} Those made since the last call. */
-export const takeNodeTests = () => state.nodeTests.splice(0);
-
-/**
- * @param {(() => void) | undefined} listener Runs inside the constructor of each.
- * @returns {void}
- */
-export function onNodeTest(listener) {
-  state.onNodeTest = listener;
+  asyncHooks().createHook(hooks).enable();
 }
 
 /**
- * A request that failed before it was sent never calls back, so Node's own list has the last word. Node 22
- * lists even that one.
+ * A request that failed before it was sent never calls back, so Node's own list decides. Node 22 lists even that one.
  * @returns {boolean}
  */
 const hasFileOperation = () => realProcess.getActiveResourcesInfo().some((name) => /^(FSReq|CloseReq)/.test(name));
 
 /**
  * @param {Started} work One that is not over.
- * @returns {import("../types.js").Work | undefined} Nothing if it is not the test's, or keeps nothing waiting.
+ * @returns {boolean} Whether it can still run code of the test.
  */
-function describe({ sort, resource, trace, closes }) {
-  if (closes?.listenerCount("close") === 0) return undefined;
-  if (sort.kind === "fileOperation" && !sort.isTick && !hasFileOperation()) return undefined;
-  if (!trace) return { kind: sort.kind };
-  if (!sort.isTick && !resource.hasRef()) return undefined;
-  const isCaller = resource === realProcess.getBuiltinModule("async_hooks").executionAsyncResource();
-  if (isCaller && !resource._repeat) return undefined;
-  const { isTests, isIndirect, place } = originOf(trace);
-  // Those pass on a test's output and results in ticks.
-  if (sort.isTick && isIndirect) return undefined;
-  return isTests ? { kind: sort.kind, place } : undefined;
+function isLate({ type, resource, trace, closes }) {
+  if (closes?.listenerCount("close") === 0 || type.isIdle?.(resource)) return false;
+  if (type.kind === "fileOperation") return type.isTick || hasFileOperation();
+  if (type.kind !== "timer") return true;
+  if (type.isTick) return originOf(trace).isTests;
+  const isCaller = resource === asyncHooks().executionAsyncResource() && !resource._repeat;
+  return resource.hasRef() && !isCaller && originOf(trace).isTests;
 }
 
 /**
- * @param {number} since
- * @returns {import("../types.js").Work[]} The first of each kind.
+ * @param {number} since A test or a floor.
+ * @param {boolean} withSockets
+ * @returns {import("../types.js").Work | undefined} The oldest work that began after it, and is not over.
  */
-export function pendingWork(since) {
-  /** @type {import("../types.js").Work[]} */
-  const pending = [];
-  if (state.missedDeadlineAfter >= since) pending.push({ kind: "missedDeadline" });
-  for (const [asyncId, work] of state.started) {
-    if (work.after < since) continue;
-    if (work.sort.isOver(work.resource)) {
-      state.started.delete(asyncId);
-    } else if (!pending.some(({ kind }) => kind === work.sort.kind)) {
-      const found = describe(work);
-      if (found) pending.push(found);
-    }
-  }
-  return pending;
+export function pendingWork(since, withSockets) {
+  if (watch.missedDeadlineAfter >= since) return { kind: "givenUp" };
+  const recent = watch.started.slice(watch.started.findLastIndex(({ after }) => after < since) + 1);
+  const found = recent.find((work) => (withSockets || work.type.kind !== "socket") && !isOver(work) && isLate(work));
+  if (found) return { kind: found.type.kind, place: placeOf(found.trace) };
+  return watch.lastTick.after >= since ? { kind: "timer" } : undefined;
 }

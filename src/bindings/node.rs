@@ -5,7 +5,7 @@ use std::io;
 use std::path::Path;
 
 use napi::bindgen_prelude::{
-    FromNapiValue, Function, JsObjectValue, JsValue, JsValuesTupleIntoVec, Object, Unknown,
+    FnArgs, FromNapiValue, Function, JsObjectValue, JsValue, JsValuesTupleIntoVec, Object, Unknown,
 };
 use napi::{ValueType, sys};
 
@@ -13,7 +13,7 @@ use super::convert::{entries, plain};
 use crate::base::env::{self, Change, Snapshot};
 use crate::base::error::Result;
 use crate::facts::Startup;
-use crate::floors::{Channel, EnvObject, Environments, Host, Id, ThreadRole, Work};
+use crate::floors::{EnvAccess, EnvObject, Environments, Host, Id, ThreadRole, Work};
 
 pub struct Node<'a> {
     host: Object<'a>,
@@ -42,8 +42,8 @@ impl Node<'_> {
     }
 }
 
-fn channel<'a>(role: ThreadRole, objects: &'a [Option<Object>], index: usize) -> Channel<'a> {
-    Channel {
+fn access<'a>(role: ThreadRole, objects: &'a [Option<Object>], index: usize) -> EnvAccess<'a> {
+    EnvAccess {
         role,
         is_own: index == 0,
         object: objects[index].as_ref().map(|object| object as _),
@@ -55,7 +55,7 @@ impl Host for Node<'_> {
         let answer = self.call("environments", in_use as u32)?;
         let role = plain(field(&answer, "role")?)?;
         let objects: Vec<_> = field(&answer, "objects")?;
-        let all = (0..objects.len()).map(|index| channel(role, &objects, index).read());
+        let all = (0..objects.len()).map(|index| access(role, &objects, index).read());
         let environments = Environments {
             all: all.collect::<Result<_>>()?,
             visible: plain(field(&answer, "visible")?)?,
@@ -67,7 +67,7 @@ impl Host for Node<'_> {
 
     fn write(&self, index: usize, current: &Snapshot, target: &Snapshot) -> Result<()> {
         let (role, objects) = &*self.last.borrow();
-        channel(*role, objects, index).write(current, target)
+        access(*role, objects, index).write(current, target)
     }
 
     fn chdir(&self, folder: &Path) -> io::Result<()> {
@@ -78,8 +78,8 @@ impl Host for Node<'_> {
         }
     }
 
-    fn pending_work(&self, since: Id) -> Result<Vec<Work>> {
-        plain(self.call("pendingWork", since)?)
+    fn pending_work(&self, since: Id, with_sockets: bool) -> Result<Option<Work>> {
+        plain(self.call("pendingWork", FnArgs::from((since, with_sockets)))?)
     }
 
     fn startup(&self) -> Result<Startup> {

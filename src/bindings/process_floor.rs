@@ -19,11 +19,9 @@ pub fn isolate_process(host: Node, options: Unknown, entry: Unknown) -> Result<S
     Ok(home.to_string_lossy().into_owned())
 }
 
-/// Whether `package.json` has `"eachTest": true`.
 #[napi(catch_unwind)]
-pub fn isolates_each_test(host: Node) -> Result<bool> {
-    let facts = with_session(|session| session.facts(&host))?;
-    Ok(facts.project.config.each_test.unwrap_or_default())
+pub fn isolates_each_test(host: Node, file: Option<String>) -> Result<bool> {
+    with_session(|session| session.isolates_each_test(file.as_deref().map(Path::new), &host))
 }
 
 #[napi(catch_unwind)]

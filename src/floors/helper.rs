@@ -14,6 +14,8 @@ use crate::policy::Scope;
 #[serde(rename_all = "camelCase")]
 pub enum HelperName {
     Isolate,
+    /// What an entry point calls under `eachTest`.
+    EachTest,
     ThrowawayHome,
     IsolateGitConfig,
     LockdownTransports,
@@ -23,7 +25,7 @@ pub enum HelperName {
 }
 
 pub enum Helper {
-    Cover(Scope, Box<Options>),
+    Isolate(Scope, Box<Options>),
     Chdir(PathBuf),
 }
 
@@ -32,6 +34,7 @@ impl Helper {
         let mut options = Box::<Options>::default();
         let scope = match name {
             HelperName::Chdir => return Ok(Self::Chdir(argument.path("dir")?)),
+            HelperName::EachTest => Scope::EACH_TEST,
             HelperName::ThrowawayHome => Scope::HOME,
             HelperName::IsolateGitConfig => Scope::GIT_CONFIG,
             HelperName::LockdownTransports => Scope::TRANSPORTS,
@@ -45,6 +48,6 @@ impl Helper {
                 Scope::TEST
             }
         };
-        Ok(Self::Cover(scope, options))
+        Ok(Self::Isolate(scope, options))
     }
 }

@@ -9,14 +9,14 @@ use crate::base::error::Result;
 use crate::facts::Startup;
 
 pub trait Host {
-    /// The first `in_use` of the last answer keep their places, since open floors restore them by number.
+    /// The first `in_use` of the last answer keep their indexes, since open floors restore them by index.
     fn environments(&self, in_use: usize) -> Result<Environments>;
-    /// `environment` is a place in the last answer of `environments`.
+    /// `environment` is an index into the last answer of `environments`.
     fn write(&self, environment: usize, current: &Snapshot, target: &Snapshot) -> Result<()>;
     /// Goes through Node, which caches the working directory.
     fn chdir(&self, folder: &Path) -> io::Result<()>;
-    /// What was started since that test or floor began and is not over: the first of each kind.
-    fn pending_work(&self, since: Id) -> Result<Vec<Work>>;
+    /// Something that was started since that test or floor began, and is not over.
+    fn pending_work(&self, since: Id, with_sockets: bool) -> Result<Option<Work>>;
     fn startup(&self) -> Result<Startup>;
     fn parse_env(&self, text: &str) -> Result<Snapshot>;
 }

@@ -1,98 +1,102 @@
-//! Work that outlives its test. A test is over only when none of it is left.
+//! Work that outlives its test, such as a timer. Until it is over, what the test's floor hid must stay hidden.
 
 use serde::Deserialize;
 
 use super::{Host, Id, Outcome, Test};
-use crate::base::error::{Leftover, Result, TestName};
+use crate::base::error::{LateWorkNotice, Leftover, Result, TestName, notice};
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub enum WorkKind {
-    /// A runner's time limit has run out, so some test's code goes on.
-    MissedDeadline,
-    Timer,
-    FileOperation,
-    Computation,
-    Child,
-    Worker,
-    Watcher,
-    Socket,
-}
-
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Deserialize)]
 pub struct Work {
-    pub kind: WorkKind,
-    /// The line that started it.
+    pub kind: Leftover,
+    /// The file and line that started it.
     pub place: Option<String>,
 }
 
-#[derive(Clone, Debug)]
-pub struct LateWork {
-    pub test: TestName,
-    pub leftover: Leftover,
+/// What it takes to keep late work harmless. Each includes the one before it.
+#[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
+pub enum Protection {
+    /// The test had no floor, or its release brings nothing real back.
+    #[default]
+    Nothing,
+    FallbackFloor,
+    /// The test called `chdir(t)`, so a relative path must not reach the checkout.
+    EmptyFolder,
+}
+
+/// The work of all the tests that need the same protection.
+struct Unfinished {
+    protection: Protection,
+    /// The first of those tests. All that has started since it began counts, because it may be the work's next step.
+    test: TestName,
     since: Id,
-    outcome: Outcome,
+    worst_outcome: Outcome,
+}
+
+#[derive(Default)]
+pub struct LateWork {
+    /// Oldest first.
+    unfinished: Vec<Unfinished>,
+    /// The most that the user has been told about.
+    reported: Protection,
 }
 
 impl LateWork {
-    /// What a test that has ended leaves behind, if anything.
-    pub fn of(test: &Test, outcome: Outcome, host: &dyn Host) -> Result<Option<Self>> {
-        let late = |leftover| Self {
-            test: test.name.clone(),
-            leftover,
-            since: test.id,
-            outcome,
-        };
-        Ok(leftover(test.id, outcome, host)?.map(late))
-    }
-
-    /// Whatever has been started since counts too: it may be the next step of the same work.
-    pub fn is_over(&self, host: &dyn Host) -> Result<bool> {
-        Ok(leftover(self.since, self.outcome, host)?.is_none())
-    }
-
-    /// One that lasts as long as both, and names the earlier test.
-    pub fn join(earlier: Option<Self>, later: Option<Self>) -> Option<Self> {
-        match (earlier, later) {
-            (Some(earlier), Some(later)) => Some(Self {
-                since: earlier.since.min(later.since),
-                outcome: earlier.outcome.max(later.outcome),
-                ..earlier
-            }),
-            (earlier, later) => earlier.or(later),
+    /// Records that a test has left something behind. The user is told once for each protection.
+    pub fn add(&mut self, test: &Test, outcome: Outcome, left: &Work, protection: Protection) {
+        if protection > self.reported {
+            self.reported = protection;
+            notice(LateWorkNotice {
+                test: &test.name,
+                leftover: left.kind,
+                place: left.place.as_deref(),
+                in_empty_folder: protection == Protection::EmptyFolder,
+            });
         }
-    }
-
-    pub fn forget_if_over(late: &mut Option<Self>, host: &dyn Host) -> Result<()> {
-        if let Some(work) = late
-            && work.is_over(host)?
+        match self
+            .unfinished
+            .iter_mut()
+            .find(|work| work.protection == protection)
         {
-            *late = None;
+            Some(work) => {
+                work.since = work.since.min(test.id);
+                work.worst_outcome = work.worst_outcome.max(outcome);
+            }
+            None => self.unfinished.push(Unfinished {
+                protection,
+                test: test.name.clone(),
+                since: test.id,
+                worst_outcome: outcome,
+            }),
         }
-        Ok(())
+    }
+
+    pub fn forget_finished(&mut self, host: &dyn Host) {
+        // Work about which Node gives no answer is not known to be over.
+        self.unfinished
+            .retain(|work| !matches!(leftover(work.since, work.worst_outcome, host), Ok(None)));
+    }
+
+    pub fn needs(&self, protection: Protection) -> bool {
+        self.unfinished
+            .iter()
+            .any(|work| work.protection >= protection)
+    }
+
+    /// The first test whose work may still run.
+    pub fn first_test(&self) -> Option<&TestName> {
+        self.unfinished.first().map(|work| &work.test)
     }
 }
 
-fn leftover(since: Id, outcome: Outcome, host: &dyn Host) -> Result<Option<Leftover>> {
-    match outcome {
-        Outcome::GivenUp => return Ok(Some(Leftover::GivenUp)),
-        Outcome::UnknownRunner => return Ok(Some(Leftover::UnknownRunner)),
-        Outcome::Passed | Outcome::Ended => {}
-    }
-    for Work { kind, place } in host.pending_work(since)? {
-        let what = match kind {
-            WorkKind::MissedDeadline => return Ok(Some(Leftover::GivenUp)),
-            WorkKind::Timer => "a timer",
-            WorkKind::FileOperation => "a file operation",
-            WorkKind::Computation => "a call of node:crypto or node:zlib",
-            WorkKind::Child => "a child process",
-            WorkKind::Worker => "a worker thread",
-            WorkKind::Watcher => "a file watcher",
-            // A test that passed has had its answers, and pools keep their connections open.
-            WorkKind::Socket if outcome == Outcome::Passed => continue,
-            WorkKind::Socket => "a socket",
-        };
-        return Ok(Some(Leftover::Work { what, place }));
-    }
-    Ok(None)
+/// Why the code of a test that has ended may still run, if it may.
+pub fn leftover(since: Id, outcome: Outcome, host: &dyn Host) -> Result<Option<Work>> {
+    let kind = match outcome {
+        // A test that passed has had its answers, and pools keep their connections open.
+        Outcome::Passed => return host.pending_work(since, false),
+        Outcome::Ended => return host.pending_work(since, true),
+        Outcome::UnknownRunner => Leftover::UnknownRunner,
+        Outcome::Interrupted => Leftover::Interrupted,
+        Outcome::GivenUp => Leftover::GivenUp,
+    };
+    Ok(Some(Work { kind, place: None }))
 }

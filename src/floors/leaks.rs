@@ -93,7 +93,7 @@ fn fault_of(setting: &Setting, value: Option<&Path>) -> Option<&'static str> {
             (!is_inside && value != Path::new("/dev/null"))
                 .then_some("is outside the throwaway home")
         }
-        Source::Text(text) if matches!(setting.group, Group::Transports | Group::StandIns) => {
+        Source::Text(text) if setting.protects() => {
             (value != Path::new(text)).then_some("has been changed")
         }
         _ => None,

@@ -6,9 +6,8 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::Environments;
-use super::cover::Cover;
 use super::effect::Effect;
-use super::recent_plans::RecentPlans;
+use super::planner::Planner;
 use super::tripwire::Tripwire;
 use crate::base::env::{self, Name, Snapshot};
 use crate::base::error::{At, Result};
@@ -40,13 +39,13 @@ pub struct ProcessFloor {
     cache_links: Vec<Folder>,
     is_kept: bool,
     /// `process.env` before the floor, and under it.
-    bare: Snapshot,
-    covered: Snapshot,
+    original: Snapshot,
+    applied: Snapshot,
 }
 
 impl ProcessFloor {
-    pub fn create(facts: &Facts, bare: &Snapshot) -> Result<Self> {
-        let temporary_directory = facts.temporary_directory(bare);
+    pub fn create(facts: &Facts, original: &Snapshot) -> Result<Self> {
+        let temporary_directory = facts.temporary_directory(original);
         let home = Folder::create(&temporary_directory, KIND)?;
         // Without these, Windows refuses to say where a program's data goes.
         for name in XDG_FOLDERS
@@ -66,9 +65,9 @@ impl ProcessFloor {
             home,
             tools: Folder::for_tools(&temporary_directory)?,
             cache_links: Vec::new(),
-            is_kept: keeps_homes(bare),
-            bare: bare.clone(),
-            covered: bare.clone(),
+            is_kept: keeps_homes(original),
+            original: original.clone(),
+            applied: original.clone(),
         })
     }
 
@@ -82,13 +81,13 @@ impl ProcessFloor {
 
     pub fn effect(&self) -> Effect<'_> {
         Effect {
-            before: &self.bare,
-            after: &self.covered,
+            before: &self.original,
+            after: &self.applied,
         }
     }
 
     /// What the environments become. A second call adds its options to the first.
-    pub fn cover(
+    pub fn environments(
         &mut self,
         facts: &Facts,
         options: &Options,
@@ -97,15 +96,16 @@ impl ProcessFloor {
         let mut places = self.home.places();
         places.tools = self.tools.path().to_owned();
         let request = Request::new(Scope::PROCESS, facts, options);
-        let mut cover = Cover::plan(&request, &places, before, &mut RecentPlans::default())?;
+        let (mut after, cache_links) =
+            Planner::default().environments(&request, &places, before)?;
         let marker = (&Name::new(PROCESS_HOME), Some(self.home().as_os_str()));
-        cover.environments.apply(marker);
+        after.apply(marker);
 
         self.tripwire.ignored.add(&options.tripwire_ignore)?;
         self.tripwire.is_on = options.tripwire.unwrap_or(self.tripwire.is_on);
-        self.cache_links.extend(cover.cache_links);
-        self.covered = cover.environments.visible().clone();
-        Ok(cover.environments)
+        self.cache_links.extend(cache_links);
+        self.applied = after.visible().clone();
+        Ok(after)
     }
 
     pub fn close(mut self) -> Result<()> {

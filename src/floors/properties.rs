@@ -11,10 +11,9 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
-use super::late_work::WorkKind;
 use super::{Environments, Helper, Host, Id, Outcome, Session, Test, Work};
 use crate::base::env::{self, Name, Snapshot};
-use crate::base::error::{Error, FloorError, Result};
+use crate::base::error::{Error, FloorError, Leftover, Result};
 use crate::base::options::{Options, Pattern};
 use crate::base::secrets::CREDENTIAL_VARS;
 use crate::facts::Startup;
@@ -54,13 +53,13 @@ impl Host for Memory {
         unreachable!("no step moves the working directory")
     }
 
-    fn pending_work(&self, since: Id) -> Result<Vec<Work>> {
+    fn pending_work(&self, since: Id, _: bool) -> Result<Option<Work>> {
         let timer = Work {
-            kind: WorkKind::Timer,
+            kind: Leftover::Timer,
             place: None,
         };
         let is_pending = self.timers.borrow().iter().any(|after| *after >= since);
-        Ok(is_pending.then_some(timer).into_iter().collect())
+        Ok(is_pending.then_some(timer))
     }
 
     fn startup(&self) -> Result<Startup> {
@@ -197,7 +196,7 @@ impl Play {
             id: self.last_id,
             ..Test::default()
         };
-        let helper = Helper::Cover(scope, Box::new(options.clone()));
+        let helper = Helper::Isolate(scope, Box::new(options.clone()));
         let home = self
             .session
             .test_floors()
@@ -217,7 +216,7 @@ impl Play {
             is_concurrent: true,
             ..Test::default()
         };
-        let helper = Helper::Cover(Scope::TEST, Box::default());
+        let helper = Helper::Isolate(Scope::TEST, Box::default());
         let refused = self.session.test_floors().apply(&test, &helper, &self.host);
         assert!(matches!(
             refused,
@@ -230,7 +229,7 @@ impl Play {
         let (id, _) = self.open.remove(position);
         let is_innermost = position == self.open.len();
         self.has_timed_out |= outcome == Outcome::GivenUp;
-        self.has_late_timer |= is_innermost && !self.host.pending_work(id).unwrap().is_empty();
+        self.has_late_timer |= is_innermost && self.host.pending_work(id, true).unwrap().is_some();
         // What was hidden before and must be hidden after may not show in between.
         self.host
             .is_guarded

@@ -4,21 +4,21 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::process::{EntryPoint, ProcessFloor, live_home};
-
-use super::start::Start;
 use super::test_floors::TestFloors;
+use super::thread_start::ThreadStart;
 use super::{Host, leaks, shared_home};
 use crate::base::env::Snapshot;
 use crate::base::error::{FloorError, Result};
 use crate::base::options::Options;
+use crate::base::path_glob::PathGlob;
+use crate::base::paths;
 use crate::facts::Facts;
 use crate::policy::Places;
 
 pub struct Session {
-    start: Rc<Start>,
+    start: Rc<ThreadStart>,
     test_floors: TestFloors,
     process_floor: Option<ProcessFloor>,
-
     is_being_killed: bool,
 }
 
@@ -30,12 +30,11 @@ impl Session {
             // It may have copied its environment while another worker held the process's home.
             host.write(0, &shared_home::without_held(own.clone()), &own)?;
         }
-        let start = Rc::new(Start::new(own, folder, is_worker));
+        let start = Rc::new(ThreadStart::new(own, folder, is_worker));
         Ok(Self {
             test_floors: TestFloors::new(Rc::clone(&start)),
             start,
             process_floor: None,
-
             is_being_killed: false,
         })
     }
@@ -60,7 +59,7 @@ impl Session {
         result
     }
 
-    /// For the calls that change nobody's turn.
+    /// For the calls that do not change which test is running.
     pub fn test_floors(&mut self) -> &mut TestFloors {
         &mut self.test_floors
     }
@@ -88,16 +87,28 @@ impl Session {
     /// Puts the exit handlers on a floor once any test had one, unless the whole process is on one.
     pub fn prepare_exit(&mut self, host: &dyn Host) -> Result<()> {
         if self.is_being_killed
-            || !self.test_floors.has_had_floor()
+            || !self.test_floors.has_had_floor
             || self.is_process_isolated(host)?
         {
             return Ok(());
         }
-        self.test_floors.cover_exit_handlers(host)
+        self.test_floors.isolate_exit_handlers(host)
     }
 
     pub fn is_process_isolated(&self, host: &dyn Host) -> Result<bool> {
         Ok(self.process_floor.is_some() || live_home(&self.visible_variables(host)?).is_some())
+    }
+
+    /// Whether `eachTest` in `package.json` asks for a floor for each test of this file.
+    pub fn isolates_each_test(&self, file: Option<&Path>, host: &dyn Host) -> Result<bool> {
+        let facts = self.facts(host)?;
+        let config = &facts.project.config;
+        let mut is_excluded = false;
+        for (folder, glob) in &config.each_test_exclude {
+            let glob = PathGlob::new(paths::clean(&folder.join(glob)), "eachTest.exclude")?;
+            is_excluded |= file.is_some_and(|file| glob.covers(file));
+        }
+        Ok(config.each_test == Some(true) && !is_excluded)
     }
 
     /// Returns the home. A second call for the same file adds its options to the first.
@@ -119,10 +130,10 @@ impl Session {
         let may_adopt = self.process_floor.is_none() && !entry.needs_own_home;
         let home = match live_home(current.visible()).filter(|_| may_adopt) {
             Some(parents) => parents.to_owned(),
-            None => self.cover_process(options, entry.file.as_ref(), host)?,
+            None => self.open_process_floor(options, entry.file.as_ref(), host)?,
         };
         if entry.file.is_some() {
-            self.test_floors.roster.file = entry.file;
+            self.test_floors.running.file = entry.file;
         }
         self.test_floors.announce();
         Ok(home)
@@ -161,7 +172,7 @@ impl Session {
             .process_floor
             .take()
             .map_or(Ok(()), ProcessFloor::close);
-        self.test_floors.roster.file = None;
+        self.test_floors.running.file = None;
         self.test_floors.announce();
         checked.and(closed)
     }
@@ -180,7 +191,7 @@ impl Session {
         leaks::find(&facts, &environments, paths)
     }
 
-    fn cover_process(
+    fn open_process_floor(
         &mut self,
         options: &Options,
         file: Option<&String>,
@@ -198,7 +209,7 @@ impl Session {
             Some(floor) => floor,
             None => new_floor.insert(ProcessFloor::create(&facts, before.visible())?),
         };
-        let after = floor.cover(&facts, options, &before)?;
+        let after = floor.environments(&facts, options, &before)?;
         floor.file = floor.file.take().or(file.cloned());
         let home = floor.home().to_owned();
         self.test_floors.never_restore(&facts, &before)?;

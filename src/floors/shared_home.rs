@@ -35,9 +35,10 @@ struct Holds {
 
 static HOLDS: LazyLock<Mutex<Holds>> = LazyLock::new(Mutex::default);
 
-pub struct Hold(());
+/// While one exists, the process's own variables name the shared folder.
+pub struct SharedHomeLock(());
 
-impl Hold {
+impl SharedHomeLock {
     pub fn take(temporary_directory: &Path) -> Result<Self> {
         let mut holds = lock(&HOLDS);
         // Replacing a variable is safe while other threads read the environment; adding one is not.
@@ -55,7 +56,7 @@ impl Hold {
     }
 }
 
-impl Drop for Hold {
+impl Drop for SharedHomeLock {
     fn drop(&mut self) {
         let mut holds = lock(&HOLDS);
         holds.holders -= 1;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::effect::Effect;
-use super::shelter::Withheld;
+use super::fallback_floor::Withheld;
 use super::working_directory::Move;
 use super::{Environments, Id, Outcome, Test};
 use crate::base::env::Snapshot;
@@ -26,7 +26,7 @@ pub struct Floor {
     pub outcome: Outcome,
     pub saved: Environments,
     /// `process.env` as the last helper left it.
-    pub covered: Snapshot,
+    pub applied: Snapshot,
     /// It is all of `isolate`, and not only a part.
     pub is_whole: bool,
     pub home: Option<Folder>,
@@ -42,7 +42,7 @@ impl Floor {
             phase: Phase::Open,
             outcome: Outcome::Passed,
             saved,
-            covered: Snapshot::default(),
+            applied: Snapshot::default(),
             is_whole: false,
             home: None,
             cache_links: Vec::new(),
@@ -58,7 +58,7 @@ impl Floor {
     pub fn effect(&self) -> Effect<'_> {
         Effect {
             before: self.saved.visible(),
-            after: &self.covered,
+            after: &self.applied,
         }
     }
 

@@ -42,6 +42,8 @@ pub enum Outcome {
     Ended,
     /// The runner describes it in a way that we do not know.
     UnknownRunner,
+    /// An uncaught error ended it, perhaps while its own code was waiting for something.
+    Interrupted,
     /// It timed out or was cancelled, so its code goes on.
     GivenUp,
 }

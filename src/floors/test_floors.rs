@@ -5,16 +5,15 @@ use std::rc::Rc;
 
 use serde::Serialize;
 
-use super::cover::Cover;
 use super::effect::Effect;
-use super::late_work::LateWork;
-use super::recent_plans::RecentPlans;
-use super::roster::Roster;
-use super::shared_home::Hold;
-use super::shelter::{Shelter, Withheld};
+use super::fallback_floor::{FallbackFloor, Withheld, is_harmless};
+use super::late_work::{self, LateWork, Protection};
+use super::main_thread_lock::MainThreadLock;
+use super::planner::Planner;
+use super::running_tests::RunningTests;
+use super::shared_home::SharedHomeLock;
 use super::stack::{Floor, Stack};
-use super::start::Start;
-use super::turn::Turn;
+use super::thread_start::ThreadStart;
 use super::working_directory::WorkingDirectory;
 use super::{Environments, Helper, Host, Id, Outcome, Test};
 use crate::base::env::{Name, Snapshot};
@@ -25,44 +24,35 @@ use crate::facts::Facts;
 use crate::home::{self, Folder};
 use crate::policy::{Request, Scope};
 
+#[derive(Default)]
 pub struct TestFloors {
-    start: Rc<Start>,
+    start: Rc<ThreadStart>,
     pub(super) stack: Stack,
-    pub(super) roster: Roster,
-    shelter: Shelter,
+    pub(super) running: RunningTests,
+    late_work: LateWork,
+    fallback: FallbackFloor,
     working_directory: WorkingDirectory,
-
-    recent_plans: RecentPlans,
-    hold: Option<Hold>,
-    turn: Option<Turn>,
-    /// By any test so far. An exit handler may be any one's.
+    planner: Planner,
+    shared_home: Option<SharedHomeLock>,
+    main_thread: Option<MainThreadLock>,
+    /// By any test so far, since an exit handler may be any test's.
     withheld: Withheld,
-    has_had_floor: bool,
+    pub(super) has_had_floor: bool,
 }
 
 /// How a release has left the thread.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Released {
-    /// An enclosing floor is open, or late work is sheltered.
     is_on_floor: bool,
-    is_sheltered: bool,
+    is_on_fallback_floor: bool,
 }
 
 impl TestFloors {
-    pub fn new(start: Rc<Start>) -> Self {
+    pub fn new(start: Rc<ThreadStart>) -> Self {
         Self {
             start,
-            stack: Stack::default(),
-            roster: Roster::default(),
-            shelter: Shelter::default(),
-            working_directory: WorkingDirectory::default(),
-
-            recent_plans: RecentPlans::default(),
-            hold: None,
-            turn: None,
-            withheld: Withheld::default(),
-            has_had_floor: false,
+            ..Self::default()
         }
     }
 
@@ -70,34 +60,31 @@ impl TestFloors {
         host.environments(self.stack.environments_in_use())
     }
 
-    pub fn has_had_floor(&self) -> bool {
-        self.has_had_floor
-    }
-
     pub fn suspects(&self) -> Suspects {
-        self.roster.suspects(&self.stack)
+        self.running.suspects(&self.stack, &self.late_work)
     }
 
     /// Tells the guard who is running.
     pub fn announce(&mut self) {
-        self.roster.announce(&self.stack);
+        self.running.announce(self.suspects());
     }
 
     /// Outermost first.
     pub fn effects(&self) -> impl Iterator<Item = Effect<'_>> {
         let open = self.stack.floors().iter().map(Floor::effect);
-        self.shelter.effect().into_iter().chain(open)
+        self.fallback.effect().into_iter().chain(open)
     }
 
     /// Whether more than a part of `isolate` is in force.
     pub fn is_whole(&self) -> bool {
-        self.shelter.is_standing() || self.stack.floors().iter().any(|floor| floor.is_whole)
+        self.fallback.is_open() || self.stack.floors().iter().any(|floor| floor.is_whole)
     }
 
     /// Whether a test that called `chdir(t)` may still run.
     pub fn has_moved(&self) -> bool {
         let floors = self.stack.floors();
-        self.working_directory.has_late_work() || floors.iter().any(|floor| floor.moved.is_some())
+        self.late_work.needs(Protection::EmptyFolder)
+            || floors.iter().any(|floor| floor.moved.is_some())
     }
 
     /// Opens a test's floor or adds to it, and returns the test's home if it has one.
@@ -108,20 +95,20 @@ impl TestFloors {
         host: &dyn Host,
     ) -> Result<Option<PathBuf>> {
         let known_home = self.stack.get(test.id).and_then(Floor::home_path);
-        if matches!(helper, Helper::Cover(Scope::HOME, _)) && known_home.is_some() {
+        if matches!(helper, Helper::Isolate(Scope::HOME, _)) && known_home.is_some() {
             return Ok(known_home);
         }
         self.stack.admit(test)?;
         let is_new = self.stack.get(test.id).is_none();
         if is_new {
             self.unwind(host)?;
-            if !self.start.is_worker && self.turn.is_none() {
-                self.turn = Some(Turn::take()?);
+            if !self.start.is_worker && self.main_thread.is_none() {
+                self.main_thread = Some(MainThreadLock::take()?);
             }
-            self.roster.note_file_of(test);
+            self.running.note_file_of(test);
         }
         let applied = match helper {
-            Helper::Cover(scope, options) => self.cover(test, *scope, options, host),
+            Helper::Isolate(scope, options) => self.isolate(test, *scope, options, host),
             Helper::Chdir(folder) => self.chdir(test, folder, host),
         };
         self.has_had_floor |= applied.is_ok();
@@ -135,32 +122,38 @@ impl TestFloors {
 
     /// A runner's hook reports a test, which need not have a floor.
     pub fn start_test(&mut self, test: Test, host: &dyn Host) -> Result<()> {
-        self.roster.start(test);
+        self.running.start(test);
         // Gives back what late work no longer needs.
         self.undo(Vec::new(), host)
     }
 
     pub fn end_test(&mut self, id: Id, outcome: Outcome, host: &dyn Host) -> Result<()> {
         self.stack.record(outcome);
-        self.roster.end(id, outcome, host)
+        if let Some(test) = self.running.end(id)
+            && let Some(leftover) = late_work::leftover(id, outcome, host)?
+        {
+            self.late_work
+                .add(&test, outcome, &leftover, Protection::Nothing);
+        }
+        Ok(())
     }
 
     /// The runner has given up on a test whose cleanups have yet to run.
     pub fn abandon(&mut self, id: Id, outcome: Outcome, host: &dyn Host) -> Result<()> {
         self.stack.abandon(id, outcome);
-        if let Some(floor) = self.stack.get(id) {
-            self.roster.tell_of(
-                LateWork::of(&floor.test, outcome, host)?,
-                floor.moved.is_some(),
-            );
+        match self.stack.get(id) {
+            Some(floor) => {
+                let ending = Ending::of(std::slice::from_ref(floor));
+                self.note_late_work(ending.as_ref(), host).map(drop)
+            }
+            None => Ok(()),
         }
-        Ok(())
     }
 
     /// A floor that is not open is left alone.
     pub fn release(&mut self, id: Id, outcome: Outcome, host: &dyn Host) -> Result<Released> {
         if let Some(floor) = self.stack.get(id) {
-            if self.roster.runs_inside(&floor.test) {
+            if self.running.runs_inside(&floor.test) {
                 self.stack.record(Outcome::GivenUp);
             }
             self.stack.release(id, outcome)?;
@@ -168,7 +161,7 @@ impl TestFloors {
         }
         Ok(Released {
             is_on_floor: self.effects().next().is_some(),
-            is_sheltered: self.shelter.is_standing(),
+            is_on_fallback_floor: self.fallback.is_open(),
         })
     }
 
@@ -180,26 +173,27 @@ impl TestFloors {
 
     /// The caller is about to move the home for good, so nothing from before may come back.
     pub fn never_restore(&mut self, facts: &Facts, current: &Environments) -> Result<()> {
-        self.hold_home(facts, current)?;
-        self.shelter.make_permanent();
+        self.lock_shared_home(facts, current)?;
+        self.fallback.make_permanent();
         Ok(())
     }
 
-    pub fn cover_exit_handlers(&mut self, host: &dyn Host) -> Result<()> {
+    pub fn isolate_exit_handlers(&mut self, host: &dyn Host) -> Result<()> {
         let facts = self.start.facts(host)?;
         let current = self.environments(host)?;
         self.never_restore(&facts, &current)?;
-        let covered = self
-            .shelter
-            .cover(&current, &self.withheld, &self.stack, &facts)?;
-        current.change_to(&covered, host)
+        let home = self.stack.innermost_home();
+        let target = self
+            .fallback
+            .environments(&current, &self.withheld, home, &facts)?;
+        current.change_to(&target, host)
     }
 
     pub fn enter_empty_folder(&mut self, host: &dyn Host) -> Result<()> {
         self.working_directory.enter_empty_folder(&self.start, host)
     }
 
-    fn cover(
+    fn isolate(
         &mut self,
         test: &Test,
         scope: Scope,
@@ -220,7 +214,7 @@ impl TestFloors {
         }
         let home = new_home.as_ref().or(old_home);
         let places = home.map(Folder::places).unwrap_or_default();
-        let cover = Cover::plan(&request, &places, &before, &mut self.recent_plans)?;
+        let (after, cache_links) = self.planner.environments(&request, &places, &before)?;
         if scope.has_git_config() {
             home::write_files(&places.home, &options.files)?;
             if old_home.is_some() {
@@ -228,17 +222,17 @@ impl TestFloors {
             }
         }
         if new_home.is_some() {
-            self.hold_home(&facts, &before)?;
+            self.lock_shared_home(&facts, &before)?;
         }
 
-        let written = before.change_to(&cover.environments, host);
+        let written = before.change_to(&after, host);
         let withheld = Withheld::by(options);
         self.withheld.add(&withheld);
         let floor = self.stack.get_or_open(test, before);
-        floor.covered = cover.environments.visible().clone();
+        floor.applied = after.visible().clone();
         floor.is_whole |= scope.is_whole();
         floor.home = floor.home.take().or(new_home);
-        floor.cache_links.extend(cover.cache_links);
+        floor.cache_links.extend(cache_links);
         floor.withheld.add(&withheld);
         written
     }
@@ -253,92 +247,108 @@ impl TestFloors {
         after.apply((&Name::new("PWD"), Some(step.to.as_os_str())));
         let written = before.change_to(&after, host);
         let floor = self.stack.get_or_open(test, before);
-        floor.covered = after.visible().clone();
+        floor.applied = after.visible().clone();
         floor.moved = Some(step.after(floor.moved.take()));
         written
     }
 
     /// Every step runs, and the first failure is returned.
     fn undo(&mut self, finished: Vec<Floor>, host: &dyn Host) -> Result<()> {
-        self.roster.forget_finished_work(host)?;
-        let outcome = finished.iter().map(|floor| floor.outcome).max();
-        let late = match finished.first().zip(outcome) {
-            Some((outermost, outcome)) => LateWork::of(&outermost.test, outcome, host)?,
-            None => None,
-        };
-        self.roster.tell_of(
-            late.clone(),
-            finished.iter().any(|floor| floor.moved.is_some()),
-        );
+        self.late_work.forget_finished(host);
+        let ending = Ending::of(&finished);
+        let left_work = self.note_late_work(ending.as_ref(), host)?;
+        let withheld = ending.filter(|_| left_work).map(|ending| ending.withheld);
 
-        let mut result = self.restore_environments(&finished, late.clone(), host);
+        let mut result = self.restore_environments(&finished, withheld, host);
         if !self.start.is_worker {
-            result = result.and(self.restore_working_directory(&finished, late, host));
+            result = result.and(self.restore_working_directory(&finished, host));
         }
         for floor in finished {
             result = result.and(floor.close());
         }
         if self.stack.floors().is_empty() {
-            self.shelter.vacate();
-            self.turn = None;
+            self.fallback.remove_unused_folders();
+            self.main_thread = None;
         }
-        if !self.shelter.is_in_use() && self.stack.innermost_home().is_none() {
-            self.hold = None;
+        if !self.fallback.hides_home() && self.stack.innermost_home().is_none() {
+            self.shared_home = None;
         }
         result
     }
 
-    /// The target is complete before anything is written, so the real values never show while late work may run.
+    /// Returns whether the test has left work that needs the fallback floor.
+    fn note_late_work(&mut self, ending: Option<&Ending>, host: &dyn Host) -> Result<bool> {
+        let Some(ending) = ending else {
+            return Ok(false);
+        };
+        let Some(leftover) = late_work::leftover(ending.test.id, ending.outcome, host)? else {
+            return Ok(false);
+        };
+        let protection = if ending.has_moved {
+            Protection::EmptyFolder
+        } else if ending.withheld.is_empty()
+            && is_harmless(&ending.saved, &*self.start.facts(host)?)
+        {
+            Protection::Nothing
+        } else {
+            Protection::FallbackFloor
+        };
+        let mut test = ending.test.clone();
+        if let (None, [running]) = (&test.name.0, &self.running.innermost()[..]) {
+            test.name = running.name.clone();
+        }
+        self.late_work
+            .add(&test, ending.outcome, &leftover, protection);
+        Ok(protection != Protection::Nothing)
+    }
+
+    /// `withheld` is given if the finished floors have left late work. The target is complete before anything is
+    /// written, so the real values never show while that may run.
     fn restore_environments(
         &mut self,
         finished: &[Floor],
-        late: Option<LateWork>,
+        withheld: Option<Withheld>,
         host: &dyn Host,
     ) -> Result<()> {
         let is_last = self.stack.floors().is_empty();
-        let in_use = match finished.last() {
-            Some(innermost) => innermost.saved.all.len(),
-            None if is_last && self.shelter.can_be_lifted(host)? => 0,
-            None => return Ok(()),
-        };
+        let closes_fallback =
+            is_last && self.fallback.is_open() && !self.late_work.needs(Protection::FallbackFloor);
+        if finished.is_empty() && !closes_fallback {
+            return Ok(());
+        }
+        let in_use = finished.last().map_or(0, |floor| floor.saved.all.len());
         let current = host.environments(in_use)?;
         let mut target = match finished.first() {
             Some(outermost) => outermost.saved.clone().extended_to(&current),
             None => current.clone(),
         };
-        if late.is_none() && !self.shelter.is_standing() {
-            return current.change_to(&target, host);
+        if closes_fallback {
+            self.fallback.close(&mut target);
         }
-
-        let facts = self.start.facts(host)?;
-        self.hold_home(&facts, &target)?;
-        let mut withheld = Withheld::default();
-        for floor in finished {
-            withheld.add(&floor.withheld);
-        }
-        if is_last {
-            target = self.shelter.settle(target, late, withheld, &facts, host)?;
-        } else if late.is_some() {
-            // The enclosing floors began earlier, so their own release will find the same work.
-            target = self
-                .shelter
-                .cover(&target, &withheld, &self.stack, &facts)?;
-            for enclosing in self.stack.floors_mut() {
-                enclosing.withheld.add(&withheld);
+        if let Some(withheld) = withheld {
+            let facts = self.start.facts(host)?;
+            self.lock_shared_home(&facts, &target)?;
+            if is_last {
+                self.fallback.open(&mut target, withheld, &facts)?;
+            } else {
+                // The enclosing floors began earlier, so their own release will find the same work.
+                let home = self.stack.innermost_home();
+                target = self
+                    .fallback
+                    .environments(&target, &withheld, home, &facts)?;
+                for enclosing in self.stack.floors_mut() {
+                    enclosing.withheld.add(&withheld);
+                }
             }
         }
         current.change_to(&target, host)
     }
 
-    fn restore_working_directory(
-        &mut self,
-        finished: &[Floor],
-        late: Option<LateWork>,
-        host: &dyn Host,
-    ) -> Result<()> {
+    fn restore_working_directory(&mut self, finished: &[Floor], host: &dyn Host) -> Result<()> {
+        let must_wait = self.late_work.needs(Protection::EmptyFolder);
         let left = self
             .working_directory
-            .leave(finished, late, &self.start, host);
+            .leave(finished, must_wait, &self.start, host);
         if !self.working_directory.has_waited() {
             return left;
         }
@@ -349,12 +359,40 @@ impl TestFloors {
     }
 
     /// A worker needs this before it moves its home.
-    fn hold_home(&mut self, facts: &Facts, environments: &Environments) -> Result<()> {
-        if self.start.is_worker && self.hold.is_none() {
+    fn lock_shared_home(&mut self, facts: &Facts, environments: &Environments) -> Result<()> {
+        if self.start.is_worker && self.shared_home.is_none() {
             let env = environments.visible();
-            self.hold = Some(Hold::take(&facts.temporary_directory(env))?);
+            self.shared_home = Some(SharedHomeLock::take(&facts.temporary_directory(env))?);
         }
         Ok(())
+    }
+}
+
+/// Floors that end together, taken as one.
+struct Ending {
+    test: Test,
+    outcome: Outcome,
+    /// What comes back.
+    saved: Environments,
+    withheld: Withheld,
+    has_moved: bool,
+}
+
+impl Ending {
+    /// `floors` has the outermost first.
+    fn of(floors: &[Floor]) -> Option<Self> {
+        let outermost = floors.first()?;
+        let mut withheld = Withheld::default();
+        floors
+            .iter()
+            .for_each(|floor| withheld.add(&floor.withheld));
+        Some(Self {
+            test: outermost.test.clone(),
+            outcome: floors.iter().map(|floor| floor.outcome).max()?,
+            saved: outermost.saved.clone(),
+            withheld,
+            has_moved: floors.iter().any(|floor| floor.moved.is_some()),
+        })
     }
 }
 

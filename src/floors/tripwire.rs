@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io, mem};
 
-use super::housekeeping::Ignored;
+use super::tripwire_ignore::Ignored;
 use crate::base::error::{At, Damage, Finding, FloorError, Result, Suspects};
 use crate::home::{entries_under, entries_without};
 

@@ -4,9 +4,8 @@
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
-use super::late_work::LateWork;
 use super::stack::Floor;
-use super::start::Start;
+use super::thread_start::ThreadStart;
 use super::{Environments, Host};
 use crate::base::env::Name;
 use crate::base::error::{At, FloorError, Remedy, Result};
@@ -31,19 +30,13 @@ impl Move {
 
 #[derive(Default)]
 pub struct WorkingDirectory {
-    /// What is left of the tests that called `chdir(t)`.
-    late: Option<LateWork>,
-    /// Where the process belongs, while it waits in an empty folder for that work to end.
+    /// Where the process belongs, while it waits in an empty folder for late work to end.
     awaited: Option<PathBuf>,
     /// Kept to the end, since a floor may have to come back to one.
     empty_folders: Vec<Folder>,
 }
 
 impl WorkingDirectory {
-    pub fn has_late_work(&self) -> bool {
-        self.late.is_some()
-    }
-
     pub fn enter(&mut self, folder: &Path, host: &dyn Host) -> Result<Move> {
         let to = std::path::absolute(folder)
             .and_then(dunce::canonicalize)
@@ -61,16 +54,12 @@ impl WorkingDirectory {
     pub fn leave(
         &mut self,
         finished: &[Floor],
-        late: Option<LateWork>,
-        start: &Start,
+        must_wait: bool,
+        start: &ThreadStart,
         host: &dyn Host,
     ) -> Result<()> {
-        LateWork::forget_if_over(&mut self.late, host)?;
-        if finished.iter().any(|floor| floor.moved.is_some()) {
-            self.late = LateWork::join(self.late.take(), late);
-        }
         let moved = match self.way_back(finished) {
-            Some(folder) if self.late.is_some() => {
+            Some(folder) if must_wait => {
                 self.awaited = Some(folder);
                 self.enter_empty_folder(start, host)
             }
@@ -84,8 +73,9 @@ impl WorkingDirectory {
             }
         };
         let mut homes = finished.iter().filter_map(|floor| floor.home.as_ref());
-        let is_doomed = |folder: PathBuf| homes.any(|home| folder.starts_with(home.path()));
-        if !finished.is_empty() && current().is_some_and(is_doomed) {
+        let is_in_removed_home =
+            |folder: PathBuf| homes.any(|home| folder.starts_with(home.path()));
+        if !finished.is_empty() && current().is_some_and(is_in_removed_home) {
             self.enter_empty_folder(start, host)?;
         }
         moved
@@ -97,7 +87,7 @@ impl WorkingDirectory {
 
     /// `PWD` must not lead late work to the checkout, nor name an empty folder that the process has left.
     pub fn correct_variable(&self, environments: &mut Environments) {
-        let is_waiting = self.waiting_room().is_some();
+        let is_waiting = self.folder_waited_in().is_some();
         let is_stale = |named: &Path| is_waiting || self.is_empty_folder(named);
         if environments.visible().path("PWD").is_some_and(is_stale)
             && let Some(folder) = current()
@@ -107,7 +97,7 @@ impl WorkingDirectory {
     }
 
     /// The empty folder that the process is in, while it waits there.
-    fn waiting_room(&self) -> Option<PathBuf> {
+    fn folder_waited_in(&self) -> Option<PathBuf> {
         self.awaited.as_ref()?;
         current().filter(|folder| self.is_empty_folder(folder))
     }
@@ -116,7 +106,7 @@ impl WorkingDirectory {
         self.empty_folders.iter().any(|empty| empty.path() == path)
     }
 
-    pub fn enter_empty_folder(&mut self, start: &Start, host: &dyn Host) -> Result<()> {
+    pub fn enter_empty_folder(&mut self, start: &ThreadStart, host: &dyn Host) -> Result<()> {
         if let Some(folder) = self.empty_folders.last().filter(|it| it.is_empty()) {
             return go(folder.path(), Remedy::Look, host);
         }
@@ -128,7 +118,7 @@ impl WorkingDirectory {
     }
 
     fn where_it_belongs(&self) -> Option<PathBuf> {
-        match self.waiting_room() {
+        match self.folder_waited_in() {
             Some(_) => self.awaited.clone(),
             None => current(),
         }
@@ -136,7 +126,7 @@ impl WorkingDirectory {
 
     /// `None` where there is nothing to undo, as after a `process.chdir` of the test's own.
     fn way_back(&self, finished: &[Floor]) -> Option<PathBuf> {
-        let mut way_back = self.waiting_room().and(self.awaited.clone());
+        let mut way_back = self.folder_waited_in().and(self.awaited.clone());
         for step in finished
             .iter()
             .rev()

@@ -1,17 +1,19 @@
 // The resources of `async_hooks` that can run a test's code later, and how to tell that one no longer will. Each
-// question is put so that a field that Node has renamed means "not over".
+// check is written so that a field that Node has renamed means "not over".
 import { realProcess } from "../thread.js";
 
 /**
- * @typedef {object} Sort
+ * @typedef {object} ResourceType
  * @property {import("../types.js").Work["kind"]} kind
  * @property {(resource: any) => boolean} isOver
+ * @property {(resource: any) => boolean} [isIdle] A slower check, for what is still there when a test ends.
  * @property {boolean} [endsWithCallback]
- * @property {boolean} [canBeDeadline]
  * @property {boolean} [isTick] A runner that goes from promise to promise releases before `process.nextTick` has run.
  */
 
 const { isProxy } = realProcess.getBuiltinModule("util/types");
+
+const { hasOwn } = Object;
 
 const never = () => false;
 
@@ -35,41 +37,47 @@ function hiddenField(object, name) {
 }
 
 /**
+ * An agent wraps a socket that it uses again.
+ * @type {(resource: any) => any}
+ */
+const handleOf = (resource) => resource.handle ?? resource;
+
+/** @type {(resource: any) => boolean} */
+const isUnreferenced = (resource) => handleOf(resource).hasRef?.() === false;
+
+/**
  * A handle stays referenced while it closes, but its owner lets go of it at once.
  * @param {any} resource
  * @returns {boolean}
  */
-function isClosed(resource) {
-  // An agent wraps a socket that it uses again.
-  const handle = resource.handle ?? resource;
-  if (handle.hasRef && !handle.hasRef()) return true;
-  const owner = hiddenField(handle, "owner_symbol");
+function isIdle(resource) {
+  const owner = hiddenField(handleOf(resource), "owner_symbol");
   // `fetch` lets go of a connection only some time after its last response.
-  const isIdle = hiddenField(hiddenField(owner, "client"), "size") === 0;
-  return owner?._handle === null || owner?._isStdio === true || isIdle;
+  const hasNoRequest = hiddenField(hiddenField(owner, "client"), "size") === 0;
+  return owner?._handle === null || owner?._isStdio === true || hasNoRequest;
 }
 
-/** @type {Sort} */
+/** @type {ResourceType} */
 const FILE_OPERATION = { kind: "fileOperation", isOver: never, endsWithCallback: true };
-/** @type {Sort} */
+/** @type {ResourceType} */
 const LOOKUP = { kind: "socket", isOver: never, endsWithCallback: true };
-/** @type {Sort} */
-const SOCKET = { kind: "socket", isOver: isClosed };
-/** @type {Sort} */
-const WATCHER = { kind: "watcher", isOver: isClosed };
-/** @type {Sort} A synchronous call has no callback. */
+/** @type {ResourceType} */
+const SOCKET = { kind: "socket", isOver: isUnreferenced, isIdle };
+/** @type {ResourceType} */
+const WATCHER = { kind: "watcher", isOver: isUnreferenced, isIdle };
+/** @type {ResourceType} A synchronous call has no callback. */
 const COMPUTATION = { kind: "computation", isOver: (job) => !job.ondone, endsWithCallback: true };
-/** @type {Sort} It holds its input only while it works on it, or has failed. */
-const COMPRESSION = { kind: "computation", isOver: (handle) => !handle.buffer || isClosed(handle) };
-/** @type {Sort} */
-const TICK = { kind: "timer", isOver: never, endsWithCallback: true, isTick: true };
-/** @type {Sort} */
+/** @type {ResourceType} It holds its input only while it works on it, or has failed. */
+const COMPRESSION = { kind: "computation", isOver: (handle) => !handle.buffer, isIdle };
+/** @type {ResourceType} */
+export const TICK = { kind: "timer", isOver: never, endsWithCallback: true, isTick: true };
+/** @type {ResourceType} */
 const OPENING_STREAM = { ...TICK, kind: "fileOperation" };
 
-/** @type {Map<string, Sort>} */
-const SORTS = new Map([
-  ["Timeout", { kind: "timer", isOver: hasFired, canBeDeadline: true }],
-  ["Immediate", { kind: "timer", isOver: hasFired, endsWithCallback: true }],
+/** @type {Map<string, ResourceType | null>} */
+const TYPES = new Map([
+  ["Timeout", { kind: "timer", isOver: hasFired }],
+  ["Immediate", { kind: "timer", isOver: hasFired }],
   ["FSREQCALLBACK", FILE_OPERATION],
   ["FSREQPROMISE", FILE_OPERATION],
   ["FILEHANDLECLOSEREQ", FILE_OPERATION],
@@ -93,26 +101,32 @@ const SORTS = new Map([
  * @returns {boolean}
  */
 function isStream(value) {
-  if (Object(value) !== value || isProxy(value)) return false;
-  return Object.hasOwn(value, "_readableState") || Object.hasOwn(value, "_writableState");
+  if (typeof value !== "object" || value === null || isProxy(value)) return false;
+  // The last is a request or a response of node:http that is being sent.
+  return hasOwn(value, "_readableState") || hasOwn(value, "_writableState") || hasOwn(value, "outputData");
 }
 
 /**
  * Streams use ticks all the time, also to tidy up after a test has had its result. A file stream opens its file in one.
  * @param {{ callback?: Function, args?: any[] }} tick
- * @returns {Sort | undefined}
+ * @returns {ResourceType | undefined}
  */
-function sortOfTick({ callback, args }) {
-  if (callback?.name === "constructNT") return OPENING_STREAM;
-  return args?.some(isStream) ? undefined : TICK;
+export function typeOfTick({ callback, args }) {
+  if (!args) return TICK;
+  const name = callback?.name;
+  if (name === "constructNT") return OPENING_STREAM;
+  return name === "afterWriteTick" || args.some(isStream) ? undefined : TICK;
 }
 
 /**
- * @param {string} type
- * @param {object} resource
- * @returns {Sort | undefined}
+ * @param {string} name What `async_hooks` calls the type.
+ * @returns {ResourceType | null} `null` if it runs no code of the test, or only as part of another.
  */
-export function sortOf(type, resource) {
-  if (type === "TickObject") return sortOfTick(resource);
-  return SORTS.get(type) ?? (/^[A-Z0-9]+REQUEST$/.test(type) && !type.startsWith("HTTP") ? COMPUTATION : undefined);
+export function typeOf(name) {
+  let type = TYPES.get(name);
+  if (type === undefined) {
+    type = /^(?!HTTP)[A-Z0-9]+REQUEST$/.test(name) ? COMPUTATION : null;
+    TYPES.set(name, type);
+  }
+  return type;
 }

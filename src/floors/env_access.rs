@@ -28,7 +28,7 @@ pub enum ThreadRole {
 }
 
 /// Reads and writes one environment of a thread.
-pub struct Channel<'a> {
+pub struct EnvAccess<'a> {
     pub role: ThreadRole,
     /// It is the thread's own, and no copy.
     pub is_own: bool,
@@ -36,7 +36,7 @@ pub struct Channel<'a> {
     pub object: Option<&'a dyn EnvObject>,
 }
 
-impl Channel<'_> {
+impl EnvAccess<'_> {
     /// As it would be if no worker held the process's home. A native read is faster and keeps bytes that are not
     /// UTF-8, but is no option while a worker may be writing.
     pub fn read(&self) -> Result<Snapshot> {

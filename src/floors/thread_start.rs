@@ -10,14 +10,15 @@ use crate::base::env::Snapshot;
 use crate::base::error::Result;
 use crate::facts::Facts;
 
-pub struct Start {
+#[derive(Default)]
+pub struct ThreadStart {
     pub env: Snapshot,
     pub is_worker: bool,
     folder: PathBuf,
     facts: OnceCell<Rc<Facts>>,
 }
 
-impl Start {
+impl ThreadStart {
     pub fn new(env: Snapshot, folder: PathBuf, is_worker: bool) -> Self {
         Self {
             env,

@@ -1,4 +1,4 @@
-//! One thread's turn to keep floors in the process's environment. Only Deno has several main threads, under
+//! Lets one main thread at a time keep floors in the process's environment. Only Deno has several, under
 //! `--parallel`.
 
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -7,9 +7,9 @@ use crate::base::error::{FloorError, Result};
 
 static IS_TAKEN: AtomicBool = AtomicBool::new(false);
 
-pub struct Turn(());
+pub struct MainThreadLock(());
 
-impl Turn {
+impl MainThreadLock {
     pub fn take() -> Result<Self> {
         if IS_TAKEN.swap(true, Ordering::AcqRel) {
             return Err(FloorError::OpenInAnotherThread.into());
@@ -18,7 +18,7 @@ impl Turn {
     }
 }
 
-impl Drop for Turn {
+impl Drop for MainThreadLock {
     fn drop(&mut self) {
         IS_TAKEN.store(false, Ordering::Release);
     }

@@ -1,17 +1,21 @@
-//! Test after test starts from the same environment, and planning afresh would nearly double what a floor costs.
+//! Works out the environments under a floor from the policy's plans. Nothing here writes one.
 
 use std::path::{Path, PathBuf};
 
+use super::Environments;
 use crate::base::env::Snapshot;
 use crate::base::error::Result;
 use crate::base::options::Options;
-use crate::policy::{CachePlace, Plan, Request, Scope};
+use crate::home::{Folder, LinkedCaches};
+use crate::policy::{CachePlace, Places, Plan, Request, Scope};
 
 /// The thread's own environment and a runner's copy, each also under an enclosing floor.
-const MOST: usize = 4;
+const MOST_PLANS: usize = 4;
 
+/// Keeps its last plans. Test after test starts from the same environment, and planning afresh would nearly double
+/// what a floor costs.
 #[derive(Default)]
-pub struct RecentPlans(Vec<(Inputs, Plan)>);
+pub struct Planner(Vec<(Inputs, Plan)>);
 
 /// All that a plan is made from, apart from the facts, which are the same for a thread.
 #[derive(PartialEq)]
@@ -23,8 +27,25 @@ struct Inputs {
     env: Snapshot,
 }
 
-impl RecentPlans {
-    pub fn plan(
+impl Planner {
+    /// What `before` becomes, and the throwaway folders that its variables then name for preserved caches.
+    pub fn environments(
+        &mut self,
+        request: &Request,
+        places: &Places,
+        before: &Environments,
+    ) -> Result<(Environments, Vec<Folder>)> {
+        let visible = before.visible();
+        let caches = LinkedCaches::make(request.caches(visible)?, request.facts, visible)?;
+        let mut after = before.clone();
+        for env in &mut after.all {
+            let plan = self.plan(request, env, &places.temporary_directory, &caches.places)?;
+            *env = plan.applied_to(env, places);
+        }
+        Ok((after, caches.links))
+    }
+
+    fn plan(
         &mut self,
         request: &Request,
         env: &Snapshot,
@@ -42,7 +63,7 @@ impl RecentPlans {
             Some(position) => self.0.remove(position).1,
             None => request.plan(env, temporary_directory, caches)?,
         };
-        self.0.truncate(MOST - 1);
+        self.0.truncate(MOST_PLANS - 1);
         self.0.insert(0, (inputs, plan));
         Ok(&self.0[0].1)
     }
