@@ -11,6 +11,7 @@ import { callerOf, callStack, isInVitesCopy } from "./guard-caller.js";
  * @property {() => boolean} finishInPlace
  */
 
+const NOT_STARTED = 125;
 const node = mainContext().process;
 const ownCommand = node.getBuiltinModule("path").join(ownFolder(node), "cli.cjs");
 
@@ -27,21 +28,24 @@ function restart(native) {
 }
 
 /**
- * Vite removes its copy of the config once the import has ended, and only vite knows the file's name. So the import
- * fails, which also keeps the rest of the config from running, and the restart follows on the removal.
- * @param {Native} native
+ * Vite removes its copy of the config once the import has ended, and only vite knows the file's name. So there the
+ * import fails, which also keeps the rest of the config from running, and `end` follows on the removal.
+ * @param {NodeJS.CallSite[]} stack
+ * @param {() => never} end
  * @returns {never}
  */
-function restartAfterVitesCleanUp(native) {
+function endWithoutLitter(stack, end) {
+  if (!isInVitesCopy(stack)) end();
   const fs = node.getBuiltinModule("fs");
   const unlink = (/** @type {string} */ file) => {
     fs.rmSync(file, { force: true });
-    restart(native);
+    node.off("exit", end);
+    end();
   };
   Object.assign(fs, { unlink });
   // For a vite that removes it in another way.
-  node.once("exit", () => restart(native));
-  throw new Error("stricttest is starting this run again under the guard.");
+  node.once("exit", end);
+  throw new Error("stricttest/guard is ending this start of the runner.");
 }
 
 /**
@@ -63,14 +67,14 @@ function fallBackInPlace(native, obstacle) {
 }
 
 /**
- * @param {"command" | "api"} caller
- * @returns {string | undefined} Why this process cannot start again.
+ * @param {unknown} error
+ * @returns {never}
  */
-function obstacleFor(caller) {
-  if (caller === "api" || !node.getBuiltinModule("worker_threads").isMainThread) {
-    return "The tests were started through the runner's API";
-  }
-  return node.features.inspector && node.getBuiltinModule("inspector").url() ? "An inspector is open" : undefined;
+function refuseInspected(error) {
+  node.getBuiltinModule("fs").writeSync(2, `stricttest: ${/** @type {Error} */ (error).message}\n`);
+  // Node would wait for the debugger to leave.
+  node.getBuiltinModule("inspector").close();
+  return node.exit(NOT_STARTED);
 }
 
 /**
@@ -85,10 +89,18 @@ export default function guard() {
   const native = /** @type {Native} */ (/** @type {unknown} */ (load(node).native));
   if (native.isProtected()) return;
 
-  const obstacle = obstacleFor(caller);
-  if (obstacle) fallBackInPlace(native, obstacle);
-  else if (isInVitesCopy(stack)) restartAfterVitesCleanUp(native);
-  else restart(native);
+  if (caller === "api" || !node.getBuiltinModule("worker_threads").isMainThread) {
+    // The process is the caller's, so a refusal is thrown.
+    fallBackInPlace(native, "The tests were started through the runner's API");
+  } else if (node.features.inspector && node.getBuiltinModule("inspector").url()) {
+    try {
+      fallBackInPlace(native, "An inspector is open");
+    } catch (error) {
+      endWithoutLitter(stack, () => refuseInspected(error));
+    }
+  } else {
+    endWithoutLitter(stack, () => restart(native));
+  }
 }
 
 guard();

@@ -62,15 +62,15 @@ sandboxTest("the kernel confirms the sandbox, and not a variable set by hand", (
   assert.match(stderr, /the kernel does not confirm/);
 });
 
-sandboxTest("allowGuard accepts the guard as well as the sandbox, and no bare run", (t) => {
+sandboxTest("allowGuard accepts the guard as well as the sandbox, and advises the guard to a bare run", (t) => {
   const machine = new Machine(t);
   const file = machine.module(({ requireSandbox }) => {
     for (const allowGuard of [false, true]) {
       try {
         requireSandbox({ policy: "always", verify: true, allowGuard });
         console.log("accepted");
-      } catch {
-        console.log("refused");
+      } catch (error) {
+        console.log(`refused: ${error.message.match(/npx stricttest (\w+)/)[1]}`);
       }
     }
   });
@@ -78,7 +78,7 @@ sandboxTest("allowGuard accepts the guard as well as the sandbox, and no bare ru
     [[], stricttest("guard", "--"), stricttest("run", "--")].map(
       (layer) => machine.ok([...layer, "node", file]).stdout,
     ),
-    ["refused\nrefused\n", "refused\naccepted\n", "accepted\naccepted\n"],
+    ["refused: run\nrefused: guard\n", "refused: run\naccepted\n", "accepted\naccepted\n"],
   );
 });
 

@@ -5,6 +5,7 @@ use super::{Package, Setup};
 use crate::base::paths::{children, file_name};
 use crate::base::target::{Engine, Target, allows_url};
 use crate::base::text::has_word;
+use crate::facts::env_syntax;
 use crate::facts::git::Worktree;
 
 pub fn add_findings(setup: &mut Setup, package: &Package) {
@@ -41,8 +42,9 @@ fn committed_settings(package: &Package) -> Vec<(String, String)> {
     files.sort();
     let mut settings = Vec::new();
     for file in files {
-        for (name, value) in read(&file).lines().filter_map(|it| it.split_once('=')) {
-            settings.push((format!("{} {name}", file_name(&file)), value.to_owned()));
+        for setting in env_syntax::settings(&read(&file)) {
+            let place = format!("{} {}", file_name(&file), setting.name);
+            settings.push((place, setting.value));
         }
     }
     settings
