@@ -15,12 +15,14 @@ guardTest("signals reach the run's own processes and groups, and no other", (t) 
   const script = `! kill ${editor.pid}; ! kill -TERM -${editor.pid}; kill -0 ${editor.pid}
     sleep 60 & kill $!; wait $! || echo $?
     setsid sleep 60 & until kill -TERM -$! 2>/dev/null; do :; done; wait $! || echo $?`;
-  const { stdout, blocked } = reported(new Machine(t), inGuard(script));
+  const { stdout, stderr, blocked } = reported(new Machine(t), inGuard(script));
   assert.deepEqual([stdout, isRunning(editor.pid)], ["143\n143\n", true]);
   assert.deepEqual(
-    blocked.map(({ action, target, count }) => [action, target, count]),
-    [["signal", String(editor.pid), 2]],
+    blocked.map(({ action, target, recipient, count }) => [action, target, recipient, count]),
+    [["signal", String(editor.pid), "sleep", 2]],
   );
+  assert.match(stderr, new RegExp(`signal +sleep, process ${editor.pid} `));
+  assert.equal(new Machine(t).run(inGuard(`! kill ${editor.pid}`, "--strict", "--expect", "signal sleep")).status, 0);
 });
 
 guardTest("kill -1 reaches the run alone", needs("mounts"), (t) => {

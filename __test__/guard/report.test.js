@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import fs from "node:fs";
 
 import { guard, guardTest, inGuard, passesGuarded, reported, withCheckout } from "../support/guard.js";
 import { Machine, REAL } from "../support/machine.js";
@@ -23,18 +24,25 @@ guardTest("each entry has its test, its count and its fix", (t) => {
   const { status, stderr, blocked } = reported(machine, guard([], "node", "--test", file));
   assert.equal(status, 0);
   assert.equal(
-    stderr,
+    stderr.slice(stderr.lastIndexOf("\nstricttest blocked 5")),
     `
 stricttest blocked 5 things:
 
   a.test.js > saves
-    write    ~/.npmrc (2 times)   allow with --write ~/.npmrc
+    write    ~/.npmrc (2 times)   npm settings and tokens; give the test a fake with isolate(t, { files })
     write    a.js                 tracked by git; allow with --write a.js
-    write    left.txt             not made by this run; if it is a leftover, add it to .gitignore
+    write    left.txt             not in git; point the test at another folder or, if only a build or the tests write there, delete it once
   a.test.js > has a child
     read     ~/.myapp/data (cat)  allow with --read ~/.myapp/data
   git reset --hard  (under a.test.js)
-    write    .git/index.lock
+    write    .git/index.lock      a repository's store; let the test make its own in a temporary folder
+
+If these are the tests' own, put this in package.json:
+
+  "stricttest": {
+    "read": ["~/.myapp/data"],
+    "write": ["a.js"]
+  }
 `,
   );
   const entry = { action: "write", target: machine.path("~/.npmrc"), count: 2, test: "saves", program: "node" };
@@ -54,19 +62,114 @@ guardTest("a child that outlives its test keeps that test's name", (t) => {
   );
 });
 
-guardTest("strict fails a run in which something was blocked, and keeps a failure's own code", (t) => {
+guardTest("strict fails a run in which something was blocked and says so, and keeps a failure's own code", (t) => {
   const machine = new Machine(t, { config: { strict: true } });
   const scripts = ["true", "! cat ../home/.npmrc", "! cat ../home/.npmrc; exit 7", "! cat ../home/none"];
+  const results = scripts.map((script) => machine.run(inGuard(script)));
   assert.deepEqual(
-    scripts.map((script) => machine.run(inGuard(script)).status),
-    [0, 1, 7, 0],
+    results.map(({ status, stderr }) => `${status} ${stderr.includes("because of strict")}`),
+    ["0 false", "1 true", "7 false", "0 false"],
   );
 });
 
-guardTest("a failure points to the variables that were withheld", (t) => {
-  const machine = new Machine(t);
-  assert.match(machine.run(inGuard("false")).stderr, /^stricttest: 4 environment variables were withheld.*doctor.*\n$/);
+guardTest("a run that goes on hears of each block once it is quiet, and not again at the end", async (t) => {
+  const script = "! cat ../home/.myapp/data 2>&-; read go; ! cat ../home/.npmrc 2>&-; read go";
+  const running = new Machine(t).start(inGuard(script));
+  for (const expected of [/read +~\/\.myapp.*\}/s, /read +~\/\.npmrc/]) {
+    await running.until(expected);
+    running.child.stdin.write("go\n");
+  }
+  assert.equal(await running.ended, 0);
+  assert.deepEqual(running.output.match(/read {2,}~\S+/g), ["read     ~/.myapp/data", "read     ~/.npmrc"]);
+});
+
+guardTest("a run that fails long after a block ends with the whole report", async (t) => {
+  const script =
+    "! cat ../home/.myapp/data 2>&-; read go; for i in $(seq 300); do : < package.json; done; echo over; false";
+  const running = new Machine(t).start(inGuard(`exec >&2; ${script}`));
+  await running.until(/\.myapp/);
+  running.child.stdin.write("go\n");
+  assert.equal(await running.ended, 1);
+  assert.match(running.output, /over\n\nstricttest blocked 1 thing:.*"read": \["~\/\.myapp\/data"\]\n {2}\}\n$/s);
+});
+
+guardTest("on GitHub Actions a strict run's entries are annotations, which no name can break out of", (t) => {
+  const machine = new Machine(t, { env: { GITHUB_ACTIONS: "true" } });
+  const file = machine.module(
+    ({ attempt, isolate, real, test }) => {
+      test("50%, a::b\n::warning::c", (t) => (isolate(t), void attempt("cat", `${real.home}/.myapp/data`)));
+    },
+    { name: "a,b.test.js" },
+  );
+  const annotations = (...options) => machine.run(guard(options, "node", file)).stderr.match(/^\s*::.*/gm);
+  assert.deepEqual(annotations("--strict"), [
+    "\n::error file=a%2Cb.test.js,title=stricttest%3A a%2Cb.test.js > 50%25%2C a%3A%3Ab\\n%3A%3Awarning%3A%3Ac::" +
+      "Blocked: read ~/.myapp/data (cat)%0Aallow with --read ~/.myapp/data",
+  ]);
+  assert.equal(annotations(), null);
+});
+
+guardTest("an expected block stays blocked, fails nothing, and is only in the JSON report", (t) => {
+  const machine = withCheckout(t, { "sub/a.js": "work" }, {}, { config: { strict: true, expect: ["write sub/*.js"] } });
+  const script = "cd sub; exec 2>&-; ! rm -f a.js; ! cat ../../home/.myapp/data";
+  const { status, output, blocked } = reported(machine, inGuard(script, "--expect", "read ~/.myapp/**"));
+  assert.deepEqual([status, output, machine.read("sub/a.js")], [0, "", "work"]);
+  assert.deepEqual(
+    blocked.map(({ action, expected }) => `${action} ${expected}`),
+    ["write true", "read true"],
+  );
+  assert.equal(machine.run(inGuard(script, "--expect", "write ~/.myapp/**")).status, 1);
+  const mistake = machine.run(inGuard("echo ran", "--expect", "open ~/.myapp"));
+  assert.deepEqual([mistake.status, mistake.stdout], [2, ""]);
+});
+
+guardTest("expected blocks leave room for the one that is not", (t) => {
+  const script = "exec 2>&-; ! touch $(seq -f ../home/.myapp/%g 1100); ! cat ../home/.npmrc";
+  const { status, stderr } = new Machine(t).run(inGuard(script, "--strict", "--expect", "write ~/.myapp"));
+  assert.equal(status, 1);
+  assert.match(stderr, /blocked 1 thing:.*\.npmrc/s);
+});
+
+guardTest("a failure names the withheld variables that the project uses, and no other", (t) => {
+  const machine = new Machine(t, { files: { "node_modules/a/index.js": "process.env.GITLAB_TOKEN" } });
+  assert.equal(machine.run(inGuard("false")).stderr, "");
+  machine.write({ "src/a.js": "process.env.HARMLESS + process.env.MY_GITLAB_TOKEN" });
+  assert.equal(
+    machine.run(inGuard('test -n "$GITHUB_TOKEN"')).stderr,
+    "stricttest: HARMLESS was withheld from this run. If the tests need it, add it to the option keep.\n" +
+      "stricttest: GITHUB_TOKEN was withheld from this run. If the tests need it, give it a value for the tests with the option env.\n",
+  );
   assert.equal(machine.run(inGuard("true")).stderr, "");
+});
+
+guardTest("--report replaces an earlier report, and nothing else", (t) => {
+  const work = { "a.js": "work", "data.json": '{ "blocked": ["a user"] }' };
+  const machine = new Machine(t, { files: work });
+  fs.symlinkSync("../home/.bash_profile", machine.path("dangling"));
+  fs.symlinkSync("../home", machine.path("linked"));
+  for (const file of ["a.js", "data.json", "node_modules", "../home/.npmrc", "dangling", "linked/new.json"]) {
+    const { status, stdout } = machine.run(inGuard("echo ran", "--report", file));
+    assert.deepEqual([status, stdout], [2, ""], file);
+  }
+  for (const [name, text] of Object.entries(work)) assert.equal(machine.read(name), text);
+  machine.ok(inGuard("! cat ../home/.npmrc", "--report", "out/report.json"));
+  machine.ok(inGuard("true", "--report", "out/report.json"));
+  assert.deepEqual(JSON.parse(machine.read("out/report.json")), { blocked: [] });
+  machine.ok(["sh", "-c", '"$@" >> a.js', "sh", ...inGuard("true", "--report", "/dev/stdout")]);
+  assert.match(machine.read("a.js"), /^work\{/);
+});
+
+guardTest("the run cannot lead the JSON report to another file", (t) => {
+  for (const plant of [
+    "ln -s ../../home/.npmrc coverage/data",
+    "ln -s ../../home/.new coverage/data",
+    "rmdir coverage; ln -s ../home/.myapp coverage",
+    "rmdir coverage; ln -s ../home coverage",
+    "mkfifo coverage/data",
+  ]) {
+    const { status, stderr } = new Machine(t).run(inGuard(plant, "--report", "coverage/data"));
+    assert.deepEqual([status, stderr.includes("--report")], [125, true], plant);
+  }
 });
 
 guardTest("a read through a link in the run's own folder is reported, however the link got there", (t) => {
@@ -94,7 +197,7 @@ guardTest("the text fits a screen and the memory is bounded, however much is blo
     for (let i = 0; i < 1500; i++) await fs.promises.writeFile(`${real.home}/${i}`, "").catch(() => {});
   });
   assert.deepEqual([blocked.length, JSON.parse(machine.read("../report.json")).unlisted], [1000, 500]);
-  assert.ok(stderr.split("\n").length <= 24, stderr);
+  assert.ok(stderr.slice(stderr.lastIndexOf("stricttest blocked")).split("\n").length <= 24, stderr);
   assert.match(stderr, /blocked more than 1000 things/);
 });
 

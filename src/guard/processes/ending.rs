@@ -23,10 +23,10 @@ const TO_END_WHEN_ASKED: Duration = Duration::from_millis(500);
 const TO_GIVE_UP: Duration = Duration::from_secs(10);
 const LOOK_EVERY: Duration = Duration::from_millis(2);
 
-/// Collects the orphans that end meanwhile.
+/// Also reaps the orphans that end meanwhile.
 pub fn wait_for(command: u32) -> io::Result<ExitStatus> {
     loop {
-        match collect(libc::WUNTRACED) {
+        match reap(libc::WUNTRACED) {
             Ok((id, status)) if id == command as i32 => match status.stopped_signal() {
                 Some(libc::SIGTSTP) => suspend_job(id),
                 Some(_) => {}
@@ -51,7 +51,7 @@ fn suspend_job(command: i32) {
     }
 }
 
-/// Returns their names.
+/// Ends the processes that the command left running, and returns their names.
 pub fn end_leftovers(tree: ProcessTree) -> Vec<String> {
     if all_end_within(tree, TO_END_UNASKED) {
         return Vec::new();
@@ -80,7 +80,7 @@ fn all_end_within(tree: ProcessTree, patience: Duration) -> bool {
     let started = Instant::now();
     let mut empty_looks = 0;
     while has_children() {
-        // The children may be none of the run's. A single look can miss a process that hands over to its child.
+        // Our children may all be from before the run. One look can miss a process that forks and exits.
         empty_looks = if tree.living().is_empty() {
             empty_looks + 1
         } else {
@@ -99,7 +99,7 @@ fn all_end_within(tree: ProcessTree, patience: Duration) -> bool {
 
 fn has_children() -> bool {
     loop {
-        match collect(libc::WNOHANG) {
+        match reap(libc::WNOHANG) {
             Ok((0, _)) => return true,
             Ok(_) | Err(Errno::EINTR) => {}
             Err(_) => return false,
@@ -108,7 +108,7 @@ fn has_children() -> bool {
 }
 
 /// nix would lose the status of a child that a real-time signal has ended.
-fn collect(flags: i32) -> Result<(i32, ExitStatus), Errno> {
+fn reap(flags: i32) -> Result<(i32, ExitStatus), Errno> {
     let mut status = 0;
     // SAFETY: the call writes one integer to a place that is ours.
     let id = Errno::result(unsafe { libc::waitpid(-1, &raw mut status, flags | libc::__WALL) })?;

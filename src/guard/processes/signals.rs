@@ -9,7 +9,7 @@ use crate::guard::calls::operation::Recipient;
 use crate::guard::kernel::{Answer, Caller};
 use crate::guard::report::{Blocked, Report};
 
-/// `number` is nothing where the caller only names who is to get signals later.
+/// `number` is `None` where the call only says who is to get signals later, as `F_SETOWN` does.
 pub fn decide_signal(
     tree: ProcessTree,
     report: &Report,
@@ -17,18 +17,18 @@ pub fn decide_signal(
     to: Recipient,
     number: Option<i32>,
 ) -> Result<Answer, Errno> {
-    // This one only asks whether a process exists.
+    // Signal 0 only asks whether a process exists.
     if number == Some(0) {
         return Ok(Answer::Proceed);
     }
     let sender = Process::read(caller.thread).ok_or(Errno::EPERM)?;
     let mut recipients = match to {
         Recipient::Descriptor(descriptor) => {
-            Vec::from_iter(Process::read(behind(caller, descriptor)?))
+            Vec::from_iter(Process::read(process_of_pidfd(caller, descriptor)?))
         }
         Recipient::Group(0) => members_of(sender.group),
-        // The run has made that namespace, and a number in it can mean no process outside.
-        _ if sender.has_other_numbers => return Ok(Answer::Proceed),
+        // The run has made that namespace, and an id in it cannot name a process outside.
+        _ if sender.is_in_pid_namespace => return Ok(Answer::Proceed),
         Recipient::Process(id) if id == sender.id => return Ok(Answer::Proceed),
         Recipient::Process(id) => Vec::from_iter(Process::read(id)),
         Recipient::Group(group) => members_of(group),
@@ -46,7 +46,7 @@ pub fn decide_signal(
         return Ok(Answer::Proceed);
     }
     let is_for_supervisor = others.iter().any(|process| process.id == tree.supervisor);
-    // A runner that reads Ctrl-Z itself stops its parent and then itself. `wait_for` acts on the second.
+    // A runner that reads Ctrl-Z itself stops its parent and then itself. `wait_for` then suspends the job.
     if own.is_empty() && is_for_supervisor && number == Some(libc::SIGTSTP) {
         return Ok(Answer::Return(0));
     }
@@ -74,7 +74,7 @@ fn members_of(group: i32) -> Vec<Process> {
     processes
 }
 
-fn behind(caller: Caller, descriptor: i32) -> Result<i32, Errno> {
+fn process_of_pidfd(caller: Caller, descriptor: i32) -> Result<i32, Errno> {
     let about = fs::read_to_string(format!("/proc/{}/fdinfo/{descriptor}", caller.thread));
     let about = about.map_err(|_| Errno::EBADF)?;
     let id = about

@@ -7,15 +7,15 @@ use crate::base::paths::{children, file_name};
 use crate::base::process_status::ProcessStatus;
 
 pub struct Process {
-    /// That of the process, also where a thread was asked about.
+    /// The id of the process, even if it was read by the id of one of its threads.
     pub id: i32,
     pub parent: i32,
     pub group: i32,
     pub is_zombie: bool,
     pub is_stopped: bool,
-    /// It lives in a namespace that numbers processes in its own way.
-    pub has_other_numbers: bool,
-    filters: i32,
+    /// It is in a PID namespace below ours.
+    pub is_in_pid_namespace: bool,
+    seccomp_filters: i32,
 }
 
 impl Process {
@@ -29,8 +29,8 @@ impl Process {
             // The first thread can end before the others.
             is_zombie: state.starts_with(['Z', 'X']) && status.number("Threads")? <= 1,
             is_stopped: state.starts_with('T'),
-            has_other_numbers: status.text("NStgid")?.contains('\t'),
-            filters: status.number("Seccomp_filters")?,
+            is_in_pid_namespace: status.text("NStgid")?.contains('\t'),
+            seccomp_filters: status.number("Seccomp_filters")?,
         })
     }
 
@@ -50,11 +50,13 @@ pub struct ProcessTree {
 }
 
 impl ProcessTree {
-    /// Nothing where `/proc` is missing, or is that of another namespace.
+    /// `None` where `/proc` is missing, or belongs to another PID namespace.
     pub fn of_this_process() -> Option<Self> {
         let supervisor = std::process::id() as i32;
         let is_ours = fs::read_link("/proc/self").ok()? == Path::new(&supervisor.to_string());
-        let filters_outside = Process::read(supervisor).filter(|_| is_ours)?.filters;
+        let filters_outside = Process::read(supervisor)
+            .filter(|_| is_ours)?
+            .seccomp_filters;
         Some(Self {
             supervisor,
             filters_outside,
@@ -65,15 +67,16 @@ impl ProcessTree {
         Process::read(id).is_some_and(|process| self.includes(&process))
     }
 
-    /// Descent alone would not do: the shell that became the supervisor may have had children, such as a `tee`.
+    /// A process of the run descends from the supervisor and has our seccomp filter. The filter is checked because the
+    /// shell that became the supervisor may have had children of its own, such as a `tee`.
     pub fn includes(&self, process: &Process) -> bool {
-        // An ancestor may end while we climb, and the process then has another line of descent.
-        let once_more = || self.is_above(&Process::read(process.id)?);
-        process.filters > self.filters_outside
-            && self.is_above(process).or_else(once_more) == Some(true)
+        // If an ancestor ends while we follow the parents, the process gets a new parent.
+        let once_more = || self.is_ancestor_of(&Process::read(process.id)?);
+        process.seccomp_filters > self.filters_outside
+            && self.is_ancestor_of(process).or_else(once_more) == Some(true)
     }
 
-    fn is_above(&self, process: &Process) -> Option<bool> {
+    fn is_ancestor_of(&self, process: &Process) -> Option<bool> {
         let mut parent = process.parent;
         while parent != self.supervisor && parent != 0 {
             parent = Process::read(parent)?.parent;

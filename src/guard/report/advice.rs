@@ -36,16 +36,8 @@ const SECRET_WORDS: [&str; 18] = [
 ];
 /// What is written to a folder with one of these words is run later, outside the guard.
 const RUN_LATER: [&str; 4] = ["bin", "sbin", "autostart", "systemd"];
-const SYSTEM: [&str; 8] = [
-    "/boot",
-    "/dev",
-    "/etc",
-    "/proc",
-    "/run",
-    "/sys",
-    "/usr",
-    "/var/spool",
-];
+#[rustfmt::skip]
+const SYSTEM: [&str; 9] = ["/boot", "/dev", "/etc", "/proc", "/run", "/sys", "/usr", "/var/lib", "/var/spool"];
 const TEMPORARY: [&str; 3] = ["/tmp", "/var/tmp", "/dev/shm"];
 const MOST_ENTRIES_TO_CHECK: usize = 500;
 const MOST_BYTES_TO_CHECK: u64 = 256 * 1024;
@@ -93,7 +85,7 @@ impl Adviser {
 
     fn about_placeholder(&self) -> Advice {
         let names = match &self.placeholders[..] {
-            [] => "a variable that was withheld".to_owned(),
+            [] => "a variable or an env file".to_owned(),
             [only] => only.clone(),
             names => format!("one of {}", first_few(names, MOST_VARIABLES)),
         };
@@ -166,13 +158,15 @@ impl Adviser {
         if store_around(path).is_some() {
             return STORE.into();
         }
-        if action == Action::Write && self.places.below_home(path).is_none() {
-            if TEMPORARY.iter().any(|folder| path.starts_with(folder)) {
-                return format!("not made by this run; use os.tmpdir() {OR_DELETE}").into();
-            }
-            if SYSTEM.iter().any(|folder| path.starts_with(folder)) {
-                return format!("part of the system; {ELSEWHERE}").into();
-            }
+        let is_in = |folders: &[&str]| {
+            self.places.below_home(path).is_none() && folders.iter().any(|it| path.starts_with(it))
+        };
+        if action == Action::Write && is_in(&TEMPORARY) {
+            return format!("not made by this run; use os.tmpdir() {OR_DELETE}").into();
+        }
+        // A mounted drive is the developer's.
+        if is_in(&SYSTEM) && !is_in(&["/run/media"]) {
+            return "part of the system; give the test a fixture".into();
         }
         if self.may_hold_secret(path) {
             return format!("may hold a secret; {USE_FAKE}").into();

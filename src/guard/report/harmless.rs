@@ -10,7 +10,12 @@ use crate::policy::run::RunPolicy;
 
 pub fn is_harmless(blocked: &Blocked, program: &str, policy: &RunPolicy) -> bool {
     // Whoever makes a hard link copies the file when told `EXDEV`, as `git clone` and pnpm do.
-    blocked.cause == files::Cause::HardLink.into()
+    let is_hard_link = blocked.cause == Cause::File(files::Cause::HardLink);
+    // Only root may write the system's caches, so a library such as fontconfig has to do without.
+    let is_system_cache = blocked.cause == Cause::File(files::Cause::Outside)
+        && blocked.path().starts_with("/var/cache");
+    is_hard_link
+        || is_system_cache
         || probes_of(program).any(|probe| is_probe(probe, blocked, policy))
 }
 
@@ -67,6 +72,16 @@ mod tests {
             ("node", read("/home/dev"), false),
             ("gpg", sockets.clone(), true),
             ("mkdir", sockets, false),
+            (
+                "node",
+                write("/var/cache/fontconfig/a", files::Cause::Outside),
+                true,
+            ),
+            (
+                "node",
+                write("/var/cache/app/a", files::Cause::Tracked),
+                false,
+            ),
             ("ls", read("/home/dev"), false),
             ("chromium", lookup("accounts.google.com"), true),
             ("chromium", lookup("notgoogle.com"), false),

@@ -129,7 +129,6 @@ impl Report {
     /// The caller is about to start a program.
     #[allow(dead_code)]
     pub fn note_exec(&self, caller: Caller, program: &PathArg) {
-        self.progress.note_start();
         self.labels.note_exec(caller.thread);
         let is_set_id = |found: fs::Metadata| {
             found.is_file() && found.mode() & (libc::S_ISUID | libc::S_ISGID) != 0
@@ -148,7 +147,6 @@ impl Report {
     pub fn answer(&self, caller: Caller, message: &[u8]) -> Answer {
         let message = String::from_utf8_lossy(message);
         if let Some((file, test)) = message.split_once('\0') {
-            self.progress.note_start();
             self.labels.announce(caller.thread, file, test);
         } else if message == ASK_FOR_BLOCKS
             && let Some(id) = self.labels.close_test(caller.thread)

@@ -1,7 +1,7 @@
 //! When the report speaks: in a test's error, as soon as the run is quiet, and at its end.
 
 use std::io::{self, IsTerminal, Write};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock};
 use std::thread;
 use std::time::Duration;
@@ -20,13 +20,12 @@ const WIDTH_OF_A_LOG: usize = 160;
 const WIDTH_OF_AN_ERROR: usize = 110;
 const LOOK_EVERY: Duration = Duration::from_millis(200);
 const LOOKS_IN_A_SECOND: u32 = 5;
+/// A run that only exits makes fewer calls than this. One that makes more has gone on, and has probably printed more.
+const CALLS_OF_AN_EXIT: u64 = 200;
 
 #[derive(Default)]
 pub struct Progress {
-    /// The run has made a call since the last look.
-    is_busy: AtomicBool,
-    /// A test or a program has started since the last print.
-    has_gone_on: AtomicBool,
+    calls: AtomicU64,
     printed: Mutex<Printed>,
     has_watcher: OnceLock<()>,
 }
@@ -34,19 +33,15 @@ pub struct Progress {
 #[derive(Default)]
 struct Printed {
     blocks: usize,
+    /// How many calls the run had made by then.
+    calls: u64,
     has_run_ended: bool,
 }
 
-impl Progress {
-    pub fn note_start(&self) {
-        self.has_gone_on.store(true, Relaxed);
-    }
-}
-
 impl Report {
-    /// The run is not quiet.
+    /// The run is quiet while it makes no call that the supervisor sees.
     pub fn note_call(&self) {
-        self.progress.is_busy.store(true, Relaxed);
+        self.progress.calls.fetch_add(1, Relaxed);
     }
 
     pub(super) fn blocks_for_test(&self, entries: &Entries) -> Blocks {
@@ -69,10 +64,15 @@ impl Report {
             let report = self.itself.clone();
             // If no thread can be had, the end of the run still prints everything.
             let _ = thread::Builder::new().spawn(move || {
-                let mut quiet_looks = 0;
+                let (mut quiet_looks, mut calls_before) = (0, 0);
                 while let Some(report) = report.upgrade() {
-                    let is_busy = report.progress.is_busy.swap(false, Relaxed);
-                    quiet_looks = if is_busy { 0 } else { quiet_looks + 1 };
+                    let calls = report.progress.calls.load(Relaxed);
+                    quiet_looks = if calls == calls_before {
+                        quiet_looks + 1
+                    } else {
+                        0
+                    };
+                    calls_before = calls;
                     if quiet_looks == LOOKS_IN_A_SECOND {
                         report.print_new_blocks();
                     }
@@ -92,7 +92,7 @@ impl Report {
         let blocks = entries.of_kind(Kind::Block);
         let new = &blocks[printed.blocks..];
         let printer = self.printer();
-        self.progress.has_gone_on.store(false, Relaxed);
+        printed.calls = self.progress.calls.load(Relaxed);
         print(&[
             printer.list(&things(new.len(), entries.unlisted > 0), &printer.rows(new)),
             printer.settings(&self.settings, printer.rows(&blocks)),
@@ -108,9 +108,11 @@ impl Report {
         let printer = self.printer();
         let rows = printer.rows(&entries.of_kind(Kind::Block));
         let has_blocks = !rows.is_empty();
-        // On a terminal a runner that goes on may clear the screen, or draw over what we printed.
-        let may_be_erased = self.progress.has_gone_on.load(Relaxed) && io::stderr().is_terminal();
-        let is_news = printed.blocks < entries.block_count() || may_be_erased;
+        // What was printed earlier is repeated only if later output may have buried it, and it matters: it explains a
+        // failure, or a runner may have cleared the screen.
+        let has_gone_on = self.progress.calls.load(Relaxed) - printed.calls > CALLS_OF_AN_EXIT;
+        let matters = code != 0 || self.is_strict || io::stderr().is_terminal();
+        let is_news = printed.blocks < entries.block_count() || (has_gone_on && matters);
 
         let mut parts = Vec::new();
         if self.is_strict && job.env.get("GITHUB_ACTIONS").is_some_and(|it| it == "true") {

@@ -1,4 +1,4 @@
-//! What a command line can safely tell. Any argument may be a secret, so only words of known shapes are used.
+//! The program and the test file that a command line names. Any argument may be a secret, so only words of known shapes are used.
 
 use std::fs;
 use std::path::{Path, PathBuf};
