@@ -1,8 +1,12 @@
 import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
 import { test } from "node:test";
 
-import { Machine, needs } from "../support/machine.js";
+import { guard, guardTest } from "../support/guard.js";
+import { checkout, contentsOf, Machine, needs } from "../support/machine.js";
 import { suiteFor } from "../support/runners.js";
+import { sandboxTest, stricttest } from "../support/sandbox.js";
 
 // The allowlist must not break the tools around a test.
 const files = { "lib.js": "export function used() {\n  return 1;\n}\nexport function unused() {\n  return 2;\n}\n" };
@@ -73,4 +77,55 @@ test("watch mode runs again when an imported file changes", async (t) => {
   await watching.ended;
   // That may have killed the test file's process before it had tidied up, which the next run then does.
   machine.ok(onProcessFloor());
+});
+
+/** A project that the real pnpm has installed, from a store that only the developer's settings name. */
+function withPnpm(t, config) {
+  const files = { "dep/package/package.json": { name: "dep", version: "1.0.0" }, "app/subject.js": "" };
+  const machine = new Machine(t, { files, env: { CI: "true" } });
+  const store = machine.path("../a store");
+  const manifest = { dependencies: { dep: "file:../dep.tgz" }, stricttest: config };
+  machine.write({ "app/package.json": manifest, "~/.config/pnpm/config.yaml": `storeDir: ${store}\n` });
+  const [program] = fs.globSync("node_modules/@pnpm/exe.*/pnpm", { cwd: checkout });
+  fs.mkdirSync(machine.path("../bin"));
+  fs.symlinkSync(path.join(checkout, program), machine.path("../bin/pnpm"));
+  machine.env.PATH += `:${machine.path("../bin")}`;
+  machine.ok(["tar", "czf", "dep.tgz", "-C", "dep", "package"]);
+  const elsewhere = { XDG_CACHE_HOME: machine.path("../cache"), XDG_STATE_HOME: machine.path("../state") };
+  machine.ok(["pnpm", "install", "--offline"], { cwd: "app", env: elsewhere });
+  machine.write({ "app/node_modules/.pnpm/built": "" });
+  const under = (command) => machine.run(command.with(1, machine.path(command[1])), { cwd: "app" });
+  return { machine, store, under };
+}
+
+const INSTALL = ["pnpm", "install", "--offline", "--frozen-lockfile"];
+for (const [layer, define, command] of [
+  ["a floor", test, stricttest("run", "--no-sandbox", "--", ...INSTALL)],
+  ["the guard", guardTest, guard([], ...INSTALL)],
+  ["the sandbox", sandboxTest, stricttest("run", "--", ...INSTALL)],
+]) {
+  define(`pnpm install under ${layer} leaves the project's node_modules`, needs("unix"), (t) => {
+    const { machine, under } = withPnpm(t);
+    const before = contentsOf(machine.path("app/node_modules/.pnpm"));
+    assert.match(under(command).output, /up to date|pnpm-store-operation-locks|pnpmStore/);
+    assert.deepEqual(contentsOf(machine.path("app/node_modules/.pnpm")), before);
+  });
+}
+
+test("preserve finds the store that pnpm used, and unset gives a throwaway one", needs("unix"), (t) => {
+  const storeWith = (config) => {
+    const { store, under } = withPnpm(t, config);
+    const { stdout } = under(stricttest("run", "--no-sandbox", "--", "pnpm", "store", "path"));
+    return stdout.replace(store, "REAL");
+  };
+  assert.match(storeWith({ preserve: ["pnpmStore"] }), /^REAL/);
+  assert.match(storeWith({ unset: ["pnpm_config_store_dir", "npm_config_store_dir"] }), /stricttest-/);
+});
+
+test("turbo in a linked worktree is told to keep its cache there", (t) => {
+  const files = { "package.json": { type: "module", devDependencies: { turbo: "2" } } };
+  const show = ({ env, isolated }) => isolated(() => console.log(env.TURBO_CACHE_DIR));
+  assert.equal(new Machine(t, { files }).passes(show).stdout, "undefined\n");
+  const linked = new Machine(t, { files: { ...files, ".git": "gitdir: ../main/.git/worktrees/a\n" } });
+  assert.equal(linked.passes(show).stdout, ".turbo/cache\n");
 });

@@ -115,6 +115,10 @@ impl Cache {
         Ok(found.ok_or_else(unknown)?)
     }
 
+    pub fn variables(&self) -> impl Iterator<Item = &'static str> {
+        [self.variable].into_iter().chain(self.other_variable)
+    }
+
     /// What the variable says in `env`. npm reads its own in either case.
     pub fn setting<'a>(&self, env: &'a Snapshot) -> Option<&'a Path> {
         let in_either_case = |name: &str| {

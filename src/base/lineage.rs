@@ -23,7 +23,7 @@ pub fn origin(env: &Snapshot) -> Option<Snapshot> {
     Some(Snapshot::of_block(&text))
 }
 
-/// Settings that a floor let in. A grant covers one value: it lapses when the variable changes.
+/// Settings that a floor let in. A grant is for one value: it lapses when the variable changes.
 #[derive(Clone, Debug, Default)]
 pub struct Grants {
     /// From the options `env` and `preserve`. These always fit.
@@ -55,7 +55,7 @@ impl Grants {
         !self.given.is_empty() && self.given.contains(&fingerprint(name, value))
     }
 
-    pub fn cover(&self, name: &str, value: &OsStr) -> bool {
+    pub fn lets_in(&self, name: &str, value: &OsStr) -> bool {
         if self.given.is_empty() && self.kept.is_empty() {
             return false;
         }

@@ -2,13 +2,13 @@
 // Only the guard asks about probes and temporary caches.
 #![allow(dead_code)]
 
-use Need::{Always, Exported, Mise, Pnpm, SessionFolder, Unix};
+use Need::{Always, Exported, Mise, Pnpm, SessionFolder, TurboInWorktree, Unix};
 use Source::{InHome, InTools, Text};
 
 use super::caches::{Cache, cache};
 
 pub struct Tool {
-    /// For the reader.
+    #[allow(dead_code, reason = "it tells the reader whose record this is")]
     name: &'static str,
     /// Variables that point it at the developer's settings or accounts. A floor removes them. Names are separated by
     /// spaces, and a trailing `*` matches any ending.
@@ -57,6 +57,8 @@ pub enum Need {
     Pnpm,
     Mise,
     SessionFolder,
+    /// The project uses turbo, in a linked worktree of git.
+    TurboInWorktree,
 }
 
 /// Something that a program tries, and carries on without. The guard refuses it and does not report it.
@@ -301,6 +303,7 @@ pub static TOOLS: &[Tool] = &[
         overrides: &[
             set("PNPM_HOME", InTools(".local/share/pnpm"), Exported, "pnpm would write to your store and your global packages"),
             set("pnpm_config_store_dir", PNPM_STORE, Pnpm, "pnpm would use a store on the project's disk"),
+            set("pnpm_config_verify_deps_before_run", Text("false"), Pnpm, "pnpm run would start an install without your settings"),
             // npm warns about this name, so only a project that uses pnpm gets it.
             set("npm_config_store_dir", PNPM_STORE, Pnpm, "pnpm up to 10 would use a store on the project's disk"),
         ],
@@ -365,7 +368,10 @@ pub static TOOLS: &[Tool] = &[
     Tool { name: "Wireit", outputs: ".wireit", ..NONE },
     Tool {
         name: "turbo",
-        overrides: &[no_telemetry("TURBO_TELEMETRY_DISABLED", "1")],
+        overrides: &[
+            no_telemetry("TURBO_TELEMETRY_DISABLED", "1"),
+            set("TURBO_CACHE_DIR", Text(".turbo/cache"), TurboInWorktree, "turbo would write to the main checkout's cache"),
+        ],
         outputs: ".turbo",
         probes: &[(&["turbo"], LISTS_ABOVE)],
         ..NONE

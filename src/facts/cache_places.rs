@@ -14,7 +14,7 @@ use crate::base::secrets::mentions_secret;
 
 impl Cache {
     /// The developer's real cache that holds this path. This reads no disk.
-    #[allow(dead_code)]
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     pub fn around(path: &Path, developer: &Developer, env: &Snapshot) -> Option<&'static Self> {
         let depth_in = |cache: &Self| {
             let mut place = cache.locate(developer, env).ok()?;

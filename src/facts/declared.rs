@@ -1,4 +1,4 @@
-//! The variables that the suite set before stricttest was loaded: in an npm script, an env file or the runner's
+//! The variables that the suite set before stricttest was loaded: in an npm script or the runner's
 //! config. A name alone proves nothing, since the shell's value often wins, so the value must match as well.
 
 use std::cell::LazyCell;

@@ -8,6 +8,7 @@ use super::{Developer, Manifest, Pin, Project};
 use crate::base::caches::CACHES;
 use crate::base::env::Snapshot;
 use crate::base::paths;
+use crate::base::throwaway::is_throwaway;
 
 const PUPPETEER_SETTINGS: [&str; 12] = [
     ".puppeteerrc",
@@ -56,6 +57,32 @@ pub fn pins(developer: &Developer, project: &Project, env: &Snapshot) -> Vec<Pin
         }
     }
     found
+}
+
+/// The store that pnpm linked the project's `node_modules` from. If `pnpm install` sees any other, it empties that
+/// folder first, and offline or under the guard it cannot fill it again.
+pub fn pnpm_store(root: &Path) -> Option<PathBuf> {
+    let text = text_or_nothing(&root.join("node_modules/.modules.yaml"));
+    // The file is YAML or JSON, by version. Either has the key on a line of its own, near the end.
+    let (_, rest) = text
+        .rsplit_once("\nstoreDir:")
+        .or_else(|| text.rsplit_once("\"storeDir\":"))?;
+    // YAML moves a long text to the lines after `>-`, and breaks it at spaces.
+    let value = match rest.lines().next()?.trim().trim_end_matches(',') {
+        ">-" => {
+            let folded = rest
+                .lines()
+                .skip(1)
+                .take_while(|line| line.starts_with(' '));
+            folded.map(str::trim).collect::<Vec<_>>().join(" ")
+        }
+        quoted if quoted.starts_with('"') => serde_json::from_str(quoted).ok()?,
+        quoted if quoted.starts_with('\'') => quoted.trim_matches('\'').replace("''", "'"),
+        plain => plain.to_owned(),
+    };
+    // pnpm adds the version of the store's layout, such as `v11`, to the folder that it is given.
+    let store = Path::new(&value).parent()?;
+    (store.is_absolute() && !is_throwaway(store)).then(|| store.to_owned())
 }
 
 /// By name, or through another dependency or another package of the workspace. Those install the first of `packages`.

@@ -2,7 +2,6 @@
 
 mod cache_places;
 mod declared;
-
 mod developer;
 pub mod disk;
 mod downloads;
@@ -13,6 +12,7 @@ mod manifest;
 mod project;
 mod script;
 mod toolchains;
+pub mod workspace;
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -22,6 +22,7 @@ pub use env_files::EnvFile;
 pub use manifest::Manifest;
 pub use project::Project;
 
+use crate::base::caches::Cache;
 use crate::base::env::{Snapshot, Values};
 use crate::base::error::Result;
 use crate::base::paths;
@@ -60,22 +61,24 @@ pub struct Facts {
     pub inherited: Snapshot,
     /// The working directory when stricttest was loaded.
     pub start: PathBuf,
-    /// The project's folders and the temporary directory, in each spelling that a variable is likely to have.
+    /// The project's folders and the temporary directory, also by the symlinks that a variable is likely to use.
     pub own_folders: Vec<PathBuf>,
     pub toolchains: Toolchains,
     /// For what the project's dependencies have downloaded.
     pub download_pins: Vec<Pin>,
     pub uses_pnpm: bool,
+    pub uses_turbo_in_worktree: bool,
+    /// `PATH` for the guard, where the usual one would not do.
+    pub path_without_snap: Option<OsString>,
     pub has_session_folder: bool,
 }
 
 impl Facts {
-    pub fn gather(
-        env: &Snapshot,
-        start: &Path,
-        startup: &Startup,
-        _parse_env: ParseEnv,
-    ) -> Result<Self> {
+    pub fn gather(env: &Snapshot, start: &Path, startup: &Startup, _: ParseEnv) -> Result<Self> {
+        Self::of(env, start, startup)
+    }
+
+    pub fn of(env: &Snapshot, start: &Path, startup: &Startup) -> Result<Self> {
         let developer = Developer::of(env);
         let project = Project::find(startup.root.as_deref().unwrap_or(start), &developer)?;
         let mut facts = Self {
@@ -85,12 +88,15 @@ impl Facts {
             uses_pnpm: project
                 .root()
                 .is_some_and(|root| root.join("pnpm-lock.yaml").exists()),
+            uses_turbo_in_worktree: project.uses_turbo_in_worktree(),
+            path_without_snap: toolchains::path_without_snap(env),
             has_session_folder: developer::has_session_folder(),
             developer,
             project,
             ..Self::default()
         };
-        facts.own_folders = facts.spell_own_folders(env);
+        facts.pin_pnpm_store();
+        facts.own_folders = facts.own_folders_and_aliases(env);
         facts.env_files = facts.find_env_files(env, startup)?;
         facts.script_literals = declared::in_scripts(env, &facts.project);
         facts.inherited = env.clone();
@@ -104,6 +110,20 @@ impl Facts {
             }
         }
         Ok(facts)
+    }
+
+    fn pin_pnpm_store(&mut self) {
+        let Some(store) = self.project.root().and_then(downloads::pnpm_store) else {
+            return;
+        };
+        let cache = Cache::named("pnpmStore").expect("the table of tools has it");
+        // `preserve` must find it too, and only a file in the home may have said where it is.
+        self.developer.origin.set(cache.variable, &store);
+        self.download_pins.extend(cache.variables().map(|name| Pin {
+            name: name.to_owned(),
+            value: store.clone().into(),
+            reason: "with another store, pnpm would empty the project's node_modules",
+        }));
     }
 
     fn find_env_files(&self, env: &Snapshot, startup: &Startup) -> Result<Vec<EnvFile>> {
@@ -124,10 +144,10 @@ impl Facts {
         env_files::read_all(&self.project, &named, &folders, &members)
     }
 
-    fn spell_own_folders(&self, env: &Snapshot) -> Vec<PathBuf> {
+    fn own_folders_and_aliases(&self, env: &Snapshot) -> Vec<PathBuf> {
         let mut folders: Vec<_> = self.project.folders().map(PathBuf::from).collect();
         folders.dedup();
-        // The working directory has its links resolved. The shell's paths lead through them, as its `PWD` does.
+        // The working directory has its symlinks resolved, but the shell's `PWD` and the paths made from it do not.
         let logical = env.path("PWD").filter(|path| *path != self.start);
         let mut spellings: Vec<_> = logical.iter().flat_map(|path| path.ancestors()).collect();
         spellings.extend(self.developer.home.as_deref());

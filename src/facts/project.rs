@@ -3,16 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use walkdir::WalkDir;
-
-use super::Developer;
 use super::manifest::Manifest;
+use super::{Developer, workspace};
 use crate::base::error::{At, Result};
 use crate::base::options::Options;
-use crate::base::paths;
 
-/// How many folders deep a workspace's `**` is followed.
-const DEEPEST_MEMBER: usize = 3;
+/// How many folders deep a workspace's `**` is followed. Each test file's process looks, and must not walk every source.
+const DEEPEST_MEMBER: usize = 2;
 
 #[derive(Default)]
 pub struct Project {
@@ -79,57 +76,21 @@ impl Project {
         all.into_iter().filter_map(Option::as_deref)
     }
 
-    /// The folders that may be the workspace's packages, if the project is the workspace as a whole. A pattern is
-    /// read only as far as its wildcards tell a depth, since a folder too many does no harm.
+    /// The folders of the workspace's packages, if the project is the workspace as a whole.
     pub(super) fn members(&self) -> Vec<PathBuf> {
-        let Some(root) = self.workspace.as_deref() else {
+        let is_whole = |root: &&Path| self.package.as_deref().is_none_or(|it| it == *root);
+        let Some(root) = self.workspace.as_deref().filter(is_whole) else {
             return Vec::new();
         };
-        if self
-            .package
-            .as_deref()
-            .is_some_and(|package| package != root)
-        {
-            return Vec::new();
-        }
-        let of_pnpm = text_or_nothing(&root.join("pnpm-workspace.yaml"));
-        let items = of_pnpm
-            .lines()
-            .filter_map(|line| line.trim().strip_prefix("- "));
-        let mut patterns: Vec<_> = items
-            .filter_map(|item| item.split_whitespace().next())
-            .collect();
-        for manifest in &self.manifests {
-            let list = &manifest.json["workspaces"];
-            let list = list.get("packages").unwrap_or(list).as_array();
-            patterns.extend(list.into_iter().flatten().filter_map(|it| it.as_str()));
-        }
-
-        let mut members = Vec::new();
-        for pattern in patterns {
-            let parts = || pattern.trim_matches(['"', '\'']).split('/');
-            let fixed: PathBuf = parts()
-                .take_while(|part| !part.contains(['*', '{']))
-                .collect();
-            let depth = if pattern.contains("**") {
-                DEEPEST_MEMBER
-            } else {
-                parts().count().saturating_sub(fixed.iter().count())
-            };
-            let walk = WalkDir::new(paths::clean(&root.join(fixed)))
-                .max_depth(depth)
-                .into_iter();
-            let folders = walk.filter_entry(|entry| {
-                let name = entry.file_name().to_string_lossy();
-                entry.file_type().is_dir()
-                    && (entry.depth() == 0 || name != "node_modules" && !name.starts_with('.'))
-            });
-            members.extend(folders.flatten().map(walkdir::DirEntry::into_path));
-        }
-        members.retain(|it| it != root && it.join("package.json").is_file());
-        members.sort_unstable();
-        members.dedup();
+        let mut members = workspace::members(root, self.manifests.first(), DEEPEST_MEMBER);
+        members.retain(|folder| folder.join("package.json").is_file());
         members
+    }
+
+    pub(super) fn uses_turbo_in_worktree(&self) -> bool {
+        let is_linked = |checkout: &Path| checkout.join(".git").is_file();
+        self.manifests.iter().any(|it| it.depends_on("turbo"))
+            && self.checkout.as_deref().is_some_and(is_linked)
     }
 
     /// Where a package manager installs: the workspace, or else the package.

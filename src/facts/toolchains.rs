@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 use std::env::consts::EXE_SUFFIX;
 use std::env::{join_paths, split_paths};
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -77,7 +78,7 @@ impl Toolchains {
 }
 
 impl Search<'_> {
-    fn pin(&mut self, name: &str, value: impl Into<std::ffi::OsString>, reason: &'static str) {
+    fn pin(&mut self, name: &str, value: impl Into<OsString>, reason: &'static str) {
         self.found.pins.push(Pin {
             name: name.to_owned(),
             value: value.into(),
@@ -228,6 +229,23 @@ impl Search<'_> {
             );
         }
     }
+}
+
+/// The `node` of a snap is a symlink to snapd's launcher, which needs privileges that the guard removes. So the folder
+/// of the Node that is running goes before it. `None` where `node` is any other program.
+pub fn path_without_snap(env: &Snapshot) -> Option<OsString> {
+    // The launcher sets this, so other machines are spared the search.
+    env.get("SNAP")?;
+    let mut folders: Vec<_> = split_paths(env.get("PATH")?).collect();
+    let first = folders.iter().position(|it| it.join("node").is_file())?;
+    if !fs::canonicalize(folders[first].join("node"))
+        .ok()?
+        .ends_with("snap")
+    {
+        return None;
+    }
+    folders.insert(first, std::env::current_exe().ok()?.parent()?.to_owned());
+    join_paths(folders).ok()
 }
 
 fn tool_versions_in(folder: &Path) -> BTreeMap<String, String> {

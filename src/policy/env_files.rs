@@ -6,8 +6,8 @@ use std::collections::BTreeSet;
 use globset::Glob;
 
 use super::rules::{self, Class};
-use super::sweep::{Candidate, Risk, Ruling};
-use super::{Request, is_set_by_floor, state};
+use super::sweep::{Candidate, Risk, Verdict};
+use super::{Request, dot_folders, is_set_by_floor};
 use crate::base::env::{Name, fold};
 use crate::base::paths::file_name;
 use crate::base::secrets::{Secrecy, is_secret};
@@ -55,46 +55,46 @@ pub fn is_placeholder(value: &str) -> bool {
 
 impl<'a> Request<'a> {
     /// The order of the questions is the order of precedence.
-    pub fn ruling_in_file(&self, file: &EnvFile, setting: &Setting) -> Ruling {
+    pub fn judge_setting(&self, file: &EnvFile, setting: &Setting) -> Verdict {
         let name = &*fold(&setting.name);
         let value = &*setting.value;
         if is_set_by_floor(name) {
-            return Ruling::Stays("a floor sets it");
+            return Verdict::Stays("a floor sets it");
         }
         if self.unsets(name) {
-            return Ruling::Goes(Risk::Redirects, "listed in unset");
+            return Verdict::Goes(Risk::Redirects, "listed in unset");
         }
         let written = setting.written.trim_matches(['"', '\'', '`']);
         let is_judged_already = self.facts.developer.is_guarded && self.is_served(file);
         if written.is_empty() || is_placeholder(value) || is_judged_already {
-            return Ruling::Stays("nothing to withhold");
+            return Verdict::Stays("nothing to withhold");
         }
 
         let secrecy = Secrecy::of(name, value).max(Secrecy::of(name, written));
         if self.keeps(name, secrecy > Secrecy::None) || self.allows_database(name, value) {
-            return Ruling::Chosen("the options let it in");
+            return Verdict::Chosen("the options let it in");
         }
         if secrecy == Secrecy::Token {
-            return Ruling::Goes(Risk::Secret, "a service's token from an env file");
+            return Verdict::Goes(Risk::Secret, "a service's token from an env file");
         }
         let is_needed = rules::by_name(name).is_some_and(|it| matches!(it.class, Class::Needed(_)));
-        if !is_needed && state::is_named_by(value, self.facts, None) {
-            return Ruling::Goes(Risk::Redirects, "leads into a dot-folder of your home");
+        if !is_needed && dot_folders::are_named_by(value, self.facts, None) {
+            return Verdict::Goes(Risk::Redirects, "leads into a dot-folder of your home");
         }
         if file.is_committed && !setting.is_encrypted() {
-            return Ruling::Stays("committed");
+            return Verdict::Stays("committed");
         }
         if secrecy < Secrecy::Credential
             && (file.is_for_tests || has_word(name, &["test", "tests"]))
         {
-            return Ruling::Stays("named for tests");
+            return Verdict::Stays("named for tests");
         }
-        self.ruling_on_developers(setting, secrecy)
+        self.judge_developers_setting(setting, secrecy)
     }
 
-    fn ruling_on_developers(&self, setting: &Setting, secrecy: Secrecy) -> Ruling {
-        const ADDRESS: Ruling =
-            Ruling::Goes(Risk::Redirects, "your own database, from an env file");
+    fn judge_developers_setting(&self, setting: &Setting, secrecy: Secrecy) -> Verdict {
+        const ADDRESS: Verdict =
+            Verdict::Goes(Risk::Redirects, "your own database, from an env file");
         let name = Name::new(&setting.name);
         let value = &*setting.value;
         let is_switch = SWITCHES.iter().any(|it| value.eq_ignore_ascii_case(it));
@@ -107,7 +107,7 @@ impl<'a> Request<'a> {
                 is_switch
             };
             return if stays {
-                Ruling::Stays("a number or a switch")
+                Verdict::Stays("a number or a switch")
             } else {
                 ADDRESS
             };
@@ -117,11 +117,11 @@ impl<'a> Request<'a> {
             file.is_example() && file.is_committed && example.is_some_and(|it| it.value == value)
         };
         if secrecy == Secrecy::None || (secrecy == Secrecy::Secret && is_switch) {
-            Ruling::Stays("a plain setting")
+            Verdict::Stays("a plain setting")
         } else if !setting.is_encrypted() && self.facts.env_files.iter().any(is_example) {
-            Ruling::Stays("the same as in a committed example")
+            Verdict::Stays("the same as in a committed example")
         } else {
-            Ruling::Goes(Risk::Secret, "a secret from an env file")
+            Verdict::Goes(Risk::Secret, "a secret from an env file")
         }
     }
 
@@ -137,8 +137,11 @@ impl<'a> Request<'a> {
         file.is_servable && !file.is_committed && !is_writable
     }
 
-    /// The run must not see a hidden file's values by way of a variable either.
+    /// The run must not see the values of a hidden file, or of one outside the project, by way of a variable.
     fn hides(&self, file: &EnvFile) -> bool {
+        if self.scope.has_walls && !file.is_servable {
+            return true;
+        }
         let mut hidden = self
             .options
             .hide
@@ -173,24 +176,24 @@ impl<'a> Request<'a> {
         settings.any(|(file, setting)| {
             setting.value == variable.value
                 && !file.is_for_other_mode()
-                && !self.ruling_in_file(file, setting).goes()
+                && !self.judge_setting(file, setting).goes()
         })
     }
 
-    /// The ruling on the withheld setting that the variable's value came from. Inside a floor no loader could set the
+    /// The verdict on the withheld setting that the variable's value came from. Inside a floor no loader could set the
     /// variable, so there a value that is only similar is the suite's own.
-    pub(super) fn ruling_on_source(
+    pub(super) fn judge_source(
         &self,
         variable: &Candidate,
         is_inside_floor: bool,
-    ) -> Option<Ruling> {
+    ) -> Option<Verdict> {
         let settings = self.settings_in_files(variable.name).into_iter();
         let sources = settings.filter(|(_, setting)| {
             setting.value == variable.value
                 || (!is_inside_floor && setting.may_become(&variable.value))
         });
-        let mut rulings = sources.map(|(file, setting)| self.ruling_in_file(file, setting));
-        rulings.find(Ruling::goes)
+        let mut verdicts = sources.map(|(file, setting)| self.judge_setting(file, setting));
+        verdicts.find(Verdict::goes)
     }
 
     /// For a withheld value of this variable.
@@ -225,7 +228,7 @@ impl<'a> Request<'a> {
                 // Dotenv-expand would run the command.
                 !value.contains("$(")
             };
-            let loads = || !self.ruling_in_file(file, setting).goes();
+            let loads = || !self.judge_setting(file, setting).goes();
             let is_value = !setting.is_encrypted() && !is_placeholder(value);
             (is_safe && is_value && (databases::is_number(value) && is_address || loads()))
                 .then_some(setting)
@@ -265,7 +268,7 @@ impl<'a> Request<'a> {
         let is_address =
             urls::scheme_of(value).is_some() || databases::is_address(&variable.folded, value);
         let is_withheld =
-            |(file, setting): &(&EnvFile, &Setting)| self.ruling_in_file(file, setting).goes();
+            |(file, setting): &(&EnvFile, &Setting)| self.judge_setting(file, setting).goes();
         // A loader may expand `$`, so the same text can give another value.
         let is_other = |(_, setting): &(&EnvFile, &Setting)| {
             setting.value != value || setting.value.contains('$')

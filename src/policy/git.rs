@@ -63,7 +63,7 @@ impl Sequence {
         keys.any(|known| known.eq_ignore_ascii_case(key))
     }
 
-    /// Appends a setting, unless it is already the last word on its key.
+    /// Appends a setting, unless the last one with its key already has this value.
     fn push(&mut self, key: &str, value: impl Into<OsString>) {
         let value = value.into();
         let last = self.0.iter().rfind(|(known, _)| known == key);

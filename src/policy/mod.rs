@@ -14,6 +14,7 @@ pub mod run;
 mod env_files;
 pub mod git;
 
+mod dot_folders;
 mod plan;
 mod planning;
 #[cfg(test)]
@@ -21,7 +22,6 @@ mod properties;
 mod request;
 pub mod rules;
 pub mod settings;
-mod state;
 mod sweep;
 
 pub use env_files::{PLACEHOLDER, Replacement};

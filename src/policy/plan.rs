@@ -68,7 +68,7 @@ impl Plan {
     }
 
     /// The variables that it gives the placeholder, each with its new value, such as `redis://PLACEHOLDER/`.
-    #[allow(dead_code)]
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     pub fn placeholders(&self) -> impl Iterator<Item = (&Name, &str)> {
         self.edits.iter().filter_map(|(name, edit)| {
             let Assignment::Fixed(value) = &edit.assignment else {

@@ -8,7 +8,7 @@ use super::env_files::is_placeholder;
 use super::git::{self, Sequence};
 use super::request::Sweep;
 use super::settings::{self, Group, Setting, Source, is_set_by_floor};
-use super::sweep::{Candidate, Judge, Ruling};
+use super::sweep::{Candidate, Judge, Verdict};
 use super::{
     Assignment, CachePlace, Edit, PLACEHOLDER, PROCESS_HOME, Places, Plan, Request, Scope,
 };
@@ -47,8 +47,7 @@ impl Request<'_> {
         planning.set_pins();
         planning.set_caches(caches);
         if self.scope.has_walls {
-            let reason = "the guard's network wall decides, and names what it stops";
-            planning.give(git::PROTOCOLS, Some("file:git:http".into()), reason);
+            planning.adapt_to_walls();
         }
         let given_sequence = planning.set_given();
         planning.open_gits_protocol();
@@ -95,7 +94,7 @@ impl Request<'_> {
         self.plan(env, &self.facts.temporary_directory(env), &caches)
     }
 
-    /// The part of planning that needs no home, for a caller that would rather not make one in vain.
+    /// Refuses a `keep` or `unset` of a variable that a floor sets. A caller can ask this before it makes a home.
     pub fn refuse_own_variables(&self) -> Result<()> {
         for options in [self.options, &self.facts.project.config] {
             for pattern in options.keep.iter().chain(&options.unset) {
@@ -141,7 +140,7 @@ impl Planning<'_> {
         self.was_given(name) || self.let_in.contains(&*fold(name))
     }
 
-    /// What goes.
+    /// Judges each variable of the environment, and removes or replaces those that go.
     fn sweep(&mut self, temporary_directory: &Path) {
         let is_only_git = match self.request.scope.sweep {
             Sweep::Nothing => return,
@@ -166,13 +165,13 @@ impl Planning<'_> {
             if (is_only_git && !folded.starts_with("GIT_")) || is_set_by_floor(folded) {
                 continue;
             }
-            match judge.ruling(&variable) {
-                Ruling::Stays(_) => {}
-                Ruling::Chosen(_) => {
+            match judge.verdict(&variable) {
+                Verdict::Stays(_) => {}
+                Verdict::Chosen(_) => {
                     self.grants.keep(folded, value);
                     self.let_in.insert(folded.to_owned());
                 }
-                Ruling::Goes(risk, reason) => {
+                Verdict::Goes(risk, reason) => {
                     let replacement = self.request.instead_of(&variable);
                     if let Some(replacement) = &replacement {
                         self.grants.keep(folded, replacement.as_ref());
@@ -200,16 +199,16 @@ impl Planning<'_> {
             let folded = &*name.folded();
             let mut withheld = None;
             for (file, setting) in request.settings_in_files(name) {
-                match request.ruling_in_file(file, setting) {
-                    Ruling::Stays(_) => {}
-                    Ruling::Chosen(_) => {
+                match request.judge_setting(file, setting) {
+                    Verdict::Stays(_) => {}
+                    Verdict::Chosen(_) => {
                         // The floors inside this one must leave it too, before and after it is loaded.
                         self.grants.give(folded, None);
                         self.grants.keep(folded, setting.value.as_ref());
                     }
                     // One variable would override the files of every package, and the guard serves each its own.
-                    Ruling::Goes(..) if request.scope.has_walls && request.is_served(file) => {}
-                    Ruling::Goes(..) => withheld = withheld.or(Some(setting)),
+                    Verdict::Goes(..) if request.scope.has_walls && request.is_served(file) => {}
+                    Verdict::Goes(..) => withheld = withheld.or(Some(setting)),
                 }
             }
             let value = match (self.env.get(name).and_then(OsStr::to_str), withheld) {
@@ -267,9 +266,9 @@ impl Planning<'_> {
     fn leaves_alone(&self, setting: &Setting) -> bool {
         match setting.group {
             Group::Home if matches!(setting.source, Source::InHome("")) => false,
-            // What an outer `env` option chose stands, unless this call is about nothing else.
+            // What an outer `env` option chose stands, except against `lockdownTransports`.
             Group::Transports if self.request.scope == Scope::TRANSPORTS => false,
-            Group::StandIns => {
+            Group::Overrides => {
                 !setting.is_needed(self.request.facts, self.env) || self.is_chosen(setting.name)
             }
             _ => self.was_given(setting.name),
@@ -294,9 +293,19 @@ impl Planning<'_> {
 
     fn set_caches(&mut self, caches: &[CachePlace]) {
         for (cache, place) in caches {
-            for name in [cache.variable].into_iter().chain(cache.other_variable) {
+            for name in cache.variables() {
                 self.give(name, Some(place.into()), "a preserved cache");
             }
+        }
+    }
+
+    fn adapt_to_walls(&mut self) {
+        let reason = "the guard's network wall decides, and names what it stops";
+        self.give(git::PROTOCOLS, Some("file:git:http".into()), reason);
+        if let Some(path) = &self.request.facts.path_without_snap {
+            let reason = "a snap's launcher cannot start under the guard";
+            self.plan
+                .set("PATH", Assignment::Fixed(path.clone()), reason);
         }
     }
 

@@ -40,7 +40,7 @@ const ALL_GROUPS: &[Group] = &[
     Group::GitConfig,
     Group::Transports,
     Group::Toolchains,
-    Group::StandIns,
+    Group::Overrides,
 ];
 
 impl Scope {
@@ -52,7 +52,6 @@ impl Scope {
     pub const TEST: Self = Self::new(ALL_GROUPS, Sweep::Known);
     /// The floor that `eachTest` gives a test. It is no stricter than the process floor under it, and so leaves all
     /// that the suite has set since. Where there is no process floor, it is the same as `TEST`.
-    #[allow(dead_code)]
     pub const EACH_TEST: Self = Self {
         only_renews_home: true,
         ..Self::TEST

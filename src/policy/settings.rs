@@ -60,7 +60,7 @@ pub enum Group {
     Transports,
     Toolchains,
     /// The overrides in the table of tools. Unlike the others, these give way to `keep`.
-    StandIns,
+    Overrides,
 }
 
 pub struct Setting {
@@ -189,7 +189,7 @@ static OVERRIDES: LazyLock<Vec<Setting>> = LazyLock::new(|| {
     let overrides = TOOLS.iter().flat_map(|tool| tool.overrides);
     let settings = overrides.map(|it| Setting {
         name: it.name,
-        group: Group::StandIns,
+        group: Group::Overrides,
         source: it.source,
         need: it.need,
         reason: it.reason,
@@ -212,9 +212,8 @@ pub fn is_set_by_floor(folded_name: &str) -> bool {
 
 impl Setting {
     /// Whether the floor would be weaker if a fixed text were changed to another.
-    #[allow(dead_code)]
     pub fn protects(&self) -> bool {
-        matches!(self.group, Group::Transports | Group::StandIns)
+        matches!(self.group, Group::Transports | Group::Overrides)
     }
 
     pub fn is_needed(&self, facts: &Facts, env: &Snapshot) -> bool {
@@ -223,6 +222,7 @@ impl Setting {
             Need::Unix => cfg!(unix),
             Need::Exported => env.get(self.name).is_some(),
             Need::Pnpm => facts.uses_pnpm,
+            Need::TurboInWorktree => facts.uses_turbo_in_worktree,
             Need::Mise => facts.toolchains.uses_mise,
             Need::SessionFolder => facts.has_session_folder,
         };

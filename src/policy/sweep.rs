@@ -1,4 +1,4 @@
-//! The fate of one variable that a floor does not set.
+//! Whether a variable that a floor does not set stays or goes.
 
 use std::borrow::Cow;
 use std::ffi::OsStr;
@@ -7,7 +7,7 @@ use std::path::Path;
 use super::env_files::is_placeholder;
 use super::request::Sweep;
 use super::rules::{self, Class};
-use super::{Request, state};
+use super::{Request, dot_folders};
 use crate::base::databases;
 use crate::base::env::{Name, Snapshot};
 use crate::base::lineage::Grants;
@@ -25,15 +25,15 @@ pub enum Risk {
     None,
 }
 
-/// Each with its reason.
-pub enum Ruling {
+/// On a variable, or on a setting of an env file. Each has its reason.
+pub enum Verdict {
     Stays(&'static str),
     /// Stays because the suite or its options chose it, here and in the floors inside this one.
     Chosen(&'static str),
     Goes(Risk, &'static str),
 }
 
-impl Ruling {
+impl Verdict {
     pub fn goes(&self) -> bool {
         matches!(self, Self::Goes(..))
     }
@@ -91,8 +91,10 @@ impl Request<'_> {
                 temporary_directory: &temporary_directory,
                 outer: &outer,
             };
-            match judge.ruling(&Candidate::new(name, value)) {
-                Ruling::Stays(reason) | Ruling::Chosen(reason) | Ruling::Goes(_, reason) => reason,
+            match judge.verdict(&Candidate::new(name, value)) {
+                Verdict::Stays(reason) | Verdict::Chosen(reason) | Verdict::Goes(_, reason) => {
+                    reason
+                }
             }
         }
     }
@@ -107,27 +109,27 @@ pub struct Judge<'a> {
 
 impl Judge<'_> {
     /// The order of the questions is the order of precedence.
-    pub fn ruling(&self, variable: &Candidate) -> Ruling {
-        const UNSET: Ruling = Ruling::Goes(Risk::Redirects, "listed in unset");
+    pub fn verdict(&self, variable: &Candidate) -> Verdict {
+        const UNSET: Verdict = Verdict::Goes(Risk::Redirects, "listed in unset");
         let call = self.request.options;
         let config = &self.request.facts.project.config;
         let name = &variable.folded;
         if call.unsets(name) {
             UNSET
-        } else if self.outer.cover(name, variable.raw_value) {
-            Ruling::Chosen("let in by an outer floor")
+        } else if self.outer.lets_in(name, variable.raw_value) {
+            Verdict::Chosen("let in by an outer floor")
         } else if config.unsets(name) && !variable.is_kept_by(&call.keep) {
             UNSET
         } else if variable.is_kept_by(&call.keep) || variable.is_kept_by(&config.keep) {
-            Ruling::Chosen("listed in keep")
+            Verdict::Chosen("listed in keep")
         } else {
             self.by_rules(variable)
         }
     }
 
     /// Here too, the first answer counts.
-    fn by_rules(&self, variable: &Candidate) -> Ruling {
-        const SECRET: Ruling = Ruling::Goes(Risk::Secret, "reads as a secret");
+    fn by_rules(&self, variable: &Candidate) -> Verdict {
+        const SECRET: Verdict = Verdict::Goes(Risk::Secret, "reads as a secret");
         let (request, facts) = (self.request, self.request.facts);
         let Candidate {
             name,
@@ -143,49 +145,49 @@ impl Judge<'_> {
             || facts.developer.is_guarded && is_inherited() && !is_throwaway(value.as_ref());
         let is_declared = || facts.script_literals.has(name, value) || request.files_give(variable);
         match class {
-            _ if is_placeholder(value) => return Ruling::Stays("a placeholder"),
+            _ if is_placeholder(value) => return Verdict::Stays("a placeholder"),
             Some(Class::Credential) if !is_declared() && !is_from_set_up() => {
-                return Ruling::Goes(Risk::Secret, reason);
+                return Verdict::Goes(Risk::Secret, reason);
             }
             Some(Class::Redirector) if is_from_set_up() => {}
             Some(Class::Redirector) if variable.is_secret() => return SECRET,
-            Some(Class::Redirector) => return Ruling::Goes(Risk::Redirects, reason),
+            Some(Class::Redirector) => return Verdict::Goes(Risk::Redirects, reason),
             Some(Class::Needed(_)) if variable.is_listed || !variable.is_secret() => {
-                return Ruling::Stays(reason);
+                return Verdict::Stays(reason);
             }
             _ => {}
         }
         // To a shell `ENV` is a start-up file; to many applications it is a word such as "test".
         if variable.folded == "ENV" && value.contains(['/', '\\']) {
-            return Ruling::Goes(Risk::Redirects, "makes a shell run your own start-up file");
+            return Verdict::Goes(Risk::Redirects, "makes a shell run your own start-up file");
         }
-        if state::is_named_by(value, facts, Some(self.temporary_directory)) {
-            return Ruling::Goes(Risk::Redirects, "leads into a dot-folder of your home");
+        if dot_folders::are_named_by(value, facts, Some(self.temporary_directory)) {
+            return Verdict::Goes(Risk::Redirects, "leads into a dot-folder of your home");
         }
         if request.allows_database(&variable.folded, value) {
-            return Ruling::Chosen("a database that connect allows");
+            return Verdict::Chosen("a database that connect allows");
         }
         if is_declared() {
-            return Ruling::Chosen("a script or an env file gives this value");
+            return Verdict::Chosen("a script or an env file gives this value");
         }
-        if let Some(ruling) = request.ruling_on_source(variable, self.outer.is_inside_floor()) {
-            return ruling;
+        if let Some(verdict) = request.judge_source(variable, self.outer.is_inside_floor()) {
+            return verdict;
         }
         if !is_inherited() || is_from_set_up() {
-            return Ruling::Chosen("the suite's own setting");
+            return Verdict::Chosen("the suite's own setting");
         }
         if variable.is_secret() {
             return SECRET;
         }
         match class {
-            Some(Class::Agent) => Ruling::Goes(Risk::ChangesBehaviour, reason),
-            Some(Class::Allowed) => Ruling::Stays(reason),
-            _ if request.scope.sweep != Sweep::Allowlist => Ruling::Stays(reason),
+            Some(Class::Agent) => Verdict::Goes(Risk::ChangesBehaviour, reason),
+            Some(Class::Allowed) => Verdict::Stays(reason),
+            _ if request.scope.sweep != Sweep::Allowlist => Verdict::Stays(reason),
             // A placeholder is no number, and code that reads one then takes the default port or database.
             _ if databases::is_number(value) && databases::is_address(&variable.folded, value) => {
-                Ruling::Stays("selects a database by number")
+                Verdict::Stays("selects a database by number")
             }
-            _ => Ruling::Goes(Risk::Unknown, "not on the allowlist"),
+            _ => Verdict::Goes(Risk::Unknown, "not on the allowlist"),
         }
     }
 }

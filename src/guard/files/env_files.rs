@@ -104,7 +104,7 @@ impl EnvFiles {
 /// The settings of one variable that may not load, each with the text that takes its place.
 fn edits_of<'a>(request: &Request, file: &'a EnvFile, name: &Name) -> Vec<(&'a Setting, String)> {
     let settings = file.settings_of(name).iter();
-    let withheld = settings.filter(|setting| request.ruling_in_file(file, setting).goes());
+    let withheld = settings.filter(|setting| request.judge_setting(file, setting).goes());
     let with_text = |setting: &'a Setting| match request.replacement(name, &setting.value) {
         Replacement::Fake(fake) => (setting, fake.written.clone()),
         other => (setting, other.value().to_owned()),
@@ -161,4 +161,62 @@ fn same_length_text(bytes: &[u8]) -> String {
         text.extend(chunk.invalid().iter().map(|_| '?'));
     }
     text
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::sample::select;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn served(bytes: &[u8]) -> Vec<u8> {
+        let project = tempfile::tempdir().unwrap();
+        let path = project.path().join(".env");
+        fs::write(&path, bytes).unwrap();
+        let files = EnvFiles {
+            project: project.path().to_owned(),
+            options: Options::default(),
+            developer: Developer::default(),
+            own_folders: Vec::new(),
+            worktree: None,
+        };
+        files.served(&path).unwrap_or_else(|| bytes.to_vec())
+    }
+
+    /// Whatever may confuse a parser, but no name that reads as a secret.
+    fn noise() -> impl Strategy<Value = Vec<u8>> {
+        let text =
+            "B|=|: |\"|'|`|\\|#| |\n|\r\n|\r|export |é|\u{feff}|\u{2028}|${B}|-----BEGIN|-----END";
+        let mut pieces: Vec<_> = text.split('|').map(str::as_bytes).collect();
+        pieces.push(b"\xff");
+        vec(select(pieces), 0..12).prop_map(|pieces| pieces.concat())
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            cases: 512,
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn nothing_around_a_secret_lets_it_through(
+            before in noise(),
+            after in noise(),
+            value in select(&["real", "'real'", "\"a\nreal\"", "a#real", "\"a\\\"real\""][..]),
+        ) {
+            let bytes = [&before[..], b"\nA_KEY=", value.as_bytes(), b"\n", &after].concat();
+            let text = String::from_utf8_lossy(&served(&bytes)).into_owned();
+            prop_assert!(!text.contains("real"), "{text:?}");
+        }
+
+        #[test]
+        fn a_file_without_secrets_is_unchanged(bytes in noise()) {
+            prop_assert_eq!(served(&bytes), bytes);
+        }
+    }
 }

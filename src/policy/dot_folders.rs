@@ -1,4 +1,4 @@
-//! Whether a value names the developer's own state: a dot-folder of the home, or a folder that stands for one. The
+//! Whether a value names a dot-folder of the developer's home, or a folder such as `XDG_CONFIG_HOME` that replaces one. The
 //! value may be a path, a list of them, a URL or a command line.
 
 use std::path::{Path, PathBuf};
@@ -9,7 +9,7 @@ use crate::facts::Facts;
 const SLASHES: [char; 2] = ['/', '\\'];
 
 /// The project and the temporary directory are not the developer's state, wherever they lie.
-pub fn is_named_by(value: &str, facts: &Facts, temporary_directory: Option<&Path>) -> bool {
+pub fn are_named_by(value: &str, facts: &Facts, temporary_directory: Option<&Path>) -> bool {
     if !value.bytes().any(|byte| byte == b'/' || byte == b'\\') {
         return false;
     }
@@ -112,7 +112,7 @@ mod tests {
             ("/home/dev/.work/app /home/dev/.work/app/data", false),
             ("/home/dev/.tmp/file", false),
         ] {
-            let found = is_named_by(value, &facts, Some(Path::new("/home/dev/.tmp")));
+            let found = are_named_by(value, &facts, Some(Path::new("/home/dev/.tmp")));
             assert_eq!(found, expected, "{value}");
         }
     }
