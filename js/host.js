@@ -34,7 +34,6 @@ export const host = {
   environments,
   pendingWork: (since, withSockets) => pendingWork(since, withSockets) ?? (isVitestImporting() ? IMPORT : undefined),
   chdir,
-  parseEnv: (text) => realProcess.getBuiltinModule("util").parseEnv(text),
   startup() {
     const vitest = vitestWorker();
     return {
@@ -62,6 +61,7 @@ function makeHomedirFollowThread() {
 
 if (isFirstLoad) {
   native.attach(host, thread.isWorker);
+  thread.isGuarded = native.insideGuard();
   if (thread.isWorker) makeHomedirFollowThread();
   else beforeVitestKills(() => native.removeEverything(host));
 }

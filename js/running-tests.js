@@ -5,10 +5,10 @@ import { native, nextId } from "./thread.js";
 
 /**
  * @param {Omit<import("./types.js").Test, "id">} test
- * @returns {(outcome: import("./types.js").Outcome) => void} To be called at its end.
+ * @returns {{ id: number, end(outcome: import("./types.js").Outcome): void }}
  */
 export function startTest(test) {
   const id = nextId();
   call(() => native.startTest(host, { ...test, id }));
-  return (outcome) => call(() => native.endTest(host, id, outcome));
+  return { id, end: (outcome) => call(() => native.endTest(host, id, outcome)) };
 }

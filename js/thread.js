@@ -8,7 +8,14 @@ const key = Symbol.for(`stricttest ${ownFolder(realProcess)}`);
 export const isFirstLoad = !realGlobal[key];
 if (isFirstLoad) {
   const { chdir, nextTick } = realProcess;
-  const value = { ...load(realProcess), isWorker: false, lastId: 0, atLoad: { chdir, nextTick }, parts: new Map() };
+  const value = {
+    ...load(realProcess),
+    isWorker: false,
+    isGuarded: false,
+    lastId: 0,
+    atLoad: { chdir, nextTick },
+    parts: new Map(),
+  };
   Object.defineProperty(realGlobal, key, { value });
 }
 
@@ -17,6 +24,7 @@ if (isFirstLoad) {
  * @property {import("./types.js").Native} native
  * @property {string} file The addon's path.
  * @property {boolean} isWorker
+ * @property {boolean} isGuarded
  * @property {number} lastId The number of the last test or floor that began.
  * @property {Pick<NodeJS.Process, "chdir" | "nextTick">} atLoad A test may mock these later.
  * @property {Map<string, any>} parts

@@ -5,7 +5,6 @@ export interface Host {
   pendingWork(since: number, withSockets: boolean): Work | undefined;
   /** Returns the cause of a failure. */
   chdir(folder: string): string | undefined;
-  parseEnv(text: string): object;
   startup(): { execArgv: string[]; runnerEnv: object; root?: string; isWorker: boolean };
 }
 
@@ -42,6 +41,15 @@ export type Outcome = "passed" | "ended" | "unknownRunner" | "interrupted" | "gi
 export interface Running {
   test: Omit<Test, "id">;
   outcome(): Outcome;
+  /** Adds them to the test's result. */
+  addBlocks?(blocks: Blocks | undefined): void;
+}
+
+/** What the guard blocked in one test. */
+export interface Blocks {
+  text: string;
+  /** The run is strict, so the test fails even if it passed. */
+  failsTest: boolean;
 }
 
 /** An adapter's answer to a `t`: whose floor it is and, if that is new, what arranges its release once it is open. */
@@ -82,6 +90,7 @@ export interface Native {
 
   startTest(host: Host, test: Test): void;
   endTest(host: Host, id: number, outcome: Outcome): void;
+  takeBlocks(ids: number[]): Blocks | null;
   admitAssigned(host: Host, env: object): [name: string, value: string | null][];
   prepareExit(host: Host): void;
   hasMoved(): boolean;

@@ -2,7 +2,7 @@
 import { beforeAll, beforeEach, expect } from "vitest";
 
 import { isolatesEachTest, openProcessFloor } from "./process-floor.js";
-import { claimUnderVitest, describeTask, outcomeOf, pathTo } from "./runners/vitest.js";
+import { addBlocks, claimUnderVitest, describeTask, outcomeOf, pathTo } from "./runners/vitest.js";
 import { startTest } from "./running-tests.js";
 import { apply } from "./test-floor.js";
 
@@ -12,8 +12,11 @@ const isolates = isolatesEachTest(file);
 
 // Vitest reads this parameter's text to find the fixtures that a hook wants.
 beforeEach(({ task, onTestFinished }) => {
-  const end = startTest({ ...describeTask(task), file });
-  onTestFinished(() => end(outcomeOf(task)));
+  const { id, end } = startTest({ ...describeTask(task), file });
+  onTestFinished(() => {
+    end(outcomeOf(task));
+    addBlocks(task, id);
+  });
   if (isolates && !pathTo(task).some(({ concurrent }) => concurrent)) {
     apply(claimUnderVitest({ task }, onTestFinished), "eachTest");
   }

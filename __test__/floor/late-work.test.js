@@ -233,3 +233,31 @@ test("also when the suite has since named a temporary directory that is gone", (
 test("without any floor they are left alone", (t) => {
   new Machine(t).passes(({ assert, env, real }) => process.on("exit", () => assert.equal(env.HOME, real.home)));
 });
+
+test("what a test leaves is seen however many like it came before", (t) => {
+  for (const data of ["setTimeout", "setImmediate", "nextTick"]) {
+    const { stderr } = new Machine(t).passes(
+      async ({ cleanupScope, data, isolate, wipe }) => {
+        const schedule = data === "nextTick" ? process.nextTick : globalThis[data];
+        const pause = () => new Promise((resolve) => schedule(resolve));
+        const scope = cleanupScope();
+        isolate(scope);
+        for (let i = 0; i < 300; i++) await pause();
+        void pause().then(wipe);
+        scope.release();
+      },
+      { data },
+    );
+    assert.match(stderr, /left a timer behind/);
+  }
+});
+
+test("a test that an uncaught error ended stays on a floor, and is not said to have timed out", (t) => {
+  const { output } = new Machine(t).outcomes(({ gate, isolate, test, wipe }) => {
+    const mayGoOn = gate();
+    test("throws", (t) => (isolate(t), setImmediate(() => JSON.parse("")), mayGoOn.then(wipe)));
+    test("lets it go on", () => mayGoOn.open());
+  });
+  assert.match(output, /"throws", or a test inside it, was ended by an uncaught error/);
+  assert.doesNotMatch(output, /timed out/);
+});

@@ -171,3 +171,22 @@ test("and for a write at exit under --test-force-exit", (t) => {
   assert.equal(status, 1);
   assert.match(output, /wrote into the home.*at-exit/s);
 });
+
+test("work that a test left behind does not blind it", (t) => {
+  for (const options of [{}, { unset: ["LANG"] }]) {
+    const { status, output } = new Machine(t).outcomes(
+      ({ assert, data, env, fs, isolate, test }) => {
+        let timer;
+        test("forgets", (t) => (isolate(t, data), void (timer = setInterval(() => {}, 100))));
+        test("writes", (t) => {
+          t.after(() => clearInterval(timer));
+          assert.equal(env.LANG, data.unset ? undefined : "C.UTF-8");
+          fs.writeFileSync(`${env.HOME}/.npmrc`, "");
+        });
+      },
+      { flags, data: options },
+    );
+    assert.equal(status, 1);
+    assert.match(output, /wrote into the home, in "writes", perhaps by work that "forgets" left.*\.npmrc/s);
+  }
+});

@@ -70,3 +70,36 @@ test("where it cannot work it is refused with the recipe", (t) => {
   assert.match(output, /"eachTest".*--require stricttest\/register/s);
   for (const { machine } of [ava, mocha]) assert.throws(() => machine.read("ran"));
 });
+
+test("a script that starts mocha is refused, until it passes the hooks on", (t) => {
+  const script = (options) => `import Mocha from "mocha"; import { mochaHooks } from "stricttest/register";
+    const mocha = new Mocha(${options}).addFile("a.test.js");
+    await mocha.loadFilesAsync();
+    mocha.files = [];
+    mocha.run((failures) => (process.exitCode = failures));`;
+  const files = { "bare.js": script(""), "hooked.js": script("{ rootHooks: mochaHooks }") };
+  const { machine } = suiteFor(t, "mocha", { a: BODY }, { config, files });
+  const { status, output } = machine.run(["node", "bare.js"]);
+  assert.equal(status, 1);
+  assert.match(output, /"eachTest".*rootHooks: mochaHooks/s);
+  machine.ok(["node", "hooked.js"]);
+  assert.equal(machine.read("passed"), "....");
+});
+
+for (const runner of ["node:test", "vitest", "jest", "mocha"]) {
+  test(`${runner}: eachTest leaves what the suite has set, and the files that it excludes`, (t) => {
+    const body = (name) => `
+      process.env.XDG_CONFIG_HOME = process.cwd();
+      process.env.APP_TOKEN = "the suite's";
+      const { npm_config_prefix } = process.env;
+      test("notes", () => {
+        const { HOME, STRICTTEST_HOME, XDG_CONFIG_HOME, APP_TOKEN } = process.env;
+        const isKept = XDG_CONFIG_HOME === process.cwd() && APP_TOKEN && process.env.npm_config_prefix === npm_config_prefix;
+        fs.writeFileSync("${name}", [isKept, HOME === STRICTTEST_HOME ? "shared" : "own"].join());
+      });`;
+    const options = { config: { eachTest: { exclude: ["./old/**/b.*"] } } };
+    const { machine, onProcessFloor } = suiteFor(t, runner, { a: body("a"), "old/deep/b": body("b") }, options);
+    machine.ok(onProcessFloor());
+    assert.deepEqual([machine.read("a"), machine.read("b")], ["true,own", "true,shared"]);
+  });
+}

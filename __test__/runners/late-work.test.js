@@ -128,3 +128,40 @@ test("vitest: a fake nextTick from before stricttest was loaded holds up no rele
   const { machine, command } = suiteFor(t, "vitest", { a: 'test("a", (t) => stricttest.isolate(t));' }, { files });
   machine.ok(command("--pool=threads"));
 });
+
+test("mocha: a time limit is known after many others, and after many timers as long", (t) => {
+  const { machine, command } = suiteFor(t, "mocha", {
+    a: `${WIPE}
+      const { promise: mayGoOn, resolve: goOn } = Promise.withResolvers();
+      const late = mayGoOn.then(() => (wipe(), fs.writeFileSync("went-on", ".")));
+      let scope;
+      for (let i = 0; i < 50; i++) it("passes", async () => clearTimeout(setTimeout(goOn, 20)));
+      afterEach(() => scope?.release());
+      it("slow", () => (stricttest.isolate((scope = stricttest.cleanupScope())), late)).timeout(20);
+      after(() => (goOn(), late));`,
+  });
+  assert.match(machine.run(command()).output, /timed out or was cancelled/);
+  assert.equal(machine.read("went-on"), ".");
+});
+
+test("vitest: the notice gives the line in the source, and not in what was compiled from it", (t) => {
+  const source = `import { isolate } from "stricttest"; import { test } from "vitest";
+    interface Gone {
+      when: "compiled";
+    }
+
+    test("forgets", (t) => {
+      isolate(t);
+      setTimeout(() => {}, 50);
+    });`;
+  const { machine, command } = suiteFor(t, "vitest", {}, { files: { "a.test.ts": source } });
+  assert.match(machine.ok(command()).output, /left a timer behind \(.*a\.test\.ts:8\)/);
+});
+
+test("jest: so it does under babel", (t) => {
+  const files = { "jest.config.json": { testRegex: "test\\.js$" }, "package.json": {} };
+  files["a.test.js"] = `const { cleanupScope, isolate } = require("stricttest"); jest.mock("node:vm");
+    it("forgets", () => { const t = cleanupScope(); isolate(t); setTimeout(() => {}, 50); t.release(); });`;
+  const { machine, command } = suiteFor(t, "jest", {}, { files });
+  assert.match(machine.ok(command()).output, /left a timer behind \(.*a\.test\.js:2\)/);
+});

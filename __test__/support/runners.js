@@ -1,5 +1,7 @@
 // How each runner is started, and how a test file of its own gets `stricttest`, `homedir` and a `test` with a `t`.
-import { Machine } from "./machine.js";
+import fs from "node:fs";
+
+import { checkout, Machine } from "./machine.js";
 
 const IMPORTS =
   'import * as stricttest from "stricttest"; import { homedir } from "node:os"; import fs from "node:fs";';
@@ -12,6 +14,8 @@ const WITH_SCOPE = `const test = (name, fn) => it(name, async () => {
 
 const DATA_FOLDER =
   { win32: "AppData/Local", darwin: "Library/Application Support" }[process.platform] ?? ".local/share";
+
+const AVA = `node_modules/ava/${JSON.parse(fs.readFileSync(`${checkout}/node_modules/ava/package.json`)).bin.ava}`;
 
 export const RUNNERS = {
   "node:test": {
@@ -53,7 +57,7 @@ export const RUNNERS = {
   ava: {
     head: `${IMPORTS} import ava from "ava";
       const test = (name, fn) => ava.serial(name, async (t) => { await fn(t); t.pass(); });`,
-    command: (files, flags) => ["node", "node_modules/ava/entrypoints/cli.js", "--timeout=60s", ...flags, ...files],
+    command: (files, flags) => ["node", AVA, "--timeout=60s", ...flags, ...files],
     processFloor: ["--config=floor.config.js"],
     files: { "floor.config.js": 'export default { require: ["stricttest/register"] };' },
   },

@@ -1,4 +1,5 @@
 // The hooks that the entry points put around every test of jest and mocha.
+import { takeBlocks } from "../blocks.js";
 import { startTest } from "../running-tests.js";
 import { apply, release } from "../test-floor.js";
 import { nextId, perThread } from "../thread.js";
@@ -7,7 +8,7 @@ import { nextId, perThread } from "../thread.js";
 /** @typedef {import("../types.js").Test} Test */
 
 const state = perThread("each-test", () => ({
-  /** @type {(Running & { join(): Test | undefined, finish(): void }) | undefined} */
+  /** @type {(Running & { id: number, join(): Test | undefined, finish(): void }) | undefined} */
   current: undefined,
 }));
 
@@ -21,11 +22,12 @@ export const currentTest = () => state.current;
 export function beginTest(running, isolates) {
   // A hook that fails makes the runner skip those after it.
   finishTest();
-  const end = startTest(running.test);
+  const { id, end } = startTest(running.test);
   const test = { ...running.test, id: nextId() };
   let canBeJoined = isolates;
   state.current = {
     ...running,
+    id,
     join() {
       const joined = canBeJoined ? test : undefined;
       canBeJoined = false;
@@ -34,6 +36,7 @@ export function beginTest(running, isolates) {
     finish() {
       end(running.outcome());
       if (isolates) release(test.id, running.outcome());
+      running.addBlocks?.(takeBlocks([id]));
     },
   };
   if (isolates) apply({ test }, "eachTest");

@@ -1,6 +1,6 @@
 // From a `t` to its floor: picks the runner's adapter, which describes the test and arranges the release.
+import { takeBlocks } from "../blocks.js";
 import { errors } from "../errors.js";
-import { outlastPromises } from "../work/promises.js";
 import { describeAvaTest } from "./ava.js";
 import { currentTest } from "./each-test.js";
 import { claimOf, knownClaim, remember } from "./handles.js";
@@ -43,14 +43,17 @@ function claimPlain(t, register) {
   const joined = reported?.join();
   if (joined) return remember(t, joined);
 
-  const avaTest = describeAvaTest(t);
+  const avaTest = describeAvaTest(t, register);
   const running = avaTest ?? reported ?? currentJestTest();
   const openedIn = nodeTest.strayHook();
   return claimOf(t, { ...running?.test }, (id) => {
     nodeTest.followIfImportedAfter(t);
     // To mocha and jest, a hook that declares a parameter is one that will call `done`.
-    register((...[context]) => nodeTest.releaseInTime(id, running?.outcome() ?? "ended", context, openedIn));
-    // Its cleanups run last in, first out.
-    if (avaTest) register(outlastPromises);
+    const release = (/** @type {unknown[]} */ ...[context]) => {
+      nodeTest.releaseInTime(id, running?.outcome() ?? "ended", context, openedIn);
+      running?.addBlocks?.(takeBlocks([id]));
+    };
+    if (avaTest) avaTest.register(id, release);
+    else register(release);
   });
 }

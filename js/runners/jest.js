@@ -1,4 +1,5 @@
 // What jest-circus tells about the running test, through two globals.
+import { addToError, blockedError } from "../blocks.js";
 import { perThread } from "../thread.js";
 import { outlastPromises } from "../work/promises.js";
 
@@ -60,5 +61,11 @@ export function currentJestTest() {
   return {
     test: { name: namesOf(test).join(" > "), file },
     outcome: () => (state.succeeded.has(test) && test.errors?.length === 0 ? "passed" : "ended"),
+    addBlocks(blocks) {
+      const { errors = [] } = test;
+      if (!blocks || (errors.length === 0 && !blocks.failsTest)) return;
+      // An entry is an error, or a pair of one and the place of its test.
+      if (!addToError([errors[0]].flat()[0], blocks.text)) errors.push(blockedError(blocks.text));
+    },
   };
 }

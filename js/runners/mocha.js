@@ -1,10 +1,11 @@
 // The root hooks for mocha.
+import { takeBlocks, withBlocks } from "../blocks.js";
 import { call, errors } from "../errors.js";
 import { isolatesEachTest } from "../process-floor.js";
-import { native, realProcess } from "../thread.js";
+import { native, realProcess, thread } from "../thread.js";
 import { isCalledFrom } from "../work/call-sites.js";
 import { watch } from "../work/watch.js";
-import { beginTest, finishTest } from "./each-test.js";
+import { beginTest, currentTest, finishTest } from "./each-test.js";
 
 /**
  * @typedef {object} MochaTest
@@ -26,13 +27,13 @@ let hasGivenHooks = false;
 
 /**
  * Mocha takes hooks from a module of its `--require`, but not from its `--import`, from a module that another imports,
- * or where a script starts it. Its run begins with a listener for `unhandledRejection`.
+ * or where a script starts it. Its run begins with a listener for `uncaughtException`.
  * @returns {void}
  */
 export function refuseMochaWithoutHooks() {
   realProcess.on("newListener", (event) => {
     // A test of node:test may itself run mocha.
-    if (event !== "unhandledRejection" || hasGivenHooks || watch.nodeTestCount > 0) return;
+    if (event !== "uncaughtException" || hasGivenHooks || watch.nodeTestCount > 0) return;
     if (isCalledFrom(/\/mocha\/lib\/runner\./)) throw errors.eachTest("this mocha");
   });
 }
@@ -48,10 +49,29 @@ function outcomeOf(test) {
 }
 
 /**
+ * Mocha reports a test before its `afterEach` hooks run, so this wraps the method that runs each test and hook.
+ * @param {object} hook
+ * @returns {void}
+ */
+function reportBlocks(hook) {
+  const runnable = Object.getPrototypeOf(Object.getPrototypeOf(hook));
+  const { run } = runnable;
+  if (typeof run !== "function" || run.name === "runWithBlocks") return;
+  runnable.run = function runWithBlocks(/** @type {(error: unknown) => void} */ done) {
+    const test = currentTest();
+    // A hook that fails takes the rest of its suite with it, so one that passed is left alone.
+    const explain = (/** @type {unknown} */ error) =>
+      test && (error || this.type === "test") ? withBlocks(error, takeBlocks([test.id])) : error;
+    return run.call(this, (/** @type {unknown} */ error) => done(explain(error)));
+  };
+}
+
+/**
  * Hooks run in the order in which they were added, and by now the files have added theirs.
  * @this {{ runnable(): { parent: Suite } }}
  */
 function beforeAll() {
+  if (thread.isGuarded) reportBlocks(this.runnable());
   const root = this.runnable().parent;
   root.afterEach("stricttest", finishTest);
   root.afterAll("stricttest", () => {
@@ -69,8 +89,8 @@ export const mochaHooks = {
   },
   /** @this {{ currentTest: MochaTest }} */
   beforeEach() {
-    const { currentTest } = this;
-    const test = { name: currentTest.titlePath().join(" > "), file: currentTest.file };
-    beginTest({ test, outcome: () => outcomeOf(currentTest) }, isolatesEachTest(test.file));
+    const own = this.currentTest;
+    const test = { name: own.titlePath().join(" > "), file: own.file };
+    beginTest({ test, outcome: () => outcomeOf(own) }, isolatesEachTest(test.file));
   },
 };

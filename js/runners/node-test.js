@@ -1,12 +1,13 @@
 // node:test runs `after` hooks first in, first out, skips the rest when one throws, and then aborts the test's
 // signal. So a floor is released in a hook that is known to be the last, where an error can still fail the test, and
 // otherwise at the abort, which always comes.
+import { addToError, blockedError, takeBlocks } from "../blocks.js";
 import { call } from "../errors.js";
 import { host } from "../host.js";
 import { isolatesEachTest, runsAllNodeTests } from "../process-floor.js";
 import { startTest } from "../running-tests.js";
 import { apply, release } from "../test-floor.js";
-import { hasLoaded, native, perThread, realProcess } from "../thread.js";
+import { hasLoaded, native, perThread, realProcess, thread } from "../thread.js";
 import { outlastPromises } from "../work/promises.js";
 import { watch } from "../work/watch.js";
 import { claimOf, endedClaim, knownClaim, remember } from "./handles.js";
@@ -17,7 +18,7 @@ export { strayHook } from "./node-test-internals.js";
 /** @typedef {import("../types.js").Outcome} Outcome */
 /**
  * @typedef {import("node:test").TestContext
- *   & { passed?: boolean, error?: { failureType?: string, cause?: unknown } | null }} Context
+ *   & { passed?: boolean, error?: { message: string, failureType?: string, cause?: unknown } | null }} Context
  */
 
 /** After these the test's own function has returned or thrown. */
@@ -30,10 +31,23 @@ const INTERRUPTED = ["uncaughtException", "unhandledRejection"];
 const MOST_ROUNDS = 10;
 const ROOT = "<root>";
 
-/** @type {WeakSet<Context>} */
-const followed = perThread("node-test", () => new WeakSet());
-/** @type {WeakMap<Context, number[]>} Innermost first. A helper's own `{ after }` gives a test a second floor. */
-const floors = perThread("node-test-floors", () => new WeakMap());
+/**
+ * @typedef {object} Known What is kept for each test.
+ * @property {boolean} isFollowed
+ * @property {number[]} ids Its own number, and those of all its floors.
+ * @property {number[]} [toRelease] Innermost first. A helper's own `{ after }` gives a test a second floor.
+ * @property {string[]} blocks
+ */
+
+/** @type {WeakMap<Context, Known>} */
+const tests = perThread("node-test", () => new WeakMap());
+
+/** @type {(t: Context) => Known} */
+function about(t) {
+  const known = tests.get(t) ?? { isFollowed: false, ids: [], blocks: [] };
+  tests.set(t, known);
+  return known;
+}
 
 /**
  * @param {any} t
@@ -72,10 +86,30 @@ function describe(t) {
  * @returns {void}
  */
 function follow(t) {
-  if (followed.has(t)) return;
-  followed.add(t);
-  const end = startTest(describe(t));
+  const known = about(t);
+  if (known.isFollowed) return;
+  known.isFollowed = true;
+  const { id, end } = startTest(describe(t));
+  known.ids.push(id);
   t.signal.addEventListener("abort", () => end(outcomeOf(t)));
+  if (thread.isGuarded) known.toRelease ??= arrangeEnd(t);
+}
+
+/**
+ * Adds what the guard has blocked to the test's error, if it has one by now.
+ * @param {Context} t
+ * @returns {import("../types.js").Blocks | undefined} The new ones.
+ */
+function addBlocks(t) {
+  const known = about(t);
+  const blocks = takeBlocks(known.ids);
+  if (blocks) known.blocks.push(blocks.text);
+  for (const text of known.blocks) {
+    // Some reporters print the wrapper, and others what the test threw.
+    if (addToError(t.error, text) && !addToError(t.error?.cause, text))
+      Reflect.set(t.error ?? {}, "cause", t.error?.message);
+  }
+  return blocks;
 }
 
 /**
@@ -84,7 +118,7 @@ function follow(t) {
  */
 export function claimContext(t) {
   if (t.signal.aborted) return endedClaim();
-  const isBesideOthers = !followed.has(t) && internals.runsConcurrently();
+  const isBesideOthers = !about(t).isFollowed && internals.runsConcurrently();
   return claimOf(t, { ...describe(t), isBesideOthers }, (id) => releaseLast(t, id));
 }
 
@@ -95,7 +129,9 @@ export function claimContext(t) {
  */
 function releaseLast(t, id) {
   if (t.signal.aborted) releaseOnAbort(t, id);
-  const ids = floors.get(t) ?? arrangeRelease(t);
+  const known = about(t);
+  known.ids.push(id);
+  const ids = (known.toRelease ??= arrangeEnd(t));
   ids.push(id);
   ids.sort((a, b) => b - a);
 }
@@ -104,17 +140,20 @@ function releaseLast(t, id) {
  * @param {Context} t
  * @returns {number[]} The floors to release, for the caller to fill.
  */
-function arrangeRelease(t) {
+function arrangeEnd(t) {
   /** @type {number[]} */
   const ids = [];
-  floors.set(t, ids);
-  t.signal.addEventListener("abort", () => ids.forEach((id) => releaseOnAbort(t, id)));
+  t.signal.addEventListener("abort", () => {
+    addBlocks(t);
+    ids.forEach((id) => releaseOnAbort(t, id));
+  });
   t.beforeEach(follow);
   t.after(() => {
     afterTheOthers(t, MOST_ROUNDS, (isLast) => {
       const willAbort = !t.signal.aborted && t.fullName !== ROOT;
-      if (!isLast && willAbort) return;
-      for (let id; (id = ids.shift());) release(id, outcomeOf(t));
+      if (isLast || !willAbort) for (let id; (id = ids.shift());) release(id, outcomeOf(t));
+      const blocks = addBlocks(t);
+      if (blocks?.failsTest && !t.error) throw blockedError(blocks.text);
     });
     return outlastPromises();
   });

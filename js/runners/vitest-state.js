@@ -11,7 +11,7 @@ import { realProcess } from "../thread.js";
  * @property {Task} [suite]
  * @property {string} [filepath]
  * @property {Task[]} [tasks]
- * @property {{ state: string, retryCount?: number, repeatCount?: number }} [result]
+ * @property {{ state: string, errors?: object[], retryCount?: number, repeatCount?: number }} [result]
  * @property {{ signal?: AbortSignal }} [context]
  */
 

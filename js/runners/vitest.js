@@ -1,5 +1,6 @@
 // Under vitest `{ after: onTestFinished }` may be a new object in each call or one for the whole file. Either way it
 // means the current test, so the floor belongs to vitest's task, and to one attempt at it.
+import { addToError, takeBlocks } from "../blocks.js";
 import { errors } from "../errors.js";
 import { release } from "../test-floor.js";
 import { nextId, perThread } from "../thread.js";
@@ -68,6 +69,21 @@ export function outcomeOf(task) {
 }
 
 /**
+ * Adds what the guard has blocked to a test's result.
+ * @param {Task} task
+ * @param {number} id
+ * @returns {void}
+ */
+export function addBlocks({ result }, id) {
+  const blocks = takeBlocks([id]);
+  if (!blocks || !result || (result.state !== "fail" && !blocks.failsTest)) return;
+  // The errors of earlier attempts stay in the list.
+  if (result.state === "fail" && addToError(result.errors?.at(-1), blocks.text)) return;
+  result.state = "fail";
+  (result.errors ??= []).push({ name: "Error", message: blocks.text, stack: `Error: ${blocks.text}` });
+}
+
+/**
  * @param {{ task?: Task }} t
  * @param {import("../types.js").Register} register
  * @returns {import("../types.js").Claim}
@@ -94,6 +110,7 @@ export function claimUnderVitest(t, register) {
   register((/** @type {any} */ ...[context]) => {
     const ended = owner ?? context?.task ?? worker.current;
     withStubsBack?.(() => release(test.id, ended ? outcomeOf(ended) : "ended"));
+    if (task) addBlocks(task, test.id);
   });
   const isTasks = task && (task.onFinished?.length ?? 0) > hooksBefore;
   if (isTasks && known) return known;

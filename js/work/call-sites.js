@@ -34,7 +34,9 @@ const RUNNERS = [
   { file: /\/playwright\/lib\/worker\//, only: "_updateTimeout", deadline: /^_updateTimeout$/ },
   { file: /\/playwright-core\/lib\//, only: "_startNetworkIdleTimer" },
   // Not a runner: undici tidies up after a response. A request that is under way shows as its socket.
-  { file: /^node:internal\/deps\/undici\/|\/node_modules\/undici\/lib\/(dispatcher\/client|client\.js|util\/timers)/ },
+  {
+    file: /^node:internal\/deps\/undici\/|\/node_modules\/undici\/lib\/(dispatcher\/client|api\/readable|util\/timers)/,
+  },
 ];
 
 /** These pass on a test's output and results in ticks. */
@@ -149,9 +151,10 @@ export const originOf = (trace) => (trace ? (trace.origin ??= classify(trace)) :
 export function placeOf(trace) {
   const { site } = originOf(trace);
   if (!site) return undefined;
+  const format = Error.prepareStackTrace ?? RealError.prepareStackTrace;
   let mapped;
   try {
-    mapped = /at (?:.*? \()?(.+:\d+):\d+\)?$/.exec(Error.prepareStackTrace(new Error(), [site]))?.[1];
+    mapped = /at (?:.*? \()?(.+:\d+):\d+\)?$/.exec(format(new Error(), [site]))?.[1];
   } catch {
     // The suite has removed or replaced it.
   }

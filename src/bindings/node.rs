@@ -91,10 +91,6 @@ impl Host for Node<'_> {
             is_worker: field(&answer, "isWorker")?,
         })
     }
-
-    fn parse_env(&self, text: &str) -> Result<Snapshot> {
-        self.call::<_, Object>("parseEnv", text)?.read()
-    }
 }
 
 fn field<T: FromNapiValue>(object: &Object, name: &str) -> Result<T> {

@@ -8,6 +8,7 @@ use super::convert::{plain, value};
 use super::node::Node;
 use super::thread::with_session;
 use crate::base::error::Result;
+use crate::base::supervisor::Blocks;
 use crate::floors::{EnvObject, Helper, TestFloors};
 
 fn step<T>(change: impl FnOnce(&mut TestFloors) -> Result<T>) -> Result<T> {
@@ -46,6 +47,18 @@ pub fn start_test(host: Node, test: Unknown) -> Result<()> {
 #[napi(catch_unwind)]
 pub fn end_test(host: Node, id: u32, outcome: Unknown) -> Result<()> {
     step(|floors| floors.end_test(id, plain(outcome)?, &host))
+}
+
+#[napi(object, object_from_js = false)]
+pub struct TestBlocks {
+    pub text: String,
+    pub fails_test: bool,
+}
+
+#[napi(catch_unwind)]
+pub fn take_blocks(ids: Vec<u32>) -> Result<Option<TestBlocks>> {
+    let blocks = with_session(|session| Ok(session.test_floors().running.take_blocks(&ids)))?;
+    Ok(blocks.map(|Blocks { text, fails_test }| TestBlocks { text, fails_test }))
 }
 
 /// What must change in an object before it can be `process.env`: each name, with its value or with `null`.

@@ -18,5 +18,4 @@ pub trait Host {
     /// Something that was started since that test or floor began, and is not over.
     fn pending_work(&self, since: Id, with_sockets: bool) -> Result<Option<Work>>;
     fn startup(&self) -> Result<Startup>;
-    fn parse_env(&self, text: &str) -> Result<Snapshot>;
 }

@@ -65,10 +65,6 @@ impl Host for Memory {
     fn startup(&self) -> Result<Startup> {
         Ok(Startup::default())
     }
-
-    fn parse_env(&self, _: &str) -> Result<Snapshot> {
-        unreachable!("the project has no .env")
-    }
 }
 
 impl Memory {

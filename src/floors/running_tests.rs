@@ -4,7 +4,7 @@ use super::late_work::LateWork;
 use super::stack::Stack;
 use super::{Id, Test};
 use crate::base::error::Suspects;
-use crate::base::supervisor;
+use crate::base::supervisor::{self, Blocks};
 
 #[derive(Default)]
 pub struct RunningTests {
@@ -12,8 +12,15 @@ pub struct RunningTests {
     pub file: Option<String>,
     /// As a runner's hooks report them.
     running: Vec<Test>,
-    /// What the supervisor was last told: the file, and the test.
-    announced: [Option<String>; 2],
+    announced: Announcement,
+    blocks: Vec<(Id, Blocks)>,
+}
+
+/// What the guard's supervisor was told.
+#[derive(Default, PartialEq)]
+struct Announcement {
+    file: Option<String>,
+    test: Option<(Id, String)>,
 }
 
 impl RunningTests {
@@ -47,24 +54,32 @@ impl RunningTests {
             .collect()
     }
 
-    pub fn suspects(&self, stack: &Stack, late_work: &LateWork) -> Suspects {
-        let floors = stack.floors();
+    /// The tests that can be at work. Where no runner reports any, a floor may know its test.
+    fn candidates<'a>(&'a self, stack: &'a Stack) -> Vec<&'a Test> {
         let mut tests = self.innermost();
         if tests.is_empty() {
-            let mut with_floor = floors.iter().map(|floor| &floor.test);
+            let mut with_floor = stack.floors().iter().map(|floor| &floor.test);
             tests.extend(with_floor.rfind(|test| test.name.0.is_some()));
         }
+        tests
+    }
+
+    fn file_of<'a>(&'a self, tests: &[&'a Test]) -> Option<&'a String> {
         let mut files = tests.iter().map(|test| test.file.as_ref());
-        let file = files
-            .next()
-            .flatten()
-            .filter(|first| files.all(|file| file == Some(first)));
-        let are_others_unknown = floors.iter().any(|floor| floor.test.is_beside_others);
-        if are_others_unknown && tests.len() == 1 {
+        let first = files.next().flatten();
+        first
+            .filter(|_| files.all(|file| file == first))
+            .or(self.file.as_ref())
+    }
+
+    pub fn suspects(&self, stack: &Stack, late_work: &LateWork) -> Suspects {
+        let mut tests = self.candidates(stack);
+        let file = self.file_of(&tests).cloned();
+        if tests.len() == 1 && stack.has_unreported_neighbours() {
             tests.clear();
         }
         Suspects {
-            file: file.or(self.file.as_ref()).cloned(),
+            file,
             tests: tests
                 .iter()
                 .filter_map(|test| test.name.0.clone())
@@ -75,12 +90,41 @@ impl RunningTests {
     }
 
     /// Tells the guard the file, and the test if no other can be at work.
-    pub fn announce(&mut self, mut suspects: Suspects) {
-        let is_certain = suspects.tests.len() == 1 && suspects.late.is_none();
-        let news = [suspects.file, suspects.tests.pop().filter(|_| is_certain)];
+    pub fn announce(&mut self, stack: &Stack, late_work: &LateWork) {
+        let tests = self.candidates(stack);
+        let is_certain = tests.len() == 1
+            && late_work.first_test().is_none()
+            && !stack.has_unreported_neighbours();
+        let test = tests.first().filter(|_| is_certain);
+        let news = Announcement {
+            file: self.file_of(&tests).cloned(),
+            test: test.and_then(|test| Some((test.id, test.name.0.clone()?))),
+        };
         if news != self.announced {
-            supervisor::announce(news[0].as_deref(), news[1].as_deref());
+            self.fetch_blocks();
+            let name = news.test.as_ref().map(|(_, name)| name.as_str());
+            supervisor::announce(news.file.as_deref(), name);
             self.announced = news;
+        }
+    }
+
+    /// What the guard has blocked in the tests or floors with these numbers, and has not been taken yet.
+    pub fn take_blocks(&mut self, ids: &[Id]) -> Option<Blocks> {
+        self.fetch_blocks();
+        let taken = self.blocks.extract_if(.., |(id, _)| ids.contains(id));
+        taken
+            .map(|(_, blocks)| blocks)
+            .reduce(|first, next| Blocks {
+                text: format!("{}\n{}", first.text, next.text),
+                fails_test: first.fails_test || next.fails_test,
+            })
+    }
+
+    /// The supervisor answers only for the test that is announced, and a runner may ask after its end.
+    fn fetch_blocks(&mut self) {
+        if let Some((id, _)) = self.announced.test {
+            self.blocks
+                .extend(supervisor::blocks_of_this_test().map(|blocks| (id, blocks)));
         }
     }
 }

@@ -105,7 +105,12 @@ impl Stack {
         self.0.iter().rev().find_map(|floor| floor.home.as_ref())
     }
 
-    /// How many of the host's environments these floors will restore by number.
+    /// Whether tests may be running that no hook has reported.
+    pub fn has_unreported_neighbours(&self) -> bool {
+        self.0.iter().any(|floor| floor.test.is_beside_others)
+    }
+
+    /// How many of the host's environments these floors will restore by index.
     pub fn environments_in_use(&self) -> usize {
         self.0.last().map_or(0, |floor| floor.saved.all.len())
     }

@@ -28,7 +28,7 @@ use crate::policy::{Request, Scope};
 pub struct TestFloors {
     start: Rc<ThreadStart>,
     pub(super) stack: Stack,
-    pub(super) running: RunningTests,
+    pub running: RunningTests,
     late_work: LateWork,
     fallback: FallbackFloor,
     working_directory: WorkingDirectory,
@@ -66,7 +66,7 @@ impl TestFloors {
 
     /// Tells the guard who is running.
     pub fn announce(&mut self) {
-        self.running.announce(self.suspects());
+        self.running.announce(&self.stack, &self.late_work);
     }
 
     /// Outermost first.

@@ -33,8 +33,9 @@ impl ThreadStart {
         if let Some(facts) = self.facts.get() {
             return Ok(Rc::clone(facts));
         }
-        let parse_env = |text: &str| host.parse_env(text);
-        let mut facts = Facts::gather(&self.env, &self.folder, &host.startup()?, &parse_env)?;
+        let mut facts = Facts::gather(&self.env, &self.folder, &host.startup()?, &|_| {
+            Ok(Snapshot::default())
+        })?;
         if live_home(&self.env).is_some() {
             // An isolated parent chose all of it.
             facts.inherited = Snapshot::default();
