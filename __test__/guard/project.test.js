@@ -73,7 +73,7 @@ for (const user of ["this user", "an ordinary user"]) {
 
 guardTest("ordinary work happens in the real checkout, and nothing is said", (t) => {
   const snapshots = ["a.snap", "a.md", "b.snapshot", "tap-snapshots/a.cjs", "a.spec.js-snapshots/a.png"];
-  const leftovers = ["dist/a.js", "coverage/lcov", ".nyc_output/a", "test.db", "node_modules/.cache/.env"];
+  const leftovers = ["dist/a.js", "coverage/lcov", ".nyc_output/a", "dist/test.db", "node_modules/.cache/.env"];
   const entries = (names) => Object.fromEntries(names.map((name) => [name, "old"]));
   const machine = withCheckout(t, { ...entries(snapshots), "bin/tool": "#!/bin/sh" }, entries(leftovers));
   machine.git("init", "-q", "tmp/fixture");

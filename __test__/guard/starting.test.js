@@ -52,7 +52,7 @@ guardTest("a wrong option is named, and the command does not run", (t) => {
     ["--write=/no-such-folder/a", /Create a folder there first/],
     ["--write=src/[a", /no valid glob/],
     ["--read=missing", /missing/],
-    ["--connect=postgres:secret@db", /must be a port, HOST:PORT/],
+    ["--connect=postgres:secret@db", /must be a local port/],
     ["--output=a", /--output/],
   ]) {
     const { status, stdout, stderr } = machine.run(inGuard("echo ran", option, "--if-available"));

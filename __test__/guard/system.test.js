@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import fs from "node:fs";
 
 import { guardTest, inGuard, passesGuarded, reported, succeeding } from "../support/guard.js";
@@ -39,7 +39,7 @@ guardTest("the environments of other processes, the supervisor included, cannot 
   const { stdout, targets } = reported(new Machine(t), inGuard(script));
   assert.match(stdout, /TMPDIR=/);
   assert.doesNotMatch(stdout, new RegExp(REAL));
-  assert.equal(targets[0], `read /proc/${other.pid}/environ`);
+  assert.deepEqual(targets, []);
 });
 
 guardTest(
@@ -61,13 +61,32 @@ guardTest("standard descriptors can be opened again, and no other one is inherit
   assert.deepEqual([machine.read("../own/log"), machine.read("../own/input")], ["in\n", "in\n"]);
 });
 
-guardTest("a test's own terminals and agents work", (t) => {
-  const { blocked } = passesGuarded(new Machine(t), ({ assert, attempt, run }) => {
-    assert.match(run("script", "-qec", "tty", "/dev/null"), /^\/dev\/pts\/\d+/);
-    if (attempt("ssh-agent", "-?").error) return;
-    assert.match(attempt("ssh-agent", "ssh-add", "-l").stdout, /no identities/);
+guardTest("a test's own terminal works", (t) => {
+  assert.match(new Machine(t).ok(inGuard("script -qec tty /dev/null", "--strict")).stdout, /^\/dev\/pts\/\d+/);
+});
+
+guardTest("a test's own ssh-agent works", { skip: spawnSync("ssh-agent", ["-?"]).error && "needs ssh-agent" }, (t) => {
+  assert.match(new Machine(t).ok(inGuard("ssh-agent ssh-add -l || true", "--strict")).stdout, /no identities/);
+});
+
+guardTest("root is told that it cannot fill a folder of the system, as other users are", (t) => {
+  const { blocked } = passesGuarded(new Machine(t), ({ assert, fs, os }) => {
+    const toFill = fs.constants.W_OK | fs.constants.X_OK;
+    assert.throws(() => fs.accessSync("/var/lib", toFill), { code: "EACCES" });
+    for (const folder of [".", os.tmpdir(), "/dev/shm"]) fs.accessSync(folder, toFill);
   });
   assert.deepEqual(blocked, []);
+});
+
+guardTest("the caches of a project that is gone are removed", (t) => {
+  const machine = new Machine(t, { files: { "../gone/package.json": {} } });
+  const [node, command, ...rest] = inGuard("mkdir $TMPDIR/node-compile-cache");
+  for (const cwd of ["../gone", "."]) machine.ok([node, machine.path(command), ...rest], { cwd });
+  const kept = () => fs.readdirSync(`${machine.tmp}/.stricttest-${process.getuid()}`).length;
+  assert.equal(kept(), 2);
+  fs.rmSync(machine.path("../gone"), { recursive: true });
+  machine.ok(inGuard("true"));
+  assert.equal(kept(), 1);
 });
 
 guardTest("the caches of jest and tsx last from run to run, at the same path, and nothing else does", (t) => {

@@ -115,7 +115,8 @@ test("the tables of rules list every name in the code, under what doctor says be
   const documented = Object.entries(fates).flatMap(([title, fate]) =>
     rowsOf(section("docs/variables.md", title)).flatMap(([, names]) => codeIn(names).map((name) => [name, fate])),
   );
-  const inCode = [...page("src/policy/rules.rs").matchAll(/names: "([^"]+)"/g)].flatMap(([, names]) =>
+  const lists = page("src/policy/rules.rs") + page("src/base/tools.rs");
+  const inCode = [...lists.matchAll(/(?:names|redirectors|roots): "([^"]+)"/g)].flatMap(([, names]) =>
     names.split(/[\s\\]+/),
   );
   assert.deepEqual(documented.map(([name]) => name).sort(), [...inCode, ...api.CREDENTIAL_VARS].sort());

@@ -47,7 +47,7 @@ test("each folder of the core uses only those before it", () => {
 
 test("the policy reads neither the disk nor the process, itself or through the facts", () => {
   const looks = [
-    /\b(fs|io|process|libc|nix|dunce|walkdir|which|supervisor)::|std::(\{[^;]*)?\bfs\b|env::(var|current_dir)/,
+    /\b(fs|io|process|libc(?!::\{?E[A-Z])|nix|dunce|walkdir|which|supervisor)::|std::(\{[^;]*)?\bfs\b|env::(var|current_dir)/,
     /paths::(\{[^;]*)?\b(resolve|trace|children)\b/,
     /\.(exists|try_exists|is_dir|is_file|is_symlink|metadata|symlink_metadata|canonicalize|read_dir|read_link)\(\)/,
     /\b(without_secrets|programs_in_home|passwd_home|of_process|is_tracked|Developer::of|Found::at)\(/,

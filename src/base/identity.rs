@@ -33,9 +33,18 @@ impl FileId {
             born: found.created().ok().map(nanoseconds),
         }
     }
+
+    pub fn without_birth(self) -> Self {
+        Self { born: None, ..self }
+    }
 }
 
 impl FileVersion {
+    /// A new mode, or another hard link, does not count.
+    pub fn has_content_of(&self, other: &Self) -> bool {
+        (self.id, self.size, self.modified) == (other.id, other.size, other.modified)
+    }
+
     pub fn of(found: &Metadata) -> Self {
         Self {
             id: FileId::of(found),
@@ -47,7 +56,7 @@ impl FileVersion {
 }
 
 /// Since 1970.
-pub fn nanoseconds(time: SystemTime) -> i64 {
+fn nanoseconds(time: SystemTime) -> i64 {
     time.duration_since(UNIX_EPOCH)
         .unwrap_or_default()
         .as_nanos() as i64
@@ -67,4 +76,24 @@ fn of_platform(found: &Metadata) -> (u64, u64, Option<i64>) {
 #[cfg(windows)]
 fn of_platform(_found: &Metadata) -> (u64, u64, Option<i64>) {
     (0, 0, None)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_gets_the_inode_of_a_removed_one_is_another() {
+        let folder = tempfile::tempdir().unwrap();
+        let found = folder.path().metadata().unwrap();
+        let id = FileId::of(&found);
+        assert_eq!(id.born, found.created().ok().map(nanoseconds));
+        assert_ne!(
+            id,
+            FileId {
+                born: Some(1),
+                ..id
+            }
+        );
+    }
 }

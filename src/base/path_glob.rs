@@ -1,12 +1,14 @@
-//! What `--write` and `--output` take: a path or a glob, with all that lies below it.
+//! What `read`, `write`, `hide` and `output` take: a path or a glob, with all that lies below it.
 
 use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobMatcher};
+use walkdir::WalkDir;
 
 use super::error::{Fault, Result};
 use super::paths::file_name;
 
+#[derive(Debug)]
 pub struct PathGlob {
     /// Absolute. A name such as `[id]` is taken as it stands, and as a glob as well.
     pub path: PathBuf,
@@ -28,7 +30,11 @@ impl PathGlob {
             .to_owned();
         let mut rest = None;
         if base != path {
-            let pattern = path.strip_prefix(&base).unwrap_or(&path).to_string_lossy();
+            let names = path.iter().skip(base.iter().count());
+            let pattern = names
+                .map(|name| name.to_string_lossy())
+                .collect::<Vec<_>>()
+                .join("/");
             let glob = GlobBuilder::new(&pattern).literal_separator(true).build();
             let glob = glob.map_err(|cause| Fault::BadGlob(cause.into()).of_path(label, &path))?;
             rest = Some(glob.compile_matcher());
@@ -36,19 +42,44 @@ impl PathGlob {
         Ok(Self { path, base, rest })
     }
 
-    pub fn covers(&self, path: &Path) -> bool {
-        if path.starts_with(&self.path) {
-            return true;
+    /// Whether it is this very path, and not only a folder above.
+    pub fn names(&self, path: &Path) -> bool {
+        match (&self.rest, path.strip_prefix(&self.base)) {
+            _ if path == self.path => true,
+            (Some(glob), Ok(below)) => below != Path::new("") && glob.is_match(below),
+            _ => false,
         }
-        let (Some(glob), Ok(below)) = (&self.rest, path.strip_prefix(&self.base)) else {
-            return false;
-        };
-        let mut starts = below.ancestors();
-        starts.any(|start| start != Path::new("") && glob.is_match(start))
     }
 
-    pub fn names_git(&self) -> bool {
-        self.path.iter().any(|name| name == ".git")
+    pub fn covers(&self, path: &Path) -> bool {
+        self.depth_covering(path).is_some()
+    }
+
+    /// The number of names in the outermost entry that it names, of the path and the folders above that.
+    pub fn depth_covering(&self, path: &Path) -> Option<usize> {
+        let starts = path.ancestors().take_while(|it| it.starts_with(&self.base));
+        Some(
+            starts
+                .filter(|start| self.names(start))
+                .last()?
+                .iter()
+                .count(),
+        )
+    }
+
+    /// The outermost entries on the disk that it names.
+    pub fn existing(&self) -> Vec<PathBuf> {
+        let mut found = Vec::new();
+        let walk = WalkDir::new(&self.base)
+            .follow_root_links(false)
+            .into_iter();
+        let may_hold_more = |entry: &walkdir::DirEntry| {
+            let is_named = self.names(entry.path());
+            found.extend(is_named.then(|| entry.path().to_owned()));
+            !is_named
+        };
+        walk.filter_entry(may_hold_more).for_each(drop);
+        found
     }
 }
 

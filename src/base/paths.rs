@@ -7,42 +7,89 @@ use std::{fs, io};
 use crate::base::error::{At, DiskFault, Result};
 
 /// Linux gives up after this many links too.
-pub const MOST_LINKS: usize = 40;
+const MOST_LINKS: usize = 40;
 
 /// Follows every link in an absolute path. Unlike `canonicalize`, the end of the path need not exist.
 pub fn resolve(path: &Path) -> Result<PathBuf> {
     trace(path).map(|(resolved, _)| resolved)
 }
 
-/// Like [`resolve`], and also lists each link on the way, with its target.
+/// Like [`resolve`], and also lists each symlink on the way, with its target.
 pub fn trace(path: &Path) -> Result<(PathBuf, Vec<(PathBuf, PathBuf)>)> {
-    let mut resolved = PathBuf::new();
     let mut links = Vec::new();
-    let mut ahead = path.to_owned();
-    loop {
-        let mut components = ahead.components();
-        let Some(component) = components.next() else {
-            return Ok((resolved, links));
+    let look = |entry: &Path, _: &Path| {
+        let Ok(target) = fs::read_link(entry) else {
+            return Ok(Step::Stay);
         };
-        let mut rest = components.as_path().to_owned();
-        if step(&mut resolved, component)
-            && let Ok(target) = fs::read_link(&resolved)
-        {
-            if links.len() == MOST_LINKS {
-                return Err(DiskFault::LinkLoop).at("resolve", path);
-            }
-            rest = dunce::simplified(&target).join(rest);
-            links.push((resolved.clone(), target));
-            resolved.pop();
-        }
-        ahead = rest;
+        links.push((entry.to_owned(), target.clone()));
+        Ok::<_, ()>(Step::Follow(dunce::simplified(&target).to_owned()))
+    };
+    match follow(None, PathBuf::new(), path, look) {
+        Ok(Some(resolved)) => Ok((resolved, links)),
+        _ => Err(DiskFault::LinkLoop).at("resolve", path),
     }
 }
 
-/// One call to the kernel settles the usual path. Where the lookup fails for another reason before it meets a link,
-/// any other will too.
+/// What to do at an entry on the way.
+pub enum Step {
+    Stay,
+    /// It is a symlink with this target.
+    Follow(PathBuf),
+    /// Go on from this path, as the links of `/proc` make the kernel do.
+    #[cfg(target_os = "linux")]
+    Jump(PathBuf),
+}
+
+/// Walks `path` from `reached`, and asks `look` at each entry, which also gets what is left of the path. `root` is
+/// what `/` means, where that is not ours. `None` where the symlinks form a loop.
+pub fn follow<E>(
+    root: Option<&Path>,
+    mut reached: PathBuf,
+    path: &Path,
+    mut look: impl FnMut(&Path, &Path) -> std::result::Result<Step, E>,
+) -> std::result::Result<Option<PathBuf>, E> {
+    let mut ahead = path.to_owned();
+    let mut links = 0;
+    while links <= MOST_LINKS {
+        let mut components = ahead.components();
+        let Some(component) = components.next() else {
+            return Ok(Some(reached));
+        };
+        let mut rest = components.as_path().to_owned();
+        match (component, root) {
+            (Component::RootDir, Some(root)) => reached = root.to_owned(),
+            (Component::ParentDir, Some(root)) if reached == root => {}
+            _ if !step(&mut reached, component) => {}
+            _ => match look(&reached, &rest)? {
+                Step::Stay => {}
+                Step::Follow(target) => {
+                    links += 1;
+                    reached.pop();
+                    rest = target.join(rest);
+                }
+                #[cfg(target_os = "linux")]
+                Step::Jump(place) => reached = place,
+            },
+        }
+        ahead = rest;
+    }
+    Ok(None)
+}
+
 #[cfg(target_os = "linux")]
-pub fn has_no_links(path: &Path, follows: bool) -> bool {
+#[derive(PartialEq)]
+pub enum Lookup {
+    /// It has no symlink, so `clean` gives its resolved form.
+    Plain,
+    /// The same, and nothing is there.
+    Missing,
+    /// It has to be followed name by name.
+    Unsure,
+}
+
+/// One call to the kernel settles the usual path.
+#[cfg(target_os = "linux")]
+pub fn look_up(path: &Path, follows: bool) -> Lookup {
     use nix::errno::Errno;
     use nix::fcntl::{AT_FDCWD, OFlag, OpenHow, ResolveFlag, openat2};
 
@@ -53,11 +100,19 @@ pub fn has_no_links(path: &Path, follows: bool) -> bool {
         .flags(flags)
         .resolve(ResolveFlag::RESOLVE_NO_SYMLINKS);
     match openat2(AT_FDCWD, path, how) {
-        Ok(_) => true,
-        // From a deleted folder, `..` leads on.
-        Err(Errno::ENOENT | Errno::ENOTDIR) => !path.iter().any(|name| name == ".."),
-        Err(_) => false,
+        Ok(_) => Lookup::Plain,
+        // The kernel may have stopped before a `..`, which text alone would take as a way back.
+        Err(_) if path.iter().any(|name| name == "..") => Lookup::Unsure,
+        Err(Errno::ENOTDIR) => Lookup::Plain,
+        Err(Errno::ENOENT) => Lookup::Missing,
+        Err(_) => Lookup::Unsure,
     }
+}
+
+/// Where a path is once the folder `from` has become `to`. `None` unless it lies in that folder.
+#[cfg(target_os = "linux")]
+pub fn moved(path: &Path, from: &Path, to: &Path) -> Option<PathBuf> {
+    Some(to.iter().chain(path.strip_prefix(from).ok()?).collect())
 }
 
 /// Takes out `.` and `..` without looking at the disk.

@@ -8,6 +8,7 @@ mod files;
 pub mod kernel;
 mod network;
 mod processes;
+mod project_cache;
 mod report;
 mod start;
 mod supervisor;

@@ -37,6 +37,7 @@ impl Supervisor {
     fn answer(&self, call: &Call) -> Result<Answer, Errno> {
         let Self { files, network, .. } = self;
         let caller = call.caller;
+        files.report.note_call();
         let operation = calls::decode(call).inspect_err(|errno| {
             if matches!(errno, Errno::EPERM | Errno::EACCES | Errno::ENOSYS) {
                 self.was_shut_out.store(true, Ordering::SeqCst);
@@ -48,10 +49,10 @@ impl Supervisor {
         })?;
         match operation {
             Operation::File(operation) => {
-                if matches!(operation, FileOperation::Execute(_)) {
-                    files.report.labels.note_exec(caller.thread);
+                if let FileOperation::Execute(file) = &operation {
+                    files.report.note_exec(caller, file);
                 }
-                files.decide(caller, &operation)
+                files.answer(caller, &operation)
             }
             Operation::Socket(operation) => network.decide(files, caller, &operation),
             Operation::Signal { to, number } => {

@@ -1,4 +1,4 @@
-//! The access policy as Landlock rules: the wall that holds even where the supervisor would misread a path.
+//! The run's policy as Landlock rules: the wall that holds even where the supervisor would misread a path.
 //!
 //! Landlock only allows. So a folder that holds something private is split: its other entries are allowed one by one.
 
@@ -14,14 +14,13 @@ use landlock::{
 };
 use nix::errno::Errno;
 
-use super::files::{HARMLESS_DEVICES, Streams};
+use super::files::Streams;
 use crate::base::error::{GuardError, Result};
+use crate::policy::files::HARMLESS_DEVICES;
 use crate::policy::run::{Access, RunPolicy};
 
 /// The first version in which a file can move between folders.
 const VERSION: ABI = ABI::V2;
-/// Splitting `/etc` at every start would cost more than all the rest. The supervisor guards its few private files.
-const NEVER_SPLIT: &str = "/etc";
 
 /// What Landlock lets be read.
 #[derive(Default)]
@@ -71,28 +70,8 @@ pub fn check_kernel() -> Result<()> {
     }
 }
 
-/// Those of the machine's temporary folders that hold nothing private. Any other is split, and so cannot be written.
-pub fn shared_folders(policy: &RunPolicy) -> Vec<PathBuf> {
-    let folders = ["/tmp", "/var/tmp", "/dev/shm"].iter();
-    let resolved = folders.filter_map(|folder| fs::canonicalize(folder).ok());
-    resolved
-        .filter(|folder| !private_places(policy).any(|it| it.starts_with(folder)))
-        .collect()
-}
-
-fn private_places(policy: &RunPolicy) -> impl Iterator<Item = &Path> {
-    let rules = policy.rules().filter(|rule| rule.access == Access::Private);
-    rules
-        .map(|rule| rule.path.as_path())
-        .filter(|path| !path.starts_with(NEVER_SPLIT))
-}
-
 impl Walls {
-    pub fn build(
-        policy: &RunPolicy,
-        shared_folders: &[PathBuf],
-        streams: &Streams,
-    ) -> Result<Self> {
+    pub fn build(policy: &RunPolicy, streams: &Streams) -> Result<Self> {
         let ruleset = Ruleset::default()
             .set_compatibility(CompatLevel::HardRequirement)
             .handle_access(AccessFs::from_all(VERSION))
@@ -102,26 +81,33 @@ impl Walls {
             ruleset,
             coverage: Coverage::default(),
         };
-        let private: Vec<_> = private_places(policy).collect();
+        let private: Vec<_> = policy.walled_off().collect();
         for rule in policy.rules() {
             match rule.access {
-                Access::Private | Access::Blank => {}
+                Access::Private | Access::Blank | Access::Granted => {}
                 Access::Project | Access::Write => walls.allow_changes(&rule.path)?,
                 _ if walls.coverage.covers(&rule.path) => {}
                 _ => walls.allow_reading(&rule.path, &private)?,
             }
         }
-        for folder in shared_folders {
+        for glob in policy
+            .writable
+            .iter()
+            .filter(|it| !it.path.starts_with(&policy.project))
+        {
+            walls.allow_changes(&glob.path)?;
+        }
+        for folder in &policy.shared_folders {
             walls.allow_changes(folder)?;
         }
         let writable = HARMLESS_DEVICES.iter().chain(&["/dev/pts", "/proc"]);
         for path in writable {
             walls.allow(path.as_ref(), AccessFs::WriteFile.into())?;
         }
-        for (path, is_writable) in &streams.named {
+        for stream in &streams.named {
             let mut rights = BitFlags::from(AccessFs::ReadFile);
-            rights.set(AccessFs::WriteFile, *is_writable);
-            walls.allow(path, rights)?;
+            rights.set(AccessFs::WriteFile, stream.is_writable);
+            walls.allow(&stream.path, rights)?;
         }
         Ok(walls)
     }

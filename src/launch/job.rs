@@ -84,20 +84,28 @@ impl<'a> Job<'a> {
         Request::new(Scope::PROCESS, self.facts, &self.options)
     }
 
-    /// The process floor's, except that it names no home to adopt: test processes build their own floors.
-    pub fn environment(&self, places: &Places, caches: &[CachePlace]) -> Result<Snapshot> {
-        let plan = self
-            .request()
-            .plan(&self.env, &places.temporary_directory, caches)?;
+    /// That of a floor, except that it names no home to adopt: test processes build their own floors.
+    pub fn environment(
+        &self,
+        scope: Scope,
+        places: &Places,
+        caches: &[CachePlace],
+    ) -> Result<Snapshot> {
+        let request = Request::new(scope, self.facts, &self.options);
+        let plan = request.plan(&self.env, &places.temporary_directory, caches)?;
         let mut env = plan.applied_to(&self.env, places);
         env.remove(PROCESS_HOME);
         Ok(env)
     }
 
     pub fn make_dirs(&self, caches: &[CachePlace]) -> Result<RunDirs> {
+        self.make_dirs_for(Scope::PROCESS, caches)
+    }
+
+    pub fn make_dirs_for(&self, scope: Scope, caches: &[CachePlace]) -> Result<RunDirs> {
         let caches = LinkedCaches::make(caches.to_vec(), self.facts, &self.env)?;
         let home = Folder::for_home(&self.temporary_directory, true)?;
-        let env = self.environment(&home.places(), &caches.places)?;
+        let env = self.environment(scope, &home.places(), &caches.places)?;
         Ok(RunDirs { home, caches, env })
     }
 }

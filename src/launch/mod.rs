@@ -1,13 +1,16 @@
 //! A job, its signals and its exit code.
 
-// Elsewhere only `doctor` asks for a plan.
 #[cfg(unix)]
 mod descriptors;
 mod direct;
 mod exit;
 mod job;
-#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+#[allow(dead_code)]
+mod kept_copies;
+#[allow(dead_code)]
 mod policy;
+#[allow(dead_code)]
+mod project_files;
 #[cfg_attr(unix, path = "signals.rs")]
 #[cfg_attr(windows, path = "signals_windows.rs")]
 pub mod signals;
@@ -18,3 +21,6 @@ pub use descriptors::pass_on_only_standard_descriptors;
 pub use direct::{run_directly, run_without_walls};
 pub use exit::{NOT_STARTED, WRONG_USAGE, cannot_run};
 pub use job::{Installation, Job, command_in};
+pub use kept_copies::KeptCopies;
+pub use policy::finish_policy;
+pub use project_files::ProjectFiles;

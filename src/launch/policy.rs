@@ -1,4 +1,4 @@
-//! A job's access policy: asks the disk what the policy needs to know.
+//! A job's `RunPolicy`: asks the disk what the builder needs to know.
 
 use std::env::split_paths;
 use std::path::{Path, PathBuf};
@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use super::Job;
 use crate::base::env::{Name, Snapshot};
 use crate::base::error::Result;
+use crate::base::path_glob::PathGlob;
+use crate::base::paths;
 use crate::base::throwaway::is_throwaway;
 use crate::facts::disk::{
     self, CacheFolder, Found, OF_PROGRAM, Software, SoftwareSearch, Thoroughness,
@@ -20,30 +22,115 @@ use crate::policy::rules::{self, Class, Shown};
 
 impl Job<'_> {
     /// The system and Node, without a project: enough to see whether a layer starts.
-    pub fn minimal_run_policy(&self) -> RunPolicy {
+    pub fn minimal_policy(&self) -> PolicyBuilder {
         let mut builder = self.builder();
         let is_readable = |path: &Path| builder.is_readable(path);
         let software = self
             .search_for_node(Thoroughness::Quick, &is_readable)
             .found;
         builder.add_software(&software);
-        builder.policy
+        builder
     }
 
-    /// `env` is the environment inside.
+    /// `env` is the environment inside. The guard adds its own folders, and then calls `finish_policy`.
+    pub fn guard_policy(&self, env: &Snapshot, caches: &[CachePlace]) -> Result<PolicyBuilder> {
+        let mut builder = self.common_policy(env, caches, Thoroughness::Quick)?;
+        #[cfg(target_os = "linux")]
+        for (original, second) in disk::second_mounts(builder.homes()) {
+            builder.add_second_mount(&original, &second);
+        }
+        self.add_file_options(&mut builder)?;
+        builder.add_targets(&self.settings.connect);
+        Ok(builder)
+    }
+
+    pub fn sandbox_policy(&self, env: &Snapshot, caches: &[CachePlace]) -> Result<RunPolicy> {
+        let mut builder = self.common_policy(env, caches, Thoroughness::Complete)?;
+        for glob in self.hidden()? {
+            for path in glob.existing().iter().filter_map(|path| Found::at(path)) {
+                builder.add_hidden_entry(&path.path);
+            }
+            builder.add_hidden(glob);
+        }
+        Ok(finish_policy(builder))
+    }
+
+    /// The project and the options for its files, for those who build no walls.
+    pub fn project_policy(&self) -> Result<RunPolicy> {
+        let mut builder = self.builder();
+        self.add_project(&mut builder)?;
+        self.add_file_options(&mut builder)?;
+        Ok(builder.finish(&[]))
+    }
+
     pub fn run_policy(
         &self,
         env: &Snapshot,
         caches: &[CachePlace],
-        thoroughness: Thoroughness,
+        _: Thoroughness,
     ) -> Result<RunPolicy> {
+        self.guard_policy(env, caches).map(finish_policy)
+    }
+
+    fn add_project(&self, builder: &mut PolicyBuilder) -> Result<()> {
+        let project = &self.facts.project;
+        let package = project.package.as_deref().and_then(Found::at);
+        builder.add_project(
+            &self.facts.start,
+            package.as_ref(),
+            &existing(project.folders()),
+        )
+    }
+
+    fn add_file_options(&self, builder: &mut PolicyBuilder) -> Result<()> {
+        for path in &self.settings.write {
+            let glob = PathGlob::new(paths::resolve(path)?, "--write")?;
+            let nearest = glob
+                .path
+                .ancestors()
+                .find(|it| it.is_dir())
+                .map(PathBuf::from);
+            builder.add_write(glob, &nearest.unwrap_or_default())?;
+        }
+        for path in &self.settings.read {
+            for glob in both_ends(path, "--read")? {
+                if glob.path.starts_with(builder.project()) {
+                    builder.add_read_only(glob);
+                }
+            }
+        }
+        self.hidden()?
+            .into_iter()
+            .for_each(|glob| builder.add_hidden(glob));
+        Ok(())
+    }
+
+    fn hidden(&self) -> Result<Vec<PathGlob>> {
+        let all = self
+            .settings
+            .hide
+            .iter()
+            .map(|path| both_ends(path, "--hide"));
+        Ok(all
+            .collect::<Result<Vec<_>>>()?
+            .into_iter()
+            .flatten()
+            .collect())
+    }
+
+    fn common_policy(
+        &self,
+        env: &Snapshot,
+        caches: &[CachePlace],
+        thoroughness: Thoroughness,
+    ) -> Result<PolicyBuilder> {
         let facts = self.facts;
         let mut builder = self.builder();
-        builder.add_project(&facts.start, &existing(facts.project.folders()))?;
-        let project = builder.policy.project.clone();
+        self.add_project(&mut builder)?;
+        let project = builder.project().to_owned();
         if thoroughness == Thoroughness::Complete {
             for path in disk::closed_to_others(Path::new("/etc")) {
-                builder.hide(&path, "closed to other users");
+                builder.close(&path, "closed to other users");
             }
         }
 
@@ -51,11 +138,19 @@ impl Job<'_> {
         let above = project.ancestors().skip(1);
         let mut parts: Vec<_> = above.map(|it| it.join("node_modules")).collect();
         // In a submodule, the workspace around it may be a checkout too.
-        let checkouts = facts.start.ancestors();
-        let checkouts = checkouts.take_while(|folder| folder.starts_with(&project));
-        for repository in checkouts.filter_map(Repository::at) {
-            for folder in existing([&repository.common, &repository.own]) {
-                builder.add_repository(&folder);
+        for folder in facts
+            .start
+            .ancestors()
+            .take_while(|it| it.starts_with(&project))
+        {
+            if let Some(modules) = Found::at(&folder.join("node_modules")) {
+                builder.add_modules(&modules);
+            }
+            let Some(repository) = Repository::at(folder) else {
+                continue;
+            };
+            for store in existing([&repository.common, &repository.own]) {
+                builder.add_repository(&store);
             }
             parts.extend(repository.borrowed_objects());
         }
@@ -65,12 +160,18 @@ impl Job<'_> {
             }
         }
         for path in &self.settings.read {
-            builder.add_read(path, Found::at(path).as_ref())?;
+            // `package.json` may protect what only some checkouts have. A typing mistake in a flag is named.
+            let may_be_missing = paths::resolve(path)?.starts_with(&project)
+                && (facts.project.config.read.contains(path)
+                    || PathGlob::new(path.clone(), "--read")?.base != *path);
+            let found = Found::at(path);
+            if found.is_some() || !may_be_missing {
+                builder.add_read(path, found.as_ref())?;
+            }
         }
         let software = self.software(&builder, env, thoroughness, &parts);
         builder.add_software(&software);
-        builder.policy.targets = self.settings.connect.clone();
-        Ok(builder.policy)
+        Ok(builder)
     }
 
     fn builder(&self) -> PolicyBuilder {
@@ -140,6 +241,22 @@ impl Job<'_> {
         }
         search.found
     }
+}
+
+pub fn finish_policy(builder: PolicyBuilder) -> RunPolicy {
+    builder.finish(&existing(["/tmp", "/var/tmp", "/dev/shm"]))
+}
+
+/// Where the path leads and, if its last name is a symlink, that symlink too.
+fn both_ends(path: &Path, label: &'static str) -> Result<Vec<PathGlob>> {
+    let mut ends = vec![paths::resolve(path)?];
+    if let (Some(folder), Some(name)) = (path.parent(), path.file_name()) {
+        ends.push(paths::resolve(folder)?.join(name));
+    }
+    ends.dedup();
+    ends.into_iter()
+        .map(|end| PathGlob::new(end, label))
+        .collect()
 }
 
 fn shown_as(variable: &Name) -> Shown {

@@ -9,11 +9,16 @@ pub enum Kind {
     /// A home, or the folder that holds them all.
     Home,
     /// A folder that many programs share, by the variable that moves it. Its paths are relative to each home.
-    Shared { variable: &'static str },
+    Shared {
+        variable: &'static str,
+    },
     /// Relative to each home. Some tools find theirs whatever `HOME` says, so no floor hides it.
-    InHome { is_hidden_by_floors: bool },
-    /// A place of the machine.
+    InHome {
+        is_hidden_by_floors: bool,
+    },
+    /// A place of the machine that holds credentials.
     Machine,
+    Drives,
     /// Machine-wide settings. Tools expect to open them, so they read as empty.
     Settings,
 }
@@ -46,7 +51,31 @@ const fn row(kind: Kind, reason: &'static str, paths: &'static [&'static str]) -
 }
 
 /// The homes that the machine reports belong to this row too.
-const HOMES: Private = row(Kind::Home, "a home", &["/root", "/home"]);
+const HOMES: Private = row(Kind::Home, "a home", &["/root", "/home", "/Users"]);
+
+pub const PASSWORD_HASHES: [&str; 5] = [
+    "/etc/shadow",
+    "/etc/shadow-",
+    "/etc/gshadow",
+    "/etc/gshadow-",
+    "/etc/security/opasswd",
+];
+
+/// The home around these is private already, so they are listed only to keep the report from offering them.
+const SHELL_PROFILES: [&str; 12] = [
+    ".profile",
+    ".bashrc",
+    ".bash_profile",
+    ".bash_login",
+    ".bash_logout",
+    ".zshrc",
+    ".zshenv",
+    ".zprofile",
+    ".zlogin",
+    ".cshrc",
+    ".config/fish",
+    ".config/nushell",
+];
 
 pub static TABLE: &[Private] = &[
     HOMES,
@@ -148,20 +177,15 @@ pub static TABLE: &[Private] = &[
     ),
     row(
         Kind::Machine,
-        "mounted drives",
-        &["/mnt", "/media", "/run/media"],
+        "the secrets of a codespace",
+        &["/workspaces/.codespaces"],
     ),
     row(
-        Kind::Machine,
-        "password hashes",
-        &[
-            "/etc/shadow",
-            "/etc/shadow-",
-            "/etc/gshadow",
-            "/etc/gshadow-",
-            "/etc/security/opasswd",
-        ],
+        Kind::Drives,
+        "mounted drives",
+        &["/mnt", "/media", "/run/media", "/Volumes"],
     ),
+    row(Kind::Machine, "password hashes", &PASSWORD_HASHES),
     row(
         Kind::Machine,
         "the machine's keys",
@@ -225,7 +249,10 @@ pub fn places(homes: &[PathBuf], variables: &[&Snapshot]) -> Vec<(PathBuf, &'sta
             }
         }
         for path in row.paths.iter().map(Path::new) {
-            if matches!(row.kind, Kind::Home | Kind::Machine | Kind::Settings) {
+            if matches!(
+                row.kind,
+                Kind::Home | Kind::Machine | Kind::Drives | Kind::Settings
+            ) {
                 places.push((path.to_owned(), row));
                 continue;
             }
@@ -240,4 +267,33 @@ pub fn places(homes: &[PathBuf], variables: &[&Snapshot]) -> Vec<(PathBuf, &'sta
         }
     }
     places
+}
+
+/// The places that hold a credential or a shell profile, whether or not they exist, each with what it holds.
+pub fn credentials(homes: &[PathBuf]) -> Vec<(PathBuf, &'static str)> {
+    let rows = places(homes, &[])
+        .into_iter()
+        .filter(|(_, row)| row.holds_credentials());
+    let profiles = homes.iter().flat_map(|home| {
+        SHELL_PROFILES.map(|name| (home.join(name), "your shell's start-up file"))
+    });
+    rows.map(|(path, row)| (path, row.reason))
+        .chain(profiles)
+        .collect()
+}
+
+impl Private {
+    pub fn holds_credentials(&self) -> bool {
+        matches!(
+            self.kind,
+            Kind::InHome { .. } | Kind::Machine | Kind::Settings
+        )
+    }
+}
+
+/// Whether this is someone's home by its place alone.
+pub fn is_home(folder: &Path) -> bool {
+    folder
+        .parent()
+        .is_some_and(|it| it == Path::new("/home") || it == Path::new("/Users"))
 }

@@ -1,9 +1,12 @@
-//! The policy itself: rules by path, of which the deepest one decides.
+//! What a run may do, as one finished value. Landlock, the supervisor, bubblewrap, the kept copies and `doctor` all
+//! read it. Only `builder` makes one.
 
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
+use super::private;
+use crate::base::path_glob::PathGlob;
 use crate::base::target::Target;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -16,17 +19,19 @@ pub enum Access {
     /// A private file that tools expect to open, so it reads as empty.
     Blank,
     Read,
-    /// A repository's own folder. The guard lets it be read, and the sandbox gives a copy.
+    /// A repository's store. The guard lets it be read, and the sandbox gives a copy.
     Repository,
     /// The guard protects the developer's work in it, and the sandbox gives a copy.
     Project,
-    /// The guard lets it be changed, and the sandbox gives a copy.
+    /// Outside the project, and named with `write`.
+    Granted,
+    /// The run's own folder or a preserved cache. The guard lets all of it be changed, and the sandbox gives a copy.
     Write,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Rule {
-    /// Absolute, with its links resolved.
+    /// Absolute, with its symlinks resolved.
     pub path: PathBuf,
     pub access: Access,
     pub reason: &'static str,
@@ -36,16 +41,32 @@ pub struct Rule {
 pub struct RunPolicy {
     /// The whole checkout or workspace.
     pub project: PathBuf,
+    /// The package in which the run starts.
+    pub package: PathBuf,
     /// The developer's homes and those of other users, resolved. Each is private.
     pub homes: Vec<PathBuf>,
-    /// The links on the way to the paths of the rules, with their targets.
+    /// What `hide` names.
+    pub hidden: Vec<PathGlob>,
+    /// What `read` names in the project.
+    pub read_only: Vec<PathGlob>,
+    /// What `write` names.
+    pub writable: Vec<PathGlob>,
+    /// What `connect` names.
+    pub targets: Vec<Target>,
+    /// Those of `/tmp` and its like in which the run may make entries.
+    pub shared_folders: Vec<PathBuf>,
+    /// The run's home, its temporary directory and its links to caches.
+    pub own_folders: Vec<PathBuf>,
+    /// The symlinks on the way to the paths of the rules, with their targets.
     pub links: BTreeMap<PathBuf, PathBuf>,
     /// Search paths that are not let in, because they hold other checkouts.
     pub left_out: Vec<PathBuf>,
-    /// What `connect` names.
-    pub targets: Vec<Target>,
+    /// The file on which the guard tries its supervisor. Landlock leaves it open, so a refusal is the supervisor's.
+    pub(super) decoy: PathBuf,
+    /// Where credentials really are, with their symlinks resolved, and what each holds.
+    pub(super) credentials: Vec<(PathBuf, &'static str)>,
     /// By the bytes of the path, which compare faster than its names: the guard asks for each file that is opened.
-    rules: HashMap<OsString, Rule>,
+    pub(super) rules: HashMap<OsString, Rule>,
 }
 
 impl Access {
@@ -60,7 +81,7 @@ impl Access {
 
     /// Whether the run gets it to work on: under the guard the real one, and in the sandbox a copy.
     pub fn is_worked_on(self) -> bool {
-        matches!(self, Self::Project | Self::Repository | Self::Write)
+        self.is_readable() && self != Self::Read
     }
 }
 
@@ -73,41 +94,55 @@ impl Default for RunPolicy {
         };
         Self {
             project: PathBuf::new(),
+            package: PathBuf::new(),
             homes: Vec::new(),
+            hidden: Vec::new(),
+            read_only: Vec::new(),
+            writable: Vec::new(),
+            targets: Vec::new(),
+            shared_folders: Vec::new(),
+            own_folders: Vec::new(),
             links: BTreeMap::new(),
             left_out: Vec::new(),
-            targets: Vec::new(),
+            decoy: PathBuf::new(),
+            credentials: Vec::new(),
             rules: [("/".into(), root)].into(),
         }
     }
 }
 
 impl RunPolicy {
-    /// Takes the place of a rule for the same path. Deeper rules stay.
-    pub fn set(&mut self, path: &Path, access: Access, reason: &'static str) {
-        let path: PathBuf = path.components().collect();
-        self.rules.insert(
-            path.clone().into(),
-            Rule {
-                path,
-                access,
-                reason,
-            },
-        );
-    }
-
-    /// Whatever lies in the project is the project's, also a folder that a variable such as `XDG_CACHE_HOME` names.
-    pub(super) fn set_project(&mut self, root: &Path) {
-        self.rules.retain(|_, rule| !rule.path.starts_with(root));
-        self.project = root.to_owned();
-        self.set(root, Access::Project, "the project");
-    }
-
-    /// The rule that decides about a path whose links are resolved, and that has no `.` or doubled slash.
+    /// The deepest rule decides. The path has its symlinks resolved, and no `.` or doubled slash.
     pub fn explain(&self, path: &Path) -> &Rule {
         let rule_at = |folder: &Path| self.rules.get(folder.as_os_str());
         let deepest = path.ancestors().find_map(rule_at);
         deepest.unwrap_or_else(|| &self.rules[OsStr::new("/")])
+    }
+
+    /// Each is followed by those below it.
+    pub fn rules(&self) -> impl Iterator<Item = &Rule> {
+        let mut rules: Vec<_> = self.rules.values().collect();
+        rules.sort_by_key(|rule| &rule.path);
+        rules.into_iter()
+    }
+
+    pub fn hides(&self, path: &Path) -> bool {
+        self.hidden.iter().any(|glob| glob.covers(path))
+    }
+
+    /// The private places around which Landlock must split a folder. Splitting `/etc` or a store of packages at
+    /// every start would cost more than all the rest, so the supervisor alone guards their few private files.
+    pub fn walled_off(&self) -> impl Iterator<Item = &Path> {
+        let is_split = |path: &&Path| {
+            !["/etc", "/nix/store", "/gnu/store"]
+                .iter()
+                .any(|it| path.starts_with(it))
+        };
+        let private = self
+            .rules
+            .values()
+            .filter(|rule| rule.access == Access::Private && rule.path != self.decoy);
+        private.map(|rule| rule.path.as_path()).filter(is_split)
     }
 
     pub fn has_home_in(&self, folder: &Path) -> bool {
@@ -117,13 +152,19 @@ impl RunPolicy {
     /// Whether the path, or anything below it, can be read.
     pub fn lets_in_any_of(&self, path: &Path) -> bool {
         let mut below = self.rules.values().filter(|it| it.path.starts_with(path));
-        self.explain(path).access.is_readable() || below.any(|rule| rule.access.is_readable())
+        let is_shown =
+            self.explain(path).access.is_readable() || below.any(|rule| rule.access.is_readable());
+        is_shown && !self.hides(path)
     }
 
-    /// Each is followed by those below it.
-    pub fn rules(&self) -> impl Iterator<Item = &Rule> {
-        let mut rules: Vec<_> = self.rules.values().collect();
-        rules.sort_by_key(|rule| &rule.path);
-        rules.into_iter()
+    /// What would be exposed by opening this path, if it is, lies in or holds a credential or a shell profile.
+    pub fn credential_at(&self, path: &Path) -> Option<&'static str> {
+        let mut all = self
+            .credentials
+            .iter()
+            .cloned()
+            .chain(private::credentials(&self.homes));
+        all.find(|(place, _)| path.starts_with(place) || place.starts_with(path))
+            .map(|(_, reason)| reason)
     }
 }

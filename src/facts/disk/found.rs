@@ -23,7 +23,7 @@ impl Found {
             return None;
         }
         #[cfg(target_os = "linux")]
-        if paths::has_no_links(path, true) {
+        if paths::look_up(path, true) != paths::Lookup::Unsure {
             return Some(Self::from(&paths::clean(path)));
         }
         let (path, links) = paths::trace(path).ok()?;

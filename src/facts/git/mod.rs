@@ -7,5 +7,6 @@ mod index;
 mod repository;
 mod worktree;
 
+pub use index::Index;
 pub use repository::Repository;
-pub use worktree::Worktree;
+pub use worktree::{IgnoreFile, Worktree};

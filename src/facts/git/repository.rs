@@ -3,6 +3,15 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+/// The keys of git's config that name a file which most commands read. The first is that of an include.
+const FILE_KEYS: [&str; 5] = [
+    "path",
+    "excludesfile",
+    "attributesfile",
+    "ignorerevsfile",
+    "file",
+];
+
 pub struct Repository {
     /// Holds the index. That of a linked worktree or a submodule lies outside the checkout.
     pub own: PathBuf,
@@ -11,7 +20,7 @@ pub struct Repository {
 }
 
 impl Repository {
-    /// Nothing unless `checkout` is the top folder of one.
+    /// `None` unless `checkout` is the top folder of one.
     pub fn at(checkout: &Path) -> Option<Self> {
         let dot_git = checkout.join(".git");
         let own = if fs::metadata(&dot_git).ok()?.is_dir() {
@@ -31,6 +40,34 @@ impl Repository {
         let objects = self.common.join("objects");
         let listed = lines(&objects.join("info/alternates"));
         listed.iter().map(|path| objects.join(path)).collect()
+    }
+
+    /// The files that git opens because of this repository's config, with their symlinks resolved.
+    pub fn files_named_in_config(&self) -> Vec<PathBuf> {
+        let mut configs = vec![self.common.join("config"), self.own.join("config.worktree")];
+        let mut named = Vec::new();
+        while let Some(config) = configs.pop() {
+            for line in lines(&config) {
+                let (key, value) = line.split_once('=').unwrap_or_default();
+                let key = key
+                    .rsplit(']')
+                    .next()
+                    .unwrap_or(key)
+                    .trim()
+                    .to_ascii_lowercase();
+                let path = config.with_file_name(value.trim().trim_matches('"'));
+                if let Some(path) = FILE_KEYS
+                    .contains(&&*key)
+                    .then(|| dunce::canonicalize(path).ok())
+                    .flatten()
+                    && !named.contains(&path)
+                {
+                    configs.extend((key == "path" && path.is_file()).then(|| path.clone()));
+                    named.push(path);
+                }
+            }
+        }
+        named
     }
 
     pub(super) fn uses_sha256(&self) -> bool {

@@ -4,9 +4,10 @@ use libc::{AT_EMPTY_PATH, AT_FDCWD, AT_SYMLINK_FOLLOW, AT_SYMLINK_NOFOLLOW};
 use nix::errno::Errno;
 use nix::fcntl::OFlag;
 
-use super::operation::{Alteration, FileOperation, Operation, Recipient, SocketOperation};
+use super::operation::{FileOperation, Operation, Recipient, SocketOperation};
 use crate::guard::kernel::address::{Content, Message};
 use crate::guard::kernel::{Call, PathArg};
+use crate::policy::files::Alteration;
 
 pub type Decoded = Result<Operation, Errno>;
 
@@ -95,6 +96,10 @@ pub fn read_attribute(call: &Call, follows: bool) -> Decoded {
     )))
 }
 
+pub fn ask_to_write(file: PathArg) -> Decoded {
+    Ok(Operation::File(FileOperation::AskToWrite(file)))
+}
+
 pub fn create(entry: PathArg) -> Decoded {
     Ok(Operation::File(FileOperation::Create(entry)))
 }
@@ -109,14 +114,8 @@ pub fn remove(entry: PathArg) -> Decoded {
 }
 
 pub fn rename(from: PathArg, to: PathArg, flags: i32) -> Decoded {
-    let swaps = flags as u32 & libc::RENAME_EXCHANGE != 0;
-    let replaces = flags as u32 & libc::RENAME_NOREPLACE == 0;
-    Ok(Operation::File(FileOperation::Rename {
-        from,
-        to,
-        swaps,
-        replaces,
-    }))
+    let flags = flags as u32;
+    Ok(Operation::File(FileOperation::Rename { from, to, flags }))
 }
 
 pub fn link(from: PathArg, to: PathArg) -> Decoded {
@@ -127,6 +126,13 @@ pub fn link_at(call: &Call) -> Decoded {
     let flags = call.int(4);
     let from = call.argument(call.int(0), 1, flags & AT_SYMLINK_FOLLOW != 0, flags)?;
     link(from, call.at(2, LINK_ITSELF)?)
+}
+
+pub fn truncate(file: PathArg) -> Decoded {
+    Ok(Operation::File(FileOperation::Alter(
+        file,
+        Alteration::Length,
+    )))
 }
 
 pub fn touch(file: PathArg) -> Decoded {

@@ -26,6 +26,8 @@ const SYS_RENAMEAT: c_long = if cfg!(target_arch = "x86_64") {
 } else {
     38
 };
+/// What a program asks about a folder in which it wants to make files.
+const TO_FILL_FOLDER: u32 = (libc::W_OK | libc::X_OK) as u32;
 const F_SETOWN_EX: u32 = 15;
 const FIOSETOWN: u32 = 0x8901;
 const SIOCSPGRP: u32 = 0x8902;
@@ -42,6 +44,8 @@ static EVERYWHERE: &[Row] = &[
     ask(libc::SYS_inotify_add_watch, watch),
     ask(libc::SYS_getxattr, |call| read_attribute(call, FOLLOW)),
     ask(libc::SYS_lgetxattr, |call| read_attribute(call, LINK_ITSELF)),
+    ask(libc::SYS_faccessat, |call| ask_to_write(call.at(0, FOLLOW)?)).with(2, TO_FILL_FOLDER),
+    ask(libc::SYS_faccessat2, |call| ask_to_write(call.flagged(0, 3)?)).with(2, TO_FILL_FOLDER),
 
     ask(libc::SYS_mkdirat, |call| create(call.at(0, LINK_ITSELF)?)),
     ask(libc::SYS_mknodat, |call| create(call.at(0, LINK_ITSELF)?)),
@@ -51,7 +55,7 @@ static EVERYWHERE: &[Row] = &[
     ask(libc::SYS_renameat2, |call| rename(call.at(0, LINK_ITSELF)?, call.at(2, LINK_ITSELF)?, call.int(4))),
     ask(libc::SYS_linkat, link_at),
 
-    ask(libc::SYS_truncate, |call| touch(call.path(0, FOLLOW)?)),
+    ask(libc::SYS_truncate, |call| truncate(call.path(0, FOLLOW)?)),
     ask(libc::SYS_fchmod, |call| chmod(call.own(0), call.int(1))),
     ask(libc::SYS_fchmodat, |call| chmod(call.at(0, FOLLOW)?, call.int(2))),
     ask(SYS_FCHMODAT2, |call| chmod(call.flagged(0, 3)?, call.int(2))),
@@ -111,6 +115,7 @@ static EVERYWHERE: &[Row] = &[
 static OLDER_FORMS: &[Row] = &[
     ask(libc::SYS_open, |call| open(call.path(0, FOLLOW)?, call.int(1))),
     ask(libc::SYS_creat, |call| open(call.path(0, FOLLOW)?, libc::O_CREAT | libc::O_WRONLY | libc::O_TRUNC)),
+    ask(libc::SYS_access, |call| ask_to_write(call.path(0, FOLLOW)?)).with(1, TO_FILL_FOLDER),
     ask(libc::SYS_mkdir, |call| create(call.path(0, LINK_ITSELF)?)),
     ask(libc::SYS_mknod, |call| create(call.path(0, LINK_ITSELF)?)),
     ask(libc::SYS_symlink, |call| symlink(call.path(1, LINK_ITSELF)?, call)),

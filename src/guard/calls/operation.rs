@@ -6,6 +6,7 @@ use nix::fcntl::OFlag;
 
 use crate::guard::kernel::PathArg;
 use crate::guard::kernel::address::{Address, Message};
+use crate::policy::files::Alteration;
 
 pub enum Operation {
     File(FileOperation),
@@ -27,6 +28,7 @@ pub enum FileOperation {
     Execute(PathArg),
     /// Learns of its content without opening it.
     Inspect(PathArg),
+    AskToWrite(PathArg),
     /// Makes a folder or a special file.
     Create(PathArg),
     Symlink {
@@ -37,26 +39,13 @@ pub enum FileOperation {
     Rename {
         from: PathArg,
         to: PathArg,
-        swaps: bool,
-        replaces: bool,
+        flags: u32,
     },
     HardLink {
         from: PathArg,
         to: PathArg,
     },
     Alter(PathArg, Alteration),
-}
-
-#[derive(Clone, Copy)]
-pub enum Alteration {
-    Mode(u32),
-    /// `u32::MAX` leaves one as it is.
-    Owner {
-        user: u32,
-        group: u32,
-    },
-    /// Its length, times or attributes.
-    Other,
 }
 
 pub enum SocketOperation {

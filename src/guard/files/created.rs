@@ -1,43 +1,55 @@
 //! The entries that this run made.
 //!
-//! A path alone would not do: the developer's editor may put another file there. But an entry is made only after we
-//! have answered, so it is first expected, and gets its identity as soon as it is seen.
+//! A path alone would not do: the developer's editor may put another file there. But the kernel makes an entry only
+//! after we have answered, so it is first expected, and gets its identity as soon as it is seen.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::{self, Metadata};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::{Duration, Instant, SystemTime};
 use std::{io, thread};
 
-use super::entry_at;
+use nix::errno::Errno;
+
+use super::{EarlierRuns, entry_at};
+use crate::base::identity::FileId;
 use crate::base::lock;
+use crate::base::paths::moved;
 use crate::guard::calls;
 use crate::guard::kernel::Caller;
 
 const LOOK_EVERY: Duration = Duration::from_millis(20);
 /// A call that has had no effect by then has failed.
 const PATIENCE: Duration = Duration::from_secs(2);
+/// A file that was modified this long after the run last opened it may have been edited by the developer.
+pub const WRITING_TAKES: Duration = Duration::from_secs(3);
 const FEWEST_TO_PRUNE: usize = 4096;
 
-/// File systems hand out an inode's number again at once, so its time of birth belongs to it.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Identity(u64, u64, Option<SystemTime>);
-
-impl Identity {
-    pub fn of(found: &Metadata) -> Self {
-        Self(found.dev(), found.ino(), found.created().ok())
-    }
-}
-
-#[derive(Default)]
 pub struct CreatedFiles {
     records: Mutex<Records>,
     has_work: Condvar,
+    earlier: EarlierRuns,
 }
 
-/// A call that may make an entry.
+#[derive(Default)]
+struct Records {
+    known: BTreeMap<PathBuf, Created>,
+    expected: HashMap<PathBuf, Vec<Claim>>,
+    /// Where an entry of the developer's is or was, or one that they may have edited. Later runs do not get these.
+    lent: HashSet<PathBuf>,
+    after_last_pruning: usize,
+    /// There an entry of a lower layer is born again when it is first changed, and so are the folders above it.
+    is_on_overlayfs: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Created {
+    id: FileId,
+    written: SystemTime,
+}
+
+/// A call that may make an entry, or give it another identity as a copy-up on overlayfs does.
 #[derive(Clone, Copy)]
 struct Claim {
     thread: i32,
@@ -56,24 +68,39 @@ impl Claim {
     }
 }
 
-#[derive(Default)]
-struct Records {
-    expected: HashMap<PathBuf, Vec<Claim>>,
-    /// Each with the time at which it was noted.
-    known: HashMap<(PathBuf, Identity), Instant>,
-    after_last_pruning: usize,
+impl Created {
+    fn was_edited(&self, found: &Metadata) -> bool {
+        found.is_file()
+            && found
+                .modified()
+                .is_ok_and(|time| time > self.written + WRITING_TAKES)
+    }
 }
 
 impl CreatedFiles {
-    pub fn start() -> io::Result<Arc<Self>> {
-        let made = Arc::new(Self::default());
-        let watched = Arc::clone(&made);
+    pub fn start(earlier: EarlierRuns, is_on_overlayfs: bool) -> io::Result<Arc<Self>> {
+        let records = Records {
+            is_on_overlayfs,
+            ..Records::default()
+        };
+        let created = Arc::new(Self {
+            records: Mutex::new(records),
+            has_work: Condvar::new(),
+            earlier,
+        });
+        let watched = Arc::clone(&created);
         thread::Builder::new().spawn(move || watched.keep_up())?;
-        Ok(made)
+        Ok(created)
     }
 
+    /// The caller is about to make the entry.
     pub fn expect(&self, path: &Path, caller: Caller) {
         let mut records = lock(&self.records);
+        let before = records.known.get(path).copied();
+        if before.is_some_and(|it| entry_at(path).is_ok_and(|found| it.was_edited(&found))) {
+            records.lent.insert(path.to_owned());
+        }
+        let was_idle = records.expected.is_empty();
         let claims = records.expected.entry(path.to_owned()).or_default();
         // A thread makes one call at a time.
         claims.retain(|claim| claim.thread != caller.thread);
@@ -81,24 +108,106 @@ impl CreatedFiles {
             thread: caller.thread,
             answered: Instant::now(),
         });
-        self.has_work.notify_one();
+        if was_idle {
+            self.has_work.notify_one();
+        }
     }
 
-    /// For an entry that exists, and is at this path or is about to be.
-    pub fn add(&self, path: PathBuf, found: &Metadata) {
+    /// The caller is about to change the entry in place.
+    pub fn note_change(&self, path: &Path, caller: Caller) {
+        self.add(path.to_owned());
+        if lock(&self.records).is_on_overlayfs {
+            self.expect(path, caller);
+        }
+    }
+
+    /// For an entry that is there already.
+    pub fn add(&self, path: PathBuf) {
+        let Ok(found) = entry_at(&path) else {
+            return;
+        };
         let mut records = lock(&self.records);
-        records
+        if records
             .known
-            .insert((path, Identity::of(found)), Instant::now());
-        self.has_work.notify_one();
+            .get(&path)
+            .is_some_and(|it| it.was_edited(&found))
+        {
+            records.lent.insert(path.clone());
+        }
+        records.insert(path, &found);
+        if records.has_doubled() {
+            self.has_work.notify_one();
+        }
+    }
+
+    pub fn lend(&self, path: &Path) {
+        lock(&self.records).lent.insert(path.to_owned());
+    }
+
+    pub fn is_lent(&self, path: &Path) -> bool {
+        lock(&self.records).lent.contains(path)
     }
 
     pub fn has(&self, path: &Path, found: &Metadata) -> bool {
         let mut records = lock(&self.records);
         records.identify(path, found);
-        records
+        if records
             .known
-            .contains_key(&(path.to_owned(), Identity::of(found)))
+            .get(path)
+            .is_some_and(|it| it.id == records.id_of(found))
+        {
+            return true;
+        }
+        let is_earlier_runs = self.earlier.has(path, found);
+        // This run is about to change what the folder holds, and with that its time.
+        if is_earlier_runs && found.is_dir() {
+            records.insert(path.to_owned(), found);
+        }
+        is_earlier_runs
+    }
+
+    /// Makes the call, and moves what is known or expected below the two paths along with it.
+    pub fn rename(
+        &self,
+        from: &Path,
+        to: &Path,
+        swaps: bool,
+        call: impl FnOnce() -> Result<(), Errno>,
+    ) -> Result<(), Errno> {
+        let mut records = lock(&self.records);
+        call()?;
+        let new_path =
+            |path: &Path| moved(path, from, to).or_else(|| moved(path, to, from).filter(|_| swaps));
+        let mut known = records.take_known_below(from);
+        known.extend(records.take_known_below(to));
+        records.known.extend(
+            known
+                .into_iter()
+                .filter_map(|(path, it)| Some((new_path(&path)?, it))),
+        );
+        // A call that was answered before may still run, by its old path or in the folder that has moved.
+        let expected = records.expected.iter();
+        let claims: Vec<_> = expected
+            .filter_map(|(path, it)| Some((new_path(path)?, it.clone())))
+            .collect();
+        for (path, claims) in claims {
+            let there = records.expected.entry(path).or_default();
+            there.retain(|old| claims.iter().all(|new| new.thread != old.thread));
+            there.extend(claims);
+        }
+        Ok(())
+    }
+
+    /// Hands what is left of this run's entries to later runs.
+    pub fn save(&self) {
+        let mut records = lock(&self.records);
+        records.identify_expected();
+        let left = records.known.iter().filter_map(|(path, created)| {
+            let found = entry_at(path).ok()?;
+            let is_runs = created.id == records.id_of(&found) && !created.was_edited(&found);
+            (is_runs && !records.lent.contains(path)).then_some((path.as_path(), found))
+        });
+        self.earlier.save(left);
     }
 
     fn keep_up(&self) {
@@ -117,27 +226,52 @@ impl CreatedFiles {
 }
 
 impl Records {
+    fn id_of(&self, found: &Metadata) -> FileId {
+        match found.is_dir() && self.is_on_overlayfs {
+            true => FileId::of(found).without_birth(),
+            false => FileId::of(found),
+        }
+    }
+
+    /// Returns whether that identity is new there.
+    fn insert(&mut self, path: PathBuf, found: &Metadata) -> bool {
+        let (id, written) = (self.id_of(found), SystemTime::now());
+        let before = self.known.insert(path, Created { id, written });
+        before.is_none_or(|before| before.id != id)
+    }
+
+    fn take_known_below(&mut self, top: &Path) -> Vec<(PathBuf, Created)> {
+        let below = self.known.range(top.to_owned()..).map(|(path, _)| path);
+        let paths: Vec<_> = below
+            .take_while(|path| path.starts_with(top))
+            .cloned()
+            .collect();
+        paths
+            .iter()
+            .filter_map(|path| self.known.remove_entry(path))
+            .collect()
+    }
+
     fn has_doubled(&self) -> bool {
         self.known.len() > FEWEST_TO_PRUNE.max(2 * self.after_last_pruning)
     }
 
     fn identify(&mut self, path: &Path, found: &Metadata) {
-        let Some(claims) = self.expected.get(path) else {
+        let Some(claims) = self.expected.get(path).map(Vec::len) else {
             return;
         };
-        let is_new = self
-            .known
-            .insert((path.to_owned(), Identity::of(found)), Instant::now())
-            .is_none();
         // Of several calls, any may still be under way, and make the entry anew once another process has removed it.
-        if is_new && claims.len() == 1 {
+        if self.insert(path.to_owned(), found) && claims == 1 {
             self.expected.remove(path);
         }
     }
 
     fn identify_expected(&mut self) {
         for path in self.expected.keys().cloned().collect::<Vec<_>>() {
-            self.look_at(&path);
+            // The run may have closed its folder for a moment.
+            if self.look_at(&path) == Err(Errno::EACCES) {
+                continue;
+            }
             let Some(claims) = self.expected.get(&path) else {
                 continue;
             };
@@ -147,8 +281,7 @@ impl Records {
                 .filter(Claim::may_be_under_way)
                 .collect();
             // A call may have ended since the first look.
-            self.look_at(&path);
-            if open.is_empty() {
+            if self.look_at(&path) != Err(Errno::EACCES) && open.is_empty() {
                 self.expected.remove(&path);
             } else if let Some(claims) = self.expected.get_mut(&path) {
                 *claims = open;
@@ -156,18 +289,13 @@ impl Records {
         }
     }
 
-    fn look_at(&mut self, path: &Path) {
-        if let Ok(found) = entry_at(path) {
-            self.identify(path, &found);
-        }
+    fn look_at(&mut self, path: &Path) -> Result<(), Errno> {
+        entry_at(path).map(|found| self.identify(path, &found))
     }
 
     fn forget_what_is_gone(&mut self) {
-        self.known.retain(|(path, identity), answered| {
-            // The rename that brings it here may still be under way.
-            answered.elapsed() < PATIENCE
-                || entry_at(path).is_ok_and(|it| Identity::of(&it) == *identity)
-        });
+        self.known
+            .retain(|path, _| !matches!(entry_at(path), Err(Errno::ENOENT | Errno::ENOTDIR)));
         self.after_last_pruning = self.known.len();
     }
 }
@@ -176,52 +304,72 @@ impl Records {
 mod tests {
     use super::*;
 
+    fn without_a_thread(folder: &Path) -> CreatedFiles {
+        CreatedFiles {
+            records: Mutex::default(),
+            has_work: Condvar::new(),
+            earlier: EarlierRuns::of(folder, folder),
+        }
+    }
+
+    fn replace(path: &Path) {
+        let other = path.with_extension("new");
+        fs::write(&other, "").unwrap();
+        fs::rename(&other, path).unwrap();
+    }
+
     #[test]
     fn a_file_that_takes_the_place_of_the_runs_is_not_the_runs() {
         let folder = tempfile::tempdir().unwrap();
-        let (path, saved) = (folder.path().join("a"), folder.path().join("saved"));
-        let made = CreatedFiles::default();
-        made.expect(&path, Caller { thread: 0 });
+        let (path, created) = (folder.path().join("a"), without_a_thread(folder.path()));
+        created.expect(&path, Caller { thread: 0 });
         fs::write(&path, "").unwrap();
-        lock(&made.records).identify_expected();
-        assert!(made.has(&path, &entry_at(&path).unwrap()));
-        fs::write(&saved, "")
-            .and_then(|()| fs::rename(&saved, &path))
-            .unwrap();
-        assert!(!made.has(&path, &entry_at(&path).unwrap()));
+        assert!(created.has(&path, &entry_at(&path).unwrap()));
+        replace(&path);
+        assert!(!created.has(&path, &entry_at(&path).unwrap()));
     }
 
     #[test]
     fn of_two_calls_the_slower_may_make_the_entry_again() {
         let folder = tempfile::tempdir().unwrap();
-        let (path, other) = (folder.path().join("a"), folder.path().join("b"));
-        let made = CreatedFiles::default();
+        let (path, created) = (folder.path().join("a"), without_a_thread(folder.path()));
         for thread in [1, 2] {
-            made.expect(&path, Caller { thread });
+            created.expect(&path, Caller { thread });
         }
         for _ in 0..2 {
-            fs::write(&other, "")
-                .and_then(|()| fs::rename(&other, &path))
-                .unwrap();
-            assert!(made.has(&path, &entry_at(&path).unwrap()));
+            replace(&path);
+            assert!(created.has(&path, &entry_at(&path).unwrap()));
         }
+    }
+
+    #[test]
+    fn an_entry_that_is_made_after_its_folder_has_moved_is_the_runs() {
+        let folder = tempfile::tempdir().unwrap();
+        let (old, new) = (folder.path().join("a"), folder.path().join("b"));
+        let created = without_a_thread(folder.path());
+        fs::create_dir(&old).unwrap();
+        created.expect(&old.join("late"), Caller { thread: 0 });
+        let call = || fs::rename(&old, &new).map_err(|_| Errno::EIO);
+        created.rename(&old, &new, false, call).unwrap();
+        let late = new.join("late");
+        fs::write(&late, "").unwrap();
+        assert!(created.has(&late, &entry_at(&late).unwrap()));
     }
 
     #[test]
     fn what_is_gone_or_never_came_is_forgotten() {
         let folder = tempfile::tempdir().unwrap();
-        let identity = Identity::of(&entry_at(folder.path()).unwrap());
-        let long_ago = Instant::now() - PATIENCE;
+        let found = entry_at(folder.path()).unwrap();
+        let claim = Claim {
+            thread: std::process::id() as i32,
+            answered: Instant::now() - PATIENCE,
+        };
         let mut records = Records::default();
-        records.expected.insert(
-            folder.path().join("failed"),
-            vec![Claim {
-                thread: std::process::id() as i32,
-                answered: long_ago,
-            }],
-        );
+        records
+            .expected
+            .insert(folder.path().join("failed"), vec![claim]);
         for path in [folder.path().to_owned(), folder.path().join("removed")] {
-            records.known.insert((path, identity), long_ago);
+            records.insert(path, &found);
         }
         records.identify_expected();
         records.forget_what_is_gone();

@@ -1,19 +1,20 @@
-//! Decides the calls that name a file.
-
-mod changing;
+//! The calls that name a file. Each goes the same way: its path is resolved, `policy::files::decide` judges it with
+//! the facts of `observed`, and `carry_out` turns the verdict into the answer.
 
 mod created;
-mod developers_work;
+mod earlier_runs;
 mod env_files;
-mod reading;
+mod inline_snapshots;
+mod observed;
+mod rename;
+mod serving;
 mod shortcuts;
-mod system;
-mod writable;
+mod streams;
 
 use std::fs::{self, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError, RwLock};
 
 use nix::errno::Errno;
 use nix::fcntl::OFlag;
@@ -21,125 +22,255 @@ use nix::fcntl::OFlag;
 use super::calls::operation::FileOperation;
 use super::kernel::{Answer, Caller, PathArg};
 use super::processes::ProcessTree;
-use super::report::Report;
+use super::report::{Blocked, Report};
 use super::walls::Coverage;
+use crate::facts::git::Worktree;
+use crate::launch::ProjectFiles;
+use crate::policy::files::{Cause, Operation, Verdict, decide, is_env_file};
 use crate::policy::run::RunPolicy;
-use changing::Changing;
-use reading::Reading;
+use observed::Observed;
 
 pub use created::CreatedFiles;
-pub use developers_work::ProjectFiles;
+pub use earlier_runs::EarlierRuns;
 pub use env_files::EnvFiles;
+pub use inline_snapshots::InlineSnapshots;
 pub use shortcuts::Shortcuts;
-pub use system::{HARMLESS_DEVICES, Streams};
-pub use writable::Writable;
+pub use streams::Streams;
 
-/// What the decisions about files rest on.
 pub struct Files {
     pub policy: Arc<RunPolicy>,
-    #[allow(dead_code)]
-    pub env_files: EnvFiles,
+    pub report: Arc<Report>,
     pub coverage: Coverage,
-    pub writable: Writable,
-    /// The machine's temporary folders, in which the run may make entries.
-    pub shared_folders: Vec<PathBuf>,
-    /// The run's own.
-    pub temporary_directory: PathBuf,
-    /// That, the run's home and its links to caches.
-    pub own_folders: Vec<PathBuf>,
+    pub worktree: Worktree,
+    pub created: Arc<CreatedFiles>,
+    pub inline_snapshots: InlineSnapshots,
+    pub env_files: EnvFiles,
     pub shortcuts: Shortcuts,
     pub streams: Streams,
-    pub project: ProjectFiles,
-    pub made: Arc<CreatedFiles>,
     pub tree: ProcessTree,
-    pub report: Arc<Report>,
+    /// The run's own.
+    pub temporary_directory: PathBuf,
+    /// A rename holds this for writing, so that no path changes its meaning while another change is judged.
+    pub renaming: RwLock<()>,
 }
 
 impl Files {
-    pub fn decide(&self, caller: Caller, operation: &FileOperation) -> Result<Answer, Errno> {
-        let reading = Reading {
-            files: self,
-            caller,
-        };
-        let changing = Changing {
-            files: self,
-            caller,
-        };
-        // What has no name on any disk is nobody's to lose.
-        let on = |argument: &PathArg, decide: &dyn Fn(&Path) -> Result<Answer, Errno>| match caller
-            .resolve(argument)?
-        {
-            Some(path) => decide(&path),
-            None => Ok(Answer::Proceed),
-        };
+    pub fn answer(&self, caller: Caller, operation: &FileOperation) -> Result<Answer, Errno> {
         match operation {
-            FileOperation::Open(file, flags) if only_reads(*flags) => {
-                let absolute = caller.made_absolute(file);
-                if absolute
-                    .as_ref()
-                    .is_some_and(|it| self.shortcuts.lets_read(&it.path))
+            FileOperation::Open(file, flags)
+                if !flags.intersects(OFlag::O_ACCMODE | OFlag::O_TRUNC | OFlag::O_CREAT) =>
+            {
+                self.read(caller, file, *flags)
+            }
+            FileOperation::Open(file, flags) => self.change(caller, file, |path| {
+                if flags.contains(OFlag::O_TMPFILE) {
+                    self.judge(caller, Operation::CreateUnnamed(path))
+                } else if flags.contains(OFlag::O_CREAT | OFlag::O_EXCL) {
+                    self.judge(caller, Operation::Create(path))
+                } else if flags.intersects(OFlag::O_ACCMODE | OFlag::O_TRUNC)
+                    || entry_at(path).is_err()
                 {
-                    return Ok(Answer::Proceed);
+                    let creates = flags.contains(OFlag::O_CREAT);
+                    self.judge(caller, Operation::Write { path, creates })
+                } else {
+                    self.read(caller, file, *flags)
                 }
-                let file = absolute.as_ref().unwrap_or(file);
-                on(file, &|path| reading.open(file, path, *flags))
-            }
-            FileOperation::Open(file, flags) => on(file, &|path| {
-                if changing.open(path, *flags)? {
-                    return Ok(Answer::Proceed);
-                }
-                reading.open(file, path, *flags)
             }),
-            FileOperation::Execute(file) => on(file, &|path| reading.execute(path)),
-            FileOperation::Inspect(file) => on(file, &|path| reading.inspect(path)),
-            FileOperation::Create(entry) => on(entry, &|path| changing.create(path)),
-            FileOperation::Symlink { link, target } => on(link, &|link| {
+            FileOperation::Execute(file) => on(caller, file, |path| {
+                self.judge(caller, Operation::Inspect(path))?;
+                // Landlock would refuse a program that has appeared beside something private since the start.
+                if !self.coverage.lets_run(path) && entry_at(path)?.is_file() {
+                    return Err(self.refuse(caller, Blocked::read(path, Cause::Private)));
+                }
+                Ok(Answer::Proceed)
+            }),
+            FileOperation::Inspect(file) => on(caller, file, |path| {
+                self.judge(caller, Operation::Inspect(path))
+            }),
+            FileOperation::AskToWrite(file) => on(caller, file, |path| {
+                self.judge(caller, Operation::AskToWrite(path))
+            }),
+            FileOperation::Create(entry) => self.change(caller, entry, |path| {
+                self.judge(caller, Operation::Create(path))
+            }),
+            FileOperation::Symlink { link, target } => self.change(caller, link, |link| {
                 self.shortcuts.note_link(link, target);
-                changing.create(link)
+                self.judge(caller, Operation::Create(link))
             }),
-            FileOperation::Remove(entry) => on(entry, &|path| changing.remove(path)),
-            FileOperation::Alter(file, how) => on(file, &|path| changing.alter(path, *how)),
-            FileOperation::Rename {
-                from,
-                to,
-                swaps,
-                replaces,
-            } => on(from, &|from| {
-                on(to, &|to| changing.rename(from, to, *swaps, *replaces))
+            FileOperation::Remove(entry) => self.change(caller, entry, |path| {
+                self.judge(caller, Operation::Remove(path))
             }),
-            FileOperation::HardLink { from, to } => {
-                let from = caller.resolve(from)?;
-                on(to, &|to| changing.hard_link(from.as_deref(), to))
-            }
+            FileOperation::Alter(file, how) => self.change(caller, file, |path| {
+                self.judge(caller, Operation::Alter(path, *how))
+            }),
+            FileOperation::Rename { from, to, flags } => self.rename(caller, from, to, *flags),
+            FileOperation::HardLink { from, to } => self.change(caller, to, |to| {
+                // A file of `O_TMPFILE` has no name yet.
+                if let Some(from) = caller.resolve(from)? {
+                    let verdict = self.with_facts(caller, |facts| {
+                        decide(&self.policy, Operation::HardLink(&from), facts)
+                    });
+                    if verdict == Verdict::Lend {
+                        self.created.lend(to);
+                    }
+                    self.carry_out(caller, Operation::HardLink(&from), verdict)?;
+                    self.shortcuts.note_move(&from, to);
+                }
+                self.judge(caller, Operation::Create(to))
+            }),
         }
     }
 
     pub fn is_runs_own(&self, path: &Path, found: &Metadata) -> bool {
-        self.own_folders
-            .iter()
-            .any(|folder| path.starts_with(folder))
-            || self.made.has(path, found)
+        let mut own_folders = self.policy.own_folders.iter();
+        own_folders.any(|folder| path.starts_with(folder)) || self.created.has(path, found)
     }
 
-    /// Binding a unix socket makes a file, which is noted wherever it lies: that is how its owner is known.
+    /// Binding a unix socket makes a file, which is recorded wherever it lies: that is how its owner is known.
     pub fn bind(&self, caller: Caller, path: &Path) -> Result<Answer, Errno> {
-        let changing = Changing {
+        match self.judge(caller, Operation::Create(path)) {
+            Err(Errno::EEXIST) => return Err(Errno::EADDRINUSE),
+            answer => answer?,
+        };
+        if entry_at(path).is_err() {
+            self.created.expect(path, caller);
+        }
+        Ok(Answer::Proceed)
+    }
+
+    /// When the command and all that it started have ended.
+    pub fn finish(&self) {
+        self.inline_snapshots.finish(&self.report);
+        self.created.save();
+    }
+
+    fn read(&self, caller: Caller, file: &PathArg, flags: OFlag) -> Result<Answer, Errno> {
+        let absolute = caller.made_absolute(file);
+        let file = absolute.as_ref().unwrap_or(file);
+        // Landlock knows nothing of these, so only the full judgement keeps them closed.
+        let is_special = !self.policy.hidden.is_empty() || is_env_file(&file.path);
+        let path = match absolute
+            .is_some()
+            .then(|| self.shortcuts.look_up(file, is_special))
+        {
+            Some(shortcuts::Found::Harmless) => return Ok(Answer::Proceed),
+            Some(shortcuts::Found::At(path)) => path,
+            _ => match caller.resolve(file)? {
+                Some(path) => path,
+                None => return Ok(Answer::Proceed),
+            },
+        };
+        let link = match path == file.path {
+            true => None,
+            false => caller
+                .resolve(&file.without_following())?
+                .filter(|link| *link != path),
+        };
+        let operation = Operation::Read {
+            path: &path,
+            link: link.as_deref(),
+            wants_folder: flags.contains(OFlag::O_DIRECTORY),
+        };
+        match self.with_facts(caller, |facts| decide(&self.policy, operation, facts)) {
+            Verdict::Serve(content) => self.serve(caller, &path, content, flags),
+            Verdict::Allow => self.let_read(caller, &path, flags),
+            verdict => self.carry_out(caller, operation, verdict),
+        }
+    }
+
+    fn change(
+        &self,
+        caller: Caller,
+        file: &PathArg,
+        answer: impl FnOnce(&Path) -> Result<Answer, Errno>,
+    ) -> Result<Answer, Errno> {
+        let _paths_stay = self.renaming.read().unwrap_or_else(PoisonError::into_inner);
+        on(caller, file, answer)
+    }
+
+    fn judge(&self, caller: Caller, operation: Operation) -> Result<Answer, Errno> {
+        let verdict = self.with_facts(caller, |facts| decide(&self.policy, operation, facts));
+        self.carry_out(caller, operation, verdict)
+    }
+
+    fn with_facts<T>(&self, caller: Caller, ask: impl FnOnce(&Observed) -> T) -> T {
+        let is_runs =
+            |path: &Path| entry_at(path).is_ok_and(|found| self.created.has(path, &found));
+        ask(&Observed {
             files: self,
             caller,
-        };
-        let answer = changing.create(path).map_err(|errno| match errno {
-            Errno::EEXIST => Errno::EADDRINUSE,
-            other => other,
-        })?;
-        if entry_at(path).is_err() {
-            self.made.expect(path, caller);
+            project: ProjectFiles::with_record(&self.policy, &self.worktree, &is_runs),
+        })
+    }
+
+    fn carry_out(
+        &self,
+        caller: Caller,
+        operation: Operation,
+        verdict: Verdict,
+    ) -> Result<Answer, Errno> {
+        let path = operation.path();
+        match verdict {
+            Verdict::Allow => {}
+            Verdict::AllowAndRecord => match operation {
+                Operation::Write { creates: false, .. } | Operation::Alter(..) => {
+                    self.created.note_change(path, caller)
+                }
+                // Another process of the run may remove an existing file first, and then this call makes it anew.
+                _ => self.created.expect(path, caller),
+            },
+            Verdict::Lend => {
+                self.created.lend(path);
+                if matches!(operation, Operation::Write { .. } | Operation::Alter(..)) {
+                    self.created.note_change(path, caller);
+                }
+            }
+            Verdict::AllowAndHold => {
+                if self
+                    .inline_snapshots
+                    .hold(caller, path, &self.policy.project)
+                    .is_err()
+                {
+                    return Err(self.refuse(caller, Blocked::write(path, Cause::Tracked)));
+                }
+            }
+            Verdict::Skip => return Ok(Answer::Return(0)),
+            Verdict::Fail(errno) => return Err(Errno::from_raw(errno)),
+            // Only a read is served, and `read` does that itself.
+            Verdict::Serve(_) => return Err(Errno::EACCES),
+            Verdict::Block { cause, target } => {
+                let blocked = match operation {
+                    Operation::Read { .. } | Operation::Inspect(_) => Blocked::read(&target, cause),
+                    _ => Blocked::write(&target, cause),
+                };
+                let errno = self.refuse(caller, blocked);
+                // A program that cannot link a file across disks copies it instead.
+                return Err(if cause == Cause::HardLink {
+                    Errno::EXDEV
+                } else {
+                    errno
+                });
+            }
         }
-        Ok(answer)
+        Ok(Answer::Proceed)
+    }
+
+    fn refuse(&self, caller: Caller, blocked: Blocked) -> Errno {
+        self.report.note(caller, blocked);
+        Errno::EACCES
     }
 }
 
-fn only_reads(flags: OFlag) -> bool {
-    !flags.intersects(OFlag::O_ACCMODE | OFlag::O_TRUNC | OFlag::O_CREAT)
+/// What has no name on any disk, such as a pipe, is nobody's to lose.
+fn on(
+    caller: Caller,
+    file: &PathArg,
+    answer: impl FnOnce(&Path) -> Result<Answer, Errno>,
+) -> Result<Answer, Errno> {
+    match caller.resolve(file)? {
+        Some(path) => answer(&path),
+        None => Ok(Answer::Proceed),
+    }
 }
 
 fn entry_at(path: &Path) -> Result<Metadata, Errno> {

@@ -5,7 +5,9 @@
 use std::path::{Component, Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::HARMLESS_DEVICES;
+use crate::base::paths::{self, Lookup};
+use crate::guard::kernel::PathArg;
+use crate::policy::files::HARMLESS_DEVICES;
 
 /// What every program loads when it starts.
 const LIBRARIES: [&str; 4] = ["/lib", "/lib64", "/usr/lib", "/usr/lib64"];
@@ -22,6 +24,14 @@ pub struct Shortcuts {
     may_lead_out: AtomicBool,
 }
 
+pub enum Found {
+    /// The kernel can have the call.
+    Harmless,
+    /// The resolved path.
+    At(PathBuf),
+    Unsure,
+}
+
 impl Shortcuts {
     pub fn new(own_folder: PathBuf) -> Self {
         Self {
@@ -30,10 +40,18 @@ impl Shortcuts {
         }
     }
 
-    /// `path` is absolute, and may have links.
-    pub fn lets_read(&self, path: &Path) -> bool {
+    /// `file` is absolute, and may have symlinks. With `is_special`, no read counts as harmless.
+    pub fn look_up(&self, file: &PathArg, is_special: bool) -> Found {
+        let path = &file.path;
         let is_own = self.is_own(path) && !self.may_lead_out.load(Ordering::SeqCst);
-        (is_own || is_of_system(path)) && !climbs(path)
+        if !is_special && (is_own || is_of_system(path)) && !climbs(path) {
+            return Found::Harmless;
+        }
+        match paths::look_up(path, true) {
+            Lookup::Missing if !is_special => Found::Harmless,
+            Lookup::Unsure => Found::Unsure,
+            _ => Found::At(paths::clean(path)),
+        }
     }
 
     pub fn note_link(&self, link: &Path, target: &Path) {

@@ -3,15 +3,15 @@
 use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use nix::errno::Errno;
 use nix::fcntl::readlink;
 
 use super::Caller;
-use crate::base::paths;
+use crate::base::identity::FileId;
+use crate::base::paths::{self, Lookup, Step};
 
 const DELETED: &[u8] = b" (deleted)";
 
@@ -43,10 +43,17 @@ impl PathArg {
             is_rooted: false,
         }
     }
+
+    pub fn without_following(&self) -> Self {
+        Self {
+            follows_last_link: false,
+            ..self.clone()
+        }
+    }
 }
 
 impl Caller {
-    /// An absolute path without links, whose end need not exist. Nothing for what has no name on any disk, such as a
+    /// An absolute path without links, whose end need not exist. `None` for what has no name on any disk, such as a
     /// pipe or a deleted file.
     pub fn resolve(self, argument: &PathArg) -> Result<Option<PathBuf>, Errno> {
         let path = &argument.path;
@@ -71,14 +78,19 @@ impl Caller {
         let follows = argument.follows_last_link || bytes.ends_with(b"/") || bytes.ends_with(b"/.");
         if root.as_os_str() == "/" {
             let joined = start.join(path);
-            if paths::has_no_links(&joined, follows) {
+            if paths::look_up(&joined, follows) != Lookup::Unsure {
                 return Ok(Some(paths::clean(&joined)));
             }
         }
-        self.walk(&root, start, path, follows)
+        let look = |entry: &Path, rest: &Path| self.look_at(entry, rest, follows);
+        match paths::follow(Some(&root), start, path, look) {
+            Ok(resolved) => resolved.ok_or(Errno::ELOOP).map(Some),
+            Err(Some(errno)) => Err(errno),
+            Err(None) => Ok(None),
+        }
     }
 
-    /// The same path from the root, still with its links. Nothing where the caller's root may not be ours.
+    /// The same path from the root, still with its links. `None` where the caller's root may not be ours.
     pub fn made_absolute(self, argument: &PathArg) -> Option<PathArg> {
         if argument.is_rooted || HAS_ANY_CHANGED_ROOT.load(Ordering::SeqCst) {
             return None;
@@ -97,55 +109,27 @@ impl Caller {
         }
     }
 
-    fn walk(
-        self,
-        root: &Path,
-        mut reached: PathBuf,
-        path: &Path,
-        follows: bool,
-    ) -> Result<Option<PathBuf>, Errno> {
-        let mut ahead = path.to_owned();
-        let mut links = 0;
-        loop {
-            let mut components = ahead.components();
-            let Some(component) = components.next() else {
-                return Ok(Some(reached));
-            };
-            let mut rest = components.as_path().to_owned();
-            let is_end = rest.as_os_str().is_empty();
-            match component {
-                Component::RootDir => reached = root.to_owned(),
-                Component::ParentDir if reached != root => _ = reached.pop(),
-                Component::Normal(name) => reached.push(self.as_caller_sees(&reached, name)),
-                _ => {}
-            }
-            let may_be_link = matches!(component, Component::Normal(_)) && (follows || !is_end);
-            if may_be_link && let Ok(target) = fs::read_link(&reached) {
-                links += 1;
-                if links > paths::MOST_LINKS {
-                    return Err(Errno::ELOOP);
-                }
-                if is_of_process(&reached) {
-                    // Such a link leads to an open file, and is not read again as a path.
-                    match behind(&reached, is_end)? {
-                        Some(file) => reached = file,
-                        None => return Ok(None),
-                    }
-                } else {
-                    reached.pop();
-                    rest = target.join(rest);
-                }
-            }
-            ahead = rest;
+    /// `Err(None)` where the path leads to something that has no name.
+    fn look_at(self, entry: &Path, rest: &Path, follows: bool) -> Result<Step, Option<Errno>> {
+        let is_end = rest.as_os_str().is_empty();
+        if is_end && !follows {
+            return Ok(Step::Stay);
         }
-    }
-
-    /// The caller's `/proc/self` is not ours.
-    fn as_caller_sees(self, folder: &Path, name: &OsStr) -> PathBuf {
-        if folder == Path::new("/proc") && (name == "self" || name == "thread-self") {
-            return self.thread.to_string().into();
+        // The caller's `/proc/self` is not ours.
+        if entry == Path::new("/proc/self") || entry == Path::new("/proc/thread-self") {
+            return Ok(Step::Follow(self.thread.to_string().into()));
         }
-        name.into()
+        match readlink(entry) {
+            // Such a link leads to an open file, and is not read again as a path.
+            Ok(_) if is_of_process(entry) => behind(entry, is_end)?.map(Step::Jump).ok_or(None),
+            Ok(target) => Ok(Step::Follow(target.into())),
+            // The kernel climbs back only out of a folder that is there.
+            Err(Errno::EINVAL) if rest.starts_with("..") && !entry.is_dir() => {
+                Err(Some(Errno::ENOTDIR))
+            }
+            Err(errno) if errno != Errno::EINVAL && rest.starts_with("..") => Err(Some(errno)),
+            Err(_) => Ok(Step::Stay),
+        }
     }
 }
 
@@ -165,7 +149,7 @@ fn behind(link: &Path, is_end: bool) -> Result<Option<PathBuf>, Errno> {
     let Some(old_name) = bytes.strip_suffix(DELETED) else {
         return Ok(Some(target.into()));
     };
-    let inode = |found: fs::Metadata| (found.dev(), found.ino());
+    let inode = |found: fs::Metadata| FileId::of(&found);
     if fs::symlink_metadata(&target)
         .is_ok_and(|named| fs::metadata(link).ok().map(inode) == Some(inode(named)))
     {

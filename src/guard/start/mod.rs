@@ -1,6 +1,5 @@
 //! One guarded run, from its folders to its report.
 
-mod aliases;
 mod privileges;
 mod proof;
 mod temporary_directory;
@@ -12,12 +11,10 @@ use std::process::Command;
 use super::processes::{end_leftovers, wait_for};
 use super::walls;
 use crate::base::error::{At, Result};
-use crate::base::options::Options;
-use crate::facts::disk::Thoroughness;
 use crate::home::Folder;
 use crate::launch::{Job, cannot_run, command_in, pass_on_only_standard_descriptors, signals};
 
-use crate::policy::CachePlace;
+use crate::policy::{CachePlace, Scope};
 use temporary_directory::TemporaryDirectory;
 use walled::Walled;
 
@@ -26,23 +23,17 @@ pub fn run(job: &Job) -> Result<i32> {
     walls::check_kernel()?;
     let caches = job.caches()?;
     create_preserved_caches(&caches)?;
-    let mut dirs = job.make_dirs(&caches)?;
+    let mut dirs = job.make_dirs_for(Scope::GUARD, &caches)?;
     // Also for an npm that is started with variables of its caller's choice, as turbo does it.
     let npmrc = dirs.home.path().join(".npmrc");
     fs::write(&npmrc, "update-notifier=false\n").at("write", &npmrc)?;
-    let policy = job.run_policy(&dirs.env, &caches, Thoroughness::Quick)?;
-    let own_temporary = TemporaryDirectory::open(job, &policy.project)?;
+    let mut builder = job.guard_policy(&dirs.env, &caches)?;
+    let own_temporary = TemporaryDirectory::open(job, builder.project())?;
     own_temporary.name_in(&mut dirs.env);
-
-    let mut own_folders = vec![own_temporary.path(), dirs.home.path()];
-    own_folders.extend(dirs.caches.links.iter().map(Folder::path));
-    let walled = Walled::prepare(
-        job,
-        &job.settings,
-        policy,
-        own_temporary.path(),
-        &own_folders,
-    )?;
+    for folder in dirs.caches.links.iter().chain([&dirs.home]) {
+        builder.add_own_folder(folder.path());
+    }
+    let walled = Walled::prepare(job, builder, own_temporary.path())?;
 
     let program = &job.command[0];
     pass_on_only_standard_descriptors();
@@ -59,6 +50,7 @@ pub fn run(job: &Job) -> Result<i32> {
     };
 
     let leftovers = end_leftovers(supervisor.files.tree);
+    supervisor.files.finish();
     Ok(supervisor.files.report.finish(job, code, leftovers))
 }
 
@@ -66,8 +58,7 @@ pub fn run(job: &Job) -> Result<i32> {
 pub fn probe(job: &Job) -> Result<()> {
     walls::check_kernel()?;
     let folder = Folder::create(&job.temporary_directory, "guard")?;
-    let policy = job.minimal_run_policy();
-    let walled = Walled::prepare(job, &Options::default(), policy, folder.path(), &[])?;
+    let walled = Walled::prepare(job, job.minimal_policy(), folder.path())?;
     // No folder can be run, but the attempt shows whether another process's calls can be read.
     walled.start(&mut Command::new("/")).map(drop)
 }

@@ -9,13 +9,12 @@ use std::path::{Path, PathBuf};
 use crate::base::error::{At, GuardError, Result};
 use crate::guard::report::{Cause, Report};
 use crate::home::Folder;
-use crate::policy::run::{Access, RunPolicy};
 use crate::policy::{files, net};
 
 const ANY_PORT: (Ipv4Addr, u16) = (Ipv4Addr::LOCALHOST, 0);
 
 pub struct Decoys {
-    file: PathBuf,
+    pub file: PathBuf,
     tcp: TcpListener,
     udp: UdpSocket,
     _folder: Folder,
@@ -32,11 +31,10 @@ pub fn check_landlock() -> std::result::Result<(), GuardError> {
 }
 
 impl Decoys {
-    pub fn set_up(temporary_directory: &Path, policy: &mut RunPolicy) -> Result<Self> {
+    pub fn set_up(temporary_directory: &Path) -> Result<Self> {
         let folder = Folder::create(temporary_directory, "decoy")?;
         let file = folder.path().join("file");
         File::create(&file).at("create", &file)?;
-        policy.set(folder.path(), Access::Private, "proves the walls");
         Ok(Self {
             file,
             tcp: TcpListener::bind(ANY_PORT).map_err(GuardError::NoLoopback)?,

@@ -1,53 +1,39 @@
 //! The run's temporary directory, and the caches in it that last from run to run.
 
 use std::fs;
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::base::env::Snapshot;
 use crate::base::error::Result;
-use crate::base::paths::children;
 use crate::base::throwaway::{GUARD_NAME_LENGTH, keeps_homes};
-use crate::home::{self, Folder};
+use crate::base::tools::temporary_caches;
+use crate::guard::project_cache::ProjectCache;
+use crate::home::Folder;
 use crate::launch::Job;
 
 pub struct TemporaryDirectory {
     folder: Folder,
-    /// The project's name on the shelf, unless another run of the project has its caches.
-    shelved_as: Option<String>,
-    /// The machine's, in which it lies.
-    outer: PathBuf,
+    /// `None` while another run of the project has the caches.
+    cache: Option<ProjectCache>,
 }
 
 impl TemporaryDirectory {
     /// Jest hashes the path of its cache into every key, so a project gets the same path each time.
     pub fn open(job: &Job, project: &Path) -> Result<Self> {
         let outer = &job.temporary_directory;
-        let mut hasher = DefaultHasher::new();
-        project.hash(&mut hasher);
-        let name = format!("{:016x}", hasher.finish());
-        let named = Folder::create_named(outer, &name[..GUARD_NAME_LENGTH])?;
-        let shelved_as = named
-            .as_ref()
-            .filter(|_| !keeps_homes(&job.env))
-            .map(|_| name);
+        let cache = ProjectCache::of(project, outer);
+        let named = Folder::create_named(outer, &cache.name[..GUARD_NAME_LENGTH])?;
+        let cache = Some(cache).filter(|_| named.is_some() && !keeps_homes(&job.env));
         let mut folder = named.map_or_else(|| Folder::create(outer, "guard"), Ok)?;
         if keeps_homes(&job.env) {
             folder.keep()?;
         }
-        if let Some(name) = &shelved_as
-            && home::persistent_cache_path(outer).exists()
-        {
-            move_all(
-                &children(&home::persistent_cache_dir(outer)?.join(name)),
-                folder.path(),
-            );
+        if let Some(saved) = cache.as_ref().and_then(ProjectCache::existing) {
+            for name in cache_names() {
+                let _ = fs::rename(saved.join(&name), folder.path().join(&name));
+            }
         }
-        Ok(Self {
-            folder,
-            shelved_as,
-            outer: outer.clone(),
-        })
+        Ok(Self { folder, cache })
     }
 
     pub fn path(&self) -> &Path {
@@ -67,41 +53,18 @@ impl TemporaryDirectory {
 impl Drop for TemporaryDirectory {
     /// A cache that cannot be saved only makes the next run slower.
     fn drop(&mut self) {
-        let mut caches = cache_names().map(|name| self.path().join(name)).to_vec();
-        caches.retain(|cache| cache.is_dir());
-        if let Some(name) = self.shelved_as.as_ref().filter(|_| !caches.is_empty())
-            && let Ok(shelf) = home::persistent_cache_dir(&self.outer)
-            && fs::create_dir_all(shelf.join(name)).is_ok()
-        {
-            move_all(&caches, &shelf.join(name));
+        let Some(cache) = &self.cache else {
+            return;
+        };
+        cache.remove_orphans();
+        for name in cache_names().filter(|name| self.path().join(name).is_dir()) {
+            if let Some(saved) = cache.create() {
+                let _ = fs::rename(self.path().join(&name), saved.join(&name));
+            }
         }
     }
 }
 
-/// The folders in which tools keep what they have compiled.
-fn cache_names() -> [String; 5] {
-    let user = nix::unistd::geteuid().as_raw();
-    [
-        format!("jest_{}", in_base_36(user)),
-        format!("tsx-{user}"),
-        format!("v8-compile-cache-{user}"),
-        format!("playwright-transform-cache-{user}"),
-        "node-compile-cache".to_owned(),
-    ]
-}
-
-fn in_base_36(number: u32) -> String {
-    let mut text = if number < 36 {
-        String::new()
-    } else {
-        in_base_36(number / 36)
-    };
-    text.extend(char::from_digit(number % 36, 36));
-    text
-}
-
-fn move_all(entries: &[PathBuf], folder: &Path) {
-    for entry in entries {
-        let _ = fs::rename(entry, folder.join(entry.file_name().unwrap_or_default()));
-    }
+fn cache_names() -> impl Iterator<Item = String> {
+    temporary_caches(nix::unistd::geteuid().as_raw())
 }

@@ -3,32 +3,33 @@
 //! Landlock, seccomp and capabilities each act on one thread and on all that it starts. So a thread of this process
 //! goes behind the walls, proves them, starts the command and ends. The other threads stay outside, as the supervisor.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Child, Command};
 use std::sync::atomic::Ordering;
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, RwLock, mpsc};
 use std::{io, thread};
 
 use landlock::RulesetCreated;
 use nix::errno::Errno;
 use nix::sys::prctl;
+use nix::sys::statfs::{OVERLAYFS_SUPER_MAGIC, statfs};
 
 use super::privileges;
 use super::proof::Decoys;
 use crate::base::error::{GuardError, Result};
-use crate::base::options::Options;
+use crate::facts::git::Worktree;
 use crate::guard::calls;
 use crate::guard::files::{
-    CreatedFiles, EnvFiles, Files, ProjectFiles, Shortcuts, Streams, Writable,
+    CreatedFiles, EarlierRuns, EnvFiles, Files, InlineSnapshots, Shortcuts, Streams,
 };
 use crate::guard::kernel::{Listener, filter};
 use crate::guard::network::Network;
 use crate::guard::processes::ProcessTree;
 use crate::guard::report::Report;
 use crate::guard::supervisor::Supervisor;
-use crate::guard::walls::{self, Walls};
-use crate::launch::{Job, signals};
-use crate::policy::run::{Access, RunPolicy};
+use crate::guard::walls::Walls;
+use crate::launch::{Job, KeptCopies, finish_policy, signals};
+use crate::policy::builder::PolicyBuilder;
 
 pub struct Walled {
     supervisor: Arc<Supervisor>,
@@ -39,40 +40,36 @@ pub struct Walled {
 impl Walled {
     pub fn prepare(
         job: &Job,
-        settings: &Options,
-        mut policy: RunPolicy,
+        mut builder: PolicyBuilder,
         temporary_directory: &Path,
-        own_folders: &[&Path],
     ) -> Result<Self> {
-        super::aliases::hide_in(&mut policy);
-        let writable = Writable::add_to(&mut policy, &settings.write)?;
-        for folder in own_folders {
-            policy.set(folder, Access::Write, "the run's own");
-        }
+        let decoys = Decoys::set_up(&job.temporary_directory)?;
+        builder.add_own_folder(temporary_directory);
+        builder.add_decoy(&decoys.file);
+        let policy = Arc::new(finish_policy(builder));
 
         let tree = ProcessTree::of_this_process().ok_or(GuardError::NoProc)?;
         let streams = Streams::of_this_process();
-        let shared_folders = walls::shared_folders(&policy);
-        let Walls { ruleset, coverage } = Walls::build(&policy, &shared_folders, &streams)?;
-        let decoys = Decoys::set_up(&job.temporary_directory, &mut policy)?;
-        let made = CreatedFiles::start().map_err(GuardError::NoResources)?;
-        let policy = Arc::new(policy);
+        let Walls { ruleset, coverage } = Walls::build(&policy, &streams)?;
+        let earlier = EarlierRuns::of(&policy.project, &job.temporary_directory);
+        let is_on_overlayfs =
+            statfs(&policy.project).is_ok_and(|it| it.filesystem_type() == OVERLAYFS_SUPER_MAGIC);
         let report = Report::new(job, &policy)?;
         let network = Network::new(&policy)?;
         let files = Files {
-            project: ProjectFiles::new(&policy.project, &made),
-            shortcuts: Shortcuts::new(temporary_directory.to_owned()),
-            env_files: EnvFiles::new(job, &policy),
             report,
-            policy,
             coverage,
-            writable,
-            shared_folders,
-            temporary_directory: temporary_directory.to_owned(),
-            own_folders: own_folders.iter().map(PathBuf::from).collect(),
+            worktree: Worktree::new(&policy.project),
+            created: CreatedFiles::start(earlier, is_on_overlayfs)
+                .map_err(GuardError::NoResources)?,
+            inline_snapshots: InlineSnapshots::new(KeptCopies::new(&job.facts.developer)),
+            env_files: EnvFiles::new(job, &policy),
+            shortcuts: Shortcuts::new(temporary_directory.to_owned()),
             streams,
-            made,
             tree,
+            temporary_directory: temporary_directory.to_owned(),
+            renaming: RwLock::default(),
+            policy,
         };
         let supervisor = Supervisor {
             files,

@@ -1,4 +1,4 @@
-//! Puts the policy together: first what is private, then the project, then what else the run needs.
+//! Puts a `RunPolicy` together: first what is private, then the project, then what else the run needs.
 
 mod software;
 #[cfg(all(test, unix))]
@@ -6,9 +6,11 @@ mod tests;
 
 use std::path::{Path, PathBuf};
 
-use super::private::{Kind, Private};
-use super::run::{Access, RunPolicy};
+use super::private::{self, Kind, Private};
+use super::run::{Access, Rule, RunPolicy};
 use crate::base::error::{Fault, Result, SandboxError};
+use crate::base::path_glob::PathGlob;
+use crate::base::target::Target;
 use crate::facts::disk::{CacheFolder, Found};
 
 /// What every program needs. The last one may be a link to a file elsewhere.
@@ -43,7 +45,7 @@ const NOBODY_OWNS: [&str; 10] = [
 ];
 
 pub struct PolicyBuilder {
-    pub policy: RunPolicy,
+    policy: RunPolicy,
     temporary_directories: Vec<PathBuf>,
     /// The places of the table, which only the developer can let in.
     private: Vec<PathBuf>,
@@ -75,25 +77,67 @@ impl PolicyBuilder {
         builder
     }
 
+    /// `temporary` are the machine's own temporary folders. Landlock splits one that holds something private, and
+    /// then nothing can be made in it.
+    pub fn finish(mut self, temporary: &[Found]) -> RunPolicy {
+        let is_whole =
+            |folder: &PathBuf| !self.policy.walled_off().any(|it| it.starts_with(folder));
+        self.policy.shared_folders = temporary
+            .iter()
+            .map(|it| it.path.clone())
+            .filter(is_whole)
+            .collect();
+        self.policy
+    }
+
+    pub fn project(&self) -> &Path {
+        &self.policy.project
+    }
+
+    pub fn homes(&self) -> &[PathBuf] {
+        &self.policy.homes
+    }
+
+    /// Takes the place of a rule for the same path. Deeper rules stay.
+    fn set(&mut self, path: &Path, access: Access, reason: &'static str) {
+        let path: PathBuf = path.components().collect();
+        self.policy.rules.insert(
+            path.clone().into(),
+            Rule {
+                path,
+                access,
+                reason,
+            },
+        );
+    }
+
     fn add_private(&mut self, found: &Found, row: &Private) {
         let path = &found.path;
         self.private.push(path.clone());
+        if row.holds_credentials() {
+            self.policy.credentials.push((path.clone(), row.reason));
+        }
         match row.kind {
             Kind::Home => {
                 self.keep_links(found);
                 if !self.policy.homes.contains(path) {
                     self.policy.homes.push(path.clone());
                 }
-                self.policy.set(path, Access::Private, row.reason);
+                self.set(path, Access::Private, row.reason);
             }
-            Kind::Settings => self.policy.set(path, Access::Blank, row.reason),
-            _ => self.hide(path, row.reason),
+            Kind::Settings => self.set(path, Access::Blank, row.reason),
+            _ => self.close(path, row.reason),
         }
     }
 
     /// The project is the outermost of the folders `around` the working directory that is not too wide: a repository
     /// of dotfiles in the home is not its checkout.
-    pub fn add_project(&mut self, start: &Path, around: &[Found]) -> Result<()> {
+    pub fn add_project(
+        &mut self,
+        start: &Path,
+        package: Option<&Found>,
+        around: &[Found],
+    ) -> Result<()> {
         if self.is_too_wide(start) {
             return Err(SandboxError::NoProject {
                 start: start.to_owned(),
@@ -104,15 +148,96 @@ impl PolicyBuilder {
         let outermost = folders
             .filter(|folder| start.starts_with(folder) && !self.is_too_wide(folder))
             .min_by_key(|folder| folder.as_os_str().len());
-        self.policy.set_project(outermost.unwrap_or(start));
+        let project = outermost.unwrap_or(start);
+        // Whatever lies in the project is the project's, also a folder that a variable such as `XDG_CACHE_HOME` names.
+        self.policy
+            .rules
+            .retain(|_, rule| !rule.path.starts_with(project));
+        self.set(project, Access::Project, "the project");
+        let package = package
+            .map(|it| it.path.as_path())
+            .filter(|it| it.starts_with(project));
+        self.policy.package = package.unwrap_or(start).to_owned();
+        self.policy.project = project.to_owned();
         Ok(())
+    }
+
+    /// Where a `node_modules` of the project leads. Worktrees often share that of another checkout.
+    pub fn add_modules(&mut self, folder: &Found) {
+        if folder.path.ends_with("node_modules")
+            && !self.is_worked_on(&folder.path)
+            && !self.holds_private(&folder.path)
+        {
+            self.keep_links(folder);
+            self.set(&folder.path, Access::Project, "the project's node_modules");
+        }
+    }
+
+    /// A bind mount gives a private folder a second path. What has a rule of its own, such as the project, keeps it.
+    pub fn add_second_mount(&mut self, original: &Path, second: &Path) {
+        let access = |path| self.policy.explain(path).access;
+        if access(original) == Access::Private && access(second) == Access::Unlisted {
+            self.set(second, Access::Private, "a second mount of a home");
+        }
+    }
+
+    pub fn add_own_folder(&mut self, folder: &Path) {
+        self.policy.own_folders.push(folder.to_owned());
+        self.set(folder, Access::Write, "the run's own");
+    }
+
+    pub fn add_decoy(&mut self, file: &Path) {
+        self.policy.decoy = file.to_owned();
+        self.set(file, Access::Private, "proves the walls");
+    }
+
+    pub fn add_targets(&mut self, targets: &[Target]) {
+        self.policy.targets.extend_from_slice(targets);
+    }
+
+    pub fn add_hidden(&mut self, glob: PathGlob) {
+        self.policy.hidden.push(glob);
+    }
+
+    /// For the sandbox, which needs a mount for each entry that `hide` covers.
+    pub fn add_hidden_entry(&mut self, path: &Path) {
+        self.policy
+            .rules
+            .retain(|_, rule| !rule.path.starts_with(path) || rule.path.parent().is_none());
+        self.set(path, Access::Private, "named with --hide");
+    }
+
+    /// What the developer named with `--write`. `nearest` is the innermost folder on its way that exists.
+    pub fn add_write(&mut self, glob: PathGlob, nearest: &Path) -> Result<()> {
+        let path = &glob.path;
+        let is_outside = !path.starts_with(&self.policy.project);
+        let fault = if private::is_home(path) || self.policy.has_home_in(path) {
+            Some(Fault::OpensHome)
+        } else if nearest.parent().is_none() {
+            // Landlock would have to open the whole disk for it.
+            Some(Fault::AtRoot)
+        } else {
+            (is_outside && glob.base != *path).then_some(Fault::GlobOutsideProject)
+        };
+        if let Some(fault) = fault {
+            return Err(fault.of_path("--write", path));
+        }
+        if is_outside && !self.is_worked_on(path) {
+            self.set(path, Access::Granted, "named with --write");
+        }
+        self.policy.writable.push(glob);
+        Ok(())
+    }
+
+    /// What the developer named with `--read` in the project.
+    pub fn add_read_only(&mut self, glob: PathGlob) {
+        self.policy.read_only.push(glob);
     }
 
     pub fn add_repository(&mut self, folder: &Found) {
         if !self.is_too_wide(&folder.path) && folder.path != self.policy.project {
             self.keep_links(folder);
-            self.policy
-                .set(&folder.path, Access::Repository, "git's own files");
+            self.set(&folder.path, Access::Repository, "git's own files");
         }
     }
 
@@ -127,17 +252,16 @@ impl PolicyBuilder {
         for part in &found.harmless {
             self.keep_links(part);
             if !self.is_too_wide(&part.path) && !self.is_worked_on(&part.path) {
-                self.policy
-                    .set(&part.path, Access::Write, "a preserved cache");
+                self.set(&part.path, Access::Write, "a preserved cache");
             }
         }
         for secret in &found.secret {
-            self.hide(&secret.path, "a secret in a preserved cache");
+            self.close(&secret.path, "a secret in a preserved cache");
         }
         Ok(())
     }
 
-    /// What the developer named with `--read`.
+    /// What the developer named with `--read` outside the project.
     pub fn add_read(&mut self, named: &Path, found: Option<&Found>) -> Result<()> {
         let found = found.ok_or_else(|| Fault::Missing.of_path("--read", named))?;
         if self.is_too_wide(&found.path) {
@@ -148,10 +272,10 @@ impl PolicyBuilder {
     }
 
     /// Makes a path private, unless it is so already or belongs to the project.
-    pub fn hide(&mut self, path: &Path, reason: &'static str) {
+    pub fn close(&mut self, path: &Path, reason: &'static str) {
         let access = self.policy.explain(path).access;
         if !access.is_private() && access != Access::Project {
-            self.policy.set(path, Access::Private, reason);
+            self.set(path, Access::Private, reason);
         }
     }
 
@@ -159,7 +283,7 @@ impl PolicyBuilder {
         self.policy.explain(path).access.is_readable()
     }
 
-    pub(super) fn is_worked_on(&self, path: &Path) -> bool {
+    fn is_worked_on(&self, path: &Path) -> bool {
         self.policy.explain(path).access.is_worked_on()
     }
 
@@ -171,26 +295,26 @@ impl PolicyBuilder {
     }
 
     /// Whether more than one program keeps its files there.
-    pub(super) fn is_shared(&self, folder: &Path) -> bool {
+    fn is_shared(&self, folder: &Path) -> bool {
         self.is_too_wide(folder)
-            || folder.parent() == Some(Path::new("/home"))
+            || private::is_home(folder)
             || self.private.iter().any(|it| it == folder)
     }
 
-    pub(super) fn holds_private(&self, folder: &Path) -> bool {
+    fn holds_private(&self, folder: &Path) -> bool {
         let mut places = self.private.iter().chain(&self.temporary_directories);
         self.is_shared(folder) || places.any(|place| place.starts_with(folder))
     }
 
     /// Adds nothing where the path can be read already.
-    pub(super) fn allow(&mut self, found: &Found, reason: &'static str) {
+    fn allow(&mut self, found: &Found, reason: &'static str) {
         self.keep_links(found);
         if !self.is_readable(&found.path) {
-            self.policy.set(&found.path, Access::Read, reason);
+            self.set(&found.path, Access::Read, reason);
         }
     }
 
-    pub(super) fn keep_links(&mut self, found: &Found) {
+    fn keep_links(&mut self, found: &Found) {
         self.policy.links.extend(found.links.iter().cloned());
     }
 }

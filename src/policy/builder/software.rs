@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Access, PolicyBuilder};
+use super::{Access, PolicyBuilder, Rule};
 use crate::facts::disk::{Found, OF_PROGRAM, Software};
 
 /// Each rule slows the start, so beyond this a folder is let in whole and its other entries are taken out again.
@@ -52,8 +52,8 @@ impl PolicyBuilder {
         let is_better_whole = others.is_empty() || programs.len() > MOST_SINGLE_PROGRAMS;
         if is_better_whole && !self.holds_private(&folder.path) {
             for other in others {
-                let rule = self.policy.explain(other);
-                self.policy.set(other, rule.access, rule.reason);
+                let &Rule { access, reason, .. } = self.policy.explain(other);
+                self.set(other, access, reason);
             }
             self.allow(folder, "a folder of programs");
         } else {
@@ -92,7 +92,7 @@ impl PolicyBuilder {
         let is_named = rule.access == Access::Read && rule.path == file.path;
         if !is_named && !self.is_worked_on(&file.path) {
             let reason = "settings beside a program, where a token may have been saved";
-            self.policy.set(&file.path, Access::Blank, reason);
+            self.set(&file.path, Access::Blank, reason);
         }
     }
 }

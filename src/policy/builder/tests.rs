@@ -22,7 +22,7 @@ fn machine(home: &str, variables: &[(&str, &str)]) -> PolicyBuilder {
 fn in_project() -> PolicyBuilder {
     let mut builder = machine("/home/dev", &[("XDG_CONFIG_HOME", "/disk/config")]);
     builder
-        .add_project(Path::new("/home/dev/app"), &[])
+        .add_project(Path::new("/home/dev/app"), None, &[])
         .unwrap();
     builder
 }
@@ -106,7 +106,7 @@ fn the_project_is_the_outermost_folder_that_holds_no_home() {
         ("/", &[], None),
     ] {
         let mut builder = machine("/home/dev", &[]);
-        let added = builder.add_project(start.as_ref(), &all(around));
+        let added = builder.add_project(start.as_ref(), None, &all(around));
         let found = added.ok().map(|()| builder.policy.project);
         assert_eq!(found, project.map(PathBuf::from), "{start}");
     }
@@ -115,7 +115,7 @@ fn the_project_is_the_outermost_folder_that_holds_no_home() {
 #[test]
 fn nothing_in_the_project_is_private_or_read_only() {
     let mut builder = machine("/home/dev", &[("XDG_CACHE_HOME", "/app/.cache")]);
-    builder.add_project(Path::new("/app"), &[]).unwrap();
+    builder.add_project(Path::new("/app"), None, &[]).unwrap();
     builder.add_software(&[
         Software::Part("/app/node_modules".into(), "a part"),
         Software::NpmSettings("/app/etc/npmrc".into()),

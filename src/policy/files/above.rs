@@ -42,16 +42,16 @@ const JSON: &[&str] = &[
 const IN_SUBFOLDER: [&str; 2] = [".cargo/config.toml", ".cargo/config"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Standin {
+pub enum Above {
     Itself,
     Text(&'static str),
 }
 
-/// What a private file reads as. Nothing unless it lies directly in a folder above the project.
-pub fn standin_for(file: &Path, project: &Path) -> Option<Standin> {
+/// What a private file reads as. `None` unless it lies directly in a folder above the project.
+pub fn served_as(file: &Path, project: &Path) -> Option<Above> {
     let is_deeper = IN_SUBFOLDER.iter().any(|name| file.ends_with(name));
     let folder = file.ancestors().nth(if is_deeper { 2 } else { 1 })?;
-    if !project.starts_with(folder) {
+    if folder == project || !project.starts_with(folder) {
         return None;
     }
     let name = &*file_name(file);
@@ -59,11 +59,11 @@ pub fn standin_for(file: &Path, project: &Path) -> Option<Standin> {
         .iter()
         .any(|end| name.ends_with(end));
     Some(if HARMLESS.contains(&name) {
-        Standin::Itself
+        Above::Itself
     } else if is_json || JSON.contains(&name) {
-        Standin::Text("{}")
+        Above::Text("{}")
     } else {
-        Standin::Text("")
+        Above::Text("")
     })
 }
 
@@ -72,19 +72,20 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_a_file_directly_above_the_project_has_a_standin() {
+    fn only_a_file_directly_above_the_project_is_served() {
         for (file, expected) in [
-            ("/home/dev/.npmrc", Some(Standin::Text(""))),
-            ("/home/dev/.cargo/config.toml", Some(Standin::Text(""))),
-            ("/home/dev/code/.nycrc", Some(Standin::Text("{}"))),
-            ("/home/dev/secrets.json", Some(Standin::Text("{}"))),
-            ("/home/dev/code/package.json", Some(Standin::Itself)),
+            ("/home/dev/.npmrc", Some(Above::Text(""))),
+            ("/home/dev/.cargo/config.toml", Some(Above::Text(""))),
+            ("/home/dev/code/.nycrc", Some(Above::Text("{}"))),
+            ("/home/dev/secrets.json", Some(Above::Text("{}"))),
+            ("/home/dev/code/package.json", Some(Above::Itself)),
             ("/home/dev/code/other/package.json", None),
             ("/home/dev/.cargo/credentials.toml", None),
             ("/home/dev/.ssh/config", None),
+            ("/home/dev/code/app/link.json", None),
         ] {
             let project = Path::new("/home/dev/code/app");
-            assert_eq!(standin_for(file.as_ref(), project), expected, "{file}");
+            assert_eq!(served_as(file.as_ref(), project), expected, "{file}");
         }
     }
 }

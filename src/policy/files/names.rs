@@ -1,69 +1,106 @@
-//! Kinds of entries in the project. Every path here is relative to it.
+//! What a name says about an entry. A path that is called `relative` starts at the top of its checkout or package.
 
 use std::path::{Path, PathBuf};
 
 use crate::base::paths::file_name;
 use crate::base::text::has_word;
+use crate::base::tools;
 
-/// What tools write and can write again, whether or not the project ignores it.
-const OUTPUTS: &[&str] = &[
-    "node_modules",
-    "coverage",
-    ".nyc_output",
-    ".tap",
-    "test-results",
-    "playwright-report",
-    "blob-report",
-    ".vite",
-    ".vitest",
-    ".vitest-attachments",
-    ".vitest-reports",
-    ".turbo",
-    ".nx",
-    ".wireit",
-    ".swc",
-    ".parcel-cache",
-    ".next",
-    ".nuxt",
-    ".svelte-kit",
-    ".stryker-tmp",
-    ".eslintcache",
-    ".yarn/install-state.gz",
-    ".yarn/unplugged",
-    "__pycache__",
-    ".pytest_cache",
+/// Where git, Jujutsu and Mercurial keep a repository.
+pub const STORES: [&str; 3] = [".git", ".jj", ".hg"];
+pub const HARMLESS_DEVICES: [&str; 8] = [
+    "/dev/null",
+    "/dev/zero",
+    "/dev/full",
+    "/dev/random",
+    "/dev/urandom",
+    "/dev/tty",
+    "/dev/ptmx",
+    "/dev/pts/ptmx",
 ];
-const OUTPUT_ENDING: &str = ".tsbuildinfo";
 
+const BUILT_FOLDERS: [&str; 10] = [
+    "dist",
+    "build",
+    "out",
+    "target",
+    "generated",
+    "cache",
+    "tmp",
+    "temp",
+    "test",
+    "tests",
+];
+const BUILT_FILES: [&str; 5] = [".log", ".d.ts", ".d.cts", ".d.mts", ".map"];
+const TEST_FOLDERS: [&str; 5] = ["test", "tests", "__tests__", "spec", "e2e"];
 const DATABASES: [&str; 3] = [".db", ".sqlite", ".sqlite3"];
 const BESIDE_DATABASE: [&str; 3] = ["-wal", "-shm", "-journal"];
-/// A database with one of these words in its path belongs to the tests.
-const OF_TESTS: [&str; 4] = ["test", "tests", "tmp", "cache"];
-/// Suites leave the repositories that they make under these too.
-const OF_FIXTURES: [&str; 3] = ["temp", "fixture", "fixtures"];
+const SOURCES: [&str; 10] = [
+    ".js", ".cjs", ".mjs", ".jsx", ".ts", ".cts", ".mts", ".tsx", ".vue", ".svelte",
+];
 
-/// The outermost of a tool's outputs in which the path lies, or which it is.
-pub fn output_around(path: &Path) -> Option<&Path> {
-    let is_output = |entry: &&Path| {
-        OUTPUTS.iter().any(|name| entry.ends_with(name))
-            || file_name(entry).ends_with(OUTPUT_ENDING)
-    };
-    path.ancestors().filter(is_output).last()
+fn ends_with_any(path: &Path, endings: &[&str]) -> bool {
+    let name = file_name(path);
+    endings.iter().any(|ending| name.ends_with(ending))
 }
 
-pub fn is_snapshot(path: &Path) -> bool {
-    let name = file_name(path);
+pub fn is_store(path: &Path) -> bool {
+    STORES.iter().any(|name| path.ends_with(name))
+}
+
+pub fn leads_into_store(path: &Path) -> bool {
+    path.ancestors().any(is_store)
+}
+
+pub fn is_tool_output(relative: &Path) -> bool {
+    tools::outputs().any(|name| relative.ends_with(name))
+        || ends_with_any(relative, &[".tsbuildinfo"])
+}
+
+/// A name such as `coverage`, which a person may give a folder too.
+pub fn is_plain_word(output: &Path) -> bool {
+    tools::outputs().any(|name| output.ends_with(name) && name.starts_with(char::is_alphabetic))
+}
+
+/// For an entry that git ignores.
+pub fn is_build_output(relative: &Path, is_folder: bool) -> bool {
+    let name = file_name(relative);
+    let is_junit =
+        name.ends_with(".xml") && (has_word(&name, &["junit"]) || name.starts_with("TEST-"));
+    let mut above = relative.parent().unwrap_or(Path::new("")).iter();
+    let is_named_so = match is_folder {
+        true => has_word(&name, &BUILT_FOLDERS),
+        false => is_junit || ends_with_any(relative, &BUILT_FILES),
+    };
+    is_named_so || above.any(|folder| TEST_FOLDERS.iter().any(|it| folder == *it))
+}
+
+/// The files that say what is an output.
+pub fn declares_outputs(path: &Path) -> bool {
+    path.ends_with(".gitignore") || path.ends_with("package.json")
+}
+
+pub fn is_snapshot(relative: &Path) -> bool {
     // Playwright names its folder after the test file, so a package named `db-snapshots` is none.
     let holds_snapshots = |folder: &Path| match file_name(folder).strip_suffix("-snapshots") {
         Some(test_file) => test_file == "tap" || test_file.contains('.'),
-        None => false,
+        None => folder.ends_with("__snapshots__"),
     };
-    name.ends_with(".snap") || name.ends_with(".snapshot") || path.ancestors().any(holds_snapshots)
+    ends_with_any(relative, &[".snap", ".snapshot"]) || relative.ancestors().any(holds_snapshots)
 }
 
-/// Ava describes each snapshot file in a Markdown file beside it. This is the former, for the latter.
-pub fn snapshot_beside(path: &Path) -> Option<PathBuf> {
+/// Ava describes each snapshot file in a Markdown file beside it.
+pub fn snapshot_described_by(path: &Path) -> Option<PathBuf> {
     (path.extension()? == "md").then(|| path.with_extension("snap"))
+}
+
+pub fn is_source(path: &Path) -> bool {
+    ends_with_any(path, &SOURCES)
+}
+
+/// Jest's and vitest's matchers all end in this way, as `toThrowErrorMatchingInlineSnapshot` does.
+pub fn has_inline_snapshots(source: &[u8]) -> bool {
+    String::from_utf8_lossy(source).contains("InlineSnapshot(")
 }
 
 /// `.env*`, `*.env`, and Wrangler's `.dev.vars*`.
@@ -72,74 +109,44 @@ pub fn is_env_file(path: &Path) -> bool {
     name.starts_with(".env") || name.ends_with(".env") || name.starts_with(".dev.vars")
 }
 
-/// Ignored by git, and yet no tool can bring it back: secrets, and a development database.
-pub fn is_precious(file: &Path) -> bool {
-    let name = file_name(file);
-    let stem = BESIDE_DATABASE
+/// A database, unless its path says that it is the tests'.
+pub fn is_database(relative: &Path) -> bool {
+    is_database_name(&main_file_of(relative))
+        && !has_word(&relative.to_string_lossy(), &["test", "tests"])
+}
+
+pub fn is_database_name(path: &Path) -> bool {
+    ends_with_any(path, &DATABASES)
+}
+
+/// For one of the files that SQLite keeps beside a database, that database. Any other path stays as it is.
+pub fn main_file_of(path: &Path) -> PathBuf {
+    let name = file_name(path);
+    let main = BESIDE_DATABASE
         .iter()
         .find_map(|end| name.strip_suffix(end));
-    let is_database = DATABASES
+    let main = main.map(|name| path.with_file_name(name));
+    main.filter(|main| is_database_name(main))
+        .unwrap_or_else(|| path.to_owned())
+}
+
+pub fn is_gits_settings(path: &Path) -> bool {
+    let name = file_name(path);
+    name.starts_with(".git") || name == "gitconfig"
+}
+
+pub fn is_harmless_device(path: &Path) -> bool {
+    HARMLESS_DEVICES
         .iter()
-        .any(|end| stem.unwrap_or(&name).ends_with(end));
-    is_env_file(file) || (is_database && !has_word(&file.to_string_lossy(), &OF_TESTS))
+        .any(|device| path.as_os_str() == *device)
 }
 
-/// Whether a checkout inside the project is a leftover of the tests, and not a clone that the developer works in.
-pub fn is_disposable(checkout: &Path) -> bool {
-    let text = checkout.to_string_lossy();
-    has_word(&text, &OF_TESTS) || has_word(&text, &OF_FIXTURES) || output_around(checkout).is_some()
+pub fn is_terminal(path: &Path) -> bool {
+    path.parent() == Some(Path::new("/dev/pts"))
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn check(question: fn(&Path) -> bool, yes: &str, no: &str) {
-        for (paths, expected) in [(yes, true), (no, false)] {
-            for path in paths.split_whitespace() {
-                assert_eq!(question(path.as_ref()), expected, "{path}");
-            }
-        }
-    }
-
-    #[test]
-    fn snapshots() {
-        check(
-            is_snapshot,
-            "__snapshots__/a.js.snap a.test.js.snapshot tap-snapshots/a.cjs e2e/a.spec.ts-snapshots/a.png",
-            "snap.js __snapshots__/helper.js packages/db-snapshots/index.js a.snap/b.js",
-        );
-    }
-
-    #[test]
-    fn precious_files() {
-        check(
-            is_precious,
-            ".env .envrc test/.env.local dev.db data/app.sqlite3-wal latest.db contest/a.sqlite-journal",
-            "env.js test.db data/app_test.sqlite tmp/a.db-shm .cache/a.db __tests__/a.db a.dbf a-wal",
-        );
-    }
-
-    #[test]
-    fn disposable_checkouts() {
-        check(
-            is_disposable,
-            "tmp/repo test/repo .fixtures/a node_modules/a",
-            "vendor/lib template",
-        );
-    }
-
-    #[test]
-    fn the_outermost_output_counts() {
-        let around = |path: &'static str| output_around(path.as_ref()).and_then(Path::to_str);
-        assert_eq!(
-            around("a/node_modules/b/coverage/c"),
-            Some("a/node_modules")
-        );
-        assert_eq!(
-            around("a/tsconfig.tsbuildinfo"),
-            Some("a/tsconfig.tsbuildinfo")
-        );
-        assert_eq!(around("src/coverage.js"), None);
-    }
+/// The process whose folder in `/proc` holds the path.
+pub fn process_in(path: &Path) -> Option<i32> {
+    let rest = path.to_str()?.strip_prefix("/proc/")?;
+    rest.split_once('/')?.0.parse().ok()
 }

@@ -8,9 +8,10 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::copy::{Copied, Fingerprint};
+use super::copy::Copied;
 use super::outputs::Outputs;
 use super::scratch::{ScratchRoot, stays_in_place};
+use crate::base::identity::FileVersion;
 use crate::base::paths::take_apart;
 use crate::base::throwaway::is_throwaway;
 
@@ -108,7 +109,7 @@ impl FileChange {
         };
         match before {
             Some(Copied::Folder) if found.is_dir() => None,
-            Some(Copied::File { copy, .. }) if *copy == Fingerprint::of(&found) => None,
+            Some(Copied::File { copy, .. }) if *copy == FileVersion::of(&found) => None,
             _ if found.is_dir() => Some(Self::NewFolder),
             _ if found.is_file() => Some(Self::File(path)),
             _ if found.is_symlink() => Some(Self::Link),

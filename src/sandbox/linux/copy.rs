@@ -1,7 +1,7 @@
 //! Copies trees with their modes, times, links and holes, on all cores.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File, Metadata};
+use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::{Path, PathBuf};
@@ -15,29 +15,12 @@ use walkdir::WalkDir;
 
 use super::progress::Progress;
 use crate::base::error::{At, Result, notice};
+use crate::base::identity::FileVersion;
 use crate::base::lock;
 use crate::base::paths::take_apart;
 
 const MOST_THREADS: usize = 8;
 const FILES_WORTH_A_THREAD: usize = 32;
-
-/// Differs once a file has been written to, moved, or replaced by another.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Fingerprint {
-    size: u64,
-    modified: (i64, i64),
-    changed: (i64, i64),
-}
-
-impl Fingerprint {
-    pub fn of(found: &Metadata) -> Self {
-        Self {
-            size: found.size(),
-            modified: (found.mtime(), found.mtime_nsec()),
-            changed: (found.ctime(), found.ctime_nsec()),
-        }
-    }
-}
 
 /// An entry as it was when it was copied.
 #[derive(Clone, Copy, PartialEq)]
@@ -45,8 +28,8 @@ pub enum Copied {
     Folder,
     /// Or a link.
     File {
-        real: Fingerprint,
-        copy: Fingerprint,
+        real: FileVersion,
+        copy: FileVersion,
     },
 }
 
@@ -171,8 +154,8 @@ impl Task {
     fn copy_link(&self, target: &Path) -> io::Result<Copied> {
         symlink(target, &self.to)?;
         Ok(Copied::File {
-            real: Fingerprint::of(&self.from.symlink_metadata()?),
-            copy: Fingerprint::of(&self.to.symlink_metadata()?),
+            real: FileVersion::of(&self.from.symlink_metadata()?),
+            copy: FileVersion::of(&self.to.symlink_metadata()?),
         })
     }
 
@@ -180,13 +163,13 @@ impl Task {
         let target = File::create_new(&self.to)?;
         Ok(Copied::File {
             real: fill(source, &target)?,
-            copy: Fingerprint::of(&target.metadata()?),
+            copy: FileVersion::of(&target.metadata()?),
         })
     }
 }
 
 /// Git and make trust modification times, so those are kept. Returns what the source was before.
-pub fn fill(mut source: &File, mut target: &File) -> io::Result<Fingerprint> {
+pub fn fill(mut source: &File, mut target: &File) -> io::Result<FileVersion> {
     let original = source.metadata()?;
     let has_holes = original.blocks() * 512 < original.len();
     if has_holes {
@@ -197,7 +180,7 @@ pub fn fill(mut source: &File, mut target: &File) -> io::Result<Fingerprint> {
     }
     target.set_permissions(original.permissions())?;
     target.set_modified(original.modified()?)?;
-    Ok(Fingerprint::of(&original))
+    Ok(FileVersion::of(&original))
 }
 
 fn copy_around_holes(mut source: &File, mut target: &File) -> io::Result<()> {

@@ -13,13 +13,15 @@ use nix::unistd::linkat;
 use walkdir::WalkDir;
 
 use super::changes::{Changes, FileChange};
-use super::copy::{Copied, Fingerprint, fill};
+use super::copy::{Copied, fill};
 use super::outputs::Outputs;
-use super::scratch::{ScratchRoot, stays_in_place};
+use super::scratch::ScratchRoot;
 use crate::base::error::{At, DiskFault, Remedy, Result, notice};
+use crate::base::identity::FileVersion;
 use crate::base::paths;
 use crate::base::text::first_few;
-use crate::facts::git::Worktree;
+use crate::launch::ProjectFiles;
+use crate::policy::files::{Cause, Standing};
 
 const MOST_NAMED: usize = 3;
 /// An attribute of a `coverage` folder: when a run last brought it back. It tells another run's files from the
@@ -33,16 +35,16 @@ type Batch = Vec<(PathBuf, FileChange)>;
 pub struct CopyBack<'a> {
     scratch: &'a ScratchRoot,
     outputs: &'a Outputs,
-    worktree: Worktree,
+    project: ProjectFiles<'a>,
     is_complete: bool,
 }
 
 impl<'a> CopyBack<'a> {
-    pub fn new(scratch: &'a ScratchRoot, outputs: &'a Outputs) -> Self {
+    pub fn new(scratch: &'a ScratchRoot, outputs: &'a Outputs, project: ProjectFiles<'a>) -> Self {
         Self {
             scratch,
             outputs,
-            worktree: Worktree::new(&outputs.project),
+            project,
             is_complete: true,
         }
     }
@@ -121,16 +123,18 @@ impl<'a> CopyBack<'a> {
         left
     }
 
-    /// Whether git tracks any of it, or it had a file that git does not ignore.
+    /// Whether it had a file that is no output, or that git does not ignore. The copy-back deletes files without
+    /// having seen who changed them, so it asks for both.
     fn holds_work(&self, folder: &Path) -> bool {
-        if self.worktree.is_tracked(folder).unwrap_or(true) {
-            return true;
-        }
         let from_there = self.scratch.copier.copied.range(folder.to_owned()..);
         let mut inside = from_there.take_while(|(path, _)| path.starts_with(folder));
-        inside.any(|(path, copied)| {
-            *copied != Copied::Folder && (path == folder || !self.worktree.is_ignored(path, false))
-        })
+        let is_disposable = |path: &Path| {
+            path != folder
+                && self.is_output(path)
+                && self.project.outermost_ignored(path, false).is_some()
+        };
+        self.project.standing(folder, true) == Standing::Protected(Cause::Tracked)
+            || inside.any(|(path, copied)| *copied != Copied::Folder && !is_disposable(path))
     }
 
     fn was_taken_by_another_run(&self, folder: &Path) -> bool {
@@ -150,7 +154,7 @@ impl<'a> CopyBack<'a> {
             return false;
         };
         match self.scratch.copier.copied.get(path) {
-            Some(Copied::File { real, .. }) => *real != Fingerprint::of(&found),
+            Some(Copied::File { real, .. }) => *real != FileVersion::of(&found),
             Some(Copied::Folder) => !found.is_dir(),
             None => true,
         }
@@ -204,7 +208,7 @@ impl<'a> CopyBack<'a> {
     fn mention(&self, left: &Batch) {
         let mut changed = Vec::new();
         for (path, change) in left {
-            if !self.is_disposable(path) && change.alters(path) {
+            if !self.is_output(path) && change.alters(path) {
                 changed.push(format!("{:?}", self.relative(path)));
             }
         }
@@ -216,14 +220,8 @@ impl<'a> CopyBack<'a> {
         }
     }
 
-    fn is_disposable(&self, path: &Path) -> bool {
-        let mut above = path
-            .ancestors()
-            .take_while(|it| *it != self.outputs.project);
-        if above.any(|folder| folder.ends_with(".git") || stays_in_place(folder)) {
-            return true;
-        }
-        self.worktree.is_ignored(path, false) && !self.worktree.is_tracked(path).unwrap_or(true)
+    fn is_output(&self, file: &Path) -> bool {
+        self.project.standing(file, false) == Standing::Output
     }
 
     fn relative<'p>(&self, path: &'p Path) -> &'p Path {

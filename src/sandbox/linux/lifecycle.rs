@@ -10,11 +10,11 @@ use crate::base::env::Snapshot;
 use crate::base::error::{Result, notice};
 use crate::base::paths;
 use crate::base::throwaway::LOOSE_HOME_PREFIX;
-use crate::facts::disk::Thoroughness;
+use crate::facts::git::Worktree;
 use crate::home::build_home;
-use crate::launch::{self, Job};
-use crate::policy::Places;
+use crate::launch::{self, Job, ProjectFiles};
 use crate::policy::run::{Access, RunPolicy};
+use crate::policy::{Places, Scope};
 
 use crate::sandbox::detect;
 
@@ -23,9 +23,13 @@ pub fn run(job: &Job) -> Result<i32> {
     let home = temporary_directory.join(format!("{LOOSE_HOME_PREFIX}sandbox"));
     // A preserved cache keeps its real path, where its copy lies.
     let caches = job.caches()?;
-    let mut env = job.environment(&Places::at(&home, &temporary_directory), &caches)?;
+    let mut env = job.environment(
+        Scope::PROCESS,
+        &Places::at(&home, &temporary_directory),
+        &caches,
+    )?;
     env.set(detect::VARIABLE, "1");
-    let policy = job.run_policy(&env, &caches, Thoroughness::Complete)?;
+    let policy = job.sandbox_policy(&env, &caches)?;
     let outputs = Outputs::of(job, &policy.project)?;
     let bubblewrap = Bubblewrap::find(job)?;
 
@@ -45,7 +49,9 @@ pub fn run(job: &Job) -> Result<i32> {
         }
     };
 
-    let is_complete = CopyBack::new(&scratch, &outputs).carry_out();
+    let worktree = Worktree::new(&policy.project);
+    let project = ProjectFiles::new(&policy, &worktree);
+    let is_complete = CopyBack::new(&scratch, &outputs, project).carry_out();
     scratch.rescue_kept_homes(&home).unwrap_or_else(notice);
     if code != 0 {
         mention_left_out(&policy.left_out);
@@ -61,7 +67,7 @@ pub fn run(job: &Job) -> Result<i32> {
 pub fn probe(job: &Job) -> Result<()> {
     let bubblewrap = Bubblewrap::find(job)?;
     let scratch = ScratchRoot::create(&paths::resolve(&job.temporary_directory)?)?;
-    let policy = job.minimal_run_policy();
+    let policy = launch::finish_policy(job.minimal_policy());
     match bubblewrap.launch(&scratch, &policy, Path::new("/"), &[], &Snapshot::default())? {
         Launch::Ended(0) => Ok(()),
         Launch::Ended(code) => Err(bubblewrap.failure(format!("an empty run ended with {code}"))),

@@ -39,7 +39,7 @@ pub fn of_plan(policy: &RunPolicy, covers: &Covers) -> BTreeMap<PathBuf, Mount> 
     for rule in policy.rules() {
         let mount = match rule.access {
             Access::Read => Mount::Real,
-            Access::Project | Access::Repository | Access::Write => Mount::Copy,
+            Access::Project | Access::Repository | Access::Granted | Access::Write => Mount::Copy,
             _ if rule.path.is_dir() => Mount::EmptyFolder,
             // Nothing can be read from a socket, and `socket_wall` keeps it out of reach.
             _ if !rule.path.is_file() => continue,

@@ -3,10 +3,10 @@
 use std::ffi::OsString;
 use std::fs;
 use std::os::unix::ffi::OsStringExt;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use crate::policy::run::{Access, RunPolicy};
+use crate::base::identity::FileId;
+use crate::base::paths::moved;
 
 struct MountPoint {
     device: Vec<u8>,
@@ -15,11 +15,11 @@ struct MountPoint {
     at: PathBuf,
 }
 
-/// What the policy names for a reason of its own, such as the project, keeps its rule.
-pub fn hide_in(policy: &mut RunPolicy) {
+/// Each home or part of one that is mounted a second time, with that second path.
+pub fn second_mounts(homes: &[PathBuf]) -> Vec<(PathBuf, PathBuf)> {
     let mounts = mounts();
     let mut aliases = Vec::new();
-    for home in &policy.homes {
+    for home in homes {
         let around = mounts.iter().filter(|mount| home.starts_with(&mount.at));
         let Some(own) = around.max_by_key(|mount| mount.at.as_os_str().len()) else {
             continue;
@@ -35,29 +35,10 @@ pub fn hide_in(policy: &mut RunPolicy) {
             aliases.extend(whole.or_else(part));
         }
     }
-    for (original, alias) in aliases {
-        let is_private = policy.explain(&original).access == Access::Private;
-        if is_private
-            && policy.explain(&alias).access == Access::Unlisted
-            && is_same(&original, &alias)
-        {
-            policy.set(&alias, Access::Private, "a second mount of a home");
-        }
-    }
-}
-
-fn moved(path: &Path, from: &Path, to: &Path) -> Option<PathBuf> {
-    Some(to.iter().chain(path.strip_prefix(from).ok()?).collect())
-}
-
-/// Another mount may cover the alias.
-fn is_same(left: &Path, right: &Path) -> bool {
-    let inode = |path: &Path| {
-        fs::metadata(path)
-            .ok()
-            .map(|found| (found.dev(), found.ino()))
-    };
-    inode(left).is_some() && inode(left) == inode(right)
+    // Another mount may cover the second path.
+    let id = |path: &Path| fs::metadata(path).ok().map(|found| FileId::of(&found));
+    aliases.retain(|(original, alias)| id(original).is_some() && id(original) == id(alias));
+    aliases
 }
 
 fn mounts() -> Vec<MountPoint> {

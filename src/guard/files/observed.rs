@@ -1,0 +1,112 @@
+//! What the policy asks about the disk and the caller, answered from the real ones.
+
+use std::fs;
+use std::os::unix::fs::{FileTypeExt, MetadataExt};
+use std::path::Path;
+
+use nix::errno::Errno;
+use nix::fcntl::{AT_FDCWD, AtFlags};
+use nix::unistd::{AccessFlags, faccessat, geteuid};
+
+use super::{Files, entry_at};
+use crate::facts::git::Repository;
+use crate::guard::kernel::Caller;
+use crate::guard::report::is_yarn;
+use crate::launch::ProjectFiles;
+use crate::policy::files::{self, Entry, EntryFacts, Kind, ProjectFacts, Right};
+
+pub struct Observed<'a> {
+    pub files: &'a Files,
+    pub caller: Caller,
+    pub project: ProjectFiles<'a>,
+}
+
+impl EntryFacts for Observed<'_> {
+    fn project(&self) -> &impl ProjectFacts {
+        &self.project
+    }
+
+    fn entry(&self, path: &Path) -> Result<Entry, files::Errno> {
+        let found = entry_at(path).map_err(|errno| errno as i32)?;
+        let kind = match found.file_type() {
+            kind if kind.is_file() => Kind::File,
+            kind if kind.is_dir() => Kind::Folder,
+            kind if kind.is_symlink() => Kind::Symlink,
+            kind if kind.is_block_device() => Kind::BlockDevice,
+            _ => Kind::Other,
+        };
+        Ok(Entry {
+            kind,
+            mode: found.mode(),
+            user: found.uid(),
+            group: found.gid(),
+            names: found.nlink(),
+            length: found.len(),
+        })
+    }
+
+    fn is_empty_folder(&self, path: &Path) -> bool {
+        fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none())
+    }
+
+    fn lacks(&self, right: Right, path: &Path) -> Option<files::Errno> {
+        let folder = path.parent().unwrap_or(path);
+        let allowed = match right {
+            Right::Read => may(AccessFlags::R_OK, path),
+            Right::Write => may(AccessFlags::W_OK, path),
+            Right::Own => owns(path),
+            Right::Link => may(AccessFlags::W_OK | AccessFlags::X_OK, folder).and_then(|()| {
+                let is_sticky = entry_at(folder)?.mode() & libc::S_ISVTX != 0;
+                match is_sticky && entry_at(path).is_ok() {
+                    true => owns(path).or_else(|_| owns(folder)),
+                    false => Ok(()),
+                }
+            }),
+        };
+        allowed.err().map(|errno| errno as i32)
+    }
+
+    fn holds_inline_snapshots(&self, path: &Path) -> bool {
+        self.files.inline_snapshots.are_in(path)
+    }
+
+    fn is_own_stream(&self, path: &Path, for_writing: bool) -> bool {
+        self.files.streams.has(path, for_writing)
+    }
+
+    fn is_own_process(&self, id: i32) -> bool {
+        self.files.tree.has(id)
+    }
+
+    fn is_named_in_git_config(&self, path: &Path) -> bool {
+        let policy = &self.files.policy;
+        let around = policy
+            .package
+            .ancestors()
+            .take_while(|it| it.starts_with(&policy.project));
+        let mut repositories = around.filter_map(Repository::at);
+        repositories.any(|repository| {
+            repository
+                .files_named_in_config()
+                .iter()
+                .any(|it| it == path)
+        })
+    }
+
+    fn is_caller_yarn(&self) -> bool {
+        is_yarn(self.caller.thread)
+    }
+}
+
+/// The run has this process's user.
+fn may(access: AccessFlags, path: &Path) -> Result<(), Errno> {
+    faccessat(AT_FDCWD, path, access, AtFlags::AT_EACCESS)
+}
+
+fn owns(path: &Path) -> Result<(), Errno> {
+    let user = geteuid();
+    match user.is_root() || entry_at(path)?.uid() == user.as_raw() {
+        true => Ok(()),
+        false => Err(Errno::EPERM),
+    }
+}

@@ -1,0 +1,167 @@
+//! The project as it is on the disk, for the rules in `policy/files/checkout.rs`. A value remembers what it has
+//! looked up, so it serves one decision or one walk.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use walkdir::{DirEntry, WalkDir};
+
+use crate::base::paths;
+use crate::facts::Manifest;
+use crate::facts::git::{IgnoreFile, Index, Repository, Worktree};
+use crate::policy::files::{self, Cause, Kind, ProjectFacts, Standing, Tracking};
+use crate::policy::run::RunPolicy;
+
+pub struct ProjectFiles<'a> {
+    policy: &'a RunPolicy,
+    worktree: &'a Worktree,
+    is_runs: &'a dyn Fn(&Path) -> bool,
+    existing: Remembered<bool>,
+    /// `Err` for an index that cannot be read.
+    indexes: Remembered<Result<Option<Arc<Index>>, ()>>,
+    ignore_files: Remembered<Option<Arc<IgnoreFile>>>,
+    published: Remembered<Vec<String>>,
+}
+
+impl<'a> ProjectFiles<'a> {
+    /// For a layer that keeps no record of what runs have made.
+    pub fn new(policy: &'a RunPolicy, worktree: &'a Worktree) -> Self {
+        Self::with_record(policy, worktree, &|_| false)
+    }
+
+    pub fn with_record(
+        policy: &'a RunPolicy,
+        worktree: &'a Worktree,
+        is_runs: &'a dyn Fn(&Path) -> bool,
+    ) -> Self {
+        Self {
+            policy,
+            worktree,
+            is_runs,
+            existing: Remembered::new(),
+            indexes: Remembered::new(),
+            ignore_files: Remembered::new(),
+            published: Remembered::new(),
+        }
+    }
+
+    pub fn standing(&self, path: &Path, is_folder: bool) -> Standing {
+        let kind = if is_folder { Kind::Folder } else { Kind::File };
+        files::standing(self.policy, path, Some(kind), self)
+    }
+
+    pub fn outermost_ignored<'p>(&self, path: &'p Path, is_folder: bool) -> Option<&'p Path> {
+        files::outermost_ignored(self.policy, path, is_folder, self)
+    }
+
+    /// Whether git has the present content of this file, or of each file in this folder.
+    pub fn can_restore(&self, path: &Path) -> bool {
+        let is_in_index = |file: &Path| {
+            let mut above = file
+                .ancestors()
+                .skip(1)
+                .take_while(|it| it.starts_with(&self.policy.project));
+            above.any(|checkout| matches!(self.index(checkout), Ok(Some(index)) if index.has_content_of(checkout, file)))
+        };
+        let mut walk = WalkDir::new(path).follow_root_links(false).into_iter();
+        walk.all(|entry| entry.is_ok_and(|it| it.file_type().is_dir() || is_in_index(it.path())))
+    }
+
+    /// The outermost entries that git ignores and that are no output.
+    pub fn protected_ignored(&self) -> Vec<PathBuf> {
+        let mut found = Vec::new();
+        let may_hold_more = |entry: &DirEntry| {
+            let (path, is_folder) = (entry.path(), entry.file_type().is_dir());
+            match self.standing(path, is_folder) {
+                Standing::Protected(Cause::Tracked | Cause::Untracked) => return true,
+                Standing::Protected(Cause::Ignored | Cause::EnvFile | Cause::Database) => {
+                    found.extend(self.outermost_ignored(path, is_folder).map(PathBuf::from));
+                }
+                _ => {}
+            }
+            false
+        };
+        let walk = WalkDir::new(&self.policy.project).min_depth(1).into_iter();
+        walk.filter_entry(may_hold_more).for_each(drop);
+        found.sort();
+        found.dedup();
+        found
+    }
+
+    fn index(&self, checkout: &Path) -> Result<Option<Arc<Index>>, ()> {
+        self.indexes
+            .get(checkout, || self.worktree.index(checkout).map_err(drop))
+    }
+}
+
+impl ProjectFacts for ProjectFiles<'_> {
+    fn exists(&self, path: &Path) -> bool {
+        self.existing.get(path, || path.symlink_metadata().is_ok())
+    }
+
+    fn is_runs(&self, path: &Path) -> bool {
+        (self.is_runs)(path)
+    }
+
+    fn tracking(&self, checkout: &Path, path: &Path) -> Tracking {
+        let relative = path.strip_prefix(checkout).unwrap_or(path);
+        match self.index(checkout) {
+            Err(()) => Tracking::UnreadableIndex,
+            Ok(Some(index)) if index.has(relative) => Tracking::Listed,
+            Ok(Some(index)) if index.has_below(relative) => Tracking::HoldsListed,
+            Ok(_) => Tracking::Untracked,
+        }
+    }
+
+    fn ignore_rule(&self, folder: &Path, path: &Path, is_folder: bool) -> Option<bool> {
+        let file = self
+            .ignore_files
+            .get(folder, || self.worktree.ignore_file(folder))?;
+        file.rule(path.strip_prefix(folder).ok()?, is_folder)
+    }
+
+    fn published(&self, package: &Path) -> Vec<String> {
+        let file = package.join("package.json");
+        let read = || {
+            let manifest = Manifest::parse(&fs::read_to_string(&file).ok()?, &file).ok()?;
+            serde_json::from_value(manifest.json.get("files")?.clone()).ok()
+        };
+        self.published.get(package, || read().unwrap_or_default())
+    }
+
+    fn main_store(&self, checkout: &Path) -> Option<PathBuf> {
+        // A workspace of Jujutsu has a file there, which names the repository.
+        let of_jujutsu = fs::read_to_string(checkout.join(".jj/repo")).ok();
+        let of_git = || {
+            Repository::at(checkout)
+                .filter(|it| it.own != it.common)
+                .map(|it| it.common)
+        };
+        paths::resolve(
+            &of_jujutsu
+                .map(|main| checkout.join(".jj").join(main))
+                .or_else(of_git)?,
+        )
+        .ok()
+    }
+}
+
+struct Remembered<T>(RefCell<HashMap<PathBuf, T>>);
+
+impl<T: Clone> Remembered<T> {
+    fn new() -> Self {
+        Self(RefCell::default())
+    }
+
+    fn get(&self, path: &Path, look: impl FnOnce() -> T) -> T {
+        if let Some(known) = self.0.borrow().get(path) {
+            return known.clone();
+        }
+        let found = look();
+        self.0.borrow_mut().insert(path.to_owned(), found.clone());
+        found
+    }
+}
