@@ -1,5 +1,5 @@
-// Who is loading `stricttest/guard`: a runner's own command, a program that runs tests through a runner's API, or a
-// tool that only reads the config.
+// Who is loading `stricttest/guard`: a runner's own command, a program that runs tests through a runner's API, a
+// runner's worker, or a tool that only reads the config.
 
 /** The scripts of the runners' commands. Mocha starts its `cli.js` where it was given one of Node's flags. */
 const COMMANDS = [
@@ -10,8 +10,8 @@ const COMMANDS = [
 ];
 const PLAYWRIGHT = /\/(@playwright\/test|playwright)\/cli\.js$/;
 /** Jest's config alone is read by the package jest-config, and ava's by a helper for linters. */
-const RUNNER_CODE =
-  /\/node_modules\/(vitest|@jest\/core|jest-runner|jest-runtime|mocha|ava(?!\/lib\/eslint)|playwright)\//;
+const RUNNER_CODE = /\/node_modules\/(vitest|@jest\/core|jest-runtime|mocha|ava(?!\/lib\/eslint)|playwright)\//;
+const WORKER_CODE = /\/node_modules\/(jest-runtime\/|ava\/lib\/worker\/|mocha\/lib\/nodejs\/worker)/;
 
 /** @type {(file: string | null | undefined) => string} */
 const withSlashes = (file) => (file ?? "").replaceAll("\\", "/");
@@ -59,7 +59,7 @@ function runsNodeTests(node, script) {
  * @param {NodeJS.Process} node
  * @param {NodeJS.CallSite[]} stack
  * @param {string} ownCommand The script of `stricttest`, into which `NODE_OPTIONS` can load this too.
- * @returns {"command" | "api" | "reader"}
+ * @returns {"command" | "api" | "worker" | "reader"}
  */
 export function callerOf(node, stack, ownCommand) {
   const script = mainScript(node);
@@ -71,10 +71,14 @@ export function callerOf(node, stack, ownCommand) {
   }
   if (COMMANDS.some((command) => command.test(script))) return "command";
 
-  const outermost = stack.findLast((site) => RUNNER_CODE.test(withSlashes(site.getFileName())));
+  const isIn = (/** @type {RegExp} */ code) => (/** @type {NodeJS.CallSite} */ site) =>
+    code.test(withSlashes(site.getFileName()));
+  if ("__vitest_worker__" in globalThis || stack.some(isIn(WORKER_CODE))) return "worker";
+  const outermost = stack.findLast(isIn(RUNNER_CODE));
   // That is vitest's function for tools that only want the config.
-  if (outermost) return outermost.getFunctionName() === "resolveConfig" ? "reader" : "api";
-  return runsNodeTests(node, script) ? "command" : "reader";
+  if (outermost ? outermost.getFunctionName() === "resolveConfig" : !runsNodeTests(node, script)) return "reader";
+  if (!node.getBuiltinModule("worker_threads").isMainThread) return "worker";
+  return outermost ? "api" : "command";
 }
 
 /**

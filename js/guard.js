@@ -7,11 +7,14 @@ import { callerOf, callStack, isInVitesCopy } from "./guard-caller.js";
  * @typedef {object} Native
  * @property {() => boolean} isProtected
  * @property {(node: string, script: string, args: string[]) => never} restart
- * @property {(host: object, obstacle: string, isWorker: boolean, node: string, addon: string) => [string, string][]} fallBackInPlace
+ * @property {(host: object, obstacle: string, node: string, addon: string) => [string, string][]} fallBackInPlace
  * @property {() => boolean} finishInPlace
  */
 
 const NOT_STARTED = 125;
+const IN_WORKER =
+  "stricttest/guard was loaded in a runner's worker, where the run has already begun unguarded.\n" +
+  "Load it first in the runner's config instead; npx stricttest init does that.";
 const node = mainContext().process;
 const ownCommand = node.getBuiltinModule("path").join(ownFolder(node), "cli.cjs");
 
@@ -58,7 +61,7 @@ function fallBackInPlace(native, obstacle) {
   const { call } = require("./errors.js");
   const { host } = require("./host.js");
   const { thread } = require("./thread.js");
-  const env = new Map(call(() => native.fallBackInPlace(host, obstacle, thread.isWorker, node.execPath, thread.file)));
+  const env = new Map(call(() => native.fallBackInPlace(host, obstacle, node.execPath, thread.file)));
   for (const name of Object.keys(node.env)) if (!env.has(name)) delete node.env[name];
   Object.assign(node.env, Object.fromEntries(env));
   node.on("exit", (code) => {
@@ -89,7 +92,9 @@ export default function guard() {
   const native = /** @type {Native} */ (/** @type {unknown} */ (load(node).native));
   if (native.isProtected()) return;
 
-  if (caller === "api" || !node.getBuiltinModule("worker_threads").isMainThread) {
+  if (caller === "worker") {
+    throw Object.assign(new Error(IN_WORKER), { code: "ERR_STRICTTEST_UNSUPPORTED" });
+  } else if (caller === "api") {
     // The process is the caller's, so a refusal is thrown.
     fallBackInPlace(native, "The tests were started through the runner's API");
   } else if (node.features.inspector && node.getBuiltinModule("inspector").url()) {

@@ -6,7 +6,7 @@ use napi_derive::napi;
 
 use super::node::Node;
 use super::thread::with_session;
-use crate::base::error::{Result, SandboxError};
+use crate::base::error::Result;
 use crate::cli::{self, InPlace};
 use crate::launch::Installation;
 
@@ -45,13 +45,9 @@ pub fn restart(node: String, script: String, arguments: Vec<String>) {
 pub fn fall_back_in_place(
     host: Node,
     obstacle: String,
-    is_worker: bool,
     node: String,
     addon: String,
 ) -> Result<Vec<(String, String)>> {
-    if is_worker {
-        return Err(SandboxError::LineInWorker.into());
-    }
     let facts = with_session(|session| session.facts(&host))?;
     let (in_place, env) = InPlace::start(obstacle, &facts, &installation(node, addon))?;
     IN_PLACE.set(Some(in_place));

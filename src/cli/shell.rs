@@ -22,7 +22,9 @@ fn for_sh(mut line: OsString, arguments: Vec<OsString>) -> Vec<OsString> {
     if !arguments.is_empty() {
         line.push(r#" "$@""#);
     }
-    let mut command = vec!["/bin/sh".into(), "-c".into(), line, "sh".into()];
+    let shell = std::env::var_os("npm_config_script_shell").filter(|it| !it.is_empty());
+    let shell = shell.unwrap_or_else(|| "/bin/sh".into());
+    let mut command = vec![shell, "-c".into(), line, "sh".into()];
     command.extend(arguments);
     command
 }

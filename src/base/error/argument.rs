@@ -45,7 +45,7 @@ pub enum Mistake {
         "The shell ends the guard's command at the first operator of this script, so {runner} would run unguarded.\n\
          Guard the whole line with -c:\n  {fix}"
     )]
-    SplitScript { runner: String, fix: String },
+    SplitScript { runner: &'static str, fix: String },
     #[error(
         "cmd.exe would read {0:?} as part of the line of -c, and not as an argument.\n\
          Give it to the runner directly: stricttest guard -- RUNNER ARGUMENTS"

@@ -62,11 +62,6 @@ pub enum SandboxError {
          set \"stricttest\": {{ \"ifAvailable\": \"local\" }} in package.json."
     )]
     CannotRestart(String),
-    #[error(
-        "stricttest/guard was loaded in a runner's worker, where the tests have already begun unguarded.\n\
-         Load it first in the runner's config instead; npx stricttest init does that."
-    )]
-    LineInWorker,
     #[error("Interrupted before the command started.")]
     Interrupted,
     #[error(

@@ -33,12 +33,7 @@ pub fn render(findings: &Findings) -> String {
     );
     page.problem("The guard does not start", findings.guard.problem());
     page.problem("The sandbox does not start", findings.sandbox.problem());
-    // Where no tests are known, the advice at the end says all that there is to say.
-    if let Some(project) = findings
-        .project
-        .as_ref()
-        .filter(|it| !it.packages.is_empty())
-    {
+    if let Some(project) = &findings.project {
         page.sections(project.sections("npx stricttest init would change"));
     }
 

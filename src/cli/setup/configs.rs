@@ -9,8 +9,11 @@ use super::scripts::{Command, Scripts, value_of};
 use super::{Draft, Package, edit, jest};
 use crate::base::paths::file_name;
 
-/// With one of these, a runner loads other code before its config, or loads no config that is known here.
-const BYPASSES: [&str; 8] = [
+/// With one of these a runner loads no config that is known here, or cannot start again.
+const BYPASSES: [&str; 11] = [
+    "--inspect",
+    "--inspect-brk",
+    "--inspect-wait",
     "--no-config",
     "--no-package",
     "--package",
@@ -61,7 +64,7 @@ pub fn covers(draft: &mut Draft, package: &Package, command: &Command) -> bool {
     } else {
         value_of(&PRELOADS, arguments).filter(|_| matches!(runner, Runner::Mocha | Runner::Vitest))
     };
-    has_line && preloads.is_none() && value_of(&BYPASSES, arguments).is_none()
+    has_line && preloads.is_none() && value_of(&BYPASSES, &command.words).is_none()
 }
 
 /// `named` is the config that the command line chooses. Returns whether the config has the line afterwards.

@@ -8,7 +8,8 @@ use crate::base::text::has_word;
 use crate::facts::env_syntax;
 use crate::facts::git::Worktree;
 
-pub fn add_findings(setup: &mut Setup, package: &Package) {
+/// `worktree` is that of the checkout, if there is one.
+pub fn add_findings(setup: &mut Setup, package: &Package, worktree: Option<&Worktree>) {
     let allowed = &package.project.config.connect;
     for target in allowed
         .iter()
@@ -16,7 +17,8 @@ pub fn add_findings(setup: &mut Setup, package: &Package) {
     {
         add_once(&mut setup.bare_ports, target.clone());
     }
-    for (place, url) in committed_settings(package) {
+    let settings = worktree.map(|it| committed_settings(package, it));
+    for (place, url) in settings.unwrap_or_default() {
         let Some(target) = Target::of_url(&url).filter(Target::is_test_database) else {
             continue;
         };
@@ -31,11 +33,7 @@ pub fn add_findings(setup: &mut Setup, package: &Package) {
 }
 
 /// Each value, with the names of its file and its variable.
-fn committed_settings(package: &Package) -> Vec<(String, String)> {
-    let Some(checkout) = &package.project.checkout else {
-        return Vec::new();
-    };
-    let worktree = Worktree::new(checkout);
+fn committed_settings(package: &Package, worktree: &Worktree) -> Vec<(String, String)> {
     let mut files: Vec<_> = package.folders_upwards().flat_map(children).collect();
     files.retain(|file| file_name(file).starts_with(".env") || file_name(file).ends_with(".env"));
     files.retain(|file| worktree.is_tracked(file).unwrap_or(false));

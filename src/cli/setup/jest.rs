@@ -9,8 +9,9 @@ use super::configs::{add_to_script, config_in};
 use super::draft::{read, read_json};
 use super::edit::script::{IMPORT, is_script};
 use super::runner::Runner;
-use super::{Draft, edit, folders};
+use super::{Draft, edit};
 use crate::base::paths::{clean, file_name};
+use crate::facts::workspace;
 
 /// These are scripts, and have no `globalSetup`.
 const PLAIN_PRESETS: [&str; 5] = [
@@ -107,7 +108,7 @@ impl Config {
             .trim_start_matches("<rootDir>")
             .trim_start_matches('/');
         let mut is_covered = true;
-        for path in folders::matching(&self.root_dir, &[pattern]) {
+        for path in workspace::matching(&self.root_dir, &[pattern], usize::MAX) {
             let in_folder = || config_in(&path, Runner::Jest).unwrap_or(path.join("package.json"));
             let file = named_by_manifest(&if path.is_dir() {
                 in_folder()

@@ -5,7 +5,6 @@ mod configs;
 mod databases;
 mod draft;
 mod edit;
-mod folders;
 mod jest;
 mod runner;
 mod scripts;
@@ -23,7 +22,8 @@ pub use wrapping::refuse_split_script;
 
 use crate::base::error::{Mistake, Result};
 use crate::base::target::Target;
-use crate::facts::{Facts, Manifest, Project};
+use crate::facts::git::Worktree;
+use crate::facts::{Facts, Manifest, Project, workspace};
 
 /// One `package.json`, with the options that are in force there.
 struct Package {
@@ -61,7 +61,11 @@ pub fn init(facts: &Facts, is_dry_run: bool) -> Result<String> {
     } else {
         "Changed"
     };
-    Ok(text::render(&setup.sections(title)))
+    let mut sections = setup.sections(title);
+    if setup.packages.is_empty() {
+        sections.insert(0, text::no_tests());
+    }
+    Ok(text::render(&sections))
 }
 
 impl Setup {
@@ -72,17 +76,22 @@ impl Setup {
         let top = top.ok_or(Mistake::NoPackage)?;
         let mut folders = vec![top.clone()];
         if project.workspace.as_ref() == Some(top) {
-            folders.extend(folders::of_workspace(top, project.manifests.first()));
+            folders.extend(workspace::members(
+                top,
+                project.manifests.first(),
+                usize::MAX,
+            ));
         }
         let mut setup = Self {
             start: facts.start.clone(),
             draft: Draft::within(project.folders()),
             ..Self::default()
         };
+        let worktree = project.checkout.as_deref().map(Worktree::new);
         for folder in folders {
-            if folder.join("package.json").is_file() {
-                let project = Project::find(&folder, &facts.developer)?;
-                setup.add(&Package { folder, project });
+            if let Some(package) = Package::at(&folder, facts)? {
+                setup.add(&package);
+                databases::add_findings(&mut setup, &package, worktree.as_ref());
             }
         }
         Ok(setup)
@@ -102,7 +111,6 @@ impl Setup {
         self.packages.push(package.folder.clone());
         let is_unnamed = |runner: &Runner| !configs::has_entry_point(package, *runner);
         self.unnamed.extend(runners.into_iter().filter(is_unnamed));
-        databases::add_findings(self, package);
     }
 
     /// An option that is set already stays, also where the workspace sets it.
@@ -122,6 +130,17 @@ impl Setup {
 }
 
 impl Package {
+    /// `None` unless the folder has a `package.json` that can be read.
+    fn at(folder: &Path, facts: &Facts) -> Result<Option<Self>> {
+        if !folder.join("package.json").is_file() {
+            return Ok(None);
+        }
+        let project = Project::find(folder, &facts.developer)?;
+        let is_read = project.package.as_deref() == Some(folder);
+        let folder = folder.to_owned();
+        Ok(is_read.then_some(Self { folder, project }))
+    }
+
     fn manifest(&self) -> &Manifest {
         &self.project.manifests[0]
     }

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anstyle::{AnsiColor, Style};
 
-use super::Setup;
 use super::edit::script::IMPORT;
+use super::{Runner, Setup};
+use crate::base::target::Target;
 
 /// A list of ignored entries has no end in some projects.
 const MOST_PROTECTED: usize = 20;
@@ -51,27 +52,36 @@ pub fn render(sections: &[Section]) -> String {
     sections.iter().map(render).collect::<Vec<_>>().join("\n")
 }
 
+pub fn no_tests() -> Section {
+    Section {
+        tone: Tone::Notable,
+        title: "No tests were found".to_owned(),
+        lines: vec![
+            "Put stricttest guard -- before the command that runs them,".to_owned(),
+            format!("or start the runner's config with: {IMPORT}"),
+        ],
+    }
+}
+
 impl Setup {
     /// `title_of_changes` says whether they were made.
     pub fn sections(&self, title_of_changes: &str) -> Vec<Section> {
-        let status = match (&self.packages[..], self.draft.changes.is_empty()) {
-            ([], _) => vec![
-                "Put stricttest guard -- before the command that runs them,".to_owned(),
-                format!("or start the runner's config with: {IMPORT}"),
-            ],
-            (packages, true) => packages
-                .iter()
-                .map(|it| self.shown(&it.join("package.json")))
-                .collect(),
-            (_, false) => self.by_file(&self.draft.changes),
-        };
-        let (tone, title) = match (self.packages.is_empty(), self.draft.changes.is_empty()) {
-            (true, _) => (Tone::Notable, "No tests were found"),
-            (false, true) => (Tone::Good, "Set up already"),
-            (false, false) => (Tone::Notable, title_of_changes),
+        let status = if self.draft.changes.is_empty() {
+            let manifests = self.packages.iter().map(|it| it.join("package.json"));
+            (
+                Tone::Good,
+                "Nothing to change in",
+                manifests.map(|it| self.shown(&it)).collect(),
+            )
+        } else {
+            (
+                Tone::Notable,
+                title_of_changes,
+                self.by_file(&self.draft.changes),
+            )
         };
         let all = [
-            (tone, title, status),
+            status,
             (Tone::Bad, "Not guarded yet", self.by_file(&self.draft.left)),
             (
                 Tone::Bad,
@@ -123,7 +133,7 @@ impl Setup {
     }
 
     fn bare_port_lines(&self) -> Vec<String> {
-        let line = |target: &crate::base::target::Target| {
+        let line = |target: &Target| {
             let example = target.bare_database_port()?.example();
             Some(format!(
                 "In connect, replace {target} by a URL such as {example}"
@@ -162,7 +172,7 @@ impl Setup {
     }
 
     fn entry_point_lines(&self) -> Vec<String> {
-        let line = |runner: &super::Runner| {
+        let line = |runner: &Runner| {
             let (module, how) = runner.entry_point()?;
             Some(format!("{} needs \"{module}\": {how}", runner.name()))
         };

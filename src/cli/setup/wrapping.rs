@@ -3,9 +3,9 @@
 use super::scripts::{self, Command, Scripts, Step, commands_of, reaches_other_packages};
 use super::{Draft, Package, configs, edit};
 use crate::base::env::Snapshot;
-use crate::base::error::{Mistake, Result};
+use crate::base::error::{Error, Mistake, Result};
 use crate::base::text::has_word;
-use crate::facts::{Facts, Project};
+use crate::facts::Facts;
 
 /// A script with one of these in its name is there to test. Another, such as `release`, may only include the tests.
 const TEST_WORDS: [&str; 8] = [
@@ -37,74 +37,83 @@ pub fn guard_scripts(draft: &mut Draft, package: &Package, scripts: &Scripts) ->
     let mut has_tests = false;
     for (name, line) in &scripts.0 {
         let steps = scripts.steps(line);
-        let has_runner = steps.iter().any(is_runner);
-        // A `test` script starts tests, also if it is in a way that nobody here knows.
-        let has_unknown_runner = *name == "test"
-            && !has_runner
-            && !package.is_workspace_root()
-            && steps.iter().any(does_work);
-        if !has_runner && !has_unknown_runner {
+        // A `test` script starts tests, also if it is in a way that is not known here.
+        let is_main = *name == "test" && !package.is_workspace_root();
+        if !steps
+            .iter()
+            .any(|step| is_runner(step) || (is_main && does_work(step)))
+        {
             continue;
         }
         has_tests = true;
-        let is_for_tests = has_word(name, &TEST_WORDS);
-        let commands = commands_of(line);
-        if commands.iter().any(|it| it.as_guard().is_some()) {
-            if let Some(whole) = runner_after_guard(&steps).and_then(|_| joined(line)) {
-                replace(draft, package, name, &whole);
-            }
-        } else {
-            let own = commands
-                .iter()
-                .filter(|it| scripts.called_by(it).is_empty());
-            let uncovered = own.filter(|it| !configs::covers(draft, package, it));
-            let lacks_line = uncovered.count() > 0;
-            if lacks_line && !is_for_tests && commands.len() > 1 {
-                let advice =
-                    "runs tests that no config guards. Put stricttest guard -- before the runner.";
-                leave(draft, package, name, advice);
-            } else if lacks_line || has_unknown_runner || (is_for_tests && prepares(&steps)) {
-                wrap(draft, package, scripts, name);
-            }
-        }
+        guard_script(draft, package, scripts, name);
         let hook = format!("pre{name}");
         let is_open = |line: &&str| scripts.steps(line).iter().any(is_open_work);
-        if is_for_tests && scripts.0.get(hook.as_str()).is_some_and(is_open) {
+        if has_word(name, &TEST_WORDS) && scripts.0.get(hook.as_str()).is_some_and(is_open) {
             wrap(draft, package, scripts, &hook);
         }
     }
     has_tests
 }
 
+/// For a script that runs tests.
+fn guard_script(draft: &mut Draft, package: &Package, scripts: &Scripts, name: &str) {
+    let line = scripts.0[name];
+    let commands = commands_of(line);
+    let steps = scripts.steps(line);
+    // Where its author has placed a guard, only a guard that misses the runner is a mistake.
+    if commands.iter().any(|it| it.as_guard().is_some()) {
+        if !runners_after_guard(&steps).is_empty() {
+            match joined(line) {
+                Some(whole) => replace(draft, package, name, &whole),
+                None => wrap(draft, package, scripts, name),
+            }
+        }
+        return;
+    }
+    let mut lacks_line = false;
+    for command in commands
+        .iter()
+        .filter(|it| scripts.called_by(it).is_empty())
+    {
+        lacks_line |= !configs::covers(draft, package, command);
+    }
+    let is_for_tests = has_word(name, &TEST_WORDS);
+    if lacks_line && !is_for_tests && commands.len() > 1 {
+        let advice = "runs tests that no config guards. Put stricttest guard -- before the runner.";
+        leave(draft, package, name, advice);
+    } else if lacks_line || (is_for_tests && prepares(&steps)) {
+        wrap(draft, package, scripts, name);
+    }
+}
+
 /// `stricttest guard -- xo && ava` looks as if it guarded ava.
 pub fn refuse_split_script(facts: &Facts, env: &Snapshot) -> Result<()> {
     let line = env.get("npm_lifecycle_script").unwrap_or_default();
     let line = &*line.to_string_lossy();
-    let Some(folder) = facts.project.package.clone() else {
-        return Ok(());
-    };
-    let scripts = Scripts::of(&facts.project.manifests[0]);
-    let steps = scripts.steps(line);
-    let is_own = |command: &Command| command.as_guard().is_some();
-    let Some(step) = runner_after_guard(&steps).filter(|_| commands_of(line).iter().any(is_own))
-    else {
-        return Ok(());
-    };
-    let project = Project::find(&folder, &facts.developer)?;
-    let mut draft = Draft::within(project.folders());
-    let has_line = configs::covers(&mut draft, &Package { folder, project }, &step.command);
-    if has_line && draft.changes.is_empty() {
+    let commands = commands_of(line);
+    if commands.len() < 2 || commands.iter().all(|it| it.as_guard().is_none()) {
         return Ok(());
     }
-    let runner = step
-        .command
-        .runner()
-        .map_or("", |(runner, _)| runner.name());
-    Err(Mistake::SplitScript {
-        runner: runner.to_owned(),
-        fix: joined(line).unwrap_or_else(|| wrapped(line)),
+    let Some(folder) = &facts.project.package else {
+        return Ok(());
+    };
+    let Some(package) = Package::at(folder, facts)? else {
+        return Ok(());
+    };
+    let lacks_line = |command: &&Command| {
+        let mut draft = Draft::within(package.project.folders());
+        !configs::covers(&mut draft, &package, command) || !draft.changes.is_empty()
+    };
+    let steps = Scripts::of(package.manifest()).steps(line);
+    let open = runners_after_guard(&steps).into_iter().find(lacks_line);
+    match open.and_then(Command::runner) {
+        Some((runner, _)) => Err(Error::from(Mistake::SplitScript {
+            runner: runner.name(),
+            fix: joined(line).unwrap_or_else(|| wrapped(line)),
+        })),
+        None => Ok(()),
     }
-    .into())
 }
 
 fn is_runner(step: &Step) -> bool {
@@ -119,19 +128,20 @@ fn is_open_work(step: &Step) -> bool {
     does_work(step) && !step.is_guarded && !is_runner(step)
 }
 
-/// Whether something runs unguarded before the last runner.
+/// Whether something runs unguarded before the last runner or, where none is known, at all.
 fn prepares(steps: &[Step]) -> bool {
-    let last_runner = steps.iter().rposition(is_runner).unwrap_or_default();
+    let last_runner = steps.iter().rposition(is_runner).unwrap_or(steps.len());
     steps[..last_runner].iter().any(is_open_work)
 }
 
-/// The unguarded runner that follows a guard which has none.
-fn runner_after_guard(steps: &[Step]) -> Option<&Step> {
+/// The unguarded runners that follow a guard which has none.
+fn runners_after_guard(steps: &[Step]) -> Vec<&Command> {
     if steps.iter().any(|step| step.is_guarded && is_runner(step)) {
-        return None;
+        return Vec::new();
     }
-    let mut from_guard = steps.iter().skip_while(|step| !step.is_guarded);
-    from_guard.find(|step| is_runner(step))
+    let from_guard = steps.iter().skip_while(|step| !step.is_guarded);
+    let runners = from_guard.filter(|step| is_runner(step));
+    runners.map(|step| &step.command).collect()
 }
 
 fn wrap(draft: &mut Draft, package: &Package, scripts: &Scripts, name: &str) {
@@ -169,7 +179,7 @@ fn leave(draft: &mut Draft, package: &Package, name: &str, advice: &str) {
 fn wrapped(line: &str) -> String {
     let line = line.trim();
     let first_word = line.split_whitespace().next().unwrap_or_default();
-    // The guard refuses to write where the shell outside it would, so a redirection counts as a part of the line.
+    // The shell outside the guard would carry out a redirection or a substitution.
     let is_one_command = scripts::pieces_of(line).len() == 1 && !line.contains(['>', '`']);
     if is_one_command && !scripts::is_assignment(first_word) {
         format!("stricttest guard -- {line}")
