@@ -3,7 +3,7 @@ import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { createServer } from "node:net";
 
-import { guard, guardTest, passesGuarded } from "../support/guard.js";
+import { guard, guardTest, passesGuarded, reported } from "../support/guard.js";
 import { Machine, needs } from "../support/machine.js";
 
 const NET = `import net from "node:net";
@@ -138,6 +138,103 @@ guardTest("--connect and package.json open a port or a socket, and no other", as
   );
 });
 
+guardTest("a range opens its ports, and a wildcard never opens this machine", async (t) => {
+  const { port } = await developers(t, 0, "127.0.0.1");
+  for (const [target, expected] of [
+    ["1024-65535", "reached"],
+    [`1-${port - 1}`, "ECONNREFUSED"],
+    [`http://localhost:${port}`, "reached"],
+    ["*", "ECONNREFUSED"],
+  ]) {
+    passesGuarded(
+      machineOf(t),
+      async ({ assert, data }) =>
+        assert.equal(await (await import("./net.js")).reach(data.port, "127.0.0.1"), data.expected),
+      { data: { port, expected }, options: ["--connect", target] },
+    );
+  }
+});
+
+guardTest("a database that is down refuses the connection, and the run's own is not gated", (t) => {
+  const { blocked } = passesGuarded(
+    machineOf(t),
+    async ({ assert }) => {
+      const { once, reach } = await import("./net.js");
+      const net = await import("node:net");
+      assert.equal(await reach(1, "127.0.0.1"), "ECONNREFUSED");
+      await once(
+        net
+          .createServer((socket) => socket.pipe(socket))
+          .listen(20987, "127.0.0.87")
+          .unref(),
+        "listening",
+      );
+      const [echo] = await once(net.connect(20987, "127.0.0.87").end("FLUSHALL\r\n"), "data");
+      assert.equal(String(echo), "FLUSHALL\r\n");
+    },
+    { options: ["--connect=redis://localhost:1/1", "--connect=redis://localhost:20987/1"] },
+  );
+  assert.deepEqual(blocked, []);
+});
+
+guardTest("no option is offered for a dev server that runs in the project", async (t) => {
+  const machine = machineOf(t);
+  const server = machine.start([
+    "node",
+    "-e",
+    "net.createServer().listen(0, function () { console.log(this.address().port) })",
+  ]);
+  try {
+    const [port] = await server.until(/\d+/);
+    const { stderr } = reported(machine, guard([], "node", "-e", `net.connect(${port}, "127.0.0.1")`));
+    assert.match(stderr, /dev server/);
+    assert.doesNotMatch(stderr, /--connect|"connect"/);
+  } finally {
+    server.child.kill();
+    await server.ended;
+  }
+});
+
+/** Runs a command in a network of its own, whose name server is on loopback and answers nothing. */
+function withDeadNameServer(machine, options, ...command) {
+  machine.write({
+    "resolv.conf": "nameserver 127.0.0.1\nsearch corp.test\noptions timeout:30 attempts:5\n",
+    "nsswitch.conf": "hosts: files dns\n",
+    hosts: "127.0.0.1 localhost\n",
+  });
+  const script = `ip link set lo up
+    for file in resolv.conf nsswitch.conf hosts; do mount --bind $file "$(readlink -f /etc/$file)"; done
+    mkfifo ../ready
+    node -e 'dgram.createSocket("udp4").bind(53, () => fs.writeFileSync("../ready", "\\n"))' &
+    trap "kill $!" EXIT
+    read it < ../ready
+    "$@"`;
+  const unshare = ["unshare", "--map-root-user", "--net", "--mount", "sh", "-ec", script, "sh"];
+  return reported(machine, [...unshare, ...guard(options, ...command)]);
+}
+
+// The look-ups of the supervisor take minutes here, so waiting for one would outlast the machine's time limit.
+guardTest("a dead name server stalls neither the start, nor a connection, nor a read", needs("mounts"), (t) => {
+  const machine = machineOf(t);
+  const connect = `node -e 'net.connect(5432, "192.0.2.1").on("error", (error) => console.log(error.code))'`;
+  const line = `for i in 1 2 3 4; do ${connect} & done; wait; cat hosts`;
+  const { stdout } = withDeadNameServer(machine, ["--connect=db.example.invalid:5432"], "sh", "-c", line);
+  assert.equal(stdout, `${"ENETUNREACH\n".repeat(4)}127.0.0.1 localhost\n`);
+});
+
+guardTest(
+  "a look-up is an entry only once a question is sent, and not if it is for localhost",
+  needs("mounts"),
+  (t) => {
+    // Bash connects a UDP socket and uses `write`, as Go does.
+    const line = String.raw`exec 3<> /dev/udp/127.0.0.1/53 4<> /dev/udp/127.0.0.1/53
+    printf 'id\1\0\0\1\0\0\0\0\0\0\2db\4test\0\0\1\0\1' >&4; head -c 2 <&4
+    node -e 'dns.lookup("localhost", 6, () => {})'`;
+    const { stdout, targets } = withDeadNameServer(machineOf(t), [], "bash", "-c", line);
+    assert.deepEqual([stdout, targets], ["id", ["connect db.test"]]);
+  },
+);
+
 // Two namespaces that the test makes, joined by a pair of interfaces: "remote" holds a web server and a name server.
 const TWO_HOSTS = `
   ip link set lo up
@@ -154,7 +251,9 @@ const TWO_HOSTS = `
 async function remoteHost({ fs }) {
   const { createSocket, once } = await import("./net.js");
   const log = (line) => fs.appendFileSync("../contacts", `${line}\n`);
-  const web = (await import("node:net")).createServer((socket) => (log("tcp"), socket.destroy())).listen(80);
+  const web = (await import("node:net"))
+    .createServer((socket) => (log("tcp"), socket.resume().on("error", () => {})))
+    .listen(80);
   const names = createSocket("udp4").bind(53, "192.0.2.2");
   let answers = 0;
   names.on("message", (question, from) => {
@@ -212,4 +311,21 @@ guardTest("a named host is reached on its port, also once it has moved", needs("
     assert.equal(await reach(81, "192.0.2.2"), "ENETUNREACH");
   });
   assert.deepEqual(targets, ["192.0.2.2:81"]);
+});
+
+guardTest("a wildcard opens that port of any other machine, with look-ups", needs("mounts"), (t) => {
+  const { targets } = withRemoteHost(t, ["--connect=*:80"], async ({ assert }) => {
+    const { reach } = await import("./net.js");
+    assert.deepEqual([await reach(80, "db.example.test"), await reach(81, "192.0.2.3")], ["reached", "ENETUNREACH"]);
+  });
+  assert.deepEqual(targets, ["192.0.2.3:81"]);
+});
+
+guardTest("a database on a named host is relayed, also under a wildcard", needs("mounts"), (t) => {
+  const options = ["--connect=redis://db.example.test:80/1", "--connect=*"];
+  const { targets } = withRemoteHost(t, options, async () => {
+    const socket = (await import("node:net")).connect(80, "192.0.2.3").on("error", () => {});
+    await new Promise((done) => socket.end("FLUSHALL\r\n").resume().on("close", done));
+  });
+  assert.deepEqual(targets, ["db.example.test:80/*"]);
 });

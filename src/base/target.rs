@@ -177,6 +177,15 @@ impl Target {
         Some(Self::Database(database))
     }
 
+    /// The host and its ports, unless this is a unix socket.
+    pub fn server(&self) -> Option<(&Host, RangeInclusive<u16>)> {
+        match self {
+            Self::Ports { host, ports } => Some((host, ports.clone())),
+            Self::Database(database) => Some((&database.host, database.port..=database.port)),
+            Self::Socket(_) => None,
+        }
+    }
+
     pub fn database(&self) -> Option<&Database> {
         match self {
             Self::Database(database) => Some(database),
@@ -319,7 +328,10 @@ impl Host {
 impl Engine {
     const ALL: [Self; 4] = [Self::Postgres, Self::Mysql, Self::Mongodb, Self::Redis];
 
-    /// The first is the one that is printed.
+    pub fn scheme(self) -> &'static str {
+        self.schemes()[0]
+    }
+
     fn schemes(self) -> &'static [&'static str] {
         match self {
             Self::Postgres => &["postgres", "postgresql"],
@@ -340,20 +352,16 @@ impl Engine {
 
     /// A target to show in advice.
     pub fn example(self) -> Target {
-        Target::Database(self.example_on(Host::Local, self.usual_port()))
-    }
-
-    pub fn example_on(self, host: Host, port: u16) -> Database {
         let names = match self {
             Self::Redis => Names::Numbers(1..=1),
             _ => Names::Pattern("app_test".into()),
         };
-        Database {
+        Target::Database(Database {
             engine: self,
-            host,
-            port,
+            host: Host::Local,
+            port: self.usual_port(),
             names,
-        }
+        })
     }
 
     fn of_scheme(scheme: &str) -> Option<Self> {
@@ -388,7 +396,7 @@ impl Engine {
 }
 
 impl Names {
-    pub fn parse(engine: Engine, text: &str) -> Parsed<Self> {
+    fn parse(engine: Engine, text: &str) -> Parsed<Self> {
         if text.is_empty() {
             return Err("a URL that names no database");
         }
@@ -521,7 +529,7 @@ impl Display for Target {
             },
             Self::Socket(path) => write!(out, "{}", path.display()),
             Self::Database(database) => {
-                write!(out, "{}://{}", database.engine.schemes()[0], database.host)?;
+                write!(out, "{}://{}", database.engine.scheme(), database.host)?;
                 if database.port != database.engine.usual_port() {
                     write!(out, ":{}", database.port)?;
                 }

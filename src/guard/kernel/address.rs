@@ -17,7 +17,7 @@ const MESSAGE_IN_BATCH: usize = 8;
 /// The kernel sends no more in one call.
 const LARGEST_BATCH: usize = 1024;
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Address {
     /// An IPv4 address in IPv6's notation is given as IPv4.
     Internet(SocketAddr),
@@ -33,8 +33,9 @@ pub enum Address {
     },
 }
 
+#[derive(Clone)]
 pub struct Message {
-    /// Nothing where the socket is taken to be connected.
+    /// `None` where the socket is taken to be connected.
     pub to: Option<Address>,
     pub content: Content,
 }

@@ -11,7 +11,7 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use super::Caller;
 
 /// `SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP`: the caller and the supervisor take turns on one core.
-const TAKE_TURNS: usize = 1;
+const SYNC_WAKE_UP: usize = 1;
 
 pub struct Call {
     pub caller: Caller,
@@ -30,6 +30,25 @@ pub enum Answer {
         file: OwnedFd,
         closes_on_exec: bool,
     },
+    /// The call returns 0, and the caller's descriptor of this number is now a copy of ours.
+    Replace {
+        number: i32,
+        file: OwnedFd,
+        closes_on_exec: bool,
+    },
+    /// Finding the answer may wait, so it gets a thread of its own. Only this caller is held up meanwhile.
+    Later(Box<dyn FnOnce() -> Answer + Send>),
+}
+
+impl Answer {
+    pub fn later(find: impl FnOnce() -> Result<Self, Errno> + Send + 'static) -> Self {
+        Self::Later(Box::new(|| find().unwrap_or_else(Self::Fail)))
+    }
+}
+
+/// A caller must not wait for ever because of a panic.
+fn or_failure(find: impl FnOnce() -> Answer) -> Answer {
+    catch_unwind(AssertUnwindSafe(find)).unwrap_or(Answer::Fail(Errno::EIO))
 }
 
 /// Once this is closed, every call that the filter holds fails with `ENOSYS`.
@@ -56,8 +75,8 @@ impl Listener {
     ) -> io::Result<()> {
         let request = libc::SECCOMP_IOCTL_NOTIF_SET_FLAGS;
         // SAFETY: the request takes an integer. A kernel before 6.6 refuses it, and is only slower.
-        unsafe { libc::ioctl(self.0.as_raw_fd(), request, TAKE_TURNS) };
-        let shared = Arc::new((self, answer));
+        unsafe { libc::ioctl(self.0.as_raw_fd(), request, SYNC_WAKE_UP) };
+        let shared = Arc::new((Arc::new(self), answer));
         for _ in 0..threads {
             let shared = Arc::clone(&shared);
             thread::Builder::new().spawn(move || shared.0.answer_all(&shared.1))?;
@@ -65,7 +84,7 @@ impl Listener {
         Ok(())
     }
 
-    fn answer_all(&self, answer: &impl Fn(&Call) -> Answer) {
+    fn answer_all(self: &Arc<Self>, answer: &impl Fn(&Call) -> Answer) {
         while let Some(notice) = self.receive() {
             let call = Call {
                 caller: Caller {
@@ -74,8 +93,7 @@ impl Listener {
                 number: notice.data.nr.into(),
                 arguments: notice.data.args,
             };
-            let answered = catch_unwind(AssertUnwindSafe(|| answer(&call)));
-            self.send(notice.id, answered.unwrap_or(Answer::Fail(Errno::EIO)));
+            self.send(notice.id, or_failure(|| answer(&call)));
         }
     }
 
@@ -89,20 +107,20 @@ impl Listener {
                 return Some(notice);
             }
             // A caller that was interrupted and the end of the last process give the same error.
-            if self.is_deserted() {
+            if self.has_no_processes() {
                 return None;
             }
         }
     }
 
-    fn is_deserted(&self) -> bool {
+    fn has_no_processes(&self) -> bool {
         let mut watched = [PollFd::new(self.0.as_fd(), PollFlags::empty())];
         let _ = poll(&mut watched, PollTimeout::ZERO);
         let events = watched[0].revents();
         events.is_some_and(|events| events.contains(PollFlags::POLLHUP))
     }
 
-    fn send(&self, id: u64, answer: Answer) {
+    fn send(self: &Arc<Self>, id: u64, answer: Answer) {
         let mut response = libc::seccomp_notif_resp {
             id,
             val: 0,
@@ -118,8 +136,25 @@ impl Listener {
                 closes_on_exec,
             } => {
                 // In two steps: a signal to this thread could cut the kernel's single one in half.
-                let handed = self.hand(id, &file, closes_on_exec);
+                let handed = self.hand(id, &file, None, closes_on_exec);
                 return self.send(id, handed.map_or_else(Answer::Fail, Answer::Return));
+            }
+            Answer::Replace {
+                number,
+                file,
+                closes_on_exec,
+            } => {
+                if let Err(errno) = self.hand(id, &file, Some(number), closes_on_exec) {
+                    response.error = -(errno as i32);
+                }
+            }
+            Answer::Later(find) => {
+                let listener = Arc::clone(self);
+                let answer = move || listener.send(id, or_failure(find));
+                match thread::Builder::new().spawn(answer) {
+                    Ok(_) => return,
+                    Err(_) => response.error = -libc::ENOMEM,
+                }
             }
         }
         let request = libc::SECCOMP_IOCTL_NOTIF_SEND;
@@ -128,13 +163,19 @@ impl Listener {
         while Errno::result(send()) == Err(Errno::EINTR) {}
     }
 
-    /// Returns the number that the file has in the caller.
-    fn hand(&self, id: u64, file: &OwnedFd, closes_on_exec: bool) -> Result<i64, Errno> {
+    /// Returns the number that the file has in the caller: `number`, or else the lowest free one.
+    fn hand(
+        &self,
+        id: u64,
+        file: &OwnedFd,
+        number: Option<i32>,
+        closes_on_exec: bool,
+    ) -> Result<i64, Errno> {
         let order = libc::seccomp_notif_addfd {
             id,
-            flags: 0,
+            flags: number.map_or(0, |_| libc::SECCOMP_ADDFD_FLAG_SETFD as u32),
             srcfd: file.as_raw_fd() as u32,
-            newfd: 0,
+            newfd: number.unwrap_or_default() as u32,
             newfd_flags: if closes_on_exec {
                 libc::O_CLOEXEC as u32
             } else {

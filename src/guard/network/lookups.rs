@@ -1,94 +1,157 @@
-//! Refuses name look-ups, and finds out which name was asked for.
+//! Refuses DNS questions, and reports the name that was asked for.
 //!
-//! A resolver connects its socket first and sends the question then. The `connect` seems to succeed and does nothing,
-//! so that the question shows in the send, while a plain `write`, which we never see, has nowhere to go.
+//! A resolver connects its socket first and then sends the question. Some programs never send one, so the `connect`
+//! is no entry: it seems to succeed. A question that comes with `send` is then refused in that call. One that comes
+//! with `write`, which the filter does not hold, arrives at a socket of ours, the sink, which answers "refused".
 
-use std::collections::HashMap;
-use std::net::SocketAddr;
-use std::sync::Mutex;
+use std::collections::VecDeque;
+use std::io;
+use std::net::{Ipv4Addr, SocketAddr, UdpSocket};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::thread;
 
 use nix::errno::Errno;
 
-use super::sockets::Socket;
+use super::resolv_conf::search_domains;
+use super::sockets::{Descriptor, inode_of};
 use crate::base::lock;
 use crate::guard::kernel::address::Message;
 use crate::guard::kernel::{Answer, Caller};
 use crate::guard::report::{Blocked, Report};
-use crate::policy::net::Cause;
+use crate::policy::net::{Cause, is_about_localhost};
 
-const PORT: u16 = 53;
 const HEADER_LENGTH: usize = 12;
 const LONGEST_NAME: usize = 255;
 const LONGEST_LABEL: usize = 63;
+const LONGEST_PACKET: usize = 512;
 const MOST_WAITING: usize = 256;
+const ANY_PORT: (Ipv4Addr, u16) = (Ipv4Addr::LOCALHOST, 0);
 
-/// The server that each socket believes itself connected to, by its inode.
 #[derive(Default)]
-pub struct Lookups(Mutex<HashMap<u64, SocketAddr>>);
+pub struct Lookups {
+    /// The newest comes first.
+    waiting: Arc<Mutex<VecDeque<Resolver>>>,
+    sink: OnceLock<Option<SocketAddr>>,
+}
 
-pub fn is_resolver(address: SocketAddr) -> bool {
-    address.port() == PORT
+/// A socket that has not sent its question yet.
+struct Resolver {
+    caller: Caller,
+    /// The server that it believes itself connected to.
+    server: SocketAddr,
+    inode: u64,
+    /// Its own address, if it is connected to the sink.
+    address: Option<SocketAddr>,
 }
 
 impl Lookups {
-    pub fn refuse(
+    /// For a `connect`. A socket that `is_bound` is left in place, since the caller may already be polling it.
+    pub fn pretend_to_connect(
         &self,
-        report: &Report,
-        caller: Caller,
-        socket: &Socket,
+        report: &Arc<Report>,
+        descriptor: Descriptor,
+        is_bound: bool,
         server: SocketAddr,
-        message: Option<&Message>,
     ) -> Result<Answer, Errno> {
-        let name = message.and_then(|message| name_in(caller, message));
-        report.note(caller, name.map_or_else(|| nameless(server), named));
-        if message.is_some() {
-            return Err(Errno::ECONNREFUSED);
+        let mut resolver = Resolver {
+            caller: descriptor.caller,
+            server,
+            inode: descriptor.inode()?,
+            address: None,
+        };
+        let mut answer = Answer::Return(0);
+        if !is_bound && let Some(socket) = self.connect_to_sink(report) {
+            resolver.inode = inode_of(&socket)?;
+            resolver.address = socket.local_addr().ok();
+            answer = descriptor.replace_with(socket.into())?;
         }
-        let mut waiting = lock(&self.0);
-        if waiting.len() >= MOST_WAITING {
-            waiting.clear();
-        }
-        waiting.insert(socket.inode, server);
-        Ok(Answer::Return(0))
+        let mut waiting = lock(&self.waiting);
+        waiting.push_front(resolver);
+        waiting.truncate(MOST_WAITING);
+        Ok(answer)
     }
 
     /// For a send without an address.
     pub fn check_send(
         &self,
         report: &Report,
-        caller: Caller,
-        descriptor: i32,
+        descriptor: Descriptor,
         message: &Message,
     ) -> Result<(), Errno> {
-        if lock(&self.0).is_empty() {
+        if lock(&self.waiting).is_empty() {
             return Ok(());
         }
-        let socket = Socket::behind(caller, descriptor)?;
-        let Some(server) = lock(&self.0).remove(&socket.inode) else {
-            return Ok(());
-        };
-        if let Some(name) = name_in(caller, message) {
-            report.withdraw(caller, nameless(server));
-            report.note(caller, named(name));
+        let inode = descriptor.inode()?;
+        match take(&self.waiting, |resolver| resolver.inode == inode) {
+            Some(resolver) => Err(refuse(report, descriptor.caller, resolver.server, message)),
+            None => Ok(()),
         }
-        Err(Errno::ECONNREFUSED)
+    }
+
+    /// `None` where the loopback interface is down.
+    fn connect_to_sink(&self, report: &Arc<Report>) -> Option<UdpSocket> {
+        let sink = self.sink.get_or_init(|| self.start_sink(report).ok());
+        let socket = UdpSocket::bind(ANY_PORT).ok()?;
+        socket.connect((*sink)?).ok()?;
+        Some(socket)
+    }
+
+    fn start_sink(&self, report: &Arc<Report>) -> io::Result<SocketAddr> {
+        let sink = UdpSocket::bind(ANY_PORT)?;
+        let address = sink.local_addr()?;
+        let waiting = Arc::clone(&self.waiting);
+        let report = Arc::clone(report);
+        thread::Builder::new().spawn(move || {
+            let mut buffer = [0; LONGEST_PACKET];
+            loop {
+                let Ok((length, from)) = sink.recv_from(&mut buffer) else {
+                    continue;
+                };
+                let packet = &mut buffer[..length];
+                if let Some(resolver) = take(&waiting, |it| it.address == Some(from)) {
+                    note(&report, resolver.caller, resolver.server, packet);
+                }
+                turn_into_refusal(packet);
+                let _ = sink.send_to(packet, from);
+            }
+        })?;
+        Ok(address)
     }
 }
 
-fn nameless(server: SocketAddr) -> Blocked {
-    Blocked::connect(server.to_string(), Cause::NamelessLookup)
+/// Reports the question in a send, and returns the call's error.
+pub fn refuse(report: &Report, caller: Caller, server: SocketAddr, message: &Message) -> Errno {
+    let packet = caller.peek(message.content, HEADER_LENGTH + LONGEST_NAME);
+    note(report, caller, server, &packet.unwrap_or_default());
+    Errno::ECONNREFUSED
 }
 
-fn named(name: String) -> Blocked {
-    Blocked::connect(name, Cause::Lookup)
+fn note(report: &Report, caller: Caller, server: SocketAddr, packet: &[u8]) {
+    let blocked = match first_question(packet) {
+        Some(name) if is_about_localhost(&name, &search_domains()) => return,
+        Some(name) => Blocked::connect(name, Cause::Lookup),
+        None => Blocked::connect(server.to_string(), Cause::NamelessLookup),
+    };
+    report.note(caller, blocked);
 }
 
-fn name_in(caller: Caller, message: &Message) -> Option<String> {
-    first_question(
-        &caller
-            .peek(message.content, HEADER_LENGTH + LONGEST_NAME)
-            .ok()?,
-    )
+fn take(
+    waiting: &Mutex<VecDeque<Resolver>>,
+    is_it: impl Fn(&Resolver) -> bool,
+) -> Option<Resolver> {
+    let mut waiting = lock(waiting);
+    let index = waiting.iter().position(is_it)?;
+    waiting.remove(index)
+}
+
+/// A reply repeats the question, with other flags.
+fn turn_into_refusal(packet: &mut [u8]) {
+    const IS_REPLY: u8 = 0x80;
+    const REFUSED: u8 = 5;
+    if let [_, _, flags, code, ..] = packet {
+        *flags |= IS_REPLY;
+        *code = REFUSED;
+    }
 }
 
 fn first_question(packet: &[u8]) -> Option<String> {

@@ -1,15 +1,18 @@
-//! Decides the calls that name an address: the run reaches its own servers, and those that the developer named.
+//! Answers the calls that name an address. This finds out where a call leads, and `policy::net` decides.
 
+mod foreign;
+mod hosts;
 mod lookups;
 mod own;
-pub mod services;
+mod relay;
+mod resolv_conf;
 mod sockets;
-mod targets;
 
 use std::fs;
 use std::net::{IpAddr, SocketAddr};
 use std::os::unix::fs::FileTypeExt;
 use std::path::Path;
+use std::sync::Arc;
 
 use nix::errno::Errno;
 use nix::ifaddrs::getifaddrs;
@@ -18,44 +21,52 @@ use super::calls::operation::SocketOperation;
 use super::files::Files;
 use super::kernel::address::{Address, Message};
 use super::kernel::{Answer, Caller, PathArg};
-use super::report::Blocked;
-use crate::policy::net::Cause;
+use super::report::{Blocked, Report};
+use crate::base::paths;
+use crate::base::target::Target;
+use crate::policy::net::{
+    self, Cause, DNS_PORT, Destination, Endpoint, Failure, Owner, Traffic, Verdict,
+};
+use crate::policy::run::RunPolicy;
+use foreign::ForeignServers;
+use hosts::Hosts;
 use lookups::Lookups;
-use own::{OwnSockets, Owner};
-use sockets::{Protocol, Socket};
+use own::OwnSockets;
+use relay::Server;
+use sockets::{Descriptor, Protocol};
 
-pub use targets::Targets;
+pub struct Network(Arc<State>);
 
-/// To sort the addresses of a name, glibc and musl connect a UDP socket to these ports, and send nothing.
-const ROUTE_PROBE_PORTS: [u16; 2] = [0, 65535];
-
-pub struct Network {
-    pub targets: Targets,
+/// Shared with the threads that answer later.
+struct State {
+    policy: Arc<RunPolicy>,
     own: OwnSockets,
+    foreign: ForeignServers,
+    hosts: Hosts,
     lookups: Lookups,
 }
 
-/// One call on one socket.
-struct Attempt<'a> {
-    network: &'a Network,
-    files: &'a Files,
-    caller: Caller,
-    socket: Socket,
-    /// Nothing for `connect`.
-    message: Option<&'a Message>,
+/// One `connect`, or one message that is sent to an address.
+struct Attempt {
+    network: Arc<State>,
+    report: Arc<Report>,
+    socket: Descriptor,
+    protocol: Protocol,
+    /// Whether the run has bound or used the socket before.
+    is_bound: bool,
+    /// `None` for `connect`.
+    message: Option<Message>,
 }
 
 impl Network {
-    pub fn new(
-        policy: &std::sync::Arc<crate::policy::run::RunPolicy>,
-    ) -> crate::base::error::Result<Self> {
-        let targets = Targets::new(&policy.targets);
-        targets.resolve_hosts();
-        Ok(Self {
-            targets,
+    pub fn new(policy: &Arc<RunPolicy>) -> crate::base::error::Result<Self> {
+        Ok(Self(Arc::new(State {
+            policy: Arc::clone(policy),
             own: OwnSockets::default(),
+            foreign: ForeignServers::default(),
+            hosts: Hosts::new(&policy.targets),
             lookups: Lookups::default(),
-        })
+        })))
     }
 
     pub fn decide(
@@ -64,27 +75,16 @@ impl Network {
         caller: Caller,
         operation: &SocketOperation,
     ) -> Result<Answer, Errno> {
-        let attempt = |descriptor: &i32, message| {
-            let socket = Socket::behind(caller, *descriptor)?;
-            Ok::<_, Errno>(Attempt {
-                network: self,
-                files,
-                caller,
-                socket,
-                message,
-            })
-        };
+        let descriptor = |&number: &i32| Descriptor { caller, number };
         match operation {
             SocketOperation::Create {
                 family,
                 kind,
                 protocol,
-            } => {
-                admit_kind(files, caller, *family, *kind, *protocol)?;
-            }
-            SocketOperation::Listen { socket } => self.own.add(&Socket::behind(caller, *socket)?),
+            } => admit_kind(files, caller, *family, *kind, *protocol)?,
+            SocketOperation::Listen { socket } => self.0.own.add(descriptor(socket).inode()?),
             SocketOperation::Bind { socket, address } => {
-                self.own.add(&Socket::behind(caller, *socket)?);
+                self.0.own.add(descriptor(socket).inode()?);
                 if let Address::Path(path) = address
                     && let Some(path) =
                         caller.resolve(&PathArg::new(libc::AT_FDCWD, path, false))?
@@ -93,20 +93,65 @@ impl Network {
                 }
             }
             SocketOperation::Connect { socket, address } => {
-                return attempt(socket, None)?.reach(address);
+                return self
+                    .attempt(files, descriptor(socket), None)?
+                    .reach(files, address);
             }
             SocketOperation::Send { socket, messages } => {
-                for message in messages {
-                    match &message.to {
-                        Some(address) => _ = attempt(socket, Some(message))?.reach(address)?,
-                        None => self
-                            .lookups
-                            .check_send(&files.report, caller, *socket, message)?,
-                    }
-                }
+                return self.send(files, descriptor(socket), messages);
             }
         }
         Ok(Answer::Proceed)
+    }
+
+    fn send(
+        &self,
+        files: &Files,
+        socket: Descriptor,
+        messages: &[Message],
+    ) -> Result<Answer, Errno> {
+        let mut undecided = Vec::new();
+        for message in messages {
+            let Some(address) = &message.to else {
+                self.0.lookups.check_send(&files.report, socket, message)?;
+                continue;
+            };
+            let attempt = self.attempt(files, socket, Some(message.clone()))?;
+            if let Answer::Later(find) = attempt.reach(files, address)? {
+                undecided.push(find);
+            }
+        }
+        if undecided.is_empty() {
+            return Ok(Answer::Proceed);
+        }
+        Ok(Answer::later(|| {
+            let mut answers = undecided.into_iter().map(|find| find());
+            let refusal = answers.find(|answer| !matches!(answer, Answer::Proceed));
+            Ok(refusal.unwrap_or(Answer::Proceed))
+        }))
+    }
+
+    fn attempt(
+        &self,
+        files: &Files,
+        socket: Descriptor,
+        message: Option<Message>,
+    ) -> Result<Attempt, Errno> {
+        let inode = socket.inode()?;
+        let protocol = socket.protocol()?;
+        let is_bound = self.0.own.contains(inode);
+        // The kernel binds it now, and answers will come back to it.
+        if protocol != Protocol::Tcp {
+            self.0.own.add(inode);
+        }
+        Ok(Attempt {
+            network: Arc::clone(&self.0),
+            report: Arc::clone(&files.report),
+            socket,
+            protocol,
+            is_bound,
+            message,
+        })
     }
 }
 
@@ -138,100 +183,146 @@ fn admit_kind(
     }
 }
 
-impl Attempt<'_> {
-    fn reach(&self, address: &Address) -> Result<Answer, Errno> {
-        // The kernel binds it now, and answers will come back to it.
-        if self.socket.protocol != Protocol::Tcp {
-            self.network.own.add(&self.socket);
-        }
+impl Attempt {
+    fn reach(self, files: &Files, address: &Address) -> Result<Answer, Errno> {
+        let is_internet = self.protocol != Protocol::Other;
         match address {
-            Address::Internet(address) => self.reach_internet(*address),
-            Address::Path(path) => self.reach_path(path),
-            Address::Abstract(name) => match self.network.own.owner_of_name(name) {
-                Owner::Run => Ok(Answer::Proceed),
-                Owner::Nobody => Err(Errno::ECONNREFUSED),
-                Owner::Other => {
-                    let name = format!("@{}", String::from_utf8_lossy(name).trim_end_matches('\0'));
-                    self.refuse(name, Cause::AbstractSocket, Errno::ECONNREFUSED)
-                }
-            },
-            Address::Kernel if self.socket.protocol == Protocol::Other => Ok(Answer::Proceed),
+            Address::Internet(address) if is_internet => self.reach_internet(*address),
+            Address::Path(path) if !is_internet => self.reach_path(files, path),
+            Address::Abstract(name) if !is_internet => {
+                let owner = self.network.own.owner_of(&sockets::receivers_named(name));
+                let verdict = net::decide(&self.network.policy, Destination::Abstract, owner);
+                let name = format!("@{}", String::from_utf8_lossy(name).trim_end_matches('\0'));
+                self.carry_out(verdict, Server::Unix(name.into()))
+            }
+            Address::Kernel if !is_internet => Ok(Answer::Proceed),
             // In a send, UDP would read it as an IPv4 address.
             Address::Unspecified if self.message.is_none() => Ok(Answer::Proceed),
             _ => Err(Errno::EAFNOSUPPORT),
         }
     }
 
-    fn reach_internet(&self, address: SocketAddr) -> Result<Answer, Errno> {
-        let Network {
-            targets,
-            own,
-            lookups,
-        } = self.network;
-        let protocol = self.socket.protocol;
-        let is_local = is_local(address.ip());
-        let owner = match is_local {
-            true => own.owner_of_port(protocol, address)?,
-            false => Owner::Other,
+    fn reach_internet(self, address: SocketAddr) -> Result<Answer, Errno> {
+        let verdict = self.judge(address)?;
+        let names = hosts::names_for_port(&self.network.policy.targets, address.port());
+        let may_wait = match verdict {
+            // To match `expect`, the report may look up a name too.
+            Verdict::Block(Cause::Remote, _) => net::lets_lookups_through(&self.network.policy),
+            Verdict::Block(..) | Verdict::Fail(_) => !names.is_empty(),
+            _ => false,
         };
-        if owner == Owner::Run || targets.has_address(address, is_local) || self.has_own_network() {
-            return Ok(Answer::Proceed);
+        if !may_wait {
+            return self.carry_out(verdict, Server::Internet(address));
         }
-        if protocol == Protocol::Udp && lookups::is_resolver(address) {
-            return lookups.refuse(
-                &self.files.report,
-                self.caller,
-                &self.socket,
-                address,
-                self.message,
-            );
-        }
-        let is_route_probe = protocol == Protocol::Udp
-            && self.message.is_none()
-            && ROUTE_PROBE_PORTS.contains(&address.port());
-        let is_one_datagram = protocol == Protocol::Udp && self.message.is_some();
-        match owner {
-            Owner::Nobody if is_route_probe || is_one_datagram => Ok(Answer::Proceed),
-            // Not left to the kernel: a server could start in between, or later get what a UDP socket writes.
-            Owner::Nobody => Err(Errno::ECONNREFUSED),
-            _ if is_local => self.refuse(
-                address.to_string(),
-                Cause::ForeignServer,
-                Errno::ECONNREFUSED,
-            ),
-            _ if is_route_probe => Err(Errno::ENETUNREACH),
-            _ => self.refuse(address.to_string(), Cause::Remote, Errno::ENETUNREACH),
-        }
+        // One of these hosts may have moved to this address.
+        Ok(Answer::later(move || {
+            self.network.hosts.refresh(&names);
+            self.carry_out(self.judge(address)?, Server::Internet(address))
+        }))
     }
 
-    fn reach_path(&self, path: &Path) -> Result<Answer, Errno> {
-        let path = self
-            .caller
-            .resolve(&PathArg::new(libc::AT_FDCWD, path, true))?;
+    fn judge(&self, address: SocketAddr) -> Result<Verdict, Errno> {
+        let network = &*self.network;
+        let is_local = is_local(address.ip());
+        let mut receivers = Vec::new();
+        let mut owner = Owner::Other;
+        if is_local {
+            receivers = sockets::receivers_at(self.protocol, address)?;
+            owner = network.own.owner_of(&receivers);
+        }
+        if owner != Owner::Run && self.has_own_network() {
+            owner = Owner::Run;
+        }
+        let destination = Destination::Internet(Endpoint {
+            address,
+            traffic: match (self.protocol, &self.message) {
+                (Protocol::Udp, None) => Traffic::UdpConnect,
+                (Protocol::Udp, Some(_)) => Traffic::Datagram,
+                _ => Traffic::Tcp,
+            },
+            is_local,
+            is_name_server: address.port() == DNS_PORT
+                && resolv_conf::name_servers().contains(&address.ip()),
+            names: &network.hosts.names_at(address.ip()),
+        });
+        // A range of ports may cover the servers with which the walls are proved.
+        if owner == Owner::Other && self.is_proof() {
+            return Ok(net::decide(&RunPolicy::default(), destination, owner));
+        }
+        let verdict = net::decide(&network.policy, destination, owner);
+        Ok(match (verdict, receivers.first()) {
+            (Verdict::Block(Cause::ForeignServer, failure), Some(inode)) => {
+                let cause = network.foreign.identify(*inode, &network.policy.project);
+                Verdict::Block(cause, failure)
+            }
+            (verdict, _) => verdict,
+        })
+    }
+
+    fn reach_path(&self, files: &Files, path: &Path) -> Result<Answer, Errno> {
+        let argument = PathArg::new(libc::AT_FDCWD, path, true);
+        let path = self.socket.caller.resolve(&argument)?;
         let path = path.ok_or(Errno::ECONNREFUSED)?;
         let found = fs::metadata(&path).map_err(|_| Errno::ENOENT)?;
-        if !found.file_type().is_socket() {
-            return Err(Errno::ECONNREFUSED);
+        let owner = if !found.file_type().is_socket() {
+            Owner::Nobody
+        } else if files.is_runs_own(&path, &found) {
+            Owner::Run
+        } else {
+            Owner::Other
+        };
+        let policy = &self.network.policy;
+        // A target is resolved each time, since its server may have started after the run.
+        let leads_here = |target: &Target| match target {
+            Target::Socket(named) => paths::resolve(named).is_ok_and(|named| named == path),
+            _ => false,
+        };
+        let destination = Destination::Socket {
+            path: &path,
+            is_named: policy.targets.iter().any(leads_here),
+        };
+        self.carry_out(net::decide(policy, destination, owner), Server::Unix(path))
+    }
+
+    fn carry_out(&self, verdict: Verdict, server: Server) -> Result<Answer, Errno> {
+        let Self { report, socket, .. } = self;
+        match (verdict, &self.message, server) {
+            (Verdict::Allow, ..) => Ok(Answer::Proceed),
+            (Verdict::Fail(failure), ..) => Err(errno_of(failure)),
+            (Verdict::Block(cause, failure), _, server) => {
+                report.note(socket.caller, Blocked::connect(server.to_string(), cause));
+                Err(errno_of(failure))
+            }
+            (Verdict::Relay(gate), None, server) => Ok(relay::start(report, *socket, server, gate)),
+            (Verdict::BlockQuestion, None, Server::Internet(server)) => {
+                let lookups = &self.network.lookups;
+                lookups.pretend_to_connect(report, *socket, self.is_bound, server)
+            }
+            (Verdict::BlockQuestion, Some(message), Server::Internet(server)) => {
+                Err(lookups::refuse(report, socket.caller, server, message))
+            }
+            // TCP Fast Open would go around the relay. The kernel says this where it is turned off.
+            (Verdict::Relay(_) | Verdict::BlockQuestion, ..) => Err(Errno::EOPNOTSUPP),
         }
-        if self.files.is_runs_own(&path, &found) || self.network.targets.has_socket(&path) {
-            return Ok(Answer::Proceed);
-        }
-        let target = path.to_string_lossy().into_owned();
-        self.refuse(target, Cause::ForeignServer, Errno::ECONNREFUSED)
     }
 
     /// A network namespace that the run has made holds nothing of the developer's.
     fn has_own_network(&self) -> bool {
-        let theirs = fs::read_link(format!("/proc/{}/ns/net", self.caller.thread));
+        let theirs = fs::read_link(format!("/proc/{}/ns/net", self.socket.caller.thread));
         theirs
             .is_ok_and(|theirs| fs::read_link("/proc/self/ns/net").is_ok_and(|ours| ours != theirs))
     }
 
-    fn refuse(&self, target: String, cause: Cause, errno: Errno) -> Result<Answer, Errno> {
-        self.files
-            .report
-            .note(self.caller, Blocked::connect(target, cause));
-        Err(errno)
+    /// The proof at the start is the only caller that is a thread of this process.
+    fn is_proof(&self) -> bool {
+        Path::new(&format!("/proc/self/task/{}", self.socket.caller.thread)).exists()
+    }
+}
+
+fn errno_of(failure: Failure) -> Errno {
+    match failure {
+        Failure::Refused => Errno::ECONNREFUSED,
+        Failure::Unreachable => Errno::ENETUNREACH,
     }
 }
 

@@ -1,24 +1,16 @@
 //! Whose server would get the traffic. A port proves nothing, so the run's sockets are known by their inodes.
 
 use std::collections::HashSet;
-use std::net::SocketAddr;
 use std::sync::Mutex;
 
 use nix::errno::Errno;
 
-use super::sockets::{Protocol, Socket, abstract_sockets, receivers};
+use super::sockets::{Protocol, abstract_sockets, receivers};
 use crate::base::lock;
+use crate::policy::net::Owner;
 
 /// After this many new sockets, the earlier ones that are closed are forgotten.
 const GENERATION: usize = 4096;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Owner {
-    Nobody,
-    Run,
-    /// Also where the run shares the port with another program.
-    Other,
-}
 
 #[derive(Default)]
 pub struct OwnSockets(Mutex<Inodes>);
@@ -31,9 +23,9 @@ struct Inodes {
 }
 
 impl OwnSockets {
-    pub fn add(&self, socket: &Socket) {
+    pub fn add(&self, inode: u64) {
         let mut inodes = lock(&self.0);
-        inodes.recent.insert(socket.inode);
+        inodes.recent.insert(inode);
         if inodes.recent.len() < GENERATION {
             return;
         }
@@ -44,29 +36,16 @@ impl OwnSockets {
         inodes.earlier.extend(recent);
     }
 
-    pub fn owner_of_port(&self, protocol: Protocol, address: SocketAddr) -> Result<Owner, Errno> {
-        let receivers = receivers(protocol, Some(address.port()))?;
-        let candidates = receivers.iter().filter(|it| it.may_get(address.ip()));
-        Ok(self.owner_of(candidates.map(|it| it.inode).collect()))
-    }
-
-    pub fn owner_of_name(&self, name: &[u8]) -> Owner {
-        let shown: Vec<_> = name
-            .iter()
-            .map(|byte| if *byte == 0 { b'@' } else { *byte })
-            .collect();
-        let candidates = abstract_sockets()
-            .into_iter()
-            .filter(|(_, name)| *name == shown);
-        self.owner_of(candidates.map(|(inode, _)| inode).collect())
-    }
-
-    fn owner_of(&self, candidates: Vec<u64>) -> Owner {
+    pub fn contains(&self, inode: u64) -> bool {
         let inodes = lock(&self.0);
-        let is_own = |inode| inodes.recent.contains(inode) || inodes.earlier.contains(inode);
-        if candidates.is_empty() {
+        inodes.recent.contains(&inode) || inodes.earlier.contains(&inode)
+    }
+
+    /// `receivers` are the inodes of the sockets that could get the traffic.
+    pub fn owner_of(&self, receivers: &[u64]) -> Owner {
+        if receivers.is_empty() {
             Owner::Nobody
-        } else if candidates.iter().all(is_own) {
+        } else if receivers.iter().all(|inode| self.contains(*inode)) {
             Owner::Run
         } else {
             Owner::Other

@@ -1,16 +1,18 @@
 //! What the kernel tells about sockets.
 
 use std::fs;
-use std::net::IpAddr;
-use std::os::fd::AsRawFd;
+use std::net::{IpAddr, SocketAddr};
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 
 use nix::errno::Errno;
+use nix::fcntl::{FcntlArg, OFlag, fcntl};
 use nix::sys::socket::{
     AddressFamily, MsgFlags, SockFlag, SockProtocol, SockType, recv, send, socket,
 };
+use nix::sys::stat::fstat;
 
-use crate::guard::kernel::Caller;
+use crate::guard::kernel::{Answer, Caller};
 
 /// From `linux/sock_diag.h` and `linux/inet_diag.h`.
 const SOCK_DIAG_BY_FAMILY: u16 = 20;
@@ -27,9 +29,11 @@ pub enum Protocol {
     Other,
 }
 
-pub struct Socket {
-    pub inode: u64,
-    pub protocol: Protocol,
+/// A socket of the caller's.
+#[derive(Clone, Copy)]
+pub struct Descriptor {
+    pub caller: Caller,
+    pub number: i32,
 }
 
 /// A socket that gets what is sent to its port.
@@ -39,31 +43,48 @@ pub struct Receiver {
     is_ipv6_only: bool,
 }
 
-impl Socket {
-    pub fn behind(caller: Caller, descriptor: i32) -> Result<Self, Errno> {
-        let link = caller.descriptor(descriptor);
-        let found = fs::metadata(&link).map_err(|_| Errno::EBADF)?;
+impl Descriptor {
+    pub fn inode(self) -> Result<u64, Errno> {
+        let found = fs::metadata(self.caller.descriptor(self.number)).map_err(|_| Errno::EBADF)?;
         if !found.file_type().is_socket() {
             return Err(Errno::ENOTSOCK);
         }
-        let name = xattr::get_deref(&link, "system.sockprotoname")
-            .ok()
-            .flatten();
-        let protocol = match name.ok_or(Errno::EACCES)?.get(..3) {
+        Ok(found.ino())
+    }
+
+    pub fn protocol(self) -> Result<Protocol, Errno> {
+        let link = self.caller.descriptor(self.number);
+        let name = xattr::get_deref(link, "system.sockprotoname");
+        Ok(match name.ok().flatten().ok_or(Errno::EACCES)?.get(..3) {
             Some(b"TCP") => Protocol::Tcp,
             Some(b"UDP") => Protocol::Udp,
             _ => Protocol::Other,
-        };
-        Ok(Self {
-            inode: found.ino(),
-            protocol,
+        })
+    }
+
+    /// The answer to a `connect` that puts a connected socket of ours in this one's place, with this one's flags.
+    pub fn replace_with(self, socket: OwnedFd) -> Result<Answer, Errno> {
+        let info = format!("/proc/{}/fdinfo/{}", self.caller.thread, self.number);
+        let info = fs::read_to_string(info).map_err(|_| Errno::EBADF)?;
+        let flags = info.lines().find_map(|line| line.strip_prefix("flags:"));
+        let flags = flags.and_then(|octal| i32::from_str_radix(octal.trim(), 8).ok());
+        let flags = OFlag::from_bits_truncate(flags.ok_or(Errno::EIO)?);
+        fcntl(&socket, FcntlArg::F_SETFL(flags & OFlag::O_NONBLOCK))?;
+        Ok(Answer::Replace {
+            number: self.number,
+            file: socket,
+            closes_on_exec: flags.contains(OFlag::O_CLOEXEC),
         })
     }
 }
 
+pub fn inode_of(socket: &impl AsFd) -> Result<u64, Errno> {
+    Ok(fstat(socket)?.st_ino)
+}
+
 impl Receiver {
-    /// In doubt it may. What is sent to `0.0.0.0` goes to an address that the sender's socket chooses.
-    pub fn may_get(&self, destination: IpAddr) -> bool {
+    /// When in doubt this says yes. What is sent to `0.0.0.0` goes to an address that the sender's socket chooses.
+    fn may_get(&self, destination: IpAddr) -> bool {
         let is_same_family = self.address.is_ipv4() == destination.is_ipv4();
         let takes_both =
             self.address.is_ipv6() && self.address.is_unspecified() && !self.is_ipv6_only;
@@ -96,7 +117,22 @@ impl Receiver {
     }
 }
 
-/// Those on one port or, without it, on all.
+/// The inodes of the sockets that could get what is sent to this local address.
+pub fn receivers_at(protocol: Protocol, address: SocketAddr) -> Result<Vec<u64>, Errno> {
+    let on_port = receivers(protocol, Some(address.port()))?;
+    let at_address = on_port.iter().filter(|it| it.may_get(address.ip()));
+    Ok(at_address.map(|it| it.inode).collect())
+}
+
+/// The same for the name of an abstract unix socket.
+pub fn receivers_named(name: &[u8]) -> Vec<u64> {
+    let show = |byte: &u8| if *byte == 0 { b'@' } else { *byte };
+    let shown: Vec<_> = name.iter().map(show).collect();
+    let named = abstract_sockets().into_iter().filter(|it| it.1 == shown);
+    named.map(|(inode, _)| inode).collect()
+}
+
+/// The sockets that receive on one port or, with `None`, on any.
 pub fn receivers(protocol: Protocol, port: Option<u16>) -> Result<Vec<Receiver>, Errno> {
     let (number, states) = match protocol {
         Protocol::Tcp => (libc::IPPROTO_TCP, LISTENING),

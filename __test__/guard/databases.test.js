@@ -1,0 +1,243 @@
+import assert from "node:assert/strict";
+import { after, before, describe } from "node:test";
+
+import { missing, PASSWORD, start } from "../support/databases.js";
+import { guard, guardTest, passesGuarded, reported } from "../support/guard.js";
+import { Machine } from "../support/machine.js";
+
+/** The tests of one server, which they share. `.ci/run` sets CI to 1, and there a missing server is a failure. */
+function withServer(name, tests) {
+  const skip = process.platform !== "linux" || (process.env.CI !== "1" && missing(name));
+  describe(name, { skip }, () => {
+    const server = {};
+    const [development, allowed] = name === "Redis" ? [0, "1-20"] : ["app_dev", "app_test*"];
+    before(async () => Object.assign(server, await start(name)));
+    after(() => server.stop?.());
+
+    /** Runs `fn` under the guard, which must block just these databases, and leave the developer's row. */
+    const keeps = (title, driver, blocked, fn) =>
+      guardTest(title, async (t) => {
+        const result = passesGuarded(new Machine(t, { links: [driver] }), fn, {
+          // The bare port must not open more.
+          options: ["--connect", server.url(allowed), "--connect", String(server.port)],
+          data: { url: server.url("NAME"), port: server.port, password: PASSWORD },
+        });
+        const expected = blocked.map((database) => `connect localhost:${server.port}${database}`);
+        assert.deepEqual(new Set(result.targets.filter((it) => it.startsWith("connect"))), new Set(expected));
+        assert.ok(!result.output.includes(PASSWORD));
+        assert.equal(await server.rows(development), 1);
+      });
+    tests(keeps, server);
+  });
+}
+
+withServer("PostgreSQL", (keeps, server) => {
+  keeps(
+    "pg works on its database, and cannot start on or drop another",
+    "pg",
+    ["/app_dev"],
+    async ({ assert, data }) => {
+      const { Client } = (await import("pg")).default;
+      const open = (name) => new Client(data.url.replace("NAME", name)).on("error", () => {});
+      await assert.rejects(open("app_dev").connect(), {
+        code: "42501",
+        message: /^stricttest blocked database app_dev/,
+      });
+      const client = open("app_test");
+      await client.connect();
+      await assert.rejects(client.query("drop database app_dev"), /stricttest/);
+      await assert.rejects(
+        client.query({ name: "a", text: "alter database app_dev rename to app_test_2" }),
+        /stricttest/,
+      );
+      const long = "x".repeat(3e6);
+      assert.equal((await client.query(`select $1 || '${long}' as it`, [long])).rows[0].it, long + long);
+      await assert.rejects(client.query(`select '${long}'; alter database app_dev rename to gone`), /stricttest/);
+    },
+  );
+
+  keeps(
+    "postgres.js gets a refusal in its turn, and can cancel a query",
+    "postgres",
+    ["/app_dev"],
+    async ({ assert, data, sleep }) => {
+      const sql = (await import("postgres")).default(data.url.replace("NAME", "app_test"), { max: 1 });
+      const queries = [sql`select 1 as it from pg_sleep(0.1)`, sql`drop database app_dev`, sql`select 3 as it`];
+      const [first, second, third] = await Promise.allSettled(queries);
+      assert.deepEqual([first.value[0].it, third.value[0].it], [1, 3]);
+      assert.match(second.reason.message, /stricttest/);
+
+      const other = (await import("postgres")).default(data.url.replace("NAME", "app_test"));
+      const slow = sql`select pg_sleep(100)`.execute();
+      while (!(await other`select from pg_stat_activity where wait_event = 'PgSleep'`).length) await sleep(10);
+      slow.cancel();
+      await assert.rejects(slow, { code: "57014" });
+      await Promise.all([sql.end(), other.end()]);
+    },
+  );
+
+  keeps(
+    "the database postgres serves to create and drop test databases, and no more",
+    "pg",
+    ["/postgres", "/app_dev"],
+    async ({ assert, data }) => {
+      const client = new (await import("pg")).default.Client(data.url.replace("NAME", "postgres"));
+      await client.connect();
+      await client.query("create database app_test_1");
+      assert.equal((await client.query("select from pg_database where datname = $1", ["app_test_1"])).rowCount, 1);
+      await client.query('drop database if exists "app_test_1"');
+      for (const text of ["create table a ()", "select 1; create table a ()", "drop database app_dev"]) {
+        await assert.rejects(client.query(text), /stricttest/);
+      }
+      await client.end();
+    },
+  );
+
+  keeps(
+    "psql is relayed on the unix socket too, and told when it insists on TLS",
+    "pg",
+    ["/app_dev", ""],
+    ({ assert, attempt, data, env }) => {
+      env.PGPASSWORD = data.password;
+      const psql = (settings) => attempt("psql", "-XAtc", "select 7", `user=app port=${data.port} ${settings}`);
+      for (const host of ["127.0.0.1", "/tmp"]) {
+        assert.equal(psql(`host=${host} dbname=app_test`).stdout, "7\n");
+        assert.match(psql(`host=${host} dbname=app_dev`).stderr, /stricttest blocked database app_dev/);
+      }
+      assert.match(psql("host=127.0.0.1 dbname=app_test sslmode=require").stderr, /does not support SSL/);
+      // The relay learns of it only when psql has left.
+      attempt("sleep", "0.5");
+    },
+  );
+
+  guardTest("a server on any port is known by its program, and the advice names no bare port", (t) => {
+    const { stderr } = reported(new Machine(t), guard([], "node", "-e", `net.connect(${server.port}, "127.0.0.1")`));
+    assert.ok(stderr.includes(`--connect 'postgres://localhost:${server.port}/*_test*'`), stderr);
+  });
+});
+
+withServer("MariaDB", (keeps) => {
+  keeps(
+    "mysql2 works on its database, and cannot start on, move to or drop another",
+    "mysql2",
+    ["/app_dev"],
+    async ({ assert, data }) => {
+      const { createConnection } = await import("mysql2/promise");
+      const open = (name) =>
+        createConnection({ uri: data.url.replace("NAME", name), multipleStatements: true, compress: true });
+      await assert.rejects(open("app_dev"), /stricttest blocked database app_dev/);
+      const client = await open("");
+      await client.query("use app_test");
+      for (const text of ["use app_dev", "select 1; use `app_dev`; truncate users", "drop schema app_dev"]) {
+        await assert.rejects(client.query(text), { code: "ER_DBACCESS_DENIED_ERROR", message: /stricttest/ });
+      }
+      await assert.rejects(client.execute("drop database app_dev"), /stricttest/);
+      await client.query("create database app_test_1; drop database app_test_1");
+      await client.changeUser({ database: "app_test" });
+      assert.deepEqual((await client.execute("select database() as it, ? as n", ["7"]))[0], [
+        { it: "app_test", n: "7" },
+      ]);
+      await assert.rejects(client.changeUser({ database: "app_dev" }), /stricttest/);
+      client.destroy();
+    },
+  );
+
+  keeps(
+    "a query of several packets and a long upload pass, and are still read",
+    "mysql2",
+    ["/app_dev"],
+    async ({ assert, data }) => {
+      const { createConnection } = await import("mysql2/promise");
+      const { Readable } = await import("node:stream");
+      const client = await createConnection({ uri: data.url.replace("NAME", "app_test"), multipleStatements: true });
+      await client.query("create temporary table words (word text)");
+      const infileStreamFactory = () => Readable.from(Array.from({ length: 600 }, () => Buffer.from("\x02word\n")));
+      const [loaded] = await client.query({ sql: "load data local infile 'a' into table words", infileStreamFactory });
+      assert.equal(loaded.affectedRows, 600);
+      const long = `select length('${"x".repeat(17e6)}') as it`;
+      assert.equal((await client.query(long))[0][0].it, 17e6);
+      await assert.rejects(client.query(`${long}; drop database app_dev`), /stricttest/);
+      client.destroy();
+    },
+  );
+});
+
+withServer("MongoDB", (keeps) => {
+  keeps(
+    "the driver works on its database, and runs no command on another",
+    "mongodb",
+    ["/app_dev", "/admin"],
+    async ({ assert, data }) => {
+      const { Binary, Decimal128, Long, MinKey, MongoClient } = await import("mongodb");
+      const client = await MongoClient.connect(data.url.replace("NAME", "app_test"), { compressors: ["zlib"] });
+      const things = client.db().collection("things");
+      const values = [1.5, /a/i, new Date(), null, true, new Binary(), new Decimal128("1"), new Long(1), new MinKey()];
+      await things.insertOne({ values, long: "x".repeat(5e6) });
+      for (const comment of values) assert.equal(await things.countDocuments({}, { comment }), 1);
+      await things.rename("renamed");
+      const development = client.db("app_dev");
+      await assert.rejects(development.dropDatabase(), /stricttest blocked database app_dev/);
+      await assert.rejects(development.collection("users").rename("gone"), /stricttest/);
+      await development.collection("users").deleteMany({}, { writeConcern: { w: 0 } });
+      await assert.rejects(client.db("admin").command({ dropUser: "app" }), /stricttest/);
+      await client.db().dropDatabase();
+      await client.close();
+    },
+  );
+});
+
+withServer("Redis", (keeps) => {
+  keeps("ioredis works on its database, and reaches no other", "ioredis", ["/0", "/*"], async ({ assert, data }) => {
+    const client = new (await import("ioredis")).default(data.url.replace("NAME", "1"));
+    const long = "x".repeat(3e6);
+    const replies = await client.pipeline().set("a", long).flushall().select(0).get("a").move("a", 0).exec();
+    assert.deepEqual(
+      replies.map(([error, value]) => (error ? /stricttest blocked/.test(error.message) : value)),
+      ["OK", true, true, long, true],
+    );
+    await assert.rejects(client.multi().select(2).flushdb().exec(), /EXECABORT/);
+    assert.deepEqual(await client.multi().del("a").exists("a").exec(), [
+      [null, 1],
+      [null, 0],
+    ]);
+    await client.call("reset");
+    await client.auth(data.password);
+    await assert.rejects(client.flushdb(), /stricttest blocked database 0/);
+    client.disconnect();
+  });
+
+  keeps(
+    "a SELECT that the server refuses leaves the client on 0, where it can do nothing",
+    "ioredis",
+    ["/0"],
+    async ({ assert, data }) => {
+      const client = new (await import("ioredis")).default(data.url.replace("NAME", "16")).on("error", () => {});
+      await assert.rejects(client.flushdb(), /stricttest blocked database 0/);
+      client.disconnect();
+    },
+  );
+
+  keeps(
+    "node-redis works in both protocols, also while messages arrive",
+    "redis",
+    ["/0"],
+    async ({ assert, data, gate }) => {
+      const { createClient } = await import("redis");
+      const open = (name, RESP) => createClient({ url: data.url.replace("NAME", name), RESP }).connect();
+      for (const protocol of [2, 3]) {
+        const [first, listener] = [await open("", protocol), await open("1", 3)];
+        await assert.rejects(first.flushDb(), /stricttest blocked database 0/);
+        const heard = gate();
+        await listener.subscribe("news", heard.open);
+        await Promise.all([
+          first.publish("news", "hello"),
+          listener.select(2),
+          listener.set("a", "1"),
+          first.select(2),
+        ]);
+        assert.deepEqual([await heard, await first.getDel("a")], ["hello", "1"]);
+        [first, listener].forEach((client) => client.destroy());
+      }
+    },
+  );
+});
