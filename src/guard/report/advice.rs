@@ -2,13 +2,11 @@
 //! neither leak a secret nor cost the developer's work.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
 use super::lines::{Line, may_be_opened, store_around};
-#[allow(unused_imports)]
-use super::pending::Pending;
 use super::places::Places;
 use super::settings::Setting;
 use super::{Action, Blocked, Cause, network_advice};
@@ -79,8 +77,12 @@ impl Adviser {
 
     fn about_network(&self, cause: net::Cause, blocked: &Blocked, program: &str) -> Advice {
         let shown = printable(&self.places.shorten(&blocked.target));
-        let _ = (program, Setting::Connect);
-        network_advice::advice(cause, blocked, quoted(&shown)).into()
+        let advice = network_advice::advise(cause, &blocked.target, &shown, program);
+        let preserve = advice.preserve.map(Setting::Preserve);
+        Advice {
+            text: advice.text,
+            setting: preserve.or(advice.connect.map(Setting::Connect)),
+        }
     }
 
     fn about_placeholder(&self) -> Advice {
@@ -152,7 +154,7 @@ impl Adviser {
         if files::is_env_file(path) {
             return ENV_FILE.into();
         }
-        if path.ends_with("dev.db") {
+        if files::is_database(Path::new(&*file_name(path))) {
             return DATABASE.into();
         }
         if store_around(path).is_some() {
@@ -190,7 +192,7 @@ impl Adviser {
         start: &str,
         option: &str,
         place: &Path,
-        setting: Option<fn(std::path::PathBuf) -> Setting>,
+        setting: Option<fn(PathBuf) -> Setting>,
     ) -> Advice {
         let short = self.places.shorten(place);
         // As an option, such a name would be a glob or another file's.

@@ -6,8 +6,6 @@ use std::path::{Path, PathBuf};
 
 use super::Cause;
 use super::log::Entry;
-#[allow(unused_imports)]
-use super::pending::Pending;
 use super::places::Places;
 use crate::policy::files::{self, Cause as FileCause};
 
@@ -68,7 +66,7 @@ fn area_of<'a>(entry: &'a Entry, places: &'a Places) -> &'a Path {
     } = places;
     let area = match entry.blocked.cause {
         Cause::File(FileCause::Tracked) if !files::is_env_file(path) => Some(&*policy.project),
-        Cause::File(FileCause::Ignored) => worktree.outermost_ignored(path, path.is_dir()),
+        Cause::File(FileCause::Ignored) => places.files().outermost_ignored(path, path.is_dir()),
         Cause::File(FileCause::Untracked) => {
             let is_untracked = |entry: &&Path| {
                 !places.package.starts_with(entry) && !worktree.is_tracked(entry).unwrap_or(true)
@@ -82,7 +80,7 @@ fn area_of<'a>(entry: &'a Entry, places: &'a Places) -> &'a Path {
 }
 
 pub fn store_around(path: &Path) -> Option<&Path> {
-    let is_store = |entry: &&Path| [".git", ".jj", ".hg"].iter().any(|it| entry.ends_with(it));
+    let is_store = |entry: &&Path| files::STORES.iter().any(|it| entry.ends_with(it));
     path.ancestors().find(is_store)
 }
 
@@ -120,7 +118,7 @@ fn split_into_restorable<'a>(
 /// Whether the report may offer `write` for a place in the project.
 pub fn may_be_opened(place: &Path, places: &Places) -> bool {
     let is_root = places.package.starts_with(place) || places.policy.project.starts_with(place);
-    !is_root && places.worktree.can_restore(place)
+    !is_root && places.files().can_restore(place)
 }
 
 fn common_start<'a>(targets: &Targets<'a>) -> &'a Path {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::labels::Label;
 use super::{Blocked, Cause};
-use crate::policy::files;
+use crate::policy::{files, net};
 
 const MOST_BLOCKS: usize = 1000;
 /// Expected blocks and hints have room of their own, so that they never push a block out.
@@ -37,6 +37,8 @@ impl Kind {
             Cause::File(files::Cause::InlineSnapshotsLost) => Self::Block,
             _ if is_expected => Self::Expected,
             Cause::File(files::Cause::ServedEmpty) | Cause::SetId => Self::Hint,
+            // A test of whether the port is open looks the same.
+            Cause::Network(net::Cause::PerhapsWantsTls) => Self::Hint,
             _ => Self::Block,
         }
     }
@@ -53,7 +55,7 @@ pub struct Entries {
 }
 
 impl Entries {
-    pub fn add(&mut self, entry: Entry) {
+    fn add(&mut self, entry: Entry) {
         let size = self.sizes.entry(entry.kind).or_default();
         let is_block = entry.kind == Kind::Block;
         if let Some(position) = self.positions.get(&entry) {
@@ -105,5 +107,5 @@ impl Log {
 
 /// Nearly every tool reads a file that is shown as empty, so those would be added to most failures.
 fn is_for_the_test(entry: &Entry) -> bool {
-    entry.kind == Kind::Block || entry.blocked.cause == Cause::SetId
+    entry.kind != Kind::Expected && entry.blocked.cause != Cause::File(files::Cause::ServedEmpty)
 }

@@ -12,7 +12,6 @@ mod labels;
 mod lines;
 mod log;
 mod network_advice;
-mod pending;
 mod places;
 mod printing;
 mod program;
@@ -33,7 +32,7 @@ use crate::base::error::Result;
 use crate::base::lock;
 use crate::base::supervisor::{ANSWER, ASK_FOR_BLOCKS, Blocks};
 use crate::launch::Job;
-use crate::policy::files;
+use crate::policy::{files, net};
 use crate::policy::run::RunPolicy;
 use advice::Adviser;
 use expected::Expected;
@@ -48,7 +47,7 @@ pub use blocked::{Action, Blocked, Cause};
 pub use program::{is_yarn, program_of};
 
 pub struct Report {
-    pub labels: Labels,
+    labels: Labels,
     log: Mutex<Log>,
     expected: Vec<Expected>,
     is_strict: bool,
@@ -100,7 +99,8 @@ impl Report {
         if harmless::is_harmless(&blocked, &program, policy) {
             return;
         }
-        let may_look_up = false;
+        // The network notes a remote address on a thread of its own, which may wait for a name server.
+        let may_look_up = blocked.cause == Cause::Network(net::Cause::Remote) && net::lets_lookups_through(policy);
         let covers = |expected: &Expected| expected.covers(&blocked, may_look_up);
         let kind = Kind::of(&blocked, self.expected.iter().any(covers));
         let mut label = self.labels.of(caller.thread);
@@ -117,7 +117,6 @@ impl Report {
     }
 
     /// The file had inline snapshots, and the run left it without any. `copy` holds its old content.
-    #[allow(dead_code)]
     pub fn note_lost_snapshots(&self, caller: Caller, file: &Path, copy: &Path) {
         let blocked = Blocked {
             detail: Some(copy.display().to_string()),
@@ -127,7 +126,6 @@ impl Report {
     }
 
     /// The caller is about to start a program.
-    #[allow(dead_code)]
     pub fn note_exec(&self, caller: Caller, program: &PathArg) {
         self.labels.note_exec(caller.thread);
         let is_set_id = |found: fs::Metadata| {

@@ -7,7 +7,7 @@ use crate::base::caches::Cache;
 use crate::base::env::Snapshot;
 use crate::facts::Developer;
 use crate::facts::git::Worktree;
-use crate::launch::Job;
+use crate::launch::{Job, ProjectFiles};
 use crate::policy::run::RunPolicy;
 
 pub struct Places {
@@ -38,6 +38,10 @@ impl Places {
             developer: Developer::at(facts.developer.origin.clone()),
             env: job.env.clone(),
         }
+    }
+
+    pub fn files(&self) -> ProjectFiles<'_> {
+        ProjectFiles::new(&self.policy, &self.worktree)
     }
 
     pub fn cache_around(&self, path: &Path) -> Option<&'static Cache> {

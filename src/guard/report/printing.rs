@@ -50,7 +50,7 @@ impl Report {
             width: WIDTH_OF_AN_ERROR,
         };
         let rows = printer.rows(&entries.of_kind(Kind::Block));
-        let text = printer.list(&count(entries), &rows) + &printer.set_id_programs(entries);
+        let text = printer.list(&count(entries), &rows) + &printer.other_hints(entries);
         Blocks {
             text: text.trim_end().to_owned(),
             fails_test: self.is_strict && !rows.is_empty(),
@@ -127,7 +127,7 @@ impl Report {
         }
         if code != 0 {
             parts.push(printer.files_shown_as_empty(&entries));
-            parts.push(printer.set_id_programs(&entries));
+            parts.push(printer.other_hints(&entries));
         }
         parts.push(printer.leftovers(&leftovers));
         if self.is_strict && has_blocks && code == 0 {

@@ -54,8 +54,9 @@ impl Printer<'_> {
         let heading = match (file, &label.test) {
             (Some(file), Some(test)) => format!("{file} > {test}"),
             (None, Some(test)) => test.clone(),
-            (Some(file), None) if program == "node" => file,
+            (Some(file), None) if matches!(&**program, "node" | "") => file,
             (Some(file), None) => format!("{program}  (under {file})"),
+            (None, None) if program.is_empty() => "a process that has ended".to_owned(),
             (None, None) => program.clone(),
         };
         let mut target = match &blocked.detail {
@@ -142,7 +143,8 @@ impl Printer<'_> {
     }
 
     pub fn files_shown_as_empty(&self, entries: &Entries) -> String {
-        let rows = self.hints(entries, files::Cause::ServedEmpty.into());
+        let mut rows = self.rows(&entries.of_kind(Kind::Hint));
+        rows.retain(|row| row.entry.blocked.cause == Cause::File(files::Cause::ServedEmpty));
         let (safe, secret): (Vec<_>, Vec<_>) =
             rows.iter().partition(|row| row.advice.setting.is_some());
         let sentence = |rows: &[&Row], remark: &str| match self.paths_of(rows.iter().copied()) {
@@ -152,14 +154,23 @@ impl Printer<'_> {
         sentence(&safe, " (allow with --read)") + &sentence(&secret, "")
     }
 
-    pub fn set_id_programs(&self, entries: &Entries) -> String {
-        let rows = self.hints(entries, Cause::SetId);
-        rows.first().map_or_else(String::new, |first| {
-            let (names, advice) = (self.paths_of(rows.iter()), &first.advice.text);
-            self.sentence(&format!(
-                "ran {names} without the rights of its set-uid or set-gid bit. If it needs them, {advice}."
-            ))
-        })
+    /// What may explain a failure, apart from the files that were shown as empty.
+    pub fn other_hints(&self, entries: &Entries) -> String {
+        let mut sentences = Vec::new();
+        for row in self.rows(&entries.of_kind(Kind::Hint)) {
+            let (target, advice) = (self.paths_of([&row].into_iter()), &row.advice.text);
+            sentences.push(match row.entry.blocked.cause {
+                Cause::SetId => format!(
+                    "ran {target} without the rights of its set-uid or set-gid bit. If it needs them, {advice}."
+                ),
+                Cause::Network(_) => format!("relayed a connection to {target}: {advice}."),
+                _ => continue,
+            });
+        }
+        sentences.sort();
+        sentences.dedup();
+        let first = sentences.iter().take(MOST_NAMED);
+        first.map(|sentence| self.sentence(sentence)).collect()
     }
 
     pub fn leftovers(&self, programs: &[String]) -> String {
@@ -174,12 +185,6 @@ impl Printer<'_> {
 
     pub fn sentence(&self, predicate: &str) -> String {
         self.wrap(&format!("stricttest {predicate}"), "")
-    }
-
-    fn hints<'a>(&self, entries: &'a Entries, cause: Cause) -> Vec<Row<'a>> {
-        let mut hints = entries.of_kind(Kind::Hint);
-        hints.retain(|(entry, _)| entry.blocked.cause == cause);
-        self.rows(&hints)
     }
 
     fn paths_of<'a>(&self, rows: impl Iterator<Item = &'a Row<'a>>) -> String {
