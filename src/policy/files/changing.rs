@@ -40,7 +40,12 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
         // Chromium's own sandbox sets itself up in `/proc`.
         let is_own_process =
             names::process_in(path).is_some_and(|id| self.facts.is_own_process(id));
-        if is_own_process || self.facts.is_own_stream(path, true) {
+        // pnpm takes a lock in `/tmp` whatever TMPDIR says, and an empty file holds nothing to lose.
+        let is_shared_lock = entry.length == 0
+            && names::is_lock(path)
+            && self.is_in_shared_folder(path)
+            && self.standing(path, Some(entry)) == Err(Cause::Outside);
+        if is_own_process || is_shared_lock || self.facts.is_own_stream(path, true) {
             return Ok(Verdict::Allow);
         }
         Ok(self.change_content(path, entry))
@@ -286,17 +291,18 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
 
     /// In `/tmp` and its like, and on the way to what `write` names.
     fn may_make_entries_at(&self, path: &Path) -> bool {
-        let policy = self.policy;
-        let is_shared = policy.explain(path).access == Access::Unlisted
-            && policy
-                .shared_folders
-                .iter()
-                .any(|folder| path != folder && path.starts_with(folder));
-        is_shared
-            || policy
+        self.is_in_shared_folder(path)
+            || self
+                .policy
                 .writable
                 .iter()
                 .any(|glob| glob.path.starts_with(path))
+    }
+
+    fn is_in_shared_folder(&self, path: &Path) -> bool {
+        let mut folders = self.policy.shared_folders.iter();
+        self.policy.explain(path).access == Access::Unlisted
+            && folders.any(|folder| path != folder && path.starts_with(folder))
     }
 
     fn is_in_store_outside(&self, path: &Path) -> bool {

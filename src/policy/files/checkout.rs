@@ -192,13 +192,13 @@ impl<'a, Facts: ProjectFacts> Place<'a, Facts> {
     /// A folder named `coverage` can be source code. It is where git tracks something in it, and it may be where it
     /// is neither ignored nor beside a `package.json`.
     fn tool_output_around<'p>(&self, path: &'p Path, is_folder: bool) -> Option<&'p Path> {
+        // `coverage/*` ignores what it holds, and not the folder itself.
         let is_where_tools_write = |entry: &Path| {
+            let is_ignored = |ignored: &Path| ignored == entry || ignored.parent() == Some(entry);
             entry.parent().is_some_and(|folder| self.is_package(folder))
                 || self
                     .outermost_ignored(path, is_folder)
-                    .is_some_and(|ignored| {
-                        entry.starts_with(ignored) || ignored.parent() == Some(entry)
-                    })
+                    .is_some_and(is_ignored)
         };
         self.entries_to(path).find(|entry| {
             names::is_tool_output(self.relative(entry))

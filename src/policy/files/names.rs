@@ -94,6 +94,10 @@ pub fn snapshot_described_by(path: &Path) -> Option<PathBuf> {
     (path.extension()? == "md").then(|| path.with_extension("snap"))
 }
 
+pub fn is_lock(path: &Path) -> bool {
+    ends_with_any(path, &[".lock"])
+}
+
 pub fn is_source(path: &Path) -> bool {
     ends_with_any(path, &SOURCES)
 }
