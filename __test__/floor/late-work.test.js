@@ -156,13 +156,16 @@ test("a test that finished its work gets its environment back and hears nothing,
     const { assert, childProcess, cleanupScope, env, fs, isolate, real, sleep, test } = kit;
     const [http, { once }] = [await import("node:http"), await import("node:events")];
     const zlib = await import("node:zlib");
+    // An older Node counts a request that was never sent as active, and then the floor cannot know better.
+    const probe = 'try { fs.stat("\\0", () => {}); } catch {} process.getActiveResourcesInfo().join()';
+    const listsFailedRequests = kit.inChild(probe).includes("FSReq");
     const works = [
       () => sleep(1),
       () => clearTimeout(setTimeout(() => {}, 60_000)),
       () => void setTimeout(() => {}, 60_000).unref(),
       () => fs.promises.readFile("package.json"),
       () => new Promise((resolve) => fs.readFile("package.json", resolve)),
-      () => process.version.startsWith("v22.") || assert.throws(() => fs.stat("\0", () => {})),
+      () => listsFailedRequests || assert.throws(() => fs.stat("\0", () => {})),
       () => once(fs.createReadStream("package.json").resume(), "end"),
       () => once(fs.createWriteStream("written").end("a"), "finish"),
       () => new Promise((resolve) => zlib.gzip("a", resolve)),

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { suiteFor } from "../support/runners.js";
+import { needsVersion, suiteFor } from "../support/runners.js";
 
 const WIPE = 'const wipe = () => fs.rmSync(homedir() + "/.myapp", { recursive: true, force: true });';
 const SLEEP = "const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));";
@@ -27,10 +27,13 @@ for (const [runner, ...flags] of [["vitest"], ["vitest", "--pool=vmThreads"], ["
 }
 
 for (const runner of ["node:test", "vitest", "jest", "ava"]) {
-  test(`${runner}: a long chain of promises runs out before the release`, (t) => {
-    const opens = runner === "jest" ? "(scope = stricttest.cleanupScope())" : "t";
-    const { machine, command } = suiteFor(t, runner, {
-      a: `${WIPE}
+  test(
+    `${runner}: a long chain of promises runs out before the release`,
+    runner === "jest" ? needsVersion("jest", 30) : {},
+    (t) => {
+      const opens = runner === "jest" ? "(scope = stricttest.cleanupScope())" : "t";
+      const { machine, command } = suiteFor(t, runner, {
+        a: `${WIPE}
         let scope;
         globalThis.afterEach?.(() => scope.release());
         async function sibling() {
@@ -39,10 +42,11 @@ for (const runner of ["node:test", "vitest", "jest", "ava"]) {
           fs.writeFileSync("went-on", ".");
         }
         test("fails", (t) => (stricttest.isolate(${opens}), Promise.all([Promise.reject(new Error()), sibling()])));`,
-    });
-    machine.run(command());
-    assert.equal(machine.read("went-on"), ".");
-  });
+      });
+      machine.run(command());
+      assert.equal(machine.read("went-on"), ".");
+    },
+  );
 }
 
 // The test waits for nothing that can be seen, so only the runner knows that it is still running.
@@ -99,7 +103,7 @@ test("vitest: code behind vi.waitFor stays on a floor", (t) => {
   assert.match(machine.ok(command()).output, /"leaves it polling" left a timer/);
 });
 
-test("jest: a test that passed may leave a connection open", (t) => {
+test("jest: a test that passed may leave a connection open", needsVersion("jest", 30), (t) => {
   const { machine, command } = suiteFor(t, "jest", {
     a: `let scope, server;
       beforeEach(() => stricttest.isolate((scope = stricttest.cleanupScope())));

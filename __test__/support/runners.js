@@ -15,7 +15,13 @@ const WITH_SCOPE = `const test = (name, fn) => it(name, async () => {
 const DATA_FOLDER =
   { win32: "AppData/Local", darwin: "Library/Application Support" }[process.platform] ?? ".local/share";
 
-const AVA = `node_modules/ava/${JSON.parse(fs.readFileSync(`${checkout}/node_modules/ava/package.json`)).bin.ava}`;
+const manifestOf = (name) => JSON.parse(fs.readFileSync(`${checkout}/node_modules/${name}/package.json`, "utf8"));
+const AVA = `node_modules/ava/${manifestOf("ava").bin.ava}`;
+
+/** The options of a test that an older version of the runner cannot pass, as the manual says. */
+export const needsVersion = (name, major) => ({
+  skip: parseInt(manifestOf(name).version) < major && `needs ${name} ${major}`,
+});
 
 export const RUNNERS = {
   "node:test": {

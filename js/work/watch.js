@@ -113,7 +113,7 @@ export function watchWork() {
 }
 
 /**
- * A request that failed before it was sent never calls back, so Node's own list decides. Node 22 lists even that one.
+ * A request that failed before it was sent never calls back, so Node's own list decides. An older Node lists even that one.
  * @returns {boolean}
  */
 const hasFileOperation = () => realProcess.getActiveResourcesInfo().some((name) => /^(FSReq|CloseReq)/.test(name));
