@@ -75,13 +75,13 @@ guardTest("no option is offered for a secret, a profile, an env file, a database
     "~/code/other/.git/config": "",
     "~/server.pem": "",
   };
-  const machine = withCheckout(t, { "test/.env": "" }, { ".env": "", "dev.db": "" }, { files });
+  const machine = withCheckout(t, { "test/.env": "", "data/app.db": "" }, { ".env": "", "dev.db": "" }, { files });
   const inHome = [".ssh/id_ed25519", ".tool/config.json", ".other/credentials", "server.pem"];
   for (const script of [
     `cd ../home; cat ${inHome.join(" ")}; ls .ssh .config .tool code`,
     "cd ../home; touch .zshrc .bash_profile .ssh/authorized_keys .local/bin/tool",
     "cd ../home/code/other; cat .env dev.sqlite .git/config; touch .env dev.sqlite .git/config",
-    "rm .env test/.env dev.db .git/HEAD",
+    "rm .env test/.env data/app.db dev.db .git/HEAD",
   ]) {
     const report = reportOf(machine, script);
     assert.match(report, /stricttest blocked \d things/, script);

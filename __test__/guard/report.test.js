@@ -185,10 +185,10 @@ guardTest("a read through a link in the run's own folder is reported, however th
   }
 });
 
-guardTest("a refused creation is reported, also where its folder is missing", (t) => {
+guardTest("a refused creation is reported, unless it would have failed for want of its folder", (t) => {
   const machine = new Machine(t);
   const { targets } = reported(machine, inGuard("! touch ../home/.none/a; ! mkdir -p ../home/.other/a"));
-  assert.deepEqual(targets, [`write ${machine.home}/.none/a`, `write ${machine.home}/.other`]);
+  assert.deepEqual(targets, [`write ${machine.home}/.other`]);
 });
 
 guardTest("the text fits a screen and the memory is bounded, however much is blocked", (t) => {

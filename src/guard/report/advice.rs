@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::lines::{Line, may_be_opened, store_around};
+use super::lines::{Line, is_opened_only_by_name, may_be_opened, store_around};
 use super::places::Places;
 use super::settings::Setting;
 use super::{Action, Blocked, Cause, network_advice};
@@ -115,7 +115,7 @@ impl Adviser {
             FileCause::InlineSnapshotsLost => {
                 let copy = self.places.shorten(blocked.detail.as_deref().unwrap_or(""));
                 let copy = quoted(&copy);
-                format!("was written and lost its inline snapshots; its old content is in {copy}")
+                format!("was written and lost its inline snapshots; its old content is kept for 30 days in {copy}")
                     .into()
             }
         }
@@ -124,6 +124,8 @@ impl Adviser {
     fn about_tracked(&self, place: &Path) -> Advice {
         if files::is_env_file(place) {
             ENV_FILE.into()
+        } else if is_opened_only_by_name(place, &self.places) {
+            DATABASE.into()
         } else if may_be_opened(place, &self.places) {
             self.offer("tracked by git; ", "write", place, Some(Setting::Write))
         } else if self.places.package.starts_with(place) {

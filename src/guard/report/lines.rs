@@ -65,7 +65,7 @@ fn area_of<'a>(entry: &'a Entry, places: &'a Places) -> &'a Path {
         worktree, policy, ..
     } = places;
     let area = match entry.blocked.cause {
-        Cause::File(FileCause::Tracked) if !files::is_env_file(path) => Some(&*policy.project),
+        Cause::File(FileCause::Tracked) if !is_opened_only_by_name(path, places) => Some(&*policy.project),
         Cause::File(FileCause::Ignored) => places.files().outermost_ignored(path, path.is_dir()),
         Cause::File(FileCause::Untracked) => {
             let is_untracked = |entry: &&Path| {
@@ -77,6 +77,12 @@ fn area_of<'a>(entry: &'a Entry, places: &'a Places) -> &'a Path {
         _ => None,
     };
     area.unwrap_or(path)
+}
+
+/// `write` of a folder leaves its env files and databases closed.
+pub fn is_opened_only_by_name(path: &Path, places: &Places) -> bool {
+    let relative = path.strip_prefix(&places.policy.project).unwrap_or(path);
+    files::is_env_file(path) || files::is_database(relative)
 }
 
 pub fn store_around(path: &Path) -> Option<&Path> {
