@@ -23,7 +23,7 @@ pub fn wrapping<'a>(width: usize) -> textwrap::Options<'a> {
 }
 
 /// For a name that a test chose. It could hold what moves the cursor, sets the window's title or reverses the line.
-#[cfg(target_os = "linux")]
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 pub fn printable(text: &str) -> String {
     const LONGEST: usize = 300;
     let mut shown = String::new();
