@@ -9,8 +9,9 @@ const COMMANDS = [
   /\/ava\/entrypoints\/cli\.m?js$/,
 ];
 const PLAYWRIGHT = /\/(@playwright\/test|playwright)\/cli\.js$/;
-/** Jest's config alone is read by the package jest-config, and ava's by a helper for linters. */
-const RUNNER_CODE = /\/node_modules\/(vitest|@jest\/core|jest-runtime|mocha|ava(?!\/lib\/eslint)|playwright)\//;
+/** Jest's config alone is read by the package jest-config. */
+const RUNNER_CODE = /\/node_modules\/(vitest|@jest\/core|mocha|ava|playwright)\//;
+const LINTER_CODE = /\/node_modules\/ava\/lib\/eslint-plugin-helper/;
 const WORKER_CODE = /\/node_modules\/(jest-runtime\/|ava\/lib\/worker\/|mocha\/lib\/nodejs\/worker)/;
 
 /** @type {(file: string | null | undefined) => string} */
@@ -73,6 +74,7 @@ export function callerOf(node, stack, ownCommand) {
 
   const isIn = (/** @type {RegExp} */ code) => (/** @type {NodeJS.CallSite} */ site) =>
     code.test(withSlashes(site.getFileName()));
+  if (stack.some(isIn(LINTER_CODE))) return "reader";
   if ("__vitest_worker__" in globalThis || stack.some(isIn(WORKER_CODE))) return "worker";
   const outermost = stack.findLast(isIn(RUNNER_CODE));
   // That is vitest's function for tools that only want the config.

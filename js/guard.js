@@ -27,7 +27,7 @@ function restart(native) {
   if (node.getBuiltinModule("tty").isatty(0) && node.stdin.isRaw) node.stdin.setRawMode(false);
   // On Windows Ctrl-C reaches the tests by itself, and this process must wait for their report.
   if (node.platform === "win32") node.on("SIGINT", () => {});
-  return native.restart(node.execPath, ownCommand, [...node.execArgv, ...node.argv.slice(1)]);
+  return native.restart(node.execPath, ownCommand, [node.argv0, ...node.execArgv, ...node.argv.slice(1)]);
 }
 
 /**

@@ -35,7 +35,7 @@ test("doctor lists the private files of every platform, and says which a floor d
   const names = ["~/Library/Keychains/login", "~/AppData/Roaming/gcloud/a", "~/.config/gh/hosts.yml", "~/.aws/config"];
   const machine = new Machine(t, {
     files: Object.fromEntries([...names, "../config/gcloud/a"].map((name) => [name, REAL])),
-    config: { read: ["~/.aws/config"] },
+    config: { read: ["~/.aws/config"], write: ["~/.config/gh"] },
   });
   const env = { XDG_CONFIG_HOME: machine.path("../config") };
   const { files } = JSON.parse(machine.ok(stricttest("doctor", "--json"), { env }).stdout);
@@ -45,7 +45,7 @@ test("doctor lists the private files of every platform, and says which a floor d
   assert.deepEqual(hidden, {
     "~/.ssh": [false, true, true],
     "~/Library/Keychains": [false, true, true],
-    "~/.config/gh": [false, true, true],
+    "~/.config/gh": [false, false, true],
     "~/.npmrc": [true, true, true],
     "~/.aws": [true, false, false],
     [machine.path("../config/gcloud")]: [true, true, true],

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::arguments::{self, HELP, Invocation, Layer, Start};
 use super::{doctor, fallback, inner_guard, raw_arguments, setup, shell};
 use crate::base::error::{Error, Result, notice};
+use crate::base::options::Options;
 use crate::base::supervisor;
 use crate::facts::Facts;
 use crate::guard;
@@ -37,7 +38,11 @@ fn carry_out(
     let text = match arguments::parse(raw_arguments::restore(arguments))? {
         Invocation::Help => HELP.to_owned(),
         Invocation::Version => format!("{}\n", env!("CARGO_PKG_VERSION")),
-        Invocation::Init { is_dry_run } => setup::init(&*facts()?, is_dry_run)?,
+        Invocation::Init { is_dry_run } => {
+            let facts = facts()?;
+            let job = Job::new(Vec::new(), Options::default(), &facts, installation);
+            setup::init(&job, is_dry_run)?
+        }
         Invocation::Doctor { json } => doctor::report(facts(), installation, json)?,
         Invocation::Start(start) => return run(*start, &*facts()?, installation),
     };

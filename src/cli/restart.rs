@@ -20,12 +20,12 @@ pub fn is_protected() -> bool {
     fallback::is_inside(&env) || detect::is_verified(&env)
 }
 
-/// `script` is that of the `stricttest` command, and `arguments` are all of Node's. Returns the exit code, on Unix
+/// `script` is that of the `stricttest` command, and `arguments` are all of Node's, its own name first. Returns the exit code, on Unix
 /// only after a failure.
 pub fn restart(node: &Path, script: &Path, arguments: Vec<String>) -> i32 {
     let mut command = Command::new(node);
     command.arg(script).args(["guard", "--"]).arg(node);
-    command.args(raw_arguments::restore(arguments));
+    command.args(raw_arguments::as_started(arguments).iter().skip(1));
     #[cfg(target_os = "linux")]
     use_first_environment(&mut command);
     replace_process(&mut command).unwrap_or_else(|error| cannot_run(node.as_os_str(), &error, ""))

@@ -1,4 +1,4 @@
-//! Asks the policy, the disk, the guard and the sandbox.
+//! Gathers what `doctor` shows, from the policy, the project and a trial start of each layer.
 
 use std::path::Path;
 use std::rc::Rc;
@@ -9,21 +9,21 @@ use crate::base::error::Result;
 use crate::base::options::Options;
 use crate::base::{paths, supervisor};
 use crate::cli::setup::Setup;
-use crate::facts::disk::Thoroughness;
 use crate::facts::{Developer, Facts};
-use crate::launch::{Installation, Job};
+use crate::launch::{Installation, Job, finish_policy};
 use crate::policy::private::{self, Kind};
+use crate::policy::run::RunPolicy;
 use crate::sandbox::{self, detect};
 
 pub struct PrivateFile {
     pub path: String,
     pub holds: &'static str,
     pub is_hidden_by_floors: bool,
-    /// By the guard and the sandbox, which share one policy.
-    pub is_hidden_by_walls: bool,
+    pub is_hidden_by_guard: bool,
+    pub is_hidden_by_sandbox: bool,
 }
 
-/// Of the guard or the sandbox.
+/// Whether the guard, or the sandbox, can be used here.
 pub enum Readiness {
     Inside,
     Starts,
@@ -50,7 +50,7 @@ impl Findings {
             judge(Rc::new(without_project(&env)))
         })?;
         let job = Job::new(Vec::new(), Options::default(), &facts, installation);
-        let project = facts.project.package.as_ref().map(|_| Setup::of(&facts));
+        let project = facts.project.package.as_ref().map(|_| Setup::of(&job));
         let project = project.transpose().unwrap_or_else(|error| {
             config_problem = Some(error.to_string());
             None
@@ -98,14 +98,13 @@ fn files(job: &Job) -> Vec<PrivateFile> {
     let Some(home) = &developer.home else {
         return Vec::new();
     };
-    // `read` in package.json can let one in. Where there is no policy, neither layer runs anything.
-    let policy = job
-        .caches()
-        .and_then(|caches| job.run_policy(&job.env, &caches, Thoroughness::Quick))
-        .ok();
-    let is_let_in = |path: &Path| match (&policy, paths::resolve(path)) {
-        (Some(policy), Ok(resolved)) => policy.lets_in_any_of(&resolved),
-        _ => false,
+    // `read` and, under the guard, `write` can let one in. A layer that has no policy runs nothing.
+    let caches = job.caches().unwrap_or_default();
+    let guard = job.guard_policy(&job.env, &caches).map(finish_policy);
+    let sandbox = job.sandbox_policy(&job.env, &caches);
+    let hides = |policy: &Result<RunPolicy>, path: &Path| match (policy, paths::resolve(path)) {
+        (Ok(policy), Ok(resolved)) => !policy.lets_in_any_of(&resolved),
+        _ => true,
     };
     let mut files = Vec::new();
     for (path, row) in private::places(std::slice::from_ref(home), &[&developer.origin]) {
@@ -126,7 +125,8 @@ fn files(job: &Job) -> Vec<PrivateFile> {
             path: shown.replace(char::is_control, "?"),
             holds: row.reason,
             is_hidden_by_floors,
-            is_hidden_by_walls: !is_let_in(&path),
+            is_hidden_by_guard: hides(&guard, &path),
+            is_hidden_by_sandbox: hides(&sandbox, &path),
         });
     }
     files

@@ -63,8 +63,8 @@ fn file(file: &PrivateFile) -> Value {
         "path": file.path,
         "holds": file.holds,
         "hiddenByFloors": file.is_hidden_by_floors,
-        "hiddenByGuard": file.is_hidden_by_walls,
-        "hiddenBySandbox": file.is_hidden_by_walls,
+        "hiddenByGuard": file.is_hidden_by_guard,
+        "hiddenBySandbox": file.is_hidden_by_sandbox,
     })
 }
 

@@ -95,12 +95,14 @@ impl Page {
             } else {
                 "exposed"
             };
-            let walls = if file.is_hidden_by_walls {
-                "hidden"
-            } else {
-                "exposed"
-            };
-            self.row([floors, floors, walls, walls], &file.path, file.holds);
+            let walls = |is_hidden| if is_hidden { "hidden" } else { "exposed" };
+            let fates = [
+                floors,
+                floors,
+                walls(file.is_hidden_by_guard),
+                walls(file.is_hidden_by_sandbox),
+            ];
+            self.row(fates, &file.path, file.holds);
         }
     }
 

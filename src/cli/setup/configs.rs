@@ -64,7 +64,9 @@ pub fn covers(draft: &mut Draft, package: &Package, command: &Command) -> bool {
     } else {
         value_of(&PRELOADS, arguments).filter(|_| matches!(runner, Runner::Mocha | Runner::Vitest))
     };
-    has_line && preloads.is_none() && value_of(&BYPASSES, &command.words).is_none()
+    // Before version 15 nyc starts Node through a script in the home, which the second start could not read.
+    let is_relayed = command.starts_any_of(&["nyc"]);
+    has_line && !is_relayed && preloads.is_none() && value_of(&BYPASSES, &command.words).is_none()
 }
 
 /// `named` is the config that the command line chooses. Returns whether the config has the line afterwards.

@@ -8,8 +8,7 @@ use crate::base::text::has_word;
 use crate::facts::env_syntax;
 use crate::facts::git::Worktree;
 
-/// `worktree` is that of the checkout, if there is one.
-pub fn add_findings(setup: &mut Setup, package: &Package, worktree: Option<&Worktree>) {
+pub fn add_findings(setup: &mut Setup, package: &Package, worktree: &Worktree) {
     let allowed = &package.project.config.connect;
     for target in allowed
         .iter()
@@ -17,8 +16,7 @@ pub fn add_findings(setup: &mut Setup, package: &Package, worktree: Option<&Work
     {
         add_once(&mut setup.bare_ports, target.clone());
     }
-    let settings = worktree.map(|it| committed_settings(package, it));
-    for (place, url) in settings.unwrap_or_default() {
+    for (place, url) in committed_settings(package, worktree) {
         let Some(target) = Target::of_url(&url).filter(Target::is_test_database) else {
             continue;
         };

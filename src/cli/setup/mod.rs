@@ -24,6 +24,7 @@ use crate::base::error::{Mistake, Result};
 use crate::base::target::Target;
 use crate::facts::git::Worktree;
 use crate::facts::{Facts, Manifest, Project, workspace};
+use crate::launch::{Job, ProjectFiles};
 
 /// One `package.json`, with the options that are in force there.
 struct Package {
@@ -48,8 +49,8 @@ pub struct Setup {
     pub protected: Vec<PathBuf>,
 }
 
-pub fn init(facts: &Facts, is_dry_run: bool) -> Result<String> {
-    let setup = Setup::of(facts)?;
+pub fn init(job: &Job, is_dry_run: bool) -> Result<String> {
+    let setup = Setup::of(job)?;
     if !is_dry_run {
         if let Some(folder) = setup.packages.iter().find(|it| !is_installed_for(it)) {
             return Err(Mistake::NotInstalled(folder.clone()).into());
@@ -70,7 +71,8 @@ pub fn init(facts: &Facts, is_dry_run: bool) -> Result<String> {
 
 impl Setup {
     /// At the root of a workspace this covers each of its packages. It changes nothing.
-    pub fn of(facts: &Facts) -> Result<Self> {
+    pub fn of(job: &Job) -> Result<Self> {
+        let facts = job.facts;
         let project = &facts.project;
         let top = project.package.as_ref().or(project.workspace.as_ref());
         let top = top.ok_or(Mistake::NoPackage)?;
@@ -82,16 +84,18 @@ impl Setup {
                 usize::MAX,
             ));
         }
+        let policy = job.project_policy()?;
+        let worktree = Worktree::new(&policy.project);
         let mut setup = Self {
+            protected: ProjectFiles::new(&policy, &worktree).protected_ignored(),
             start: facts.start.clone(),
             draft: Draft::within(project.folders()),
             ..Self::default()
         };
-        let worktree = project.checkout.as_deref().map(Worktree::new);
         for folder in folders {
             if let Some(package) = Package::at(&folder, facts)? {
                 setup.add(&package);
-                databases::add_findings(&mut setup, &package, worktree.as_ref());
+                databases::add_findings(&mut setup, &package, &worktree);
             }
         }
         Ok(setup)

@@ -32,8 +32,8 @@ use crate::base::error::Result;
 use crate::base::lock;
 use crate::base::supervisor::{ANSWER, ASK_FOR_BLOCKS, Blocks};
 use crate::launch::Job;
-use crate::policy::{files, net};
 use crate::policy::run::RunPolicy;
+use crate::policy::{files, net};
 use advice::Adviser;
 use expected::Expected;
 use json::JsonFile;
@@ -100,7 +100,8 @@ impl Report {
             return;
         }
         // The network notes a remote address on a thread of its own, which may wait for a name server.
-        let may_look_up = blocked.cause == Cause::Network(net::Cause::Remote) && net::lets_lookups_through(policy);
+        let may_look_up = blocked.cause == Cause::Network(net::Cause::Remote)
+            && net::lets_lookups_through(policy);
         let covers = |expected: &Expected| expected.covers(&blocked, may_look_up);
         let kind = Kind::of(&blocked, self.expected.iter().any(covers));
         let mut label = self.labels.of(caller.thread);
