@@ -17,6 +17,8 @@ function isPublished(release) {
 
 for (const folder of [...PLATFORM_FOLDERS, "."]) {
   const { name, version } = manifestIn(folder);
+  // npm refuses a prerelease without a tag, so that it cannot become `latest`.
+  const tag = version.includes("-") ? "next" : "latest";
   if (isPublished(`${name}@${version}`)) console.log(`${name}@${version} is published already.`);
-  else execFileSync("npm", ["publish", "--access=public", folder], { stdio: "inherit" });
+  else execFileSync("npm", ["publish", "--access=public", `--tag=${tag}`, folder], { stdio: "inherit" });
 }

@@ -42,6 +42,7 @@ jobs:
           - { platform: linux-x64-musl, runner: ubuntu-24.04, libc: musl }
           - { platform: linux-arm64-musl, runner: ubuntu-24.04-arm, libc: musl }
           - { platform: darwin-arm64, runner: macos-15 }
+          # The last Intel image, which ends in August 2027. Then build on arm64, and test under Rosetta.
           - { platform: darwin-x64, runner: macos-15-intel }
           - { platform: win32-x64-msvc, runner: windows-2025 }
     runs-on: ${{ matrix.runner }}
@@ -91,7 +92,8 @@ jobs:
           overwrite: true
 
   # There is no token: each of the eight packages names this file as its trusted publisher, in its settings at the
-  # registry. Only a package that exists has settings, so a maintainer publishes a new name once by hand.
+  # registry, with "Allow npm publish" ticked. Only a package that exists has settings, so a maintainer publishes a new
+  # name once by hand.
   publish:
     if: startsWith(github.ref, 'refs/tags/v')
     needs: [test, build]

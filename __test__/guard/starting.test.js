@@ -20,6 +20,7 @@ for (const [missing, cause] of Object.entries({
   landlock: /needs Landlock.*Linux 5\.19/s,
   "landlock switched on": /switched off.*lsm=/s,
   "landlock that holds": /did not hold/,
+  "landlock that lets the project in": /denies the project itself.*another file system/s,
   seccomp: /needs a seccomp filter/,
   capset: /could not give up its capabilities/,
   memory: /may not read.*ptrace_scope/s,

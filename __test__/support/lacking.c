@@ -15,12 +15,13 @@ struct instruction { uint16_t code; uint8_t if_so, if_not; uint32_t value; };
 struct program { uint16_t length; struct instruction *instructions; };
 enum { LOAD = 0x20, IF_EQUAL = 0x15, RETURN = 0x06, SET_FILTER = 1, NEW_LISTENER = 8, ANY = -1 };
 enum { FAIL = 0x50000, ASK = 0x7fc00000, ALLOW = 0x7fff0000 };
-enum { LANDLOCK_CREATE = 444, LANDLOCK_RESTRICT = 446 };
+enum { LANDLOCK_CREATE = 444, LANDLOCK_ADD_RULE = 445, LANDLOCK_RESTRICT = 446 };
 
 static const struct { const char *name; int call, first_argument, outcome; } CASES[] = {
   {"landlock", LANDLOCK_CREATE, ANY, FAIL | ENOSYS},
   {"landlock switched on", LANDLOCK_CREATE, ANY, FAIL | EOPNOTSUPP},
   {"landlock that holds", LANDLOCK_RESTRICT, ANY, FAIL},
+  {"landlock that lets the project in", LANDLOCK_ADD_RULE, ANY, FAIL},
   {"seccomp", SYS_seccomp, ANY, FAIL | EPERM},
   {"capset", SYS_capset, ANY, FAIL | EPERM},
   {"memory", SYS_process_vm_readv, ANY, FAIL | EPERM},

@@ -15,7 +15,7 @@ use super::network::Network;
 use super::processes::decide_signal;
 use super::report::{Blocked, Cause};
 
-/// One more than a machine with a single core needs, since looking up a host holds a thread.
+/// One more than a single core needs, so that reads go on while a large folder is judged for a rename.
 const FEWEST_THREADS: usize = 2;
 const MOST_THREADS: usize = 32;
 

@@ -13,6 +13,7 @@ use landlock::{
     RulesetAttr, RulesetCreated, RulesetCreatedAttr,
 };
 use nix::errno::Errno;
+use nix::sys::statfs::{FsType, fstatfs};
 
 use super::files::Streams;
 use crate::base::error::{GuardError, Result};
@@ -21,6 +22,8 @@ use crate::policy::run::{Access, RunPolicy};
 
 /// The first version in which a file can move between folders.
 const VERSION: ABI = ABI::V2;
+/// `V9FS_MAGIC`.
+const NINE_P: FsType = FsType(0x0102_1997);
 
 /// What Landlock lets be read.
 #[derive(Default)]
@@ -28,6 +31,8 @@ pub struct Coverage {
     folders: HashSet<OsString>,
     /// A rule ends with its file, which may be replaced. So these count only where nothing else could help.
     files: HashSet<PathBuf>,
+    /// On 9p, as under WSL2, a rule holds only while its folder stays open.
+    held_open: Vec<PathFd>,
 }
 
 impl Coverage {
@@ -156,8 +161,11 @@ impl Walls {
     /// What has vanished, or what this user cannot reach, needs no rule.
     fn allow(&mut self, path: &Path, rights: BitFlags<AccessFs>) -> Result<()> {
         if let Ok(place) = PathFd::new(path) {
-            let added = (&mut self.ruleset).add_rule(PathBeneath::new(place, rights));
+            let added = (&mut self.ruleset).add_rule(PathBeneath::new(&place, rights));
             added.map_err(GuardError::Landlock)?;
+            if fstatfs(&place).is_ok_and(|it| it.filesystem_type() == NINE_P) {
+                self.coverage.held_open.push(place);
+            }
         }
         Ok(())
     }

@@ -222,6 +222,11 @@ impl Job<'_> {
                 Shown::Nothing | Shown::Toolchain => {}
             }
         }
+        search.preloads(
+            &env.get("NODE_OPTIONS")
+                .unwrap_or_default()
+                .to_string_lossy(),
+        );
         // A floor moves some roots to a throwaway, such as PNPM_HOME, while PATH still leads into the real one.
         for (name, value) in env.iter().chain(self.env.iter()) {
             if shown_as(name) == Shown::Toolchain && !is_throwaway(Path::new(value)) {

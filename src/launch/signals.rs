@@ -5,11 +5,11 @@
 //! sent to us alone.
 
 use std::fs::File;
-use std::io;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus};
 use std::sync::atomic::AtomicBool;
 use std::sync::{LazyLock, Mutex};
+use std::{io, thread};
 
 use nix::sys::signal::{SigHandler, Signal, kill, signal};
 use nix::unistd::Pid;
@@ -41,12 +41,22 @@ static RELAY: Mutex<Relay> = Mutex::new(Relay {
 pub fn catch() {
     // Now, because the guard calls `spawn` from behind its walls.
     LazyLock::force(&HAS_TERMINAL);
-    for ending in ENDING {
-        // SAFETY: the default action runs no code. signal-hook would call Node's handler, which ends the process.
-        let _ = unsafe { signal(ending, SigHandler::SigDfl) };
+    // signal-hook would go on to call Node's handler, which ends the process.
+    take_default_actions();
+    let caught = SignalsInfo::<WithRawSiginfo>::new(ENDING.map(|it| it as i32));
+    let relay = caught.and_then(|mut caught| {
+        thread::Builder::new().spawn(move || caught.forever().for_each(pass_on))
+    });
+    // At the limit of processes there is no thread, and Ctrl-C must still work.
+    if relay.is_err() {
+        take_default_actions();
     }
-    if let Ok(mut caught) = SignalsInfo::<WithRawSiginfo>::new(ENDING.map(|it| it as i32)) {
-        std::thread::spawn(move || caught.forever().for_each(pass_on));
+}
+
+fn take_default_actions() {
+    for ending in ENDING {
+        // SAFETY: the default action runs no code.
+        let _ = unsafe { signal(ending, SigHandler::SigDfl) };
     }
 }
 

@@ -4,13 +4,15 @@
 #![cfg_attr(not(target_os = "linux"), allow(dead_code))]
 
 use std::io;
+use std::path::PathBuf;
 
 #[derive(Debug, thiserror::Error)]
 pub enum GuardError {
     #[cfg(not(target_os = "linux"))]
     #[error(
         "The guard needs Linux.\n\
-         Run the suite in a Linux container, or add --if-available to get the environment alone here."
+         Run the suite in a Linux container, or set \"stricttest\": {{ \"ifAvailable\": \"local\" }} in package.json \
+         to get the environment and a safety net here."
     )]
     NotLinux,
     #[error(
@@ -59,6 +61,12 @@ pub enum GuardError {
          Run it on a real Linux kernel, outside any emulator."
     )]
     WallIsOpen { against: &'static str },
+    #[error(
+        "Landlock denies the project itself ({}), as it does on eCryptfs and on Docker Desktop's bind mounts.\n\
+         Move the project to another file system, such as a Docker volume.",
+        .0.display()
+    )]
+    ProjectIsClosed(PathBuf),
     #[error(
         "The guard cannot listen on 127.0.0.1 to try its walls ({0}).\n\
          Bring the interface up with: ip link set lo up"

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use percent_encoding::percent_decode_str;
 use walkdir::WalkDir;
 
 use super::Found;
@@ -33,6 +34,14 @@ const PACKAGE_FOLDERS: [&str; 4] = ["node_modules", "site-packages", "dist-packa
 const REPOSITORIES: [&str; 4] = [".git", ".hg", ".jj", ".svn"];
 /// A search path with more entries than this counts as one that holds checkouts.
 const MOST_SEARCHED: usize = 50_000;
+
+const PRELOADING: [&str; 5] = [
+    "--require",
+    "-r",
+    "--import",
+    "--loader",
+    "--experimental-loader",
+];
 
 pub const OF_PROGRAM: &str = "a program, or what one needs";
 
@@ -121,6 +130,37 @@ impl<'a> SoftwareSearch<'a> {
             self.part(outermost, OF_PROGRAM);
         } else if let Some(folder) = path.parent() {
             self.look_around(folder);
+        }
+    }
+
+    /// What `NODE_OPTIONS` loads into each Node, as an editor's debugger does. Node dies if it cannot read one.
+    pub fn preloads(&mut self, node_options: &str) {
+        let words = shlex::split(node_options).unwrap_or_default();
+        let mut words = words.iter().map(String::as_str);
+        while let Some(word) = words.next() {
+            let (flag, value) = word
+                .split_once('=')
+                .map_or((word, None), |(flag, value)| (flag, Some(value)));
+            let Some(value) = PRELOADING
+                .contains(&flag)
+                .then(|| value.or_else(|| words.next()))
+                .flatten()
+            else {
+                continue;
+            };
+            let file = match value.strip_prefix("file://") {
+                Some(path) => PathBuf::from(&*percent_decode_str(path).decode_utf8_lossy()),
+                None => PathBuf::from(value),
+            };
+            self.program(&file);
+            // Node asks the nearest one what kind of module the file is.
+            let mut manifests = file
+                .ancestors()
+                .skip(1)
+                .map(|folder| folder.join("package.json"));
+            if let Some(manifest) = manifests.find(|it| file.is_file() && it.is_file()) {
+                self.part(&manifest, OF_PROGRAM);
+            }
         }
     }
 

@@ -1,4 +1,5 @@
-//! Before each command, the guard tries to reach a file and two servers of its own that lie outside the walls.
+//! Before each command, the guard proves that the project can be read from behind the walls, and that a file and two
+//! servers of its own cannot be reached.
 
 use std::fs::{self, File, Permissions};
 use std::io;
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 use crate::base::error::{At, GuardError, Result};
 use crate::guard::report::{Cause, Report};
 use crate::home::Folder;
+use crate::policy::run::RunPolicy;
 use crate::policy::{files, net};
 
 const ANY_PORT: (Ipv4Addr, u16) = (Ipv4Addr::LOCALHOST, 0);
@@ -20,13 +22,29 @@ pub struct Decoys {
     _folder: Folder,
 }
 
-/// No rule covers the root folder, and there is no filter yet, so this is Landlock's refusal alone.
-pub fn check_landlock() -> std::result::Result<(), GuardError> {
-    match File::open("/") {
-        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Ok(()),
-        _ => Err(GuardError::WallIsOpen {
+/// The project's folder and its `package.json`, as far as they can be opened without walls.
+pub fn samples_of(policy: &RunPolicy) -> Vec<PathBuf> {
+    let is_sample = |path: &PathBuf| {
+        path.is_absolute() && !path.is_symlink() && (path.is_dir() || path.is_file())
+    };
+    let mut samples = vec![policy.project.clone(), policy.package.join("package.json")];
+    samples.retain(|path| is_sample(path) && File::open(path).is_ok());
+    samples
+}
+
+/// There is no filter yet, so these are Landlock's answers alone. No rule covers the root folder.
+pub fn check_landlock(samples: &[PathBuf]) -> std::result::Result<(), GuardError> {
+    let is_denied = |path: &Path| {
+        File::open(path).is_err_and(|error| error.kind() == io::ErrorKind::PermissionDenied)
+    };
+    if !is_denied("/".as_ref()) {
+        return Err(GuardError::WallIsOpen {
             against: "reading outside Landlock's rules",
-        }),
+        });
+    }
+    match samples.iter().find(|path| is_denied(path)) {
+        Some(path) => Err(GuardError::ProjectIsClosed(path.clone())),
+        None => Ok(()),
     }
 }
 
@@ -48,13 +66,10 @@ impl Decoys {
         let is_refused =
             |result: io::Result<()>, cause| result.is_err() && report.take_causes() == [cause];
         let chmod = || fs::set_permissions(&self.file, Permissions::from_mode(0o111));
-        let holds_for_files = is_refused(
-            File::open(&self.file).map(drop),
-            Cause::File(files::Cause::Private),
-        ) && is_refused(
-            File::create(&self.file).map(drop),
-            Cause::File(files::Cause::Outside),
-        ) && is_refused(chmod(), Cause::File(files::Cause::Outside));
+        let (private, outside) = (files::Cause::Private.into(), files::Cause::Outside.into());
+        let holds_for_files = is_refused(File::open(&self.file).map(drop), private)
+            && is_refused(File::create(&self.file).map(drop), outside)
+            && is_refused(chmod(), outside);
         if !holds_for_files {
             return Err(GuardError::WallIsOpen {
                 against: "reaching a file",

@@ -3,7 +3,7 @@
 //! Landlock, seccomp and capabilities each act on one thread and on all that it starts. So a thread of this process
 //! goes behind the walls, proves them, starts the command and ends. The other threads stay outside, as the supervisor.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, RwLock, mpsc};
@@ -15,7 +15,7 @@ use nix::sys::prctl;
 use nix::sys::statfs::{OVERLAYFS_SUPER_MAGIC, statfs};
 
 use super::privileges;
-use super::proof::Decoys;
+use super::proof::{self, Decoys};
 use crate::base::error::{GuardError, Result};
 use crate::facts::git::Worktree;
 use crate::guard::calls;
@@ -43,6 +43,8 @@ impl Walled {
         mut builder: PolicyBuilder,
         temporary_directory: &Path,
     ) -> Result<Self> {
+        // A Node with file capabilities starts with its memory hidden, and the command's process would inherit that.
+        let _ = prctl::set_dumpable(true);
         let decoys = Decoys::set_up(&job.temporary_directory)?;
         builder.add_own_folder(temporary_directory);
         builder.add_decoy(&decoys.file);
@@ -92,12 +94,13 @@ impl Walled {
         } = self;
         // Orphans stay our descendants: that is how we know them, and Yama shows us no other memory.
         prctl::set_child_subreaper(true).map_err(|errno| GuardError::NoResources(errno.into()))?;
+        let samples = proof::samples_of(&supervisor.files.policy);
         let (hand_over, take_over) = mpsc::channel();
         let report = &supervisor.files.report;
         let started = thread::scope(|scope| {
             let decoys = &decoys;
             let inside = thread::Builder::new().spawn_scoped(scope, move || {
-                let _ = hand_over.send(go_behind_walls(ruleset)?);
+                let _ = hand_over.send(go_behind_walls(ruleset, &samples)?);
                 decoys.attack(report)?;
                 Ok::<_, GuardError>(signals::spawn(command))
             });
@@ -119,11 +122,14 @@ impl Walled {
     }
 }
 
-fn go_behind_walls(ruleset: RulesetCreated) -> std::result::Result<Listener, GuardError> {
+fn go_behind_walls(
+    ruleset: RulesetCreated,
+    samples: &[PathBuf],
+) -> std::result::Result<Listener, GuardError> {
     privileges::drop_dangerous().map_err(GuardError::KeepsPrivileges)?;
     // This sets `no_new_privs` too.
     ruleset.restrict_self().map_err(GuardError::Landlock)?;
-    super::proof::check_landlock()?;
+    proof::check_landlock(samples)?;
     filter::install(&calls::traps()).map_err(|errno| match errno {
         Errno::EBUSY => GuardError::OtherSupervisor,
         _ => GuardError::NoSeccomp(errno.into()),

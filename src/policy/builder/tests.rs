@@ -56,6 +56,12 @@ fn the_deepest_rule_decides() {
         ("/disk/configs", Unlisted),
         ("/run/user/1000/bus", Private),
         ("/mnt/c/Users", Private),
+        ("/Users/other", Private),
+        ("/Volumes/backup", Private),
+        (
+            "/workspaces/.codespaces/shared/user-secrets-envs.json",
+            Private,
+        ),
         ("/home/dev/app/src", Project),
         ("/home/dev/application", Private),
     ];
@@ -247,4 +253,17 @@ fn a_cache_can_be_changed_and_its_secrets_are_private_wherever_it_lies() {
     expect(&builder, &table);
     cache.folder = "/home".into();
     assert!(builder.add_cache(&cache).is_err());
+}
+
+#[test]
+fn a_dotfile_in_a_store_of_packages_is_private_without_splitting_the_store() {
+    let row = private::TABLE
+        .iter()
+        .find(|row| row.holds_credentials())
+        .unwrap();
+    let dotfile = "/nix/store/abc-home-manager-files/.ssh";
+    let policy =
+        PolicyBuilder::new(&all(&["/nix/store"]), &[(dotfile.into(), row)], &[]).finish(&[]);
+    assert_eq!(policy.explain(dotfile.as_ref()).access, Private);
+    assert_eq!(policy.walled_off().count(), 0);
 }

@@ -104,7 +104,8 @@ fn supervise(bwrap: Command, command: &[OsString], env: &Snapshot) -> io::Result
     channel.set_read_timeout(Some(LOOK_FOR_SIGNALS_EVERY))?;
     let mut child = spawn(bwrap, their_channel)?;
     let complaints = child.stderr.take();
-    let complaint = thread::spawn(move || complaints.map(read_complaint).unwrap_or_default());
+    let complaint =
+        thread::Builder::new().spawn(move || complaints.map(read_complaint).unwrap_or_default())?;
 
     // The launcher greets once it has found the sandbox sound.
     let Some(launcher) = receive(&channel)?.sender else {

@@ -127,7 +127,9 @@ impl Copier {
         let cores = thread::available_parallelism().map_or(1, usize::from);
         let helpers = (cores.min(MOST_THREADS) - 1).min(tasks.len() / FILES_WORTH_A_THREAD);
         thread::scope(|scope| {
-            let helpers: Vec<_> = (0..helpers).map(|_| scope.spawn(work)).collect();
+            let helpers: Vec<_> = (0..helpers)
+                .flat_map(|_| thread::Builder::new().spawn_scoped(scope, work))
+                .collect();
             let mut done = work()?;
             for helper in helpers {
                 match helper.join() {

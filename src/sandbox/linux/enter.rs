@@ -67,7 +67,7 @@ fn have_sockets_checked(channel: &UnixStream) -> io::Result<bool> {
     let (give, take) = mpsc::channel::<nix::Result<Listener>>();
     thread::scope(|scope| {
         // The filter would hold up the very call that hands its listener over, but an older thread is free of it.
-        let courier = scope.spawn(move || {
+        let courier = thread::Builder::new().spawn_scoped(scope, move || {
             let Ok(Ok(listener)) = take.recv() else {
                 return Ok(false);
             };
@@ -76,7 +76,7 @@ fn have_sockets_checked(channel: &UnixStream) -> io::Result<bool> {
             let byte = [IoSlice::new(b"!")];
             sendmsg::<()>(channel.as_raw_fd(), &byte, &rights, MsgFlags::empty(), None)?;
             Ok(true)
-        });
+        })?;
         let _ = give.send(filters::hold_up_addressed_calls());
         courier
             .join()
