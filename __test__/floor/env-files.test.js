@@ -171,6 +171,12 @@ test("an allowed database stays, in a file and in the shell", needs("git"), (t) 
   assert.deepEqual(seenBy(machine, Object.keys(expected).join(" "), { flags: register }), Object.values(expected));
 });
 
+test("a committed default takes the place of the developer's secret, unless it is empty", needs("git"), (t) => {
+  const committed = { ".env.defaults": "A_SECRET=default\nB_SECRET=\nDB_NAME=app_dev" };
+  const seen = loadedFrom(t, { A_SECRET: REAL, B_SECRET: REAL, DB_NAME: REAL }, { committed });
+  assert.deepEqual(Object.values(seen), ["default", PLACEHOLDER, PLACEHOLDER]);
+});
+
 test("a committed example vouches for a secret, and never for an address", needs("git"), (t) => {
   const example = { JWT_SECRET: "change-me", APP_SECRET: "change-me", DATABASE_URL: "postgres://localhost/app_dev" };
   const seen = loadedFrom(

@@ -4,7 +4,7 @@ pub mod caches;
 pub mod databases;
 pub mod env;
 pub mod error;
-#[allow(dead_code)]
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 pub mod identity;
 pub mod lineage;
 pub mod options;

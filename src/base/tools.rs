@@ -1,6 +1,6 @@
 //! What stricttest knows about other tools, as plain data: one record for each.
 // Only the guard asks about probes and temporary caches.
-#![allow(dead_code)]
+#![cfg_attr(not(target_os = "linux"), allow(dead_code))]
 
 use Need::{Always, Exported, Mise, Pnpm, SessionFolder, TurboInWorktree, Unix};
 use Source::{InHome, InTools, Text};
@@ -441,6 +441,8 @@ pub static TOOLS: &[Tool] = &[
             // It tests for a route to the internet.
             (CHROMIUM, Probe::Remote("[2001:4860:4860::8888]:443")),
             (CHROMIUM, Probe::Socket("dbus/system_bus_socket")),
+            // As root, Debian's build tries to make this folder at each start.
+            (CHROMIUM, Probe::Write("/usr/lib/chromium/extensions")),
             // In its own sandbox it is process 1, so it takes the machine's first process for itself.
             (CHROMIUM, Probe::Write("/proc/1/oom_score_adj")),
         ],

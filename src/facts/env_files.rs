@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use globset::Glob;
+
 use super::Project;
 use super::env_syntax::{self, Setting};
 use super::git::Worktree;
@@ -23,7 +25,7 @@ const EXAMPLES: [&str; 7] = [
 const OTHER_MODES: [&str; 5] = ["dev", "development", "prod", "production", "staging"];
 const TEST_FOLDERS: [&str; 5] = ["test", "tests", "__tests__", "spec", "e2e"];
 /// The files whose values take the place of the developer's. The first wins.
-pub const FILES_OF_FAKES: [&str; 2] = [".env.test.local", ".env.test"];
+const FILES_OF_FAKES: [&str; 2] = [".env.test.local", ".env.test"];
 
 pub struct EnvFile {
     pub path: PathBuf,
@@ -136,6 +138,7 @@ pub fn read_all(
     named: &[PathBuf],
     folders: &[&Path],
     members: &[PathBuf],
+    hidden: &[PathBuf],
 ) -> Result<Vec<EnvFile>> {
     let named: Vec<_> = named.iter().map(|path| paths::clean(path)).collect();
     let mut own: Vec<_> = folders.iter().copied().flat_map(env_files_in).collect();
@@ -144,6 +147,8 @@ pub fn read_all(
             own.push(path.clone());
         }
     }
+    // The guard would report a read of one of these as a test's.
+    own.retain(|path| !hidden.iter().any(|pattern| matches(pattern, path)));
     let of_members: Vec<_> = members.iter().flat_map(|it| env_files_in(it)).collect();
     // An example only ever vouches for a value in another file.
     let mut all = own.iter().chain(&of_members);
@@ -195,6 +200,13 @@ pub fn env_files_in(folder: &Path) -> Vec<PathBuf> {
     names.iter().map(|name| folder.join(name)).collect()
 }
 
-pub fn is_example(path: &Path) -> bool {
+/// Whether a path or glob of the option `hide` covers the file.
+pub fn matches(pattern: &Path, file: &Path) -> bool {
+    let glob = Glob::new(&pattern.to_string_lossy()).map(|it| it.compile_matcher());
+    let is_match = |path: &Path| path == pattern || glob.as_ref().is_ok_and(|it| it.is_match(path));
+    file.ancestors().any(is_match)
+}
+
+fn is_example(path: &Path) -> bool {
     has_word(&file_name(path), &EXAMPLES)
 }

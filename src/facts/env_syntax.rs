@@ -15,6 +15,7 @@ pub struct Setting {
     /// All that any loader may take for the value, with its quotes.
     pub written: String,
     /// Where that is in the text.
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     pub span: Range<usize>,
 }
 

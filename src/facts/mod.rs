@@ -25,7 +25,7 @@ pub use project::Project;
 use crate::base::caches::Cache;
 use crate::base::env::{Snapshot, Values};
 use crate::base::error::Result;
-use crate::base::paths;
+use crate::base::{lineage, paths};
 use toolchains::Toolchains;
 
 /// How the runner and Node were started.
@@ -133,15 +133,22 @@ impl Facts {
         folders.sort_unstable_by(|left, right| right.cmp(left));
         folders.dedup();
         let developer = &self.developer;
-        let mut members = Vec::new();
+        let (mut members, mut hidden) = (Vec::new(), Vec::new());
         if developer.is_guarded {
+            hidden.extend(
+                developer
+                    .origin
+                    .get(lineage::HIDDEN)
+                    .into_iter()
+                    .flat_map(std::env::split_paths),
+            );
             // A home can be a checkout, of dotfiles, and the guard lets nobody list it.
             folders.retain(|folder| !developer.is_at_or_above_home(folder));
         } else {
             members = self.project.members();
         }
         let named = declared::named_env_files(env, &self.start, startup);
-        env_files::read_all(&self.project, &named, &folders, &members)
+        env_files::read_all(&self.project, &named, &folders, &members, &hidden)
     }
 
     fn own_folders_and_aliases(&self, env: &Snapshot) -> Vec<PathBuf> {

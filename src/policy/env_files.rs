@@ -2,8 +2,7 @@
 //! misses a variable may turn to an env file or to a default, and so to the development database or a real key.
 
 use std::collections::BTreeSet;
-
-use globset::Glob;
+use std::path::PathBuf;
 
 use super::rules::{self, Class};
 use super::sweep::{Candidate, Risk, Verdict};
@@ -14,6 +13,7 @@ use crate::base::secrets::{Secrecy, is_secret};
 use crate::base::text::has_word;
 use crate::base::{databases, urls};
 use crate::facts::EnvFile;
+use crate::facts::env_files::matches;
 use crate::facts::env_syntax::Setting;
 
 /// The `.invalid` domain never resolves.
@@ -142,16 +142,15 @@ impl<'a> Request<'a> {
         if self.scope.has_walls && !file.is_servable {
             return true;
         }
-        let mut hidden = self
-            .options
+        let mut patterns = self.hidden();
+        patterns.any(|it| matches(it, &file.path) || matches(it, &file.target))
+    }
+
+    pub(super) fn hidden(&self) -> impl Iterator<Item = &'a PathBuf> + use<'a> {
+        self.options
             .hide
             .iter()
-            .chain(&self.facts.project.config.hide);
-        hidden.any(|pattern| {
-            let glob = Glob::new(&pattern.to_string_lossy()).map(|it| it.compile_matcher());
-            let mut places = file.path.ancestors().chain(file.target.ancestors());
-            places.any(|it| it == pattern || glob.as_ref().is_ok_and(|glob| glob.is_match(it)))
-        })
+            .chain(&self.facts.project.config.hide)
     }
 
     fn loadable_files(&self) -> impl Iterator<Item = &'a EnvFile> + use<'a> {
@@ -215,10 +214,7 @@ impl<'a> Request<'a> {
     /// The suite's own value for a variable. A placeholder would keep that from loading, as it does the real one.
     pub(super) fn fake_for(&self, name: &Name, is_address: bool) -> Option<&'a Setting> {
         let usable_in = |file: &'a EnvFile| {
-            let setting = file
-                .settings_of(name)
-                .last()
-                .filter(|_| !self.hides(file))?;
+            let setting = file.settings_of(name).last()?;
             let (name, value) = (&*setting.name, &*setting.value);
             let is_safe = if is_address || databases::is_address(name, value) {
                 // Files for tests may describe a stage that the team shares.
@@ -228,10 +224,11 @@ impl<'a> Request<'a> {
                 // Dotenv-expand would run the command.
                 !value.contains("$(")
             };
-            let loads = || !self.judge_setting(file, setting).goes();
+            // The verdict on a number depends on this function.
+            let is_number = is_address && databases::is_number(value);
+            let loads = || is_number || !self.judge_setting(file, setting).goes();
             let is_value = !setting.is_encrypted() && !is_placeholder(value);
-            (is_safe && is_value && (databases::is_number(value) && is_address || loads()))
-                .then_some(setting)
+            (is_safe && is_value && loads() && !self.hides(file)).then_some(setting)
         };
         let own = || {
             self.loadable_files()
@@ -253,9 +250,11 @@ impl<'a> Request<'a> {
                 .then_some(first)
         };
         let in_files_of_fakes = own().filter(|file| file.has_fakes()).find_map(usable_in);
-        // Such as a committed default or an allowed database. A plain value there may be the one for development.
-        let is_let_through = |it: &&Setting| is_address || is_secret(&it.name, "");
-        let in_other_files = || own().filter_map(usable_in).find(is_let_through);
+        // Other files give only a committed secret or an allowed database. A plain value there may be the one for
+        // development, and dotenv-expand would fill in an empty one.
+        let is_harmless =
+            |it: &&Setting| is_address || (is_secret(&it.name, "") && !it.value.is_empty());
+        let in_other_files = || own().filter_map(usable_in).find(is_harmless);
         in_files_of_fakes
             .or_else(of_members)
             .or_else(in_other_files)

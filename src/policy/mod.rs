@@ -24,7 +24,9 @@ pub mod rules;
 pub mod settings;
 mod sweep;
 
-pub use env_files::{PLACEHOLDER, Replacement};
+pub use env_files::PLACEHOLDER;
+#[cfg(target_os = "linux")]
+pub use env_files::Replacement;
 pub use plan::{Assignment, Edit, Plan};
 pub use planning::FROM_ENV_FILE;
 pub use request::{CachePlace, Request, Scope};

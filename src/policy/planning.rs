@@ -395,7 +395,14 @@ impl Planning<'_> {
     }
 
     fn record_lineage(&mut self) {
-        let encoded = self.grants.encode(&self.request.facts.developer.origin);
+        let mut origin = self.request.facts.developer.origin.clone();
+        if self.request.scope.has_walls
+            && let Ok(hidden) = std::env::join_paths(self.request.hidden())
+            && !hidden.is_empty()
+        {
+            origin.set(lineage::HIDDEN, hidden);
+        }
+        let encoded = self.grants.encode(&origin);
         let reason = "tells inner floors what this one let in";
         self.plan
             .set(lineage::VARIABLE, Some(encoded).into(), reason);

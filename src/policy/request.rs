@@ -57,7 +57,8 @@ impl Scope {
         ..Self::TEST
     };
     pub const PROCESS: Self = Self::new(ALL_GROUPS, Sweep::Allowlist);
-    #[allow(dead_code)]
+    /// It leaves env files and git's plain protocols to the walls, so it must not be used without them.
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     pub const GUARD: Self = Self {
         has_walls: true,
         ..Self::PROCESS

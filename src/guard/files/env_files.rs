@@ -7,7 +7,8 @@ use std::{fs, io};
 
 use crate::base::env::Name;
 use crate::base::options::Options;
-use crate::facts::env_files::{EnvFileReader, FILES_OF_FAKES, env_files_in, is_example};
+use crate::base::secrets::mentions_secret;
+use crate::facts::env_files::{EnvFileReader, env_files_in};
 use crate::facts::env_syntax::{self, Setting};
 use crate::facts::git::Worktree;
 use crate::facts::{Developer, EnvFile, Facts};
@@ -15,11 +16,11 @@ use crate::launch::Job;
 use crate::policy::run::RunPolicy;
 use crate::policy::{Replacement, Request, Scope};
 
-/// The supervisor answers no other call on this thread meanwhile.
+/// The thread that reads and parses a file answers no other call meanwhile.
 const MOST_BYTES: u64 = 1 << 20;
 /// What a file reads as when its secrets cannot be told from the rest.
 const WITHHELD: &str =
-    "# stricttest withholds this env file: it is not a text file of at most 1 MiB.\n";
+    "# stricttest withholds this env file: it cannot tell the secrets from the rest.\n";
 
 pub struct EnvFiles {
     project: PathBuf,
@@ -43,7 +44,6 @@ impl EnvFiles {
     }
 
     /// `None` where the file reads as it is.
-    #[allow(dead_code)]
     pub fn served(&self, path: &Path) -> Option<Vec<u8>> {
         let bytes = match read_text_file(path) {
             Ok(bytes) => bytes,
@@ -52,6 +52,15 @@ impl EnvFiles {
             Err(_) => return Some(WITHHELD.into()),
         };
         let text = same_length_text(&bytes);
+        // Env-cmd and others also load JSON.
+        if text
+            .trim_start_matches('\u{feff}')
+            .trim_start()
+            .starts_with('{')
+            && mentions_secret(&text)
+        {
+            return Some(WITHHELD.into());
+        }
         let facts = self.facts_for(path, &text);
         let request = Request::new(Scope::PROCESS, &facts, &self.options);
         let file = facts.env_files.last()?;
@@ -64,7 +73,7 @@ impl EnvFiles {
         (!edits.is_empty()).then(|| edited(&bytes, &text, &edits))
     }
 
-    /// The files of fakes and the examples in the file's folder and above it, the nearest first, and last the file.
+    /// The other env files of the file's folder and of those above it, the nearest first, and last the file itself.
     fn facts_for(&self, path: &Path, text: &str) -> Facts {
         let reader = EnvFileReader {
             root: &self.project,
@@ -74,10 +83,7 @@ impl EnvFiles {
         let others = folders
             .take_while(|folder| folder.starts_with(&self.project))
             .flat_map(env_files_in)
-            .filter(|other| {
-                is_example(other) || FILES_OF_FAKES.iter().any(|it| other.ends_with(it))
-            })
-            .filter(|other| self.may_be_copied(other));
+            .filter(|other| other != path && self.may_be_copied(other));
         let mut env_files: Vec<_> = others.filter_map(|it| reader.read(&it).ok()?).collect();
         let mut file = reader.parse(path, text);
         // The caller knows best: it asks only about untracked files.
