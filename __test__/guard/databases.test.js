@@ -187,6 +187,18 @@ withServer("MongoDB", (keeps) => {
 });
 
 withServer("Redis", (keeps) => {
+  keeps(
+    "a SELECT before the login or during a subscription gets one reply, and counts for nothing",
+    "ioredis",
+    ["/0"],
+    async ({ assert, data }) => {
+      const socket = (await import("node:net")).connect(data.port, "127.0.0.1");
+      socket.write(`select 1\nauth ${data.password}\nsubscribe a\nselect 1\nunsubscribe\nflushdb\nquit\n`);
+      const replies = (await socket.toArray()).join("").match(/^[-+]\w+/gm);
+      assert.deepEqual(replies, ["-NOAUTH", "+OK", "-ERR", "-ERR", "+OK"]);
+    },
+  );
+
   keeps("ioredis works on its database, and reaches no other", "ioredis", ["/0", "/*"], async ({ assert, data }) => {
     const client = new (await import("ioredis")).default(data.url.replace("NAME", "1"));
     const long = "x".repeat(3e6);

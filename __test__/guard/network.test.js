@@ -5,6 +5,7 @@ import { createServer } from "node:net";
 
 import { guard, guardTest, passesGuarded, reported } from "../support/guard.js";
 import { Machine, needs } from "../support/machine.js";
+import { codeIn, rowsOf, section } from "../support/manual.js";
 
 const NET = `import net from "node:net";
   import { once } from "node:events";
@@ -154,6 +155,32 @@ guardTest("a range opens its ports, and a wildcard never opens this machine", as
     );
   }
 });
+
+guardTest(
+  "the manual's targets are taken, and another is refused with the list and without its password",
+  needs("mounts"),
+  (t) => {
+    const machine = machineOf(t);
+    const targets = rowsOf(section("docs/network.md", "Targets")).flatMap(([forms]) => codeIn(forms));
+    assert.ok(targets.length > 10);
+    // Their hosts are looked up, so the run gets a network of its own.
+    const run = (...named) =>
+      machine.run([
+        "unshare",
+        "--map-root-user",
+        "--net",
+        ...guard(
+          named.map((it) => `--connect=${it}`),
+          "true",
+        ),
+      ]);
+    assert.equal(run(...targets).status, 0);
+    const { status, stderr } = run("amqp://me:hunter2@localhost");
+    assert.equal(status, 2);
+    assert.match(stderr, /postgres:\/\/HOST\/NAME/);
+    assert.doesNotMatch(stderr, /hunter2/);
+  },
+);
 
 guardTest("a database that is down refuses the connection, and the run's own is not gated", (t) => {
   const { blocked } = passesGuarded(

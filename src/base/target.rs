@@ -1,6 +1,6 @@
 //! The targets of `connect`: what a run may reach besides its own servers.
-// Until every caller has landed.
-#![allow(dead_code)]
+// Only the guard, which is for Linux, reaches a server.
+#![cfg_attr(not(target_os = "linux"), allow(dead_code))]
 
 use std::fmt::{self, Display};
 use std::net::IpAddr;

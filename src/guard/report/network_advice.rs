@@ -71,13 +71,6 @@ pub fn advise(cause: Cause, target: &str, shown: &str, program: &str) -> Network
     }
 }
 
-#[allow(dead_code)]
-pub fn advice(cause: Cause, blocked: &super::Blocked, place: String) -> String {
-    let advice = advise(cause, &blocked.target, &place, "");
-    let _ = (advice.connect, advice.preserve);
-    advice.text
-}
-
 fn about_socket(path: &str, shown: &str) -> NetworkAdvice {
     if let Some((engine, port)) = Engine::of_socket(Path::new(path)) {
         return about_server(engine, "localhost", port);

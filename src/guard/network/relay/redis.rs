@@ -1,8 +1,8 @@
 //! Reads what a Redis client sends, and enough of the replies to know which database the connection is on.
 //!
 //! A `SELECT` can fail, and clients carry on after that. Replies cannot be counted to find its own, since
-//! subscriptions send some unasked. So we follow it with a command that does not exist, the marker, and hold the
-//! client until the marker's error comes. The last status before that is the answer to `SELECT`.
+//! subscriptions send some unasked. So we follow it with a command whose error quotes a word of ours, the marker,
+//! and hold the client until that error comes. The last status before it is the answer to `SELECT`.
 
 use super::session::{Reader, Refusal, Step};
 use crate::policy::net::Gate;
@@ -23,6 +23,7 @@ pub struct Redis {
     /// The database of a `SELECT` that has not been answered.
     selecting: Option<u32>,
     is_in_multi: bool,
+    has_subscribed: bool,
     /// What is still to come of the current command.
     arguments_left: usize,
     is_dropping: bool,
@@ -113,12 +114,18 @@ impl Redis {
         match words[..] {
             ["select", database] => {
                 self.selecting = database.parse().ok();
-                let with_marker = [&input[..head.length], &command(&[MARKER])].concat();
-                return Step::Replace(head.length, with_marker);
+                // Before a login, Valkey quotes only `HELLO`. During a subscription, `HELLO` is not admitted.
+                let marker = match self.has_subscribed {
+                    true => command(&[MARKER]),
+                    false => command(&["HELLO", "2", MARKER]),
+                };
+                return Step::Replace(head.length, [&input[..head.length], &marker].concat());
             }
             ["multi", ..] => self.is_in_multi = true,
-            ["exec" | "discard", ..] => self.is_in_multi = false,
-            ["reset"] => {
+            ["exec" | "discard"] if head.is_whole => self.is_in_multi = false,
+            ["subscribe" | "psubscribe" | "ssubscribe", ..] => self.has_subscribed = true,
+            ["reset"] if head.is_whole => {
+                self.has_subscribed = false;
                 self.is_in_multi = false;
                 self.database = 0;
             }
