@@ -9,7 +9,7 @@ import { withOwnMounts } from "../support/sandbox.js";
 
 guardTest("git works in silence where the repository's config names private files, as on GitHub's runners", (t) => {
   const files = { "~/work/_temp/credentials.config": `[http]\nextraheader = ${REAL}\n`, "~/work/ignore": REAL };
-  const machine = withCheckout(t, {}, files);
+  const machine = withCheckout(t, {}, {}, { files });
   machine.git(
     "config",
     `includeIf.gitdir:${machine.project}/.git.path`,

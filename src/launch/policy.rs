@@ -63,16 +63,7 @@ impl Job<'_> {
         Ok(builder.finish(&[]))
     }
 
-    pub fn run_policy(
-        &self,
-        env: &Snapshot,
-        caches: &[CachePlace],
-        _: Thoroughness,
-    ) -> Result<RunPolicy> {
-        self.guard_policy(env, caches).map(finish_policy)
-    }
-
-    fn add_project(&self, builder: &mut PolicyBuilder) -> Result<()> {
+    pub fn add_project(&self, builder: &mut PolicyBuilder) -> Result<()> {
         let project = &self.facts.project;
         let package = project.package.as_deref().and_then(Found::at);
         builder.add_project(

@@ -65,7 +65,9 @@ fn area_of<'a>(entry: &'a Entry, places: &'a Places) -> &'a Path {
         worktree, policy, ..
     } = places;
     let area = match entry.blocked.cause {
-        Cause::File(FileCause::Tracked) if !is_opened_only_by_name(path, places) => Some(&*policy.project),
+        Cause::File(FileCause::Tracked) if !is_opened_only_by_name(path, places) => {
+            Some(&*policy.project)
+        }
         Cause::File(FileCause::Ignored) => places.files().outermost_ignored(path, path.is_dir()),
         Cause::File(FileCause::Untracked) => {
             let is_untracked = |entry: &&Path| {

@@ -58,7 +58,11 @@ pub fn run(job: &Job) -> Result<i32> {
 pub fn probe(job: &Job) -> Result<()> {
     walls::check_kernel()?;
     let folder = Folder::create(&job.temporary_directory, "guard")?;
-    let walled = Walled::prepare(job, job.minimal_policy(), folder.path())?;
+    let mut builder = job.minimal_policy();
+    // Outside a project, as in the home, the folder stands for one.
+    job.add_project(&mut builder)
+        .or_else(|_| builder.add_project(folder.path(), None, &[]))?;
+    let walled = Walled::prepare(job, builder, folder.path())?;
     // No folder can be run, but the attempt shows whether another process's calls can be read.
     walled.start(&mut Command::new("/")).map(drop)
 }
