@@ -33,9 +33,7 @@ impl ThreadStart {
         if let Some(facts) = self.facts.get() {
             return Ok(Rc::clone(facts));
         }
-        let mut facts = Facts::gather(&self.env, &self.folder, &host.startup()?, &|_| {
-            Ok(Snapshot::default())
-        })?;
+        let mut facts = Facts::of(&self.env, &self.folder, &host.startup()?)?;
         if live_home(&self.env).is_some() {
             // An isolated parent chose all of it.
             facts.inherited = Snapshot::default();
