@@ -23,17 +23,18 @@ for (const name of PAGES) {
   }
 }
 
-for (const title of ["Guard", "A team with Macs"]) {
-  guardTest(`the script of "${title}" in docs/guard.md runs, with the page's options`, (t) => {
-    const manifest = (title) => JSON.parse(section("docs/guard.md", title).match(/package\.json\n(.*)\n```/)[1]);
-    const files = {
-      "package.json": { type: "module", ...manifest(title), ...manifest("Allowing what a test needs") },
-      "a.test.js": `import { insideGuard } from "stricttest"; import { expect, test } from "vitest";
-        test("is inside", () => expect(insideGuard()).toBe(true));`,
-    };
-    assert.match(new Machine(t, { links: ["vitest"], files, env: { NO_COLOR: "1" } }).npm(["test"]), /1 passed/);
-  });
-}
+guardTest("the script of docs/guard.md runs, with the options of each page about the guard", (t) => {
+  const manifestsIn = (name) => [...page(name).matchAll(/^\/\/ package\.json\n(.*?)\n```/gms)].map(([, it]) => JSON.parse(it));
+  const manifests = ["guard", "checkout", "network", "report", "setup"].flatMap((name) => manifestsIn(`docs/${name}.md`));
+  const options = Object.assign({}, ...manifests.map((manifest) => manifest.stricttest));
+  assert.ok(["write", "hide", "connect", "expect", "ifAvailable"].every((name) => name in options));
+  const files = {
+    "package.json": { type: "module", scripts: manifests[0].scripts, stricttest: options },
+    "a.test.js": `import { insideGuard } from "stricttest"; import { expect, test } from "vitest";
+      test("is inside", () => expect(insideGuard()).toBe(true));`,
+  };
+  assert.match(new Machine(t, { links: ["vitest"], files, env: { NO_COLOR: "1" } }).npm(["test"]), /1 passed/);
+});
 
 test("every link between the pages leads to a file and a heading", () => {
   const links = ["README.md", ...PAGES].flatMap((name) =>
