@@ -1,10 +1,22 @@
 //! Runs a command with no walls around it.
 
+use std::io;
+use std::process::Child;
+
 use super::{Job, cannot_run, command_in, signals};
 use crate::base::env::Snapshot;
 use crate::base::error::{At, Result};
 
 pub fn run_directly(job: &Job, env: &Snapshot) -> Result<i32> {
+    run_and_wait(job, env, signals::wait)
+}
+
+/// `wait` gives the exit code.
+pub(super) fn run_and_wait(
+    job: &Job,
+    env: &Snapshot,
+    wait: impl FnOnce(&mut Child) -> io::Result<i32>,
+) -> Result<i32> {
     let (name, arguments) = (&job.command[0], &job.command[1..]);
     // Windows itself would not find `npm.cmd` for `npm`.
     let program = which::which_in(name, env.get("PATH"), &job.facts.start)
@@ -14,7 +26,7 @@ pub fn run_directly(job: &Job, env: &Snapshot) -> Result<i32> {
     match signals::spawn(&mut command_in(env, &program, arguments)) {
         Ok(mut child) => {
             signals::forward(&child, child.id());
-            signals::wait(&mut child).at("wait for", &program)
+            wait(&mut child).at("wait for", &program)
         }
         Err(error) => Ok(cannot_run(name, &error, "")),
     }

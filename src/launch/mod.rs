@@ -5,12 +5,15 @@ mod descriptors;
 mod direct;
 mod exit;
 mod job;
-#[allow(dead_code)]
 mod kept_copies;
 #[allow(dead_code)]
 mod policy;
+#[cfg(target_os = "linux")]
+pub mod processes;
 #[allow(dead_code)]
 mod project_files;
+#[allow(dead_code)]
+mod safety_net;
 #[cfg_attr(unix, path = "signals.rs")]
 #[cfg_attr(windows, path = "signals_windows.rs")]
 pub mod signals;
@@ -24,3 +27,5 @@ pub use job::{Installation, Job, command_in};
 pub use kept_copies::KeptCopies;
 pub use policy::finish_policy;
 pub use project_files::ProjectFiles;
+#[allow(unused_imports)]
+pub use safety_net::{SafetyNet, run_with_safety_net};

@@ -1,14 +1,20 @@
 //! The files that git tracks.
 
+use std::fs::Metadata;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::{fs, io};
 
 use gix_index::Entry;
 use gix_index::entry::stat::Time;
-use gix_index::hash::Kind;
+use gix_index::hash::{Kind, ObjectId};
 
 use super::Repository;
 use crate::base::error::{At, Result};
+use crate::base::identity::FileVersion;
+
+/// A longer file counts as changed once its times differ.
+const LONGEST_HASHED: u64 = 64 << 20;
 
 pub struct Index(gix_index::File);
 
@@ -30,8 +36,7 @@ impl Index {
 
     /// Whether it has this very path of its checkout: a file, or a submodule.
     pub fn has(&self, relative: &Path) -> bool {
-        let name = spelled(relative);
-        self.first_from(&name).is_some_and(|(next, _)| next == name)
+        self.entry(relative).is_some()
     }
 
     pub fn has_below(&self, relative: &Path) -> bool {
@@ -40,37 +45,50 @@ impl Index {
             .is_some_and(|(next, _)| next.starts_with(&folder))
     }
 
-    /// Whether the file is as it was when it was added. One that a filter of git's changes on the way never is.
+    /// Whether the file is as it was when it was added.
     pub fn has_content_of(&self, checkout: &Path, file: &Path) -> bool {
-        let name = spelled(file.strip_prefix(checkout).unwrap_or(file));
-        let entry = self.first_from(&name).filter(|(next, _)| *next == name);
-        let (Some((_, entry)), Ok(found)) = (entry, file.symlink_metadata()) else {
-            return false;
-        };
+        let found = file.symlink_metadata();
+        found.is_ok_and(|found| self.blob_like(checkout, file, &found).is_some())
+    }
+
+    /// The blob that was added for the file, if the file is still like it. One that a filter of git's changes on the
+    /// way is so only until its times change.
+    pub fn blob_like(&self, checkout: &Path, file: &Path, found: &Metadata) -> Option<ObjectId> {
+        let entry = self.entry(file.strip_prefix(checkout).ok()?)?;
         if found.len() != u64::from(entry.stat.size) || entry.stage_raw() != 0 {
-            return false;
+            return None;
         }
-        // Git trusts the time too, unless the file may have been written in the very moment of the index.
-        let modified = found
-            .modified()
-            .ok()
-            .and_then(|time| Time::try_from(time).ok());
-        let is_older_than_index =
-            i64::from(entry.stat.mtime.secs) < self.0.timestamp().unix_seconds();
-        if modified == Some(entry.stat.mtime) && is_older_than_index {
-            return true;
+        let is_like = self.is_untouched(entry, found) || holds_blob(file, found, entry.id);
+        is_like.then_some(entry.id)
+    }
+
+    pub fn has_blob(&self, relative: &Path, blob: ObjectId) -> bool {
+        self.entry(relative).is_some_and(|entry| entry.id == blob)
+    }
+
+    /// Changes with what is staged, but not when `git status` only writes down new times.
+    pub fn fingerprint(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        for entry in self.0.entries() {
+            (entry.path(&self.0), entry.id.as_bytes(), entry.mode.bits()).hash(&mut hasher);
         }
-        let content = match found.file_type() {
-            kind if kind.is_symlink() => {
-                fs::read_link(file).map(|it| it.into_os_string().into_encoded_bytes())
-            }
-            kind if kind.is_file() => fs::read(file),
-            _ => return false,
-        };
-        let hash = |content: Vec<u8>| {
-            gix_object::compute_hash(entry.id.kind(), gix_object::Kind::Blob, &content).ok()
-        };
-        content.ok().and_then(hash) == Some(entry.id)
+        hasher.finish()
+    }
+
+    /// Git trusts the times too, unless the file may have been written in the very moment of the index.
+    fn is_untouched(&self, entry: &Entry, found: &Metadata) -> bool {
+        let (added, index) = (entry.stat.mtime, self.0.timestamp());
+        let modified = found.modified().ok();
+        let changed = FileVersion::of(found).changed;
+        modified.and_then(|time| Time::try_from(time).ok()) == Some(added)
+            && changed.is_none_or(|time| time / 1_000_000_000 == i64::from(entry.stat.ctime.secs))
+            && (i64::from(added.secs), added.nsecs) < (index.unix_seconds(), index.nanoseconds())
+    }
+
+    fn entry(&self, relative: &Path) -> Option<&Entry> {
+        let name = spelled(relative);
+        let (next, entry) = self.first_from(&name)?;
+        (next == name).then_some(entry)
     }
 
     /// Git keeps the entries sorted by their bytes.
@@ -81,6 +99,21 @@ impl Index {
             .get(position)
             .map(|entry| (&**entry.path(&self.0), entry))
     }
+}
+
+/// Whether git would make this blob of the file, or of the symlink's target.
+pub fn holds_blob(file: &Path, found: &Metadata, blob: ObjectId) -> bool {
+    let content = match found.file_type() {
+        kind if kind.is_symlink() => {
+            fs::read_link(file).map(|it| it.into_os_string().into_encoded_bytes())
+        }
+        kind if kind.is_file() && found.len() <= LONGEST_HASHED => fs::read(file),
+        _ => return false,
+    };
+    let hash = |content: Vec<u8>| {
+        gix_object::compute_hash(blob.kind(), gix_object::Kind::Blob, &content).ok()
+    };
+    content.ok().and_then(hash) == Some(blob)
 }
 
 /// As git writes a path on every platform.

@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::base::paths::children;
+
 /// The keys of git's config that name a file which most commands read. The first is that of an include.
 const FILE_KEYS: [&str; 5] = [
     "path",
@@ -40,6 +42,16 @@ impl Repository {
         let objects = self.common.join("objects");
         let listed = lines(&objects.join("info/alternates"));
         listed.iter().map(|path| objects.join(path)).collect()
+    }
+
+    /// The top folders of its other worktrees.
+    pub fn linked_worktrees(&self) -> Vec<PathBuf> {
+        let top_of = |record: &PathBuf| {
+            let dot_git = record.join(lines(&record.join("gitdir")).first()?);
+            dunce::canonicalize(dot_git.parent()?).ok()
+        };
+        let records = children(&self.common.join("worktrees"));
+        records.iter().filter_map(top_of).collect()
     }
 
     /// The files that git opens because of this repository's config, with their symlinks resolved.

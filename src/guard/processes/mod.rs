@@ -1,9 +1,6 @@
-//! Which processes are the run's, the signals that they send, and their end.
+//! The signals that the run's processes send.
 
-mod ending;
 mod signals;
-mod tree;
 
-pub use ending::{end_leftovers, wait_for};
+pub use crate::launch::processes::{Process, ProcessTree, end_leftovers, wait_for};
 pub use signals::decide_signal;
-pub use tree::{Process, ProcessTree};

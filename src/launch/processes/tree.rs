@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::Path;
 
+use super::ending::has_children;
 use crate::base::paths::{children, file_name};
 use crate::base::process_status::ProcessStatus;
 
@@ -19,18 +20,19 @@ pub struct Process {
 }
 
 impl Process {
+    /// Some fields are missing on kernels that are too old for the guard.
     pub fn read(id: i32) -> Option<Self> {
         let status = ProcessStatus::of(id);
         let state = status.text("State")?;
         Some(Self {
             id: status.number("Tgid")?,
             parent: status.number("PPid")?,
-            group: status.number("NSpgid")?,
+            group: status.number("NSpgid").unwrap_or_default(),
             // The first thread can end before the others.
             is_zombie: state.starts_with(['Z', 'X']) && status.number("Threads")? <= 1,
             is_stopped: state.starts_with('T'),
-            is_in_pid_namespace: status.text("NStgid")?.contains('\t'),
-            seccomp_filters: status.number("Seccomp_filters")?,
+            is_in_pid_namespace: status.text("NStgid").is_some_and(|ids| ids.contains('\t')),
+            seccomp_filters: status.number("Seccomp_filters").unwrap_or_default(),
         })
     }
 
@@ -41,39 +43,68 @@ impl Process {
             .filter_map(|entry| file_name(entry).parse().ok());
         ids.filter_map(Self::read).collect()
     }
+
+    fn has_variable(&self, name: &str) -> bool {
+        let block = fs::read(format!("/proc/{}/environ", self.id)).unwrap_or_default();
+        let start = format!("{name}=");
+        let mut entries = block.split(|byte| *byte == 0);
+        entries.any(|entry| entry.starts_with(start.as_bytes()))
+    }
 }
 
 #[derive(Clone, Copy)]
 pub struct ProcessTree {
     pub supervisor: i32,
-    filters_outside: i32,
+    sign: Sign,
+}
+
+/// What tells the run's processes from our other descendants. The shell or the runner that became this process may have
+/// had children of its own, such as a `tee`.
+#[derive(Clone, Copy)]
+enum Sign {
+    /// It has more seccomp filters than this.
+    Filters(i32),
+    /// It was started with this variable.
+    Variable(&'static str),
+    /// There are no others.
+    Unneeded,
 }
 
 impl ProcessTree {
-    /// `None` where `/proc` is missing, or belongs to another PID namespace.
+    /// For a run that gets the guard's seccomp filter. `None` where `/proc` is missing, or belongs to another PID
+    /// namespace.
     pub fn of_this_process() -> Option<Self> {
         let supervisor = std::process::id() as i32;
         let is_ours = fs::read_link("/proc/self").ok()? == Path::new(&supervisor.to_string());
-        let filters_outside = Process::read(supervisor)
-            .filter(|_| is_ours)?
-            .seccomp_filters;
+        let itself = Process::read(supervisor).filter(|_| is_ours)?;
         Some(Self {
             supervisor,
-            filters_outside,
+            sign: Sign::Filters(itself.seccomp_filters),
         })
+    }
+
+    /// For a run that has not started yet, and gets no filter but this variable.
+    pub fn without_filter(variable: &'static str) -> Option<Self> {
+        let sign = match has_children() {
+            true => Sign::Variable(variable),
+            false => Sign::Unneeded,
+        };
+        Self::of_this_process().map(|tree| Self { sign, ..tree })
     }
 
     pub fn has(&self, id: i32) -> bool {
         Process::read(id).is_some_and(|process| self.includes(&process))
     }
 
-    /// A process of the run descends from the supervisor and has our seccomp filter. The filter is checked because the
-    /// shell that became the supervisor may have had children of its own, such as a `tee`.
     pub fn includes(&self, process: &Process) -> bool {
         // If an ancestor ends while we follow the parents, the process gets a new parent.
         let once_more = || self.is_ancestor_of(&Process::read(process.id)?);
-        process.seccomp_filters > self.filters_outside
-            && self.is_ancestor_of(process).or_else(once_more) == Some(true)
+        let is_descendant = || self.is_ancestor_of(process).or_else(once_more) == Some(true);
+        match self.sign {
+            Sign::Filters(outside) => process.seccomp_filters > outside && is_descendant(),
+            Sign::Variable(name) => is_descendant() && process.has_variable(name),
+            Sign::Unneeded => is_descendant(),
+        }
     }
 
     fn is_ancestor_of(&self, process: &Process) -> Option<bool> {

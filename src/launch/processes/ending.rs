@@ -1,7 +1,6 @@
 //! Waits for the command, and then ends all that it left running.
 
 use std::fs::File;
-
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
@@ -12,8 +11,7 @@ use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::{Pid, getpgrp};
 use rustix::termios::tcgetpgrp;
 
-use super::{Process, ProcessTree};
-use crate::guard::report::program_of;
+use super::{Process, ProcessTree, program_of};
 
 /// Helpers such as esbuild's end by themselves once their pipe is closed.
 const TO_END_UNASKED: Duration = Duration::from_millis(300);
@@ -97,7 +95,7 @@ fn all_end_within(tree: ProcessTree, patience: Duration) -> bool {
     true
 }
 
-fn has_children() -> bool {
+pub(super) fn has_children() -> bool {
     loop {
         match reap(libc::WNOHANG) {
             Ok((0, _)) => return true,

@@ -1,0 +1,196 @@
+//! What the safety net says: what it could not copy, what has changed, and which processes it ended.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::{fs, io};
+
+use crate::base::error::notice;
+use crate::base::text::{first_few, printable};
+use crate::launch::KeptCopies;
+use crate::launch::kept_copies::DAYS_KEPT;
+
+const MOST_LINES: usize = 30;
+/// More files than this in one folder at the top of the project share a line, if the same happened to them.
+const MOST_OF_A_FOLDER: usize = 5;
+const MOST_NAMED: usize = 5;
+/// Names are padded to the longest, up to this.
+const WIDEST_NAME: usize = 50;
+
+pub struct Change {
+    pub verb: &'static str,
+    /// A path from the top of the project or from `~`, or a ref.
+    pub name: PathBuf,
+    pub old: Old,
+    pub is_snapshot_update: bool,
+}
+
+/// What is left of the old state. The worst news comes first.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Old {
+    Lost,
+    Private,
+    /// The object at which a ref was.
+    At(String),
+    Copied,
+    InCommit(String),
+    /// It is new.
+    Nothing,
+}
+
+/// Something of which there is no copy.
+pub struct Gap {
+    pub path: PathBuf,
+    pub reason: String,
+}
+
+impl Change {
+    pub fn of_file(name: &Path, verb: &'static str, old: Old) -> Self {
+        Self {
+            verb,
+            name: name.components().collect(),
+            old,
+            is_snapshot_update: false,
+        }
+    }
+
+    /// `checkout` starts at the top of the project.
+    pub fn of_ref(name: &str, checkout: &Path, verb: &'static str, old: Old) -> Self {
+        let name = match checkout == Path::new("") {
+            true => name.to_owned(),
+            false => format!("{name} of {}", checkout.display()),
+        };
+        Self {
+            verb,
+            name: name.into(),
+            old,
+            is_snapshot_update: false,
+        }
+    }
+}
+
+impl Old {
+    fn text(&self) -> String {
+        match self {
+            Self::Lost => "NO COPY".into(),
+            Self::Private => "private, so never copied".into(),
+            Self::At(id) => format!("was at {id}"),
+            Self::Copied => "copy kept".into(),
+            Self::InCommit(id) => format!("git has it in {id}"),
+            Self::Nothing => String::new(),
+        }
+    }
+}
+
+impl Gap {
+    pub fn failed(path: PathBuf, error: &io::Error) -> Self {
+        let reason = error.to_string();
+        Self { path, reason }
+    }
+}
+
+pub fn name_gaps(gaps: Vec<Gap>, project: &Path) {
+    let mut by_reason = BTreeMap::<_, BTreeSet<_>>::new();
+    for Gap { path, reason } in &gaps {
+        let relative = path.strip_prefix(project).unwrap_or(path);
+        by_reason.entry(reason).or_default().insert(relative);
+    }
+    for (reason, paths) in by_reason {
+        let names = first_few(&by_folder(paths), MOST_NAMED);
+        notice(format_args!(
+            "the safety net has no copy of {names}: {reason}."
+        ));
+    }
+}
+
+/// The developer may have made a change, so this blames nobody.
+pub fn print(when: &str, changes: Vec<Change>, copies: &mut KeptCopies) {
+    if changes.is_empty() {
+        return;
+    }
+    let mut alike = BTreeMap::<_, BTreeSet<&Path>>::new();
+    for change in &changes {
+        let kind = (&change.old, change.verb);
+        alike.entry(kind).or_default().insert(&change.name);
+    }
+    let (mut short, mut full) = (Vec::new(), Vec::new());
+    for (&(old, verb), names) in &alike {
+        full.extend(names.iter().map(|name| (verb, shown(name), old)));
+        short.extend(
+            by_folder(names.clone())
+                .into_iter()
+                .map(|name| (verb, name, old)),
+        );
+    }
+    let things = match changes.len() {
+        1 => "1 thing".to_owned(),
+        count => format!("{count} things"),
+    };
+    let mut text = format!("{things} of yours changed {when}:\n");
+    text += &table(&short[..short.len().min(MOST_LINES)]);
+    if short.len() > MOST_LINES {
+        text += "  and more\n";
+    }
+    if full.len() > short.len().min(MOST_LINES) {
+        let write = |file: &Path| fs::write(file, table(&full));
+        if let Ok(list) = copies.keep_with("changes.txt".as_ref(), write) {
+            text += &format!(
+                "The whole list stays for {DAYS_KEPT} days in {}\n",
+                list.display()
+            );
+        }
+    }
+    if let Some(folder) = copies.path()
+        && changes.iter().any(|it| it.old == Old::Copied)
+    {
+        text += &format!(
+            "The old copies stay for {DAYS_KEPT} days in {}\n",
+            folder.display()
+        );
+    }
+    notice(text + "Nothing was restored. Without walls, stricttest cannot tell who made a change.");
+}
+
+pub fn name_leftovers(programs: Vec<String>) {
+    let processes = match programs.len() {
+        0 => return,
+        1 => "1 process that was".to_owned(),
+        count => format!("{count} processes that were"),
+    };
+    let names: BTreeSet<_> = programs.iter().map(|name| printable(name)).collect();
+    let names = first_few(&Vec::from_iter(names), MOST_NAMED);
+    notice(format_args!("ended {processes} left running: {names}"));
+}
+
+fn table(rows: &[(&str, String, &Old)]) -> String {
+    let widths = rows.iter().map(|(_, name, _)| name.chars().count());
+    let width = widths.max().unwrap_or_default().min(WIDEST_NAME);
+    let line = |(verb, name, old): &(&str, String, &Old)| {
+        let line = format!("  {verb:8}  {name:width$}  {}", old.text());
+        line.trim_end().to_owned() + "\n"
+    };
+    rows.iter().map(line).collect()
+}
+
+/// Many paths in one folder become one name, such as `uploads/ (120 in it)`.
+fn by_folder(paths: BTreeSet<&Path>) -> Vec<String> {
+    let paths = Vec::from_iter(paths);
+    let mut names = Vec::new();
+    for group in paths.chunk_by(|one, other| one.iter().next() == other.iter().next()) {
+        let holds_all = |folder: &&Path| group.iter().all(|it| it.starts_with(folder));
+        match group[0].ancestors().find(holds_all) {
+            Some(folder) if group.len() > MOST_OF_A_FOLDER => {
+                names.push(format!(
+                    "{}{MAIN_SEPARATOR} ({} in it)",
+                    shown(folder),
+                    group.len()
+                ));
+            }
+            _ => names.extend(group.iter().map(|path| shown(path))),
+        }
+    }
+    names
+}
+
+fn shown(path: &Path) -> String {
+    printable(&path.to_string_lossy())
+}

@@ -1,0 +1,139 @@
+//! A job object holds every process of the run, detached ones included. This process joins it first, so the command is
+//! in it from its first instruction.
+
+use std::os::windows::io::{AsRawHandle, HandleOrNull, OwnedHandle};
+use std::time::{Duration, Instant};
+use std::{ptr, thread};
+
+use windows_sys::Win32::Foundation::HANDLE;
+use windows_sys::Win32::System::JobObjects::{
+    AssignProcessToJobObject, CreateJobObjectW, IsProcessInJob, JobObjectBasicProcessIdList,
+    QueryInformationJobObject,
+};
+use windows_sys::Win32::System::Threading::{
+    GetCurrentProcess, OpenProcess, PROCESS_QUERY_LIMITED_INFORMATION, PROCESS_TERMINATE,
+    QueryFullProcessImageNameW, TerminateProcess,
+};
+
+use crate::base::paths::file_name;
+pub use crate::launch::signals::wait;
+
+/// Helpers such as esbuild's end by themselves once their pipe is closed.
+const TO_END_UNASKED: Duration = Duration::from_millis(300);
+const TO_GIVE_UP: Duration = Duration::from_secs(10);
+const LOOK_EVERY: Duration = Duration::from_millis(5);
+const MOST_LISTED: usize = 1024;
+
+pub struct Leftovers(Option<OwnedHandle>);
+
+/// `JOBOBJECT_BASIC_PROCESS_ID_LIST`, with room for more than one id.
+#[repr(C)]
+struct IdList {
+    assigned: u32,
+    listed: u32,
+    ids: [usize; MOST_LISTED],
+}
+
+impl Leftovers {
+    pub fn watch(_variable: &'static str) -> Self {
+        // SAFETY: both arguments may be null, and the call returns null or a handle that nobody else owns.
+        let job = unsafe { owned(CreateJobObjectW(ptr::null(), ptr::null())) };
+        // SAFETY: both handles are open.
+        let join = |job: &OwnedHandle| unsafe {
+            AssignProcessToJobObject(job.as_raw_handle(), GetCurrentProcess()) != 0
+        };
+        Self(job.filter(join))
+    }
+
+    /// Returns their names.
+    pub fn end(self) -> Vec<String> {
+        let Some(job) = &self.0 else {
+            return Vec::new();
+        };
+        let started = Instant::now();
+        while !others_in(job).is_empty() && started.elapsed() < TO_END_UNASKED {
+            thread::sleep(LOOK_EVERY);
+        }
+        let mut others = others_in(job);
+        let mut names: Vec<_> = others.iter().map(name_of).collect();
+        // Windows starts one of these for each process that has a console of its own.
+        names.retain(|name| !name.eq_ignore_ascii_case("conhost.exe"));
+        // One of them may start another meanwhile.
+        while !others.is_empty() && started.elapsed() < TO_GIVE_UP {
+            for process in others {
+                // SAFETY: the handle is open.
+                unsafe { TerminateProcess(process.as_raw_handle(), 1) };
+            }
+            thread::sleep(LOOK_EVERY);
+            others = others_in(job);
+        }
+        names
+    }
+}
+
+fn others_in(job: &OwnedHandle) -> Vec<OwnedHandle> {
+    let mut list = IdList {
+        assigned: 0,
+        listed: 0,
+        ids: [0; MOST_LISTED],
+    };
+    let (job, size) = (job.as_raw_handle(), size_of::<IdList>() as u32);
+    // SAFETY: the call writes at most `size` bytes. If there are more processes it fails, and lists those that fit.
+    unsafe {
+        QueryInformationJobObject(
+            job,
+            JobObjectBasicProcessIdList,
+            (&raw mut list).cast(),
+            size,
+            ptr::null_mut(),
+        )
+    };
+    let open = |id: u32| {
+        let rights = PROCESS_QUERY_LIMITED_INFORMATION | PROCESS_TERMINATE;
+        // SAFETY: the call takes integers, and returns null or a handle that nobody else owns.
+        let process = unsafe { owned(OpenProcess(rights, 0, id)) }?;
+        // The id may have gone to another process since the list was made.
+        let mut is_in_job = 0;
+        // SAFETY: both handles are open, and the call writes one integer to a place that is ours.
+        unsafe { IsProcessInJob(process.as_raw_handle(), job, &raw mut is_in_job) };
+        (is_in_job != 0).then_some(process)
+    };
+    let ids = list
+        .ids
+        .iter()
+        .take(list.listed as usize)
+        .map(|id| *id as u32);
+    ids.filter(|id| *id != std::process::id())
+        .filter_map(open)
+        .collect()
+}
+
+fn name_of(process: &OwnedHandle) -> String {
+    let mut path = [0; 1024];
+    let mut length = path.len() as u32;
+    // SAFETY: the handle is open, and the call writes at most `length` characters.
+    let has_name = unsafe {
+        QueryFullProcessImageNameW(
+            process.as_raw_handle(),
+            0,
+            path.as_mut_ptr(),
+            &raw mut length,
+        ) != 0
+    };
+    let path = String::from_utf16_lossy(if has_name {
+        &path[..length as usize]
+    } else {
+        &[]
+    });
+    file_name(path.as_ref()).into_owned()
+}
+
+/// # Safety
+///
+/// `handle` is null, or open and owned by nobody else.
+unsafe fn owned(handle: HANDLE) -> Option<OwnedHandle> {
+    // SAFETY: the caller promises what this call needs.
+    unsafe { HandleOrNull::from_raw_handle(handle) }
+        .try_into()
+        .ok()
+}

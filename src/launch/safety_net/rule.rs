@@ -1,0 +1,156 @@
+//! The guard's rule for files, asked in advance: would it let the run take this entry away?
+
+use std::path::Path;
+
+use crate::base::path_glob::PathGlob;
+use crate::facts::git::Worktree;
+use crate::launch::ProjectFiles;
+use crate::policy::files::{
+    self, Entry, EntryFacts, Errno, Kind, Operation, ProjectFacts, Right, Verdict,
+};
+use crate::policy::run::RunPolicy;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Status {
+    Protected,
+    /// A snapshot, or named with `write`. Its path alone says so.
+    Lent,
+    Output,
+}
+
+/// What is protected in a folder in which git tracks nothing, apart from other checkouts.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Contents {
+    /// It is a tool's output, such as `node_modules`.
+    Nothing,
+    /// At most env files, databases, and what `read` or `hide` names, as in `dist`.
+    Exceptions,
+    Anything,
+}
+
+pub struct FileRule<'a> {
+    pub policy: &'a RunPolicy,
+    pub project: ProjectFiles<'a>,
+}
+
+impl<'a> FileRule<'a> {
+    pub fn new(policy: &'a RunPolicy, worktree: &'a Worktree) -> Self {
+        let project = ProjectFiles::new(policy, worktree);
+        Self { policy, project }
+    }
+
+    pub fn status(&self, path: &Path, kind: Kind) -> Status {
+        let project = &self.project;
+        match files::decide(
+            self.policy,
+            Operation::Move(path),
+            &Supposed { project, kind },
+        ) {
+            Verdict::Lend => Status::Lent,
+            Verdict::AllowAndRecord => Status::Output,
+            _ => Status::Protected,
+        }
+    }
+
+    /// Asking about each file of an output would take longer than most suites, so this asks about two made-up ones.
+    pub fn contents(&self, folder: &Path) -> Contents {
+        let status_of = |name| self.status(&folder.join(name), Kind::File);
+        if self.status(folder, Kind::Folder) == Status::Protected
+            || status_of("any file") == Status::Protected
+        {
+            Contents::Anything
+        } else if status_of(".env") == Status::Output {
+            let may_be_named = self
+                .protecting_globs()
+                .any(|glob| reaches_into(glob, folder));
+            if may_be_named {
+                Contents::Exceptions
+            } else {
+                Contents::Nothing
+            }
+        } else if self.has_unpublished_files(folder) {
+            Contents::Anything
+        } else {
+            Contents::Exceptions
+        }
+    }
+
+    /// Whether a file in a folder with `Contents::Exceptions` may be one.
+    pub fn may_be_exception(&self, file: &Path) -> bool {
+        let name = Path::new(file.file_name().unwrap_or_default());
+        files::is_env_file(name)
+            || files::is_database(name)
+            || self.protecting_globs().any(|glob| glob.covers(file))
+    }
+
+    fn protecting_globs(&self) -> impl Iterator<Item = &PathGlob> {
+        self.policy.hidden.iter().chain(&self.policy.read_only)
+    }
+
+    /// Where `files` in a `package.json` makes a folder an output, a `!` can take any file out of it.
+    fn has_unpublished_files(&self, folder: &Path) -> bool {
+        let above = folder.ancestors().skip(1);
+        above
+            .take_while(|it| it.starts_with(&self.policy.project))
+            .flat_map(|package| self.project.published(package))
+            .any(|line| line.starts_with('!'))
+    }
+}
+
+/// Whether it can name something below the folder.
+fn reaches_into(glob: &PathGlob, folder: &Path) -> bool {
+    let is_deeper = glob.path.iter().count() > folder.iter().count()
+        || glob.path.to_string_lossy().contains("**");
+    glob.base.starts_with(folder) || (is_deeper && folder.starts_with(&glob.base))
+}
+
+/// An entry of this kind, whatever is at its path. The verdict on a move depends on nothing else about it.
+struct Supposed<'a> {
+    project: &'a ProjectFiles<'a>,
+    kind: Kind,
+}
+
+impl EntryFacts for Supposed<'_> {
+    fn project(&self) -> &impl ProjectFacts {
+        self.project
+    }
+
+    fn entry(&self, _: &Path) -> Result<Entry, Errno> {
+        Ok(Entry {
+            kind: self.kind,
+            mode: 0,
+            user: 0,
+            group: 0,
+            names: 1,
+            length: 0,
+        })
+    }
+
+    fn is_empty_folder(&self, _: &Path) -> bool {
+        false
+    }
+
+    fn lacks(&self, _: Right, _: &Path) -> Option<Errno> {
+        None
+    }
+
+    fn holds_inline_snapshots(&self, _: &Path) -> bool {
+        false
+    }
+
+    fn is_own_stream(&self, _: &Path, _: bool) -> bool {
+        false
+    }
+
+    fn is_own_process(&self, _: i32) -> bool {
+        false
+    }
+
+    fn is_named_in_git_config(&self, _: &Path) -> bool {
+        false
+    }
+
+    fn is_caller_yarn(&self) -> bool {
+        false
+    }
+}

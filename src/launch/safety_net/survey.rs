@@ -1,0 +1,224 @@
+//! One walk through the project, which sorts its protected files into those that a commit holds and the rest.
+
+use std::fs::Metadata;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use walkdir::{DirEntry, WalkDir};
+
+use super::changes::Gap;
+use super::copying::{Exposed, Rank};
+use super::files::{NotedFile, Source};
+use super::rule::{Contents, FileRule, Status};
+use super::stores::{NotedStore, Uncommitted};
+use crate::base::paths::take_apart;
+use crate::facts::git::{Index, Repository, Worktree};
+use crate::policy::files::{Cause, Kind, STORES, Standing};
+
+/// The walk leaves an ignored folder after this many protected files, so a data set cannot make each run slow.
+const MOST_IN_IGNORED_FOLDER: usize = 20_000;
+
+#[derive(Default)]
+pub struct Survey {
+    pub committed: Vec<NotedFile>,
+    pub exposed: Vec<Exposed>,
+    pub stores: Vec<NotedStore>,
+    pub gaps: Vec<Gap>,
+}
+
+struct Checkout {
+    top: PathBuf,
+    /// `None` where nothing was added yet, or it cannot be read.
+    index: Option<Arc<Index>>,
+    uncommitted: Uncommitted,
+    /// Its place in `Survey::stores`.
+    store: usize,
+}
+
+/// What holds for the entries of one folder.
+#[derive(Clone)]
+struct Folder {
+    checkout: Option<Rc<Checkout>>,
+    contents: Contents,
+    /// The outermost ignored folder around them, and how many files were exposed before it.
+    ignored: Option<(Rc<Path>, usize)>,
+}
+
+struct Surveyor<'a> {
+    rule: &'a FileRule<'a>,
+    worktree: &'a Worktree,
+    /// These are the developer's even inside a tool's output: the run's package, and registered worktrees.
+    to_reach: Vec<PathBuf>,
+    found: Survey,
+}
+
+pub fn survey(rule: &FileRule, worktree: &Worktree) -> Survey {
+    let mut surveyor = Surveyor {
+        rule,
+        worktree,
+        to_reach: vec![rule.policy.package.clone()],
+        found: Survey::default(),
+    };
+    let mut folders = vec![Folder {
+        checkout: None,
+        contents: Contents::Anything,
+        ignored: None,
+    }];
+    let mut walk = WalkDir::new(&rule.policy.project).into_iter();
+    while let Some(entry) = walk.next() {
+        let entry = match entry.map_err(take_apart) {
+            Ok(entry) => entry,
+            Err((path, error)) => {
+                surveyor.found.gaps.push(Gap::failed(path, &error));
+                continue;
+            }
+        };
+        folders.truncate(entry.depth() + 1);
+        let around = &folders[entry.depth()];
+        let is_store = STORES.iter().any(|name| entry.file_name() == *name);
+        if surveyor.has_too_many_in(around) {
+            if entry.file_type().is_dir() {
+                walk.skip_current_dir();
+            }
+            walk.skip_current_dir();
+        } else if !entry.file_type().is_dir() {
+            if !is_store {
+                surveyor.add_file(&entry, around);
+            }
+        } else if !is_store && let Some(folder) = surveyor.enter(entry.path(), around) {
+            folders.push(folder);
+        } else {
+            walk.skip_current_dir();
+        }
+    }
+    surveyor.found
+}
+
+impl Checkout {
+    fn lists(&self, path: &Path, test: impl Fn(&Index, &Path) -> bool) -> bool {
+        let relative = path.strip_prefix(&self.top).unwrap_or(path);
+        self.index
+            .as_ref()
+            .is_some_and(|index| test(index, relative))
+    }
+}
+
+impl Surveyor<'_> {
+    /// `None` where nothing in it is protected.
+    fn enter(&mut self, path: &Path, around: &Folder) -> Option<Folder> {
+        let project = &self.rule.project;
+        let mut folder = around.clone();
+        if folder
+            .checkout
+            .as_ref()
+            .is_some_and(|it| it.lists(path, Index::has_below))
+            && Repository::at(path).is_none()
+        {
+            return Some(folder);
+        }
+        let is_developers = |store: PathBuf| {
+            store.exists()
+                && project.standing(&store, true) == Standing::Protected(Cause::Repository)
+        };
+        let is_checkout = STORES.iter().any(|name| is_developers(path.join(name)));
+        if is_checkout || path == self.rule.policy.project || path == self.rule.policy.package {
+            return Some(Folder {
+                checkout: self.open_checkout(path).or(folder.checkout),
+                contents: Contents::Anything,
+                ignored: None,
+            });
+        }
+        if around.contents != Contents::Exceptions || path.ends_with("node_modules") {
+            folder.contents = self.rule.contents(path);
+        }
+        if folder.ignored.is_none() {
+            let ignored = project.outermost_ignored(path, true);
+            folder.ignored = ignored.map(|it| (it.into(), self.found.exposed.len()));
+        }
+        let leads_on = || self.to_reach.iter().any(|it| it.starts_with(path));
+        (folder.contents != Contents::Nothing || leads_on()).then_some(folder)
+    }
+
+    fn open_checkout(&mut self, top: &Path) -> Option<Rc<Checkout>> {
+        let repository = Repository::at(top)?;
+        self.to_reach.extend(repository.linked_worktrees());
+        let index = self.worktree.index(top).ok().flatten();
+        let is_protected = self.rule.status(&top.join(".git"), Kind::Folder) == Status::Protected;
+        let (store, uncommitted) = NotedStore::of(top, &repository, index.as_deref(), is_protected);
+        self.found.stores.push(store);
+        Some(Rc::new(Checkout {
+            top: top.to_owned(),
+            index,
+            uncommitted,
+            store: self.found.stores.len() - 1,
+        }))
+    }
+
+    fn add_file(&mut self, entry: &DirEntry, around: &Folder) {
+        let (path, kind) = (entry.path(), entry.file_type());
+        let is_candidate =
+            around.contents == Contents::Anything || self.rule.may_be_exception(path);
+        if !is_candidate || !(kind.is_file() || kind.is_symlink()) {
+            return;
+        }
+        let found = match path.symlink_metadata() {
+            Ok(found) => found,
+            Err(error) => return self.found.gaps.push(Gap::failed(path.into(), &error)),
+        };
+        let rank = match &around.checkout {
+            Some(checkout) if checkout.lists(path, Index::has) => {
+                let Some(rank) = self.add_if_committed(path, &found, checkout) else {
+                    return;
+                };
+                rank
+            }
+            _ => match &around.ignored {
+                Some((folder, _)) => Rank::Ignored(Rc::clone(folder)),
+                None => match self.rule.project.outermost_ignored(path, false) {
+                    Some(ignored) => Rank::Ignored(ignored.into()),
+                    None => Rank::Untracked,
+                },
+            },
+        };
+        if self.rule.status(path, Kind::File) == Status::Protected {
+            let path = path.to_owned();
+            self.found.exposed.push(Exposed { path, found, rank });
+        }
+    }
+
+    /// Otherwise returns its rank. Most files are committed, so the rule is asked about one only if it changes.
+    fn add_if_committed(
+        &mut self,
+        path: &Path,
+        found: &Metadata,
+        checkout: &Checkout,
+    ) -> Option<Rank> {
+        let index = checkout.index.as_ref();
+        let blob = index.and_then(|index| index.blob_like(&checkout.top, path, found));
+        match (blob, &checkout.uncommitted) {
+            (Some(blob), Uncommitted::Blobs(staged)) if !staged.contains(&blob) => {
+                let store = checkout.store;
+                let file = NotedFile::new(path.to_owned(), found, Source::Commit { store, blob });
+                self.found.committed.push(file);
+                None
+            }
+            (Some(_), Uncommitted::Unknown) => Some(Rank::Ignored(checkout.top.as_path().into())),
+            _ => Some(Rank::Edited),
+        }
+    }
+
+    fn has_too_many_in(&mut self, folder: &Folder) -> bool {
+        let Some((ignored, before)) = &folder.ignored else {
+            return false;
+        };
+        if self.found.exposed.len() - before < MOST_IN_IGNORED_FOLDER {
+            return false;
+        }
+        self.found.gaps.push(Gap {
+            path: ignored.to_path_buf(),
+            reason: format!("not even looked at beyond its first {MOST_IN_IGNORED_FOLDER} files"),
+        });
+        true
+    }
+}
