@@ -39,9 +39,6 @@ pub struct Startup {
     pub is_worker: bool,
 }
 
-/// Node's own parser, so that a `.env` file means here what it means to `--env-file`.
-pub type ParseEnv<'a> = &'a dyn Fn(&str) -> Result<Snapshot>;
-
 /// A variable without which a program of the developer's would not start once the home has moved.
 pub struct Pin {
     pub name: String,
@@ -74,10 +71,6 @@ pub struct Facts {
 }
 
 impl Facts {
-    pub fn gather(env: &Snapshot, start: &Path, startup: &Startup, _: ParseEnv) -> Result<Self> {
-        Self::of(env, start, startup)
-    }
-
     pub fn of(env: &Snapshot, start: &Path, startup: &Startup) -> Result<Self> {
         let developer = Developer::of(env);
         let project = Project::find(startup.root.as_deref().unwrap_or(start), &developer)?;
