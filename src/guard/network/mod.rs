@@ -59,14 +59,14 @@ struct Attempt {
 }
 
 impl Network {
-    pub fn new(policy: &Arc<RunPolicy>) -> crate::base::error::Result<Self> {
-        Ok(Self(Arc::new(State {
+    pub fn new(policy: &Arc<RunPolicy>) -> Self {
+        Self(Arc::new(State {
             policy: Arc::clone(policy),
             own: OwnSockets::default(),
             foreign: ForeignServers::default(),
             hosts: Hosts::new(&policy.targets),
             lookups: Lookups::default(),
-        })))
+        }))
     }
 
     pub fn decide(

@@ -57,7 +57,7 @@ impl Walled {
         let is_on_overlayfs =
             statfs(&policy.project).is_ok_and(|it| it.filesystem_type() == OVERLAYFS_SUPER_MAGIC);
         let report = Report::new(job, &policy)?;
-        let network = Network::new(&policy)?;
+        let network = Network::new(&policy);
         let files = Files {
             report,
             coverage,
