@@ -9,10 +9,11 @@ const COMMANDS = [
   /\/ava\/entrypoints\/cli\.m?js$/,
 ];
 const PLAYWRIGHT = /\/(@playwright\/test|playwright)\/cli\.js$/;
-/** Jest's config alone is read by the package jest-config. */
-const RUNNER_CODE = /\/node_modules\/(vitest|@jest\/core|mocha|ava|playwright)\//;
-const LINTER_CODE = /\/node_modules\/ava\/lib\/eslint-plugin-helper/;
+/** Jest's config alone is read by the package jest-config. Ava has no API for running tests. */
+const RUNNER_CODE = /\/node_modules\/(vitest|@jest\/core|mocha|playwright)\//;
 const WORKER_CODE = /\/node_modules\/(jest-runtime\/|ava\/lib\/worker\/|mocha\/lib\/nodejs\/worker)/;
+const COMMONJS_RUNNER_CODE = /\/node_modules\/(@jest\/core|mocha\/lib)\//;
+const BUNDLER_CODE = /\/node_modules\/(esbuild|rolldown|@rolldown)\//;
 
 /** @type {(file: string | null | undefined) => string} */
 const withSlashes = (file) => (file ?? "").replaceAll("\\", "/");
@@ -57,10 +58,43 @@ function runsNodeTests(node, script) {
 }
 
 /**
+ * Node 26 gives an ES module no frame of the function that awaits its import.
+ * @param {NodeJS.CallSite[]} stack
+ * @returns {boolean}
+ */
+export const isCutOff = (stack) => stack.at(-1)?.getFileName() === "node:internal/modules/esm/loader";
+
+/**
+ * Node lists only its CommonJS modules.
+ * @param {NodeJS.Process} node
+ * @param {RegExp} code
+ * @returns {boolean}
+ */
+function hasLoaded(node, code) {
+  const { cache } = node.getBuiltinModule("module").createRequire(node.execPath);
+  return Object.entries(cache).some(([file, module]) => module?.loaded && code.test(withSlashes(file)));
+}
+
+/**
+ * @param {NodeJS.Process} node
+ * @param {NodeJS.CallSite[]} stack
+ * @returns {boolean | undefined} Nothing where only the stack of vite, once it goes on, can tell.
+ */
+function usesRunnersApi(node, stack) {
+  const outermost = stack.findLast((site) => RUNNER_CODE.test(withSlashes(site.getFileName())));
+  // That is vitest's function for tools that only want the config.
+  if (outermost) return outermost.getFunctionName() !== "resolveConfig";
+  if (!isCutOff(stack)) return false;
+  // Vitest's `startVitest` sets the first, and its `createVitest` none. The children of a test have both.
+  if ((node.env.VITEST && !node.env.VITEST_WORKER_ID) || hasLoaded(node, COMMONJS_RUNNER_CODE)) return true;
+  return hasLoaded(node, BUNDLER_CODE) ? undefined : false;
+}
+
+/**
  * @param {NodeJS.Process} node
  * @param {NodeJS.CallSite[]} stack
  * @param {string} ownCommand The script of `stricttest`, into which `NODE_OPTIONS` can load this too.
- * @returns {"command" | "api" | "worker" | "reader"}
+ * @returns {"command" | "api" | "worker" | "reader" | "vite"} The last is either of "api" and "reader".
  */
 export function callerOf(node, stack, ownCommand) {
   const script = mainScript(node);
@@ -72,21 +106,10 @@ export function callerOf(node, stack, ownCommand) {
   }
   if (COMMANDS.some((command) => command.test(script))) return "command";
 
-  const isIn = (/** @type {RegExp} */ code) => (/** @type {NodeJS.CallSite} */ site) =>
-    code.test(withSlashes(site.getFileName()));
-  if (stack.some(isIn(LINTER_CODE))) return "reader";
-  if ("__vitest_worker__" in globalThis || stack.some(isIn(WORKER_CODE))) return "worker";
-  const outermost = stack.findLast(isIn(RUNNER_CODE));
-  // That is vitest's function for tools that only want the config.
-  if (outermost ? outermost.getFunctionName() === "resolveConfig" : !runsNodeTests(node, script)) return "reader";
+  const files = [script, ...stack.map((site) => withSlashes(site.getFileName()))];
+  if ("__vitest_worker__" in globalThis || files.some((file) => WORKER_CODE.test(file))) return "worker";
+  const usesApi = usesRunnersApi(node, stack);
+  if (!usesApi && !runsNodeTests(node, script)) return usesApi === undefined ? "vite" : "reader";
   if (!node.getBuiltinModule("worker_threads").isMainThread) return "worker";
-  return outermost ? "api" : "command";
+  return usesApi ? "api" : "command";
 }
-
-/**
- * Whether vite has written the config to a temporary file, and waits for the import of that.
- * @param {NodeJS.CallSite[]} stack
- * @returns {boolean}
- */
-export const isInVitesCopy = (stack) =>
-  stack.some((site) => site.isAsync() && site.getFunctionName() === "loadConfigFromBundledFile");

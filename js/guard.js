@@ -1,6 +1,7 @@
 // `stricttest/guard`: a runner that loads this starts again under the guard. src/cli/restart.rs does the work.
 import { load, mainContext, ownFolder } from "./addon.js";
-import { callerOf, callStack, isInVitesCopy } from "./guard-caller.js";
+import { callerOf, callStack, isCutOff } from "./guard-caller.js";
+import { afterRemovalOfCopy, hasFreshCopy } from "./guard-vite.js";
 
 /**
  * What src/bindings/command.rs exports for this file.
@@ -8,7 +9,7 @@ import { callerOf, callStack, isInVitesCopy } from "./guard-caller.js";
  * @property {() => boolean} isProtected
  * @property {(node: string, script: string, args: string[]) => never} restart
  * @property {(host: object, obstacle: string, node: string, addon: string) => [string, string][]} fallBackInPlace
- * @property {() => boolean} finishInPlace
+ * @property {(code: number) => number} finishInPlace
  */
 
 const NOT_STARTED = 125;
@@ -31,23 +32,23 @@ function restart(native) {
 }
 
 /**
- * Vite removes its copy of the config once the import has ended, and only vite knows the file's name. So there the
- * import fails, which also keeps the rest of the config from running, and `end` follows on the removal.
+ * Only vite knows for certain which copy of a config is its own. So under vite the import fails, which also keeps the
+ * rest of the config from running, and `end` follows on vite's removal of the copy.
  * @param {NodeJS.CallSite[]} stack
  * @param {() => never} end
  * @returns {never}
  */
 function endWithoutLitter(stack, end) {
-  if (!isInVitesCopy(stack)) end();
-  const fs = node.getBuiltinModule("fs");
-  const unlink = (/** @type {string} */ file) => {
-    fs.rmSync(file, { force: true });
-    node.off("exit", end);
-    end();
-  };
-  Object.assign(fs, { unlink });
+  const isInCopy = isCutOff(stack)
+    ? Boolean(node.env.VITEST) && hasFreshCopy(node)
+    : stack.some((site) => site.isAsync() && site.getFunctionName() === "loadConfigFromBundledFile");
+  if (!isInCopy) end();
   // For a vite that removes it in another way.
   node.once("exit", end);
+  afterRemovalOfCopy(node, () => {
+    node.off("exit", end);
+    end();
+  });
   throw new Error("stricttest/guard is ending this start of the runner.");
 }
 
@@ -64,9 +65,7 @@ function fallBackInPlace(native, obstacle) {
   const env = new Map(call(() => native.fallBackInPlace(host, obstacle, node.execPath, thread.file)));
   for (const name of Object.keys(node.env)) if (!env.has(name)) delete node.env[name];
   Object.assign(node.env, Object.fromEntries(env));
-  node.on("exit", (code) => {
-    if (native.finishInPlace() && !code) node.exitCode = 1;
-  });
+  node.on("exit", (code) => (node.exitCode = native.finishInPlace(Number(node.exitCode ?? code))));
 }
 
 /**
@@ -89,6 +88,7 @@ export default function guard() {
   const caller = callerOf(node, stack, ownCommand);
   // Without the addon, which a build for production may lack.
   if (caller === "reader") return;
+  if (caller === "vite") return afterRemovalOfCopy(node, guard);
   const native = /** @type {Native} */ (/** @type {unknown} */ (load(node).native));
   if (native.isProtected()) return;
 

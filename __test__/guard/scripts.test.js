@@ -55,7 +55,9 @@ guardTest("an inner guard names the options that the outer one lacks, and no oth
     machine.ok(guard(["--write", "out"], ...inner)).stderr,
     /^stricttest: .* outer one: --write \S+\/other --connect postgres:\/\/localhost\/a_test\n$/,
   );
-  assert.equal(machine.ok(guard(["--write", "out"], ...guard(["--read", "out"], "true"))).stderr, "");
+  const wide = "--write out --keep B* --connect 9000-9100 --connect postgres://localhost/a_test*".split(" ");
+  const narrow = "--read out --keep BC --connect 9001 --connect postgres://localhost/a_test_1".split(" ");
+  assert.equal(machine.ok(guard(wide, ...guard(narrow, "true"))).stderr, "");
 });
 
 guardTest("arguments and paths that are no UTF-8 keep their bytes", (t) => {

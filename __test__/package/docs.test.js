@@ -24,8 +24,11 @@ for (const name of PAGES) {
 }
 
 guardTest("the script of docs/guard.md runs, with the options of each page about the guard", (t) => {
-  const manifestsIn = (name) => [...page(name).matchAll(/^\/\/ package\.json\n(.*?)\n```/gms)].map(([, it]) => JSON.parse(it));
-  const manifests = ["guard", "checkout", "network", "report", "setup"].flatMap((name) => manifestsIn(`docs/${name}.md`));
+  const manifestsIn = (name) =>
+    [...page(name).matchAll(/^\/\/ package\.json\n(.*?)\n```/gms)].map(([, it]) => JSON.parse(it));
+  const manifests = ["guard", "checkout", "network", "report", "setup"].flatMap((name) =>
+    manifestsIn(`docs/${name}.md`),
+  );
   const options = Object.assign({}, ...manifests.map((manifest) => manifest.stricttest));
   assert.ok(["write", "hide", "connect", "expect", "ifAvailable"].every((name) => name in options));
   const files = {

@@ -57,10 +57,10 @@ pub fn fall_back_in_place(
         .collect())
 }
 
-/// Returns whether the run must fail.
+/// Returns the exit code.
 #[napi(catch_unwind)]
-pub fn finish_in_place() -> bool {
-    IN_PLACE.take().is_some_and(InPlace::finish)
+pub fn finish_in_place(code: i32) -> i32 {
+    IN_PLACE.take().map_or(code, |it| it.finish(code))
 }
 
 fn installation(node: String, addon: String) -> Installation {

@@ -11,7 +11,8 @@ use crate::base::supervisor;
 use crate::facts::Facts;
 use crate::guard;
 use crate::launch::{
-    Installation, Job, NOT_STARTED, WRONG_USAGE, run_directly, run_without_walls, signals,
+    Installation, Job, NOT_STARTED, WRONG_USAGE, run_directly, run_with_safety_net,
+    run_without_walls, signals,
 };
 use crate::sandbox::{self, detect};
 
@@ -85,7 +86,7 @@ fn run(start: Start, facts: &Facts, installation: &Installation) -> Result<i32> 
             match guard::run(&job_with(guarded)) {
                 Err(Error::Guard(obstacle)) if job.may_run_without_walls() => {
                     fallback::announce(obstacle.to_string().lines().next().unwrap_or_default());
-                    run_without_walls(&job_with(fallback::mark(options)))
+                    run_with_safety_net(&job_with(fallback::mark(options)))
                 }
                 result => result,
             }

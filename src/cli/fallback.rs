@@ -1,13 +1,12 @@
 //! What `ifAvailable` gives where there can be no walls.
 
-use std::any::Any;
-
 use crate::base::env::Snapshot;
 use crate::base::error::{Result, SandboxError, notice};
 use crate::base::lineage;
 use crate::base::options::Options;
 use crate::facts::Facts;
-use crate::launch::{Installation, Job};
+use crate::home::{Folder, LinkedCaches};
+use crate::launch::{Installation, Job, SafetyNet};
 
 /// Tells `stricttest/guard` that the guard was tried, or the process would start again without end.
 const VARIABLE: &str = "STRICTTEST_WITHOUT_WALLS";
@@ -26,14 +25,16 @@ pub fn is_inside(env: &Snapshot) -> bool {
 /// `cause` is a sentence.
 pub fn announce(cause: &str) {
     notice(format_args!(
-        "{cause} Running without the guard, in its environment alone."
+        "{cause} Running without the guard, in its environment and with a safety net."
     ));
 }
 
 /// The fallback for a process that cannot start again, and so takes on the environment itself.
 pub struct InPlace {
-    /// The throwaway folders, which go with this.
-    _dirs: Box<dyn Any>,
+    net: SafetyNet,
+    is_strict: bool,
+    /// These are removed when they are dropped.
+    _folders: (Folder, LinkedCaches),
 }
 
 impl InPlace {
@@ -49,17 +50,23 @@ impl InPlace {
         }
         let dirs = job.make_dirs(&job.caches()?)?;
         announce(&format!("{obstacle}, so this process cannot start again."));
-        let env = dirs.env.clone();
-        Ok((
-            Self {
-                _dirs: Box::new(dirs),
-            },
-            env,
-        ))
+        let net = SafetyNet::start(&job);
+        let mut env = dirs.env;
+        net.name_in(&mut env);
+        let in_place = Self {
+            net,
+            is_strict: job.is_strict(),
+            _folders: (dirs.home, dirs.caches),
+        };
+        Ok((in_place, env))
     }
 
-    /// Returns whether the run must fail.
-    pub fn finish(self) -> bool {
-        false
+    /// Returns the exit code, given the one that the process would have.
+    pub fn finish(self, code: i32) -> i32 {
+        if self.net.finish() && self.is_strict && code == 0 {
+            notice("this run fails because of strict: the tests themselves passed.");
+            return 1;
+        }
+        code
     }
 }

@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::error::notice;
 use crate::base::lineage;
-use crate::base::options::Options;
+use crate::base::options::{Options, Pattern};
 use crate::base::path_glob::PathGlob;
+use crate::base::target::{Target, allows_url};
 use crate::launch::Job;
 
 const VARIABLE: &str = "STRICTTEST_GUARD_OPTIONS";
@@ -55,8 +56,29 @@ impl Setting {
                 let glob = PathGlob::new(PathBuf::from(&self.value), "the outer guard's option");
                 glob.is_ok_and(|glob| glob.covers(Path::new(&inner.value)))
             }
+            ("--connect", "--connect") => self == inner || opens(&self.value, &inner.value),
+            ("--keep", "--keep") => Pattern::new(&self.value).matches(&inner.value),
             _ => self == inner,
         }
+    }
+}
+
+/// Whether one target of `connect` is wider than another.
+fn opens(outer: &str, inner: &str) -> bool {
+    let parse = |text| Target::parse_text(text, "--connect").ok();
+    match (parse(outer), parse(inner)) {
+        (Some(Target::Ports { host, ports }), Some(Target::Database(wanted))) => {
+            host == wanted.host && ports.contains(&wanted.port)
+        }
+        (
+            Some(Target::Ports { host, ports }),
+            Some(Target::Ports {
+                host: wanted_host,
+                ports: wanted,
+            }),
+        ) => host == wanted_host && ports.contains(wanted.start()) && ports.contains(wanted.end()),
+        (Some(outer), _) => allows_url(&[outer], inner),
+        _ => false,
     }
 }
 
