@@ -21,6 +21,7 @@ pub struct KeptCopies {
 }
 
 impl KeptCopies {
+    #[cfg(target_os = "linux")]
     pub fn new(developer: &Developer) -> Self {
         Self::under(state_folders(developer).next())
     }
