@@ -56,9 +56,9 @@ export interface FloorOptions {
   preserve?: readonly CacheName[] | undefined;
   /** Variables to set last. `undefined` removes one. */
   env?: Environment | undefined;
-  /** Inherited variables to leave alone. A trailing `*` matches a prefix, but never a secret. */
+  /** Inherited variables to leave alone, and those of env files to let load. A trailing `*` matches a prefix, but never a secret. */
   keep?: readonly string[] | undefined;
-  /** More variables to remove. A trailing `*` matches a prefix. */
+  /** More variables to remove; one that an env file would supply is left empty. A trailing `*` matches a prefix. */
   unset?: readonly string[] | undefined;
 }
 

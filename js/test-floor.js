@@ -37,8 +37,8 @@ export function apply({ test, arm }, helper, argument) {
 export function release(id, outcome) {
   try {
     const released = call(() => native.release(host, id, outcome));
-    if (released.isOnFloor) watchAssignments();
-    else stopWatchingAssignments();
+    if (released === "completely") stopWatchingAssignments();
+    else watchAssignments();
     return released;
   } finally {
     confineExitHandlers();

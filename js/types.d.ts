@@ -60,10 +60,7 @@ export interface Claim {
 
 export type Register = (cleanup: (...args: any[]) => void) => unknown;
 
-export interface Released {
-  isOnFloor: boolean;
-  isOnFallbackFloor: boolean;
-}
+export type Released = "completely" | "toEnclosingFloor" | "toFallbackFloor";
 
 export interface EntryPoint {
   file?: string;

@@ -17,12 +17,15 @@ const state = perThread("ava", () => ({
   wrapped: new Set(),
 }));
 
+// Written as a number, because one such character in the bundle makes V8 take a sixth longer to compile it.
+const DASH = String.fromCharCode(0x2500);
+
 /**
  * Ava's tests do not nest, apart from the attempts of `t.try`.
  * @param {string} name
  * @returns {Omit<import("../types.js").Test, "id">}
  */
-const named = (name) => ({ name, prefixOfInner: `${name} ─ `, file: avaOptions()?.file, isOnlyFile: true });
+const named = (name) => ({ name, prefixOfInner: `${name} ${DASH} `, file: avaOptions()?.file, isOnlyFile: true });
 
 /** @type {(title: string) => string | undefined} */
 const testOfHook = (title) => /^.*? for (.*)/s.exec(title)?.[1];

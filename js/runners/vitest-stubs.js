@@ -87,7 +87,7 @@ export function setStubsAside(worker, vi) {
   if (earlier.size > 0) putOldValues(worker, vi, new Map([[MARKER, undefined]]));
   return (release) => {
     const wereUndone = !takeOldValues(worker, vi).has(MARKER);
-    if (release().isOnFallbackFloor || earlier.size === 0) return;
+    if (release() === "toFallbackFloor" || earlier.size === 0) return;
     putOldValues(worker, vi, earlier);
     if (wereUndone) vi.unstubAllEnvs();
   };

@@ -1,6 +1,5 @@
 //! The calls about a test and its floor.
 
-use napi::Env;
 use napi::bindgen_prelude::{Object, Unknown};
 use napi_derive::napi;
 
@@ -9,7 +8,7 @@ use super::node::Node;
 use super::thread::with_session;
 use crate::base::error::Result;
 use crate::base::supervisor::Blocks;
-use crate::floors::{EnvObject, Helper, TestFloors};
+use crate::floors::{EnvObject, Helper, Released, TestFloors};
 
 fn step<T>(change: impl FnOnce(&mut TestFloors) -> Result<T>) -> Result<T> {
     with_session(|session| session.step(change))
@@ -29,9 +28,14 @@ pub fn apply(
 }
 
 #[napi(catch_unwind)]
-pub fn release<'a>(env: &'a Env, host: Node, id: u32, outcome: Unknown) -> Result<Unknown<'a>> {
-    let released = step(|floors| floors.release(id, plain(outcome)?, &host))?;
-    Ok(env.to_js_value(&released)?)
+pub fn release(host: Node, id: u32, outcome: Unknown) -> Result<&'static str> {
+    Ok(
+        match step(|floors| floors.release(id, plain(outcome)?, &host))? {
+            Released::Completely => "completely",
+            Released::ToEnclosingFloor => "toEnclosingFloor",
+            Released::ToFallbackFloor => "toFallbackFloor",
+        },
+    )
 }
 
 #[napi(catch_unwind)]

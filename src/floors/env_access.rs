@@ -53,18 +53,25 @@ impl EnvAccess<'_> {
     }
 
     pub fn write(&self, current: &Snapshot, target: &Snapshot) -> Result<()> {
+        if current == target {
+            return Ok(());
+        }
+        #[cfg(target_os = "linux")]
+        if self.is_own && self.role == ThreadRole::MainAlone {
+            // V8 learns of a new time zone only through `process.env`.
+            let zone = target.get("TZ");
+            let written = if zone == current.get("TZ") {
+                Ok(())
+            } else {
+                write_one((&crate::base::env::Name::new("TZ"), zone), self.object)
+            };
+            super::environ::write(target);
+            return written;
+        }
         let mut changes = current.changes_to(target).into_iter();
         match self.object {
             Some(object) if !self.is_own || self.role == ThreadRole::Worker => {
                 changes.try_for_each(|change| object.write(change))
-            }
-            #[cfg(target_os = "linux")]
-            _ if self.role == ThreadRole::MainAlone && changes.len() > 0 => {
-                // V8 learns of a new time zone only through `process.env`.
-                let zone = changes.find(|(name, _)| name.as_os_str() == "TZ");
-                let written = zone.map_or(Ok(()), |zone| write_one(zone, self.object));
-                super::environ::write(target);
-                written
             }
             _ => changes.try_for_each(|change| {
                 shared_home::write(change, || write_one(change, self.object))

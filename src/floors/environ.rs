@@ -6,8 +6,8 @@
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::ptr;
 use std::sync::{LazyLock, Mutex};
+use std::{mem, ptr};
 
 use crate::base::env::{Name, Snapshot};
 use crate::base::lock;
@@ -20,13 +20,21 @@ unsafe extern "C" {
 type Text = &'static [u8];
 
 #[derive(Default)]
-struct Storage {
-    written: Snapshot,
-    /// One for each variable of `written`.
+struct Written {
+    env: Snapshot,
+    /// One for each variable of `env`.
     texts: Vec<Text>,
+    /// What `environ` was set to. The C library may have changed it since.
+    list: Vec<*const u8>,
+}
+
+#[derive(Default)]
+struct Storage {
+    current: Written,
+    /// A thread of the C library may still be reading its list. It is also most like the next, since floors open and
+    /// close in turn.
+    previous: Option<Written>,
     recent: RecentTexts,
-    /// The list in use, and the one before it, which a thread of the C library may still be reading.
-    lists: [Vec<*const u8>; 2],
 }
 
 // SAFETY: the pointers lead to text that no thread owns.
@@ -38,8 +46,8 @@ static STORAGE: LazyLock<Mutex<Storage>> = LazyLock::new(Mutex::default);
 /// another pointer.
 pub fn read() -> Snapshot {
     let storage = lock(&STORAGE);
-    if pointers().eq(storage.texts.iter().map(|text| text.as_ptr())) {
-        storage.written.clone()
+    if pointers().eq(storage.current.texts.iter().map(|text| text.as_ptr())) {
+        storage.current.env.clone()
     } else {
         Snapshot::of_process()
     }
@@ -47,9 +55,10 @@ pub fn read() -> Snapshot {
 
 pub fn write(env: &Snapshot) {
     let storage = &mut *lock(&STORAGE);
-    let mut texts = Vec::new();
+    let mut texts = Vec::with_capacity(storage.current.texts.len());
+    let similar = storage.previous.as_ref().unwrap_or(&storage.current);
     // Both are sorted, and share most of their variables.
-    let mut earlier = storage.written.iter().zip(&storage.texts).peekable();
+    let mut earlier = similar.env.iter().zip(&similar.texts).peekable();
     for (name, value) in env.iter() {
         while earlier
             .next_if(|((old, _), _)| !ptr::eq(*old, name) && *old <= name)
@@ -67,10 +76,13 @@ pub fn write(env: &Snapshot) {
     // SAFETY: POSIX lets a program replace the list, and the C library never frees one that it did not make.
     // Ours lives longer than one that `setenv` would have moved.
     unsafe { environ = list.as_mut_ptr() };
-    storage.lists.swap(0, 1);
-    storage.lists[0] = list;
-    storage.written = env.clone();
-    storage.texts = texts;
+    let written = Written {
+        env: env.clone(),
+        texts,
+        list,
+    };
+    let replaced = mem::replace(&mut storage.current, written);
+    storage.previous = Some(replaced).filter(|replaced| !replaced.list.is_empty());
 }
 
 fn pointers() -> impl Iterator<Item = *const u8> {

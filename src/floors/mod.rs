@@ -33,4 +33,4 @@ pub use host::Host;
 pub use late_work::Work;
 pub use session::Session;
 pub use test::{Id, Outcome, Test};
-pub use test_floors::TestFloors;
+pub use test_floors::{Released, TestFloors};

@@ -1,13 +1,14 @@
 //! Works out the environments under a floor from the policy's plans. Nothing here writes one.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::Environments;
 use crate::base::env::Snapshot;
 use crate::base::error::Result;
 use crate::base::options::Options;
 use crate::home::{Folder, LinkedCaches};
-use crate::policy::{CachePlace, Places, Plan, Request, Scope};
+use crate::policy::settings::Source;
+use crate::policy::{Assignment, CachePlace, Places, Plan, Request, Scope};
 
 /// The thread's own environment and a runner's copy, each also under an enclosing floor.
 const MOST_PLANS: usize = 4;
@@ -15,7 +16,15 @@ const MOST_PLANS: usize = 4;
 /// Keeps its last plans. Test after test starts from the same environment, and planning afresh would nearly double
 /// what a floor costs.
 #[derive(Default)]
-pub struct Planner(Vec<(Inputs, Plan)>);
+pub struct Planner(Vec<Planned>);
+
+struct Planned {
+    inputs: Inputs,
+    /// The environment that the plan gave, for some earlier home.
+    env: Snapshot,
+    /// The part of the plan that differs from home to home.
+    for_each_home: Plan,
+}
 
 /// All that a plan is made from, apart from the facts, which are the same for a thread.
 #[derive(PartialEq)]
@@ -39,32 +48,48 @@ impl Planner {
         let caches = LinkedCaches::make(request.caches(visible)?, request.facts, visible)?;
         let mut after = before.clone();
         for env in &mut after.all {
-            let plan = self.plan(request, env, &places.temporary_directory, &caches.places)?;
-            *env = plan.applied_to(env, places);
+            *env = self.apply(request, env, places, &caches.places)?;
         }
         Ok((after, caches.links))
     }
 
-    fn plan(
+    fn apply(
         &mut self,
         request: &Request,
         env: &Snapshot,
-        temporary_directory: &Path,
+        places: &Places,
         caches: &[CachePlace],
-    ) -> Result<&Plan> {
+    ) -> Result<Snapshot> {
         let inputs = Inputs {
             scope: request.scope,
             options: request.options.clone(),
-            temporary_directory: temporary_directory.to_owned(),
+            temporary_directory: places.temporary_directory.clone(),
             caches: caches.to_vec(),
             env: env.clone(),
         };
-        let plan = match self.0.iter().position(|(known, _)| *known == inputs) {
-            Some(position) => self.0.remove(position).1,
-            None => request.plan(env, temporary_directory, caches)?,
+        let planned = match self.0.iter().position(|known| known.inputs == inputs) {
+            Some(position) => {
+                let mut known = self.0.remove(position);
+                known.env = known.for_each_home.applied_to(&known.env, places);
+                known
+            }
+            None => {
+                let mut plan = request.plan(env, &places.temporary_directory, caches)?;
+                let env = plan.applied_to(env, places);
+                plan.edits.retain(|_, edit| match edit.assignment {
+                    Assignment::Setting(source) => !matches!(source, Source::Text(_)),
+                    _ => false,
+                });
+                Planned {
+                    inputs,
+                    env,
+                    for_each_home: plan,
+                }
+            }
         };
+        let env = planned.env.clone();
         self.0.truncate(MOST_PLANS - 1);
-        self.0.insert(0, (inputs, plan));
-        Ok(&self.0[0].1)
+        self.0.insert(0, planned);
+        Ok(env)
     }
 }

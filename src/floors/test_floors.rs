@@ -3,8 +3,6 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use serde::Serialize;
-
 use super::effect::Effect;
 use super::fallback_floor::{FallbackFloor, Withheld, is_harmless};
 use super::late_work::{self, LateWork, Protection};
@@ -41,11 +39,10 @@ pub struct TestFloors {
 }
 
 /// How a release has left the thread.
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Released {
-    is_on_floor: bool,
-    is_on_fallback_floor: bool,
+pub enum Released {
+    Completely,
+    ToEnclosingFloor,
+    ToFallbackFloor,
 }
 
 impl TestFloors {
@@ -159,9 +156,12 @@ impl TestFloors {
             self.stack.release(id, outcome)?;
             self.unwind(host)?;
         }
-        Ok(Released {
-            is_on_floor: self.effects().next().is_some(),
-            is_on_fallback_floor: self.fallback.is_open(),
+        Ok(if self.fallback.is_open() {
+            Released::ToFallbackFloor
+        } else if self.stack.floors().is_empty() {
+            Released::Completely
+        } else {
+            Released::ToEnclosingFloor
         })
     }
 

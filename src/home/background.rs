@@ -13,7 +13,7 @@ pub static BUILDER: Background = Background::new(1);
 pub static REMOVER: Background = Background::new(4);
 
 /// Bounds the work, and so the disk, that can pile up.
-const MOST_WAITING: usize = 8;
+const MOST_WAITING: usize = 4;
 
 type Chore = Box<dyn FnOnce() + Send>;
 

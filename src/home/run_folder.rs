@@ -5,7 +5,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
-use std::{fs, io};
+use std::{fs, io, mem};
 
 use super::background::REMOVER;
 use super::names::Ids;
@@ -18,6 +18,8 @@ use crate::base::{lock, paths};
 
 /// The search for dead processes ends at this many live ones, so that a start costs the same beside any number.
 const MOST_LIVE_TRIED: usize = 4;
+/// Waking a thread costs a test a fifth of its floor, so where tests are many it gets several folders at a time.
+const REMOVED_AT_ONCE: usize = 4;
 
 pub struct RunFolder {
     /// With its links resolved.
@@ -25,6 +27,8 @@ pub struct RunFolder {
     pub(super) spares: Spares,
     pub(super) path: PathBuf,
     ids: Ids,
+    /// Discarded folders that wait for their removal.
+    trash: Mutex<Vec<PathBuf>>,
     /// Until it is removed.
     lock: Mutex<Option<Lock>>,
 }
@@ -44,6 +48,7 @@ impl RunFolder {
             spares: Spares::default(),
             path: path.to_owned(),
             ids: Ids::new(),
+            trash: Mutex::default(),
             lock: Mutex::new(Some(lock)),
         }))
     }
@@ -76,10 +81,16 @@ impl RunFolder {
         if fs::rename(folder, &trash).is_err() {
             return remove_tree(folder);
         }
-        let run = Arc::clone(self);
+        let mut waiting = lock(&self.trash);
+        waiting.push(trash);
+        if waiting.len() < REMOVED_AT_ONCE && self.spares.are_in_demand() {
+            return Ok(());
+        }
+        let (batch, run) = (mem::take(&mut *waiting), Arc::clone(self));
+        drop(waiting);
         REMOVER.run(move || {
             // What fails here is tried again, and reported, with the whole run folder.
-            let _ = remove_tree(&trash);
+            batch.iter().for_each(|trash| _ = remove_tree(trash));
             drop(run);
         });
         Ok(())

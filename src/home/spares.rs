@@ -37,6 +37,11 @@ impl Stock {
 }
 
 impl Spares {
+    /// Whether the process has asked for many homes.
+    pub fn are_in_demand(&self) -> bool {
+        lock(&self.0).asked > TESTS_PER_SPARE
+    }
+
     pub fn stop_building(&self) {
         lock(&self.0).is_stopped = true;
     }
