@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import fs from "node:fs";
+import { createServer } from "node:net";
 
 import { guard, guardTest, inGuard, withCheckout } from "../support/guard.js";
 import { Machine, needs, REAL } from "../support/machine.js";
@@ -89,9 +91,29 @@ guardTest("no option is offered for a secret, a profile, an env file, a database
   }
 });
 
+guardTest("nor for a profile that is a symlink into a folder of dotfiles", (t) => {
+  const machine = new Machine(t, { files: { "~/dotfiles/bashrc": "" } });
+  fs.symlinkSync("dotfiles/bashrc", machine.path("~/.bashrc"));
+  const report = reportOf(machine, "touch ../home/.bashrc");
+  assert.match(report, /~\/dotfiles\/bashrc.*start-up file/);
+  assert.doesNotMatch(report, /--write/);
+});
+
 guardTest("a name that would be a glob is not offered", (t) => {
   const report = reportOf(withCheckout(t, { "*": "", "!a": "" }), "rm ./'*' ./'!a'");
   assert.deepEqual(settingsIn(report), { write: ["./!a"] });
+});
+
+guardTest("a socket in the project is allowed by a path that holds in every checkout", async (t) => {
+  const machine = new Machine(t);
+  const server = createServer((socket) => socket.destroy());
+  await once(server.listen(machine.path("app.sock")), "listening");
+  t.after(() => server.close());
+  const script = `node -e 'net.connect("app.sock", () => process.exit())'`;
+  const settings = settingsIn(reportOf(machine, script));
+  assert.deepEqual(settings, { connect: ["./app.sock"] });
+  machine.write({ "package.json": { stricttest: settings } });
+  machine.ok(inGuard(script, "--strict"));
 });
 
 guardTest("a tool's cache gets preserve", (t) => {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::lines::{Line, is_opened_only_by_name, may_be_opened, store_around};
-use super::places::Places;
+use super::places::{Places, Walk};
 use super::settings::Setting;
 use super::{Action, Blocked, Cause, network_advice};
 use crate::base::paths::file_name;
@@ -144,7 +144,7 @@ impl Adviser {
         if policy.project.starts_with(path) {
             return format!("holds more than the project; {ELSEWHERE}").into();
         }
-        if let Some(what) = policy.credential_at(path) {
+        if let Some(what) = self.places.credential_at(path) {
             return format!("{what}; {USE_FAKE}").into();
         }
         if let Some(cache) = self.places.cache_around(path) {
@@ -172,7 +172,10 @@ impl Adviser {
         if is_in(&SYSTEM) && !is_in(&["/run/media"]) {
             return "part of the system; give the test a fixture".into();
         }
-        if self.may_hold_secret(path) {
+        if self
+            .places
+            .walk_once(Walk::MayHoldSecret, path, || self.may_hold_secret(path))
+        {
             return format!("may hold a secret; {USE_FAKE}").into();
         }
         if action == Action::Read {
@@ -230,7 +233,7 @@ impl Adviser {
         let in_home = self.places.below_home(path).unwrap_or(Path::new(""));
         let in_home = in_home.to_string_lossy();
         let is_setting = in_home.starts_with('.') || in_home.contains("/.");
-        let is_small_file = fs::symlink_metadata(path)
+        let is_small_file = fs::metadata(path)
             .is_ok_and(|found| found.is_file() && found.len() <= MOST_BYTES_TO_CHECK);
         let has_secret_text =
             || fs::read(path).is_ok_and(|it| mentions_secret(&String::from_utf8_lossy(&it)));

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::Cause;
 use super::log::Entry;
-use super::places::Places;
+use super::places::{Places, Walk};
 use crate::policy::files::{self, Cause as FileCause};
 
 /// Blocks with the same test, program, action and cause.
@@ -126,7 +126,10 @@ fn split_into_restorable<'a>(
 /// Whether the report may offer `write` for a place in the project.
 pub fn may_be_opened(place: &Path, places: &Places) -> bool {
     let is_root = places.package.starts_with(place) || places.policy.project.starts_with(place);
-    !is_root && places.files().can_restore(place)
+    !is_root
+        && places.walk_once(Walk::CanRestore, place, || {
+            places.files().can_restore(place)
+        })
 }
 
 fn common_start<'a>(targets: &Targets<'a>) -> &'a Path {

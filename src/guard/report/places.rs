@@ -1,13 +1,16 @@
 //! What the report knows about the developer's folders, and how it writes a path.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, OnceLock};
 
 use crate::base::caches::Cache;
 use crate::base::env::Snapshot;
+use crate::base::lock;
 use crate::facts::Developer;
 use crate::facts::git::Worktree;
 use crate::launch::{Job, ProjectFiles};
+use crate::policy::private;
 use crate::policy::run::RunPolicy;
 
 pub struct Places {
@@ -21,6 +24,16 @@ pub struct Places {
     home: Option<PathBuf>,
     developer: Developer,
     env: Snapshot,
+    /// Where the credentials and shell profiles that exist really lie.
+    resolved_credentials: OnceLock<Vec<(PathBuf, &'static str)>>,
+    walked: Mutex<HashMap<(Walk, PathBuf), bool>>,
+}
+
+/// A question that takes a walk through a folder.
+#[derive(PartialEq, Eq, Hash)]
+pub enum Walk {
+    CanRestore,
+    MayHoldSecret,
 }
 
 impl Places {
@@ -37,11 +50,41 @@ impl Places {
                 .filter(|home| policy.homes.contains(home)),
             developer: Developer::at(facts.developer.origin.clone()),
             env: job.env.clone(),
+            resolved_credentials: OnceLock::new(),
+            walked: Mutex::default(),
         }
     }
 
     pub fn files(&self) -> ProjectFiles<'_> {
         ProjectFiles::new(&self.policy, &self.worktree)
+    }
+
+    /// A thousand tests may have been blocked in one large folder, so it is walked once for each list.
+    pub fn walk_once(&self, question: Walk, place: &Path, walk: impl FnOnce() -> bool) -> bool {
+        let mut walked = lock(&self.walked);
+        *walked
+            .entry((question, place.to_owned()))
+            .or_insert_with(walk)
+    }
+
+    pub fn forget_walks(&self) {
+        lock(&self.walked).clear();
+    }
+
+    /// What opening the path would expose. A dotfile is often a symlink into a repository of them, and a block names
+    /// the file that the link leads to.
+    pub fn credential_at(&self, path: &Path) -> Option<&'static str> {
+        let resolved = self.resolved_credentials.get_or_init(|| {
+            let all = private::credentials(&self.policy.homes).into_iter();
+            all.filter_map(|(place, what)| Some((place.canonicalize().ok()?, what)))
+                .collect()
+        });
+        let linked = resolved
+            .iter()
+            .find(|(place, _)| path.starts_with(place) || place.starts_with(path));
+        self.policy
+            .credential_at(path)
+            .or(linked.map(|(_, what)| *what))
     }
 
     pub fn cache_around(&self, path: &Path) -> Option<&'static Cache> {

@@ -34,6 +34,11 @@ impl Setting {
         match self {
             Self::Read(path) => ("read", in_package(path).into()),
             Self::Write(path) => ("write", in_package(path).into()),
+            // Without a slash it would be a host.
+            Self::Connect(Target::Socket(path)) => match in_package(path) {
+                short if short.contains('/') => ("connect", short.into()),
+                name => ("connect", format!("./{name}").into()),
+            },
             Self::Connect(target) => ("connect", target.to_string().into()),
             Self::Preserve(name) => ("preserve", (*name).into()),
         }

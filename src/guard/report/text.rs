@@ -35,6 +35,7 @@ pub struct Row<'a> {
 impl Printer<'_> {
     /// With those of one test together.
     pub fn rows<'a>(&self, blocks: &[&'a (Entry, u64)]) -> Vec<Row<'a>> {
+        self.adviser.places.forget_walks();
         let lines = lines::group(blocks, &self.adviser.places);
         let mut rows: Vec<_> = lines.iter().map(|line| self.row(line)).collect();
         let headings: Vec<_> = rows.iter().map(|row| row.heading.clone()).collect();
