@@ -191,7 +191,12 @@ guardTest("with a debugger attached the run is refused and ends, and behind the 
   const attachTo = async (running) => {
     const socket = new WebSocket((await running.until(/(ws:\S+)\n/))[1]);
     await once(socket, "open");
-    socket.send(JSON.stringify({ id: 1, method: "Runtime.runIfWaitingForDebugger" }));
+    // Node listens before it waits, and would miss an order to run that came in between.
+    socket.addEventListener("message", ({ data }) => {
+      if (!data.includes("NodeRuntime.waitingForDebugger")) return;
+      socket.send(JSON.stringify({ id: 2, method: "Runtime.runIfWaitingForDebugger" }));
+    });
+    socket.send(JSON.stringify({ id: 1, method: "NodeRuntime.enable" }));
     return socket;
   };
   const refused = machine.start(command);

@@ -19,7 +19,7 @@ for (const [cause, prepare, message] of [
   [
     "needs more than this Node has",
     () => ["-e", `delete process.getBuiltinModule; ${LOAD}`],
-    /Use Node 22\.3 or later/,
+    /Use Node 22\.20 or later/,
   ],
   ["is forbidden", () => ["--no-addons", "-e", LOAD], /drop --no-addons/],
 ]) {

@@ -5,13 +5,15 @@ import { checkout, Machine } from "../support/machine.js";
 
 const RIGHT = {
   "node.ts": `import { test, after } from "node:test";
-    import "stricttest/register";
+    import "stricttest/guard";
+    import { mochaHooks } from "stricttest/register";
     import { chdir, gitMaintenanceOffEnv, isolate, isolateProcess, KNOWN_VARS, requireSandbox, throwawayHome } from "stricttest";
     test("a", (t) => {
       isolate(t, { preserve: ["goCache"], env: { A: "a", B: undefined }, files: { a: Buffer.of(1) }, keep: ["A*"] as const });
       chdir(t, new URL(import.meta.url));
       throwawayHome({ after }) satisfies string;
     });
+    mochaHooks.beforeEach();
     isolateProcess({ tripwire: false }).release();
     isolateProcess({ tripwire: { ignore: [".cache/tool"] } });
     requireSandbox({ policy: "threshold", threshold: 1, count: 0, verify: true });
