@@ -90,7 +90,8 @@ test("what package.json leaves out of a published folder is kept", (t) => {
   assert.deepEqual(machine.kept(), { "files/lib/local.json": "mine" });
 });
 
-test("an update of inline snapshots is kept and named, but passes strict", (t) => {
+// Wine gives a file a new time of birth with each write, and on Windows that time is the file's identity.
+test("an update of inline snapshots is kept and named, but passes strict", needs("unix"), (t) => {
   const machine = new Unwalled(t, { "a.test.js": "toMatchInlineSnapshot(1)" });
   const { status } = machine.net('fs.writeFileSync("a.test.js", "toMatchInlineSnapshot(2)")', "--strict");
   assert.deepEqual([status, machine.kept()], [0, { "files/a.test.js": "toMatchInlineSnapshot(1)" }]);

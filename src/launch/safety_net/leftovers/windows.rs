@@ -11,7 +11,7 @@ use windows_sys::Win32::System::JobObjects::{
     QueryInformationJobObject,
 };
 use windows_sys::Win32::System::Threading::{
-    GetCurrentProcess, OpenProcess, PROCESS_QUERY_LIMITED_INFORMATION, PROCESS_TERMINATE,
+    GetCurrentProcess, OpenProcess, PROCESS_QUERY_INFORMATION, PROCESS_TERMINATE,
     QueryFullProcessImageNameW, TerminateProcess,
 };
 
@@ -89,7 +89,7 @@ fn others_in(job: &OwnedHandle) -> Vec<OwnedHandle> {
         )
     };
     let open = |id: u32| {
-        let rights = PROCESS_QUERY_LIMITED_INFORMATION | PROCESS_TERMINATE;
+        let rights = PROCESS_QUERY_INFORMATION | PROCESS_TERMINATE;
         // SAFETY: the call takes integers, and returns null or a handle that nobody else owns.
         let process = unsafe { owned(OpenProcess(rights, 0, id)) }?;
         // The id may have gone to another process since the list was made.
