@@ -264,3 +264,17 @@ test("a test that an uncaught error ended stays on a floor, and is not said to h
   assert.match(output, /"throws", or a test inside it, was ended by an uncaught error/);
   assert.doesNotMatch(output, /timed out/);
 });
+
+test("a child is seen whenever the watch tidies its list", (t) => {
+  const { stderr } = new Machine(t).passes(async ({ assert, childProcess, env, isolated, real }) => {
+    const { once } = await import("node:events");
+    const key = Object.getOwnPropertySymbols(globalThis).find((each) => each.description.startsWith("stricttest"));
+    const watch = globalThis[key].parts.get("work");
+    // The list is tidied just after the child has been made, when its first pipe is.
+    for (let i = watch.started.length; i < watch.pruneAt - 1; i++) clearTimeout(setTimeout(() => {}));
+    const child = isolated(() => childProcess.spawn(process.execPath, ["-e", ""]));
+    assert.notEqual(env.HOME, real.home);
+    await once(child, "close");
+  });
+  assert.match(stderr, /left a child process behind/);
+});

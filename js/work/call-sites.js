@@ -34,65 +34,45 @@ const RUNNERS = [
   { file: /\/playwright\/lib\/worker\//, only: "_updateTimeout", deadline: /^_updateTimeout$/ },
   { file: /\/playwright-core\/lib\//, only: "_startNetworkIdleTimer" },
   // Not a runner: undici tidies up after a response. A request that is under way shows as its socket.
-  {
-    file: /^node:internal\/deps\/undici\/|\/node_modules\/undici\/lib\/(dispatcher\/client|api\/readable|util\/timers)/,
-  },
+  { file: /^node:internal\/deps\/undici\/|\/undici\/lib\/(dispatcher\/client|api\/readable|util\/timers)/ },
 ];
 
 /** These pass on a test's output and results in ticks. */
 const NODE_OR_RUNNER = /^node:|\/node_modules\/(@?vitest|@?jest(-\w+)*|mocha|ava|@tapjs|playwright(-core)?)\//;
 
-const { Error: RealError, Function: RealFunction, Math: RealMath } = realGlobal;
-const { toString } = RealFunction.prototype;
+const RealError = realGlobal.Error;
+const { toString } = realGlobal.Function.prototype;
 
 /** @type {Map<number, { source: string, count: number }>} The traces of each callback since `countedSince` began. */
-const timerCounts = new Map();
-let tickCount = 0;
+const counts = new Map();
 let countedSince = 0;
 
-/** @returns {void} */
-function resetCountsForNewTest() {
-  if (countedSince === thread.lastId) return;
+/** @type {(key: number, source: string, above: Function) => Trace | undefined} */
+function traceIfFew(key, source, above) {
+  if (countedSince !== thread.lastId) counts.clear();
   countedSince = thread.lastId;
-  timerCounts.clear();
-  tickCount = 0;
-}
-
-/** @type {(count: number, trace: Trace) => number} */
-const nextCount = (count, trace) => (count + 1 < MOST_TRACES || originOf(trace).isTests ? count + 1 : 0);
-
-/**
- * @param {Function} above The trace starts at its caller.
- * @returns {Trace | undefined}
- */
-export function traceTick(above) {
-  resetCountsForNewTest();
-  if (tickCount === MOST_TRACES) return undefined;
-  const trace = capture(true, above);
-  tickCount = nextCount(tickCount, trace);
+  const known = counts.get(key);
+  const count = known?.source === source ? known.count + 1 : 1;
+  if (count > MOST_TRACES) return undefined;
+  const trace = capture(source === "tick", above);
+  counts.set(key, { source, count: count < MOST_TRACES || originOf(trace).isTests ? count : 0 });
   return trace;
 }
+
+/** @type {(above: Function) => Trace | undefined} Ticks are too quick to look at their callbacks, so all count as one. */
+export const traceTick = (above) => traceIfFew(1, "tick", above);
 
 /**
  * A callback is known by its source. A promise's `resolve` has none, so there the delay tells a `sleep` from the time
  * limit of node:test.
- * @param {{ _onTimeout?: unknown, _onImmediate?: unknown, _idleTimeout?: number }} timer
- * @param {Function} above
- * @returns {Trace | undefined}
+ * @type {(timer: any, above: Function) => Trace | undefined}
  */
 export function traceTimer(timer, above) {
-  resetCountsForNewTest();
   const callback = timer._onTimeout ?? timer._onImmediate;
   if (typeof callback !== "function") return capture(false, above);
   const source = toString.call(callback);
   // Hashing the source would cost more than all the rest.
-  const key = source.endsWith("[native code] }") ? -RealMath.trunc(timer._idleTimeout ?? 0) : source.length;
-  const known = timerCounts.get(key);
-  const count = known?.source === source ? known.count : 0;
-  if (count === MOST_TRACES) return undefined;
-  const trace = capture(false, above);
-  timerCounts.set(key, { source, count: nextCount(count, trace) });
-  return trace;
+  return traceIfFew(source.endsWith("[native code] }") ? ~timer._idleTimeout : source.length, source, above);
 }
 
 /**
@@ -111,10 +91,7 @@ function capture(isTick, above) {
 /** @type {(site: NodeJS.CallSite) => string} */
 const fileOf = (site) => site.getFileName()?.replaceAll("\\", "/") ?? "";
 
-/**
- * @param {Trace} trace
- * @returns {NodeJS.CallSite[]} From the caller of `setTimeout` outwards.
- */
+/** @type {(trace: Trace) => NodeJS.CallSite[]} From the caller of `setTimeout` outwards. */
 function sitesOf(trace) {
   const format = RealError.prepareStackTrace;
   Reflect.set(RealError, "prepareStackTrace", (/** @type {Error} */ _, /** @type {unknown} */ sites) => sites);
@@ -145,8 +122,7 @@ export const originOf = (trace) => (trace ? (trace.origin ??= classify(trace)) :
 /**
  * The line in the source, which is not the one that ran where a runner or a loader has compiled the file. Each of
  * those maps its lines back in `Error.prepareStackTrace`.
- * @param {Trace | undefined} trace
- * @returns {string | undefined}
+ * @type {(trace: Trace | undefined) => string | undefined}
  */
 export function placeOf(trace) {
   const { site } = originOf(trace);

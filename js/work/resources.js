@@ -12,7 +12,6 @@ import { realProcess } from "../thread.js";
  */
 
 const { isProxy } = realProcess.getBuiltinModule("util/types");
-
 const { hasOwn } = Object;
 
 const never = () => false;

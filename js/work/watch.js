@@ -93,10 +93,13 @@ const isOver = (work) => work.hasRun || work.type.isOver(work.resource);
 
 /** @returns {void} */
 function prune() {
-  watch.started = watch.started.filter((work) => !isOver(work));
-  for (const work of watch.byAsyncId.values()) {
-    if (isOver(work)) watch.byAsyncId.delete(work.asyncId);
-  }
+  // The newest may not be set up yet: a child has no process id while its pipes are being made.
+  const firstNew = watch.started.length - FEWEST_TO_PRUNE / 4;
+  watch.started = watch.started.filter((work, index) => {
+    if (index >= firstNew || !isOver(work)) return true;
+    watch.byAsyncId.delete(work.asyncId);
+    return false;
+  });
   watch.pruneAt = Math.max(FEWEST_TO_PRUNE, 2 * watch.started.length);
 }
 

@@ -8,7 +8,7 @@ use super::node::Node;
 use super::thread::with_session;
 use crate::base::error::Result;
 use crate::base::supervisor::Blocks;
-use crate::floors::{EnvObject, Helper, Released, TestFloors};
+use crate::floors::{EnvObject, Helper, Released, Test, TestFloors};
 
 fn step<T>(change: impl FnOnce(&mut TestFloors) -> Result<T>) -> Result<T> {
     with_session(|session| session.step(change))
@@ -19,12 +19,17 @@ fn step<T>(change: impl FnOnce(&mut TestFloors) -> Result<T>) -> Result<T> {
 pub fn apply(
     host: Node,
     test: Unknown,
-    helper: Unknown,
+    helper: String,
     argument: Unknown,
 ) -> Result<Option<String>> {
-    let helper = Helper::parse(plain(helper)?, &value(argument)?)?;
-    let home = step(|floors| floors.apply(&plain(test)?, &helper, &host))?;
-    Ok(home.map(|home| home.to_string_lossy().into_owned()))
+    let helper = Helper::parse(&helper, &value(argument)?)?;
+    let test: Test = plain(test)?;
+    step(|floors| {
+        floors.apply(&test, &helper, &host)?;
+        Ok(floors
+            .home_of(test.id)
+            .map(|home| home.to_string_lossy().into()))
+    })
 }
 
 #[napi(catch_unwind)]
@@ -61,7 +66,7 @@ pub struct TestBlocks {
 
 #[napi(catch_unwind)]
 pub fn take_blocks(ids: Vec<u32>) -> Result<Option<TestBlocks>> {
-    let blocks = with_session(|session| Ok(session.test_floors().running.take_blocks(&ids)))?;
+    let blocks = with_session(|session| Ok(session.test_floors.running.take_blocks(&ids)))?;
     Ok(blocks.map(|Blocks { text, fails_test }| TestBlocks { text, fails_test }))
 }
 
@@ -87,13 +92,13 @@ pub fn prepare_exit(host: Node) -> Result<()> {
 
 #[napi(catch_unwind)]
 pub fn has_moved() -> Result<bool> {
-    with_session(|session| Ok(session.test_floors().has_moved()))
+    with_session(|session| Ok(session.test_floors.has_moved()))
 }
 
 /// Returns the folder that the process was in, if that has a name.
 #[napi(catch_unwind)]
 pub fn enter_empty_folder(host: Node) -> Result<Option<String>> {
     let folder = std::env::current_dir().ok();
-    with_session(|session| session.test_floors().enter_empty_folder(&host))?;
+    with_session(|session| session.test_floors.enter_empty_folder(&host))?;
     Ok(folder.map(|folder| folder.to_string_lossy().into_owned()))
 }

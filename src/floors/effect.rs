@@ -1,44 +1,35 @@
 //! What a floor did to an environment, so that it can be done or undone in another.
 
-use crate::base::env::{Name, Snapshot};
+use crate::base::env::Snapshot;
 
 /// One environment before a floor, and under it.
-#[derive(Clone, Copy)]
-pub struct Effect<'a> {
-    pub before: &'a Snapshot,
-    pub after: &'a Snapshot,
-}
+pub struct Effect<'a>(pub &'a Snapshot, pub &'a Snapshot);
 
-impl<'a> Effect<'a> {
-    /// The variables that the floor changed.
-    fn names(self) -> impl Iterator<Item = &'a Name> {
-        let changes = self.before.changes_to(self.after);
-        changes.into_iter().map(|(name, _)| name)
-    }
-
-    /// Undoes it in an environment that has lived on, where nothing has changed the variable since.
-    pub fn undo(self, environment: &mut Snapshot) {
-        for name in self.names() {
-            if environment.get(name) == self.after.get(name) {
-                environment.copy_from(self.before, name);
+impl Effect<'_> {
+    /// Undoes it for each variable that still has the floor's value.
+    pub fn undo(&self, env: &mut Snapshot) {
+        let Self(before, after) = self;
+        for (name, _) in before.changes_to(after) {
+            if env.get(name) == after.get(name) {
+                env.copy_from(before, name);
             }
         }
     }
 
     /// Gives the floor's value to each variable that has its value from before the floor, or from `loaded`. Any other
     /// value is the test's own choice.
-    pub fn redo(self, loaded: &Snapshot, assigned: &mut Snapshot) {
-        let is_floors = |name| {
+    pub fn redo(&self, loaded: &Snapshot, assigned: &mut Snapshot) {
+        let Self(before, after) = self;
+        let changes = before.changes_to(after);
+        let was_copied_under_floor = changes
+            .iter()
+            .any(|(name, value)| value.is_some() && *value == assigned.get(name));
+        for (name, _) in changes {
             let value = assigned.get(name);
-            value.is_some() && value == self.after.get(name)
-        };
-        let was_copied_under_floor = self.names().any(is_floors);
-        for name in self.names() {
-            let value = assigned.get(name);
-            let is_old = value == self.before.get(name) || value == loaded.get(name);
+            let is_old = value == before.get(name) || value == loaded.get(name);
             let was_removed_on_purpose = value.is_none() && was_copied_under_floor;
             if is_old && !was_removed_on_purpose {
-                assigned.copy_from(self.after, name);
+                assigned.copy_from(after, name);
             }
         }
     }

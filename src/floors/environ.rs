@@ -3,7 +3,6 @@
 //!
 //! No other thread may be running JavaScript.
 
-use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::sync::{LazyLock, Mutex};
@@ -25,7 +24,7 @@ struct Written {
     /// One for each variable of `env`.
     texts: Vec<Text>,
     /// What `environ` was set to. The C library may have changed it since.
-    list: Vec<*const u8>,
+    _list: Vec<*const u8>,
 }
 
 #[derive(Default)]
@@ -33,8 +32,7 @@ struct Storage {
     current: Written,
     /// A thread of the C library may still be reading its list. It is also most like the next, since floors open and
     /// close in turn.
-    previous: Option<Written>,
-    recent: RecentTexts,
+    previous: Written,
 }
 
 // SAFETY: the pointers lead to text that no thread owns.
@@ -55,21 +53,17 @@ pub fn read() -> Snapshot {
 
 pub fn write(env: &Snapshot) {
     let storage = &mut *lock(&STORAGE);
-    let mut texts = Vec::with_capacity(storage.current.texts.len());
-    let similar = storage.previous.as_ref().unwrap_or(&storage.current);
-    // Both are sorted, and share most of their variables.
-    let mut earlier = similar.env.iter().zip(&similar.texts).peekable();
-    for (name, value) in env.iter() {
-        while earlier
-            .next_if(|((old, _), _)| !ptr::eq(*old, name) && *old <= name)
-            .is_some()
-        {}
-        texts.push(match earlier.next_if(|((old, _), _)| ptr::eq(*old, name)) {
-            Some((_, text)) => *text,
-            None => storage.recent.text_for(name, value),
-        });
-    }
-    drop(earlier);
+    let (mut in_previous, mut in_current) = (storage.previous.finder(), storage.current.finder());
+    let text_for = |(name, value): (&Name, &OsStr)| -> Text {
+        let known = in_previous(name, value).or_else(|| in_current(name, value));
+        known.unwrap_or_else(|| {
+            [name.as_os_str().as_bytes(), b"=", value.as_bytes(), b"\0"]
+                .concat()
+                .leak()
+        })
+    };
+    let texts: Vec<_> = env.iter().map(text_for).collect();
+    drop((in_previous, in_current));
 
     let mut list: Vec<_> = texts.iter().map(|text| text.as_ptr()).collect();
     list.push(ptr::null());
@@ -79,10 +73,25 @@ pub fn write(env: &Snapshot) {
     let written = Written {
         env: env.clone(),
         texts,
-        list,
+        _list: list,
     };
-    let replaced = mem::replace(&mut storage.current, written);
-    storage.previous = Some(replaced).filter(|replaced| !replaced.list.is_empty());
+    storage.previous = mem::replace(&mut storage.current, written);
+}
+
+impl Written {
+    /// Finds the text of a variable that has not changed. The names must be asked for in their order.
+    fn finder(&self) -> impl FnMut(&Name, &OsStr) -> Option<Text> {
+        let mut rest = self.env.iter().zip(&self.texts).peekable();
+        move |name, value| {
+            // Most variables are shared between the two, and then need no comparison.
+            while rest
+                .next_if(|((old, _), _)| !ptr::eq(*old, name) && *old < name)
+                .is_some()
+            {}
+            let found = rest.next_if(|(old, _)| ptr::eq(old.0, name) || *old == (name, value));
+            found.map(|(_, text)| *text)
+        }
+    }
 }
 
 fn pointers() -> impl Iterator<Item = *const u8> {
@@ -91,25 +100,4 @@ fn pointers() -> impl Iterator<Item = *const u8> {
     // SAFETY: it is null or a list that ends with null, and nothing is read beyond that.
     let at = move |index| (!list.is_null()).then(|| unsafe { *list.add(index) });
     (0..).map_while(at).take_while(|text| !text.is_null())
-}
-
-/// Each variable's last few texts, to be used again.
-#[derive(Default)]
-struct RecentTexts(BTreeMap<Name, Vec<Text>>);
-
-impl RecentTexts {
-    /// Enough for a value under a floor, under an enclosing one, and under none.
-    const MOST: usize = 4;
-
-    fn text_for(&mut self, name: &Name, value: &OsStr) -> Text {
-        let wanted = [name.as_os_str().as_bytes(), b"=", value.as_bytes(), b"\0"].concat();
-        let recent = self.0.entry(name.clone()).or_default();
-        let text = match recent.iter().position(|text| *text == wanted) {
-            Some(position) => recent.remove(position),
-            None => wanted.leak(),
-        };
-        recent.truncate(Self::MOST - 1);
-        recent.insert(0, text);
-        text
-    }
 }

@@ -6,7 +6,7 @@ use crate::base::error::{FloorError, Obstacle, Result};
 
 /// One thread can have several: the process's or the worker's own, which comes first, and the copies that a runner
 /// or a suite has put in `process.env`. A floor edits them all.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Environments {
     pub all: Vec<Snapshot>,
     /// Which of them `process.env` is.

@@ -66,16 +66,10 @@ pub fn is_harmless(environments: &Environments, facts: &Facts) -> bool {
     facts.developer.is_guarded || environments.all.iter().all(|env| live_home(env).is_some())
 }
 
-/// The fallback floor while it is in force, with what it takes to undo it.
-struct Applied {
-    withheld: Withheld,
-    before: Environments,
-    after: Environments,
-}
-
 #[derive(Default)]
 pub struct FallbackFloor {
-    applied: Option<Applied>,
+    /// The environments before it and under it, while it is open.
+    applied: Option<(Environments, Environments)>,
     home: Option<Folder>,
     cache_links: Vec<Folder>,
     /// The environment has left the real home for good, and may name these folders to the end.
@@ -92,7 +86,8 @@ impl FallbackFloor {
     }
 
     pub fn effect(&self) -> Option<Effect<'_>> {
-        self.applied.as_ref().map(Applied::effect_on_copies)
+        let (before, after) = self.applied.as_ref()?;
+        Some(Effect(before.visible(), after.visible()))
     }
 
     /// Leaves the environment as it is from now on.
@@ -101,40 +96,28 @@ impl FallbackFloor {
         self.is_permanent = true;
     }
 
-    /// Puts the floor on `target`. If it is open already, it now withholds these variables too.
+    /// Puts the floor on `target`. If it is open already, it is planned afresh.
     pub fn open(
         &mut self,
         target: &mut Environments,
-        mut withheld: Withheld,
+        withheld: &Withheld,
         facts: &Facts,
     ) -> Result<()> {
-        if let Some(earlier) = &self.applied {
-            withheld.add(&earlier.withheld);
-        }
         self.close(target);
         let before = target.clone();
-        *target = self.environments(&before, &withheld, None, facts)?;
-        self.applied = Some(Applied {
-            withheld,
-            before,
-            after: target.clone(),
-        });
+        *target = self.environments(&before, withheld, None, facts)?;
+        self.applied = Some((before, target.clone()));
         Ok(())
     }
 
     /// Takes the floor off `target`, if it is open.
     pub fn close(&mut self, target: &mut Environments) {
-        let Some(applied) = self.applied.take() else {
-            return;
-        };
-        // Jest makes a new copy for each file, so only the thread's own environment is known by its index.
-        let on_own = Effect {
-            before: &applied.before.all[0],
-            after: &applied.after.all[0],
-        };
-        on_own.undo(&mut target.all[0]);
-        for copy in &mut target.all[1..] {
-            applied.effect_on_copies().undo(copy);
+        if let Some((before, after)) = self.applied.take() {
+            // Jest makes a new copy for each file, so only the thread's own environment is known by its index.
+            Effect(&before.all[0], &after.all[0]).undo(&mut target.all[0]);
+            for copy in &mut target.all[1..] {
+                Effect(before.visible(), after.visible()).undo(copy);
+            }
         }
     }
 
@@ -193,13 +176,4 @@ fn without_withheld(before: &Environments, request: &Request) -> Result<Environm
         }
     }
     Ok(after)
-}
-
-impl Applied {
-    fn effect_on_copies(&self) -> Effect<'_> {
-        Effect {
-            before: self.before.visible(),
-            after: self.after.visible(),
-        }
-    }
 }

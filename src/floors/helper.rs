@@ -2,27 +2,11 @@
 
 use std::path::PathBuf;
 
-use serde::Deserialize;
-
 use crate::base::caches::Cache;
 use crate::base::error::Result;
 use crate::base::options::{self, Options};
 use crate::base::value::Value;
 use crate::policy::Scope;
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub enum HelperName {
-    Isolate,
-    /// What an entry point calls under `eachTest`.
-    EachTest,
-    ThrowawayHome,
-    IsolateGitConfig,
-    LockdownTransports,
-    StripCredentials,
-    PreserveVars,
-    Chdir,
-}
 
 pub enum Helper {
     Isolate(Scope, Box<Options>),
@@ -30,20 +14,21 @@ pub enum Helper {
 }
 
 impl Helper {
-    pub fn parse(name: HelperName, argument: &Value) -> Result<Self> {
+    pub fn parse(name: &str, argument: &Value) -> Result<Self> {
         let mut options = Box::<Options>::default();
         let scope = match name {
-            HelperName::Chdir => return Ok(Self::Chdir(argument.path("dir")?)),
-            HelperName::EachTest => Scope::EACH_TEST,
-            HelperName::ThrowawayHome => Scope::HOME,
-            HelperName::IsolateGitConfig => Scope::GIT_CONFIG,
-            HelperName::LockdownTransports => Scope::TRANSPORTS,
-            HelperName::StripCredentials => Scope::CREDENTIALS,
-            HelperName::PreserveVars => {
+            "chdir" => return Ok(Self::Chdir(argument.path("dir")?)),
+            "eachTest" => Scope::EACH_TEST,
+            "throwawayHome" => Scope::HOME,
+            "isolateGitConfig" => Scope::GIT_CONFIG,
+            "lockdownTransports" => Scope::TRANSPORTS,
+            "stripCredentials" => Scope::CREDENTIALS,
+            "preserveVars" => {
                 options.preserve = argument.list("names", Cache::parse)?;
                 Scope::CACHES
             }
-            HelperName::Isolate => {
+            // `isolate`, which is the strictest.
+            _ => {
                 *options = Options::parse(argument, "options", options::OF_ISOLATE)?;
                 Scope::TEST
             }

@@ -2,6 +2,10 @@
 
 use serde::Deserialize;
 
+use super::fallback_floor::{Withheld, is_harmless};
+use super::running_tests::RunningTests;
+use super::stack::Floor;
+use super::thread_start::ThreadStart;
 use super::{Host, Id, Outcome, Test};
 use crate::base::error::{LateWorkNotice, Leftover, Result, TestName, notice};
 
@@ -29,51 +33,100 @@ struct Unfinished {
     /// The first of those tests. All that has started since it began counts, because it may be the work's next step.
     test: TestName,
     since: Id,
-    worst_outcome: Outcome,
+    /// The worst of theirs.
+    outcome: Outcome,
 }
 
 #[derive(Default)]
 pub struct LateWork {
     /// Oldest first.
     unfinished: Vec<Unfinished>,
+    /// By the options of the tests whose work needs a floor.
+    pub withheld: Withheld,
     /// The most that the user has been told about.
     reported: Protection,
 }
 
 impl LateWork {
-    /// Records that a test has left something behind. The user is told once for each protection.
-    pub fn add(&mut self, test: &Test, outcome: Outcome, left: &Work, protection: Protection) {
+    /// Records what a test has left, whether or not it had a floor.
+    pub fn add_test(&mut self, test: &Test, outcome: Outcome, host: &dyn Host) -> Result<()> {
+        if leftover(test.id, outcome, host)?.is_some() {
+            self.add(test.name.clone(), test.id, outcome, Protection::Nothing);
+        }
+        Ok(())
+    }
+
+    /// Records what was left under floors that end together, outermost first, and returns whether that needs the
+    /// fallback floor. The user is told once for each protection.
+    pub fn add_floors(
+        &mut self,
+        floors: &[Floor],
+        running: &RunningTests,
+        start: &ThreadStart,
+        host: &dyn Host,
+    ) -> Result<bool> {
+        let Some(Floor {
+            test,
+            saved,
+            outcome,
+            ..
+        }) = floors.first()
+        else {
+            return Ok(false);
+        };
+        let Some(work) = leftover(test.id, *outcome, host)? else {
+            return Ok(false);
+        };
+        for floor in floors {
+            self.withheld.add(&floor.withheld);
+        }
+        let protection = if floors.iter().any(|floor| floor.moved.is_some()) {
+            Protection::EmptyFolder
+        } else if self.withheld.is_empty() && is_harmless(saved, &*start.facts(host)?) {
+            Protection::Nothing
+        } else {
+            Protection::FallbackFloor
+        };
+        let name = match running.innermost()[..] {
+            [running] if test.name.0.is_none() => &running.name,
+            _ => &test.name,
+        };
         if protection > self.reported {
             self.reported = protection;
             notice(LateWorkNotice {
-                test: &test.name,
-                leftover: left.kind,
-                place: left.place.as_deref(),
+                test: name,
+                leftover: work.kind,
+                place: work.place.as_deref(),
                 in_empty_folder: protection == Protection::EmptyFolder,
             });
         }
-        match self
-            .unfinished
-            .iter_mut()
-            .find(|work| work.protection == protection)
-        {
+        self.add(name.clone(), test.id, *outcome, protection);
+        Ok(protection != Protection::Nothing)
+    }
+
+    fn add(&mut self, test: TestName, since: Id, outcome: Outcome, protection: Protection) {
+        let mut all = self.unfinished.iter_mut();
+        match all.find(|work| work.protection == protection) {
             Some(work) => {
-                work.since = work.since.min(test.id);
-                work.worst_outcome = work.worst_outcome.max(outcome);
+                (work.since, work.outcome) = (work.since.min(since), work.outcome.max(outcome))
             }
             None => self.unfinished.push(Unfinished {
                 protection,
-                test: test.name.clone(),
-                since: test.id,
-                worst_outcome: outcome,
+                test,
+                since,
+                outcome,
             }),
         }
     }
 
     pub fn forget_finished(&mut self, host: &dyn Host) {
         // Work about which Node gives no answer is not known to be over.
-        self.unfinished
-            .retain(|work| !matches!(leftover(work.since, work.worst_outcome, host), Ok(None)));
+        let is_over =
+            |work: &Unfinished| matches!(leftover(work.since, work.outcome, host), Ok(None));
+        self.unfinished.retain(|work| !is_over(work));
+        if !self.needs(Protection::FallbackFloor) {
+            self.withheld = Withheld::default();
+        }
     }
 
     pub fn needs(&self, protection: Protection) -> bool {
@@ -89,7 +142,7 @@ impl LateWork {
 }
 
 /// Why the code of a test that has ended may still run, if it may.
-pub fn leftover(since: Id, outcome: Outcome, host: &dyn Host) -> Result<Option<Work>> {
+fn leftover(since: Id, outcome: Outcome, host: &dyn Host) -> Result<Option<Work>> {
     let kind = match outcome {
         // A test that passed has had its answers, and pools keep their connections open.
         Outcome::Passed => return host.pending_work(since, false),

@@ -37,7 +37,7 @@ pub struct ProcessFloor {
     /// For what tools need to find in place, since the home starts empty.
     tools: Folder,
     cache_links: Vec<Folder>,
-    is_kept: bool,
+    pub is_kept: bool,
     /// `process.env` before the floor, and under it.
     original: Snapshot,
     applied: Snapshot,
@@ -75,15 +75,8 @@ impl ProcessFloor {
         self.home.path()
     }
 
-    pub fn is_kept(&self) -> bool {
-        self.is_kept
-    }
-
     pub fn effect(&self) -> Effect<'_> {
-        Effect {
-            before: &self.original,
-            after: &self.applied,
-        }
+        Effect(&self.original, &self.applied)
     }
 
     /// What the environments become. A second call adds its options to the first.

@@ -193,11 +193,9 @@ impl Play {
             ..Test::default()
         };
         let helper = Helper::Isolate(scope, Box::new(options.clone()));
-        let home = self
-            .session
-            .test_floors()
-            .apply(&test, &helper, &self.host)
-            .unwrap();
+        let floors = &mut self.session.test_floors;
+        floors.apply(&test, &helper, &self.host).unwrap();
+        let home = floors.home_of(test.id).map(Path::to_owned);
         assert!(
             home.is_none_or(|home| self.homes.insert(home)),
             "a path was used twice"
@@ -213,7 +211,7 @@ impl Play {
             ..Test::default()
         };
         let helper = Helper::Isolate(Scope::TEST, Box::default());
-        let refused = self.session.test_floors().apply(&test, &helper, &self.host);
+        let refused = self.session.test_floors.apply(&test, &helper, &self.host);
         assert!(matches!(
             refused,
             Err(Error::Floor(FloorError::Concurrent { .. }))
@@ -230,7 +228,7 @@ impl Play {
         self.host
             .is_guarded
             .set(self.host.is_guarded.get() && self.must_hide());
-        let released = self.session.test_floors().release(id, outcome, &self.host);
+        let released = self.session.test_floors.release(id, outcome, &self.host);
         assert_eq!(
             released.is_ok(),
             is_innermost,

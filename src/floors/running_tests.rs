@@ -12,15 +12,10 @@ pub struct RunningTests {
     pub file: Option<String>,
     /// As a runner's hooks report them.
     running: Vec<Test>,
-    announced: Announcement,
+    /// What the guard's supervisor was last told.
+    announced_file: Option<String>,
+    announced_test: Option<(Id, String)>,
     blocks: Vec<(Id, Blocks)>,
-}
-
-/// What the guard's supervisor was told.
-#[derive(Default, PartialEq)]
-struct Announcement {
-    file: Option<String>,
-    test: Option<(Id, String)>,
 }
 
 impl RunningTests {
@@ -54,36 +49,27 @@ impl RunningTests {
             .collect()
     }
 
-    /// The tests that can be at work. Where no runner reports any, a floor may know its test.
-    fn candidates<'a>(&'a self, stack: &'a Stack) -> Vec<&'a Test> {
+    /// The file and the tests that can be at work. Where no runner reports any, a floor may know its test.
+    fn candidates<'a>(&'a self, stack: &'a Stack) -> (Option<String>, Vec<&'a Test>) {
         let mut tests = self.innermost();
+        let with_floor = stack.floors().iter().map(|floor| &floor.test);
         if tests.is_empty() {
-            let mut with_floor = stack.floors().iter().map(|floor| &floor.test);
-            tests.extend(with_floor.rfind(|test| test.name.0.is_some()));
+            tests.extend(with_floor.clone().rfind(|test| test.name.0.is_some()));
         }
-        tests
-    }
-
-    fn file_of<'a>(&'a self, tests: &[&'a Test]) -> Option<&'a String> {
         let mut files = tests.iter().map(|test| test.file.as_ref());
         let first = files.next().flatten();
-        first
-            .filter(|_| files.all(|file| file == first))
-            .or(self.file.as_ref())
+        let file = first.filter(|_| files.all(|file| file == first));
+        if tests.len() == 1 && with_floor.into_iter().any(|test| test.is_beside_others) {
+            tests.clear();
+        }
+        (file.or(self.file.as_ref()).cloned(), tests)
     }
 
     pub fn suspects(&self, stack: &Stack, late_work: &LateWork) -> Suspects {
-        let mut tests = self.candidates(stack);
-        let file = self.file_of(&tests).cloned();
-        if tests.len() == 1 && stack.has_unreported_neighbours() {
-            tests.clear();
-        }
+        let (file, tests) = self.candidates(stack);
         Suspects {
             file,
-            tests: tests
-                .iter()
-                .filter_map(|test| test.name.0.clone())
-                .collect(),
+            tests: tests.iter().flat_map(|test| test.name.0.clone()).collect(),
             late: late_work.first_test().cloned(),
             had_own_home: stack.innermost_home().is_some(),
         }
@@ -91,20 +77,15 @@ impl RunningTests {
 
     /// Tells the guard the file, and the test if no other can be at work.
     pub fn announce(&mut self, stack: &Stack, late_work: &LateWork) {
-        let tests = self.candidates(stack);
-        let is_certain = tests.len() == 1
-            && late_work.first_test().is_none()
-            && !stack.has_unreported_neighbours();
-        let test = tests.first().filter(|_| is_certain);
-        let news = Announcement {
-            file: self.file_of(&tests).cloned(),
-            test: test.and_then(|test| Some((test.id, test.name.0.clone()?))),
+        let (file, tests) = self.candidates(stack);
+        let test = match (&tests[..], late_work.first_test()) {
+            ([test], None) => test.name.0.clone().map(|name| (test.id, name)),
+            _ => None,
         };
-        if news != self.announced {
+        if (&file, &test) != (&self.announced_file, &self.announced_test) {
             self.fetch_blocks();
-            let name = news.test.as_ref().map(|(_, name)| name.as_str());
-            supervisor::announce(news.file.as_deref(), name);
-            self.announced = news;
+            supervisor::announce(file.as_deref(), test.as_ref().map(|(_, name)| &**name));
+            (self.announced_file, self.announced_test) = (file, test);
         }
     }
 
@@ -122,7 +103,7 @@ impl RunningTests {
 
     /// The supervisor answers only for the test that is announced, and a runner may ask after its end.
     fn fetch_blocks(&mut self) {
-        if let Some((id, _)) = self.announced.test {
+        if let Some((id, _)) = self.announced_test {
             self.blocks
                 .extend(supervisor::blocks_of_this_test().map(|blocks| (id, blocks)));
         }

@@ -16,8 +16,8 @@ use crate::facts::Facts;
 use crate::policy::Places;
 
 pub struct Session {
-    start: Rc<ThreadStart>,
-    test_floors: TestFloors,
+    /// A call that changes which test is running goes through `step` instead.
+    pub test_floors: TestFloors,
     process_floor: Option<ProcessFloor>,
     is_being_killed: bool,
 }
@@ -30,22 +30,19 @@ impl Session {
             // It may have copied its environment while another worker held the process's home.
             host.write(0, &shared_home::without_held(own.clone()), &own)?;
         }
-        let start = Rc::new(ThreadStart::new(own, folder, is_worker));
         Ok(Self {
-            test_floors: TestFloors::new(Rc::clone(&start)),
-            start,
+            test_floors: TestFloors::new(ThreadStart::new(own, folder, is_worker)),
             process_floor: None,
             is_being_killed: false,
         })
     }
 
     pub fn facts(&self, host: &dyn Host) -> Result<Rc<Facts>> {
-        self.start.facts(host)
+        self.test_floors.start.facts(host)
     }
 
     pub fn visible_variables(&self, host: &dyn Host) -> Result<Snapshot> {
-        let environments = self.test_floors.environments(host)?;
-        Ok(environments.visible().clone())
+        Ok(self.test_floors.environments(host)?.visible().clone())
     }
 
     /// For a change of who is running: the tripwire looks before it, and the guard is told after it.
@@ -59,15 +56,10 @@ impl Session {
         result
     }
 
-    /// For the calls that do not change which test is running.
-    pub fn test_floors(&mut self) -> &mut TestFloors {
-        &mut self.test_floors
-    }
-
     /// What an object must become before it can be `process.env`. Suites reset that to a copy that they took at load,
     /// which holds the real home and the real tokens.
     pub fn admit_assigned(&self, mut object: Snapshot, host: &dyn Host) -> Result<Snapshot> {
-        let loaded = &self.start.env;
+        let loaded = &self.test_floors.start.env;
         let of_process = self.process_floor.as_ref().map(ProcessFloor::effect);
         for effect in of_process.into_iter().chain(self.test_floors.effects()) {
             effect.redo(loaded, &mut object);
@@ -75,7 +67,7 @@ impl Session {
         if !self.test_floors.is_whole() {
             return Ok(object);
         }
-        // No floor had to remove a real value that the suite had hidden behind a fake by then.
+        // The suite may have hidden a real value behind a fake when the floor opened, so that no floor removed it.
         for (name, edit) in leaks::plan_for(&*self.facts(host)?, &object)?.dangers() {
             if loaded.get(name).is_some_and(|real| object.has(name, real)) {
                 object.apply((name, edit.value(&Places::default()).as_deref()));
@@ -150,14 +142,9 @@ impl Session {
 
     /// The same at exit. The home stays for the handlers that are still to come, and goes with the process.
     pub fn check_process_at_exit(&mut self, script: Option<&str>) -> Result<()> {
-        if self
-            .process_floor
-            .as_ref()
-            .is_some_and(ProcessFloor::is_kept)
-        {
-            self.release_process(None, script)
-        } else {
-            self.check_process(script)
+        match &self.process_floor {
+            Some(floor) if floor.is_kept => self.release_process(None, script),
+            _ => self.check_process(script),
         }
     }
 
@@ -168,16 +155,13 @@ impl Session {
             return Ok(());
         }
         let checked = self.check_process(script);
-        let closed = self
-            .process_floor
-            .take()
-            .map_or(Ok(()), ProcessFloor::close);
+        let closed = self.process_floor.take().map(ProcessFloor::close);
         self.test_floors.running.file = None;
         self.test_floors.announce();
-        checked.and(closed)
+        checked.and(closed.unwrap_or(Ok(())))
     }
 
-    /// All folders are about to be removed, and none that is made afterwards would be.
+    /// All folders are about to be removed. A later one would be left behind, so exit handlers get their floor now.
     pub fn prepare_to_be_killed(&mut self, host: &dyn Host) -> Result<()> {
         let prepared = self.prepare_exit(host);
         self.process_floor = None;
@@ -186,9 +170,11 @@ impl Session {
     }
 
     pub fn find_leaks(&self, paths: &[PathBuf], host: &dyn Host) -> Result<Vec<String>> {
-        let facts = self.facts(host)?;
-        let environments = self.test_floors.environments(host)?;
-        leaks::find(&facts, &environments, paths)
+        leaks::find(
+            &*self.facts(host)?,
+            &self.test_floors.environments(host)?,
+            paths,
+        )
     }
 
     fn open_process_floor(

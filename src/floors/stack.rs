@@ -1,7 +1,5 @@
 //! The open test floors, innermost last, and the rules for nesting them.
 
-use std::path::PathBuf;
-
 use super::effect::Effect;
 use super::fallback_floor::Withheld;
 use super::working_directory::Move;
@@ -10,8 +8,9 @@ use crate::base::env::Snapshot;
 use crate::base::error::{FloorError, Result};
 use crate::home::Folder;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 enum Phase {
+    #[default]
     Open,
     /// The runner has given up on the test. Its cleanups may or may not run.
     Abandoned,
@@ -19,6 +18,7 @@ enum Phase {
     Released,
 }
 
+#[derive(Default)]
 pub struct Floor {
     pub test: Test,
     phase: Phase,
@@ -36,30 +36,8 @@ pub struct Floor {
 }
 
 impl Floor {
-    fn open(test: Test, saved: Environments) -> Self {
-        Self {
-            test,
-            phase: Phase::Open,
-            outcome: Outcome::Passed,
-            saved,
-            applied: Snapshot::default(),
-            is_whole: false,
-            home: None,
-            cache_links: Vec::new(),
-            withheld: Withheld::default(),
-            moved: None,
-        }
-    }
-
-    pub fn home_path(&self) -> Option<PathBuf> {
-        self.home.as_ref().map(|home| home.path().to_owned())
-    }
-
     pub fn effect(&self) -> Effect<'_> {
-        Effect {
-            before: self.saved.visible(),
-            after: &self.applied,
-        }
+        Effect(self.saved.visible(), &self.applied)
     }
 
     /// Removes its folders. Every one goes, and the first failure is returned.
@@ -81,22 +59,22 @@ impl Stack {
         &self.0
     }
 
-    pub fn floors_mut(&mut self) -> &mut [Floor] {
-        &mut self.0
-    }
-
     pub fn get(&self, id: Id) -> Option<&Floor> {
         self.0.iter().rfind(|floor| floor.test.id == id)
     }
 
-    pub fn get_mut(&mut self, id: Id) -> Option<&mut Floor> {
-        self.0.iter_mut().rfind(|floor| floor.test.id == id)
+    pub fn home_of(&self, id: Id) -> Option<&Folder> {
+        self.get(id)?.home.as_ref()
     }
 
     pub fn get_or_open(&mut self, test: &Test, saved: Environments) -> &mut Floor {
         let position = self.position(test.id).unwrap_or(self.0.len());
         if position == self.0.len() {
-            self.0.push(Floor::open(test.clone(), saved));
+            self.0.push(Floor {
+                test: test.clone(),
+                saved,
+                ..Floor::default()
+            });
         }
         &mut self.0[position]
     }
@@ -105,18 +83,13 @@ impl Stack {
         self.0.iter().rev().find_map(|floor| floor.home.as_ref())
     }
 
-    /// Whether tests may be running that no hook has reported.
-    pub fn has_unreported_neighbours(&self) -> bool {
-        self.0.iter().any(|floor| floor.test.is_beside_others)
-    }
-
     /// How many of the host's environments these floors will restore by index.
     pub fn environments_in_use(&self) -> usize {
         self.0.last().map_or(0, |floor| floor.saved.all.len())
     }
 
     /// The innermost floor that is still in use above this one.
-    pub fn open_above(&self, id: Id) -> Option<&Floor> {
+    fn open_above(&self, id: Id) -> Option<&Floor> {
         let above = &self.0[self.position(id)? + 1..];
         above.iter().rfind(|floor| floor.is_open())
     }
@@ -152,15 +125,16 @@ impl Stack {
         }
     }
 
-    /// The floor stays for the test's cleanups, or until the next test needs the place.
+    /// The floor stays for the test's cleanups, or until the next floor opens.
     pub fn abandon(&mut self, id: Id, outcome: Outcome) {
         self.record(outcome);
-        if let Some(floor) = self.get_mut(id).filter(|floor| floor.is_open()) {
+        let mut open = self.0.iter_mut().filter(|floor| floor.is_open());
+        if let Some(floor) = open.find(|floor| floor.test.id == id) {
             floor.phase = Phase::Abandoned;
         }
     }
 
-    /// Fails if a floor above it is still open. It then goes with that one.
+    /// Fails if a floor above it is still open. It is then undone together with that one.
     pub fn release(&mut self, id: Id, outcome: Outcome) -> Result<()> {
         let inner = self.open_above(id);
         let inner = inner.map(|inner| (inner.test.name.clone(), inner.home.is_some()));

@@ -33,10 +33,11 @@ impl Test {
     }
 }
 
-/// How a test ended, from the most reassuring to the least.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+/// How a test ended, from the best to the worst.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Outcome {
+    #[default]
     Passed,
     /// It failed, or its `t` does not say.
     Ended,

@@ -1,11 +1,11 @@
 //! Opens and releases the floors of a thread's tests.
 
-use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::path::Path;
+use std::slice;
 
 use super::effect::Effect;
-use super::fallback_floor::{FallbackFloor, Withheld, is_harmless};
-use super::late_work::{self, LateWork, Protection};
+use super::fallback_floor::{FallbackFloor, Withheld};
+use super::late_work::{LateWork, Protection};
 use super::main_thread_lock::MainThreadLock;
 use super::planner::Planner;
 use super::running_tests::RunningTests;
@@ -24,7 +24,7 @@ use crate::policy::{Request, Scope};
 
 #[derive(Default)]
 pub struct TestFloors {
-    start: Rc<ThreadStart>,
+    pub start: ThreadStart,
     pub(super) stack: Stack,
     pub running: RunningTests,
     late_work: LateWork,
@@ -46,7 +46,7 @@ pub enum Released {
 }
 
 impl TestFloors {
-    pub fn new(start: Rc<ThreadStart>) -> Self {
+    pub fn new(start: ThreadStart) -> Self {
         Self {
             start,
             ..Self::default()
@@ -84,16 +84,12 @@ impl TestFloors {
             || floors.iter().any(|floor| floor.moved.is_some())
     }
 
-    /// Opens a test's floor or adds to it, and returns the test's home if it has one.
-    pub fn apply(
-        &mut self,
-        test: &Test,
-        helper: &Helper,
-        host: &dyn Host,
-    ) -> Result<Option<PathBuf>> {
-        let known_home = self.stack.get(test.id).and_then(Floor::home_path);
-        if matches!(helper, Helper::Isolate(Scope::HOME, _)) && known_home.is_some() {
-            return Ok(known_home);
+    /// Opens a test's floor or adds to it.
+    pub fn apply(&mut self, test: &Test, helper: &Helper, host: &dyn Host) -> Result<()> {
+        if matches!(helper, Helper::Isolate(Scope::HOME, _))
+            && self.stack.home_of(test.id).is_some()
+        {
+            return Ok(());
         }
         self.stack.admit(test)?;
         let is_new = self.stack.get(test.id).is_none();
@@ -110,11 +106,11 @@ impl TestFloors {
         };
         self.has_had_floor |= applied.is_ok();
         if applied.is_err() && is_new {
-            // Nobody else would: the test registers its cleanup only after this call.
+            // No cleanup would release it, because the test registers that after this call.
             self.stack.release(test.id, Outcome::Passed)?;
             self.unwind(host)?;
         }
-        applied.map(|()| self.stack.get(test.id).and_then(Floor::home_path))
+        applied
     }
 
     /// A runner's hook reports a test, which need not have a floor.
@@ -126,25 +122,19 @@ impl TestFloors {
 
     pub fn end_test(&mut self, id: Id, outcome: Outcome, host: &dyn Host) -> Result<()> {
         self.stack.record(outcome);
-        if let Some(test) = self.running.end(id)
-            && let Some(leftover) = late_work::leftover(id, outcome, host)?
-        {
-            self.late_work
-                .add(&test, outcome, &leftover, Protection::Nothing);
+        match self.running.end(id) {
+            Some(test) => self.late_work.add_test(&test, outcome, host),
+            None => Ok(()),
         }
-        Ok(())
     }
 
     /// The runner has given up on a test whose cleanups have yet to run.
     pub fn abandon(&mut self, id: Id, outcome: Outcome, host: &dyn Host) -> Result<()> {
         self.stack.abandon(id, outcome);
-        match self.stack.get(id) {
-            Some(floor) => {
-                let ending = Ending::of(std::slice::from_ref(floor));
-                self.note_late_work(ending.as_ref(), host).map(drop)
-            }
-            None => Ok(()),
-        }
+        let floor = self.stack.get(id).map(slice::from_ref).unwrap_or_default();
+        self.late_work
+            .add_floors(floor, &self.running, &self.start, host)
+            .map(drop)
     }
 
     /// A floor that is not open is left alone.
@@ -189,6 +179,10 @@ impl TestFloors {
         current.change_to(&target, host)
     }
 
+    pub fn home_of(&self, id: Id) -> Option<&Path> {
+        self.stack.home_of(id).map(Folder::path)
+    }
+
     pub fn enter_empty_folder(&mut self, host: &dyn Host) -> Result<()> {
         self.working_directory.enter_empty_folder(&self.start, host)
     }
@@ -204,10 +198,7 @@ impl TestFloors {
         let before = self.environments(host)?.if_isolable()?;
         let request = Request::new(scope, &facts, options);
         request.refuse_own_variables()?;
-        let old_home = self
-            .stack
-            .get(test.id)
-            .and_then(|floor| floor.home.as_ref());
+        let old_home = self.stack.home_of(test.id);
         let mut new_home = None;
         if scope.has_home() && old_home.is_none() {
             new_home = Some(open_home(&facts, before.visible(), scope)?);
@@ -242,24 +233,26 @@ impl TestFloors {
             return Err(FloorError::ChdirInWorker.into());
         }
         let before = self.environments(host)?.if_isolable()?;
-        let step = self.working_directory.enter(folder, host)?;
+        let mut step = self.working_directory.enter(folder, host)?;
         let mut after = before.clone();
         after.apply((&Name::new("PWD"), Some(step.to.as_os_str())));
         let written = before.change_to(&after, host);
         let floor = self.stack.get_or_open(test, before);
         floor.applied = after.visible().clone();
-        floor.moved = Some(step.after(floor.moved.take()));
+        if let Some(earlier) = floor.moved.take() {
+            step.from = earlier.from;
+        }
+        floor.moved = Some(step);
         written
     }
 
     /// Every step runs, and the first failure is returned.
     fn undo(&mut self, finished: Vec<Floor>, host: &dyn Host) -> Result<()> {
         self.late_work.forget_finished(host);
-        let ending = Ending::of(&finished);
-        let left_work = self.note_late_work(ending.as_ref(), host)?;
-        let withheld = ending.filter(|_| left_work).map(|ending| ending.withheld);
-
-        let mut result = self.restore_environments(&finished, withheld, host);
+        let left_work = self
+            .late_work
+            .add_floors(&finished, &self.running, &self.start, host)?;
+        let mut result = self.restore_environments(&finished, left_work, host);
         if !self.start.is_worker {
             result = result.and(self.restore_working_directory(&finished, host));
         }
@@ -276,38 +269,11 @@ impl TestFloors {
         result
     }
 
-    /// Returns whether the test has left work that needs the fallback floor.
-    fn note_late_work(&mut self, ending: Option<&Ending>, host: &dyn Host) -> Result<bool> {
-        let Some(ending) = ending else {
-            return Ok(false);
-        };
-        let Some(leftover) = late_work::leftover(ending.test.id, ending.outcome, host)? else {
-            return Ok(false);
-        };
-        let protection = if ending.has_moved {
-            Protection::EmptyFolder
-        } else if ending.withheld.is_empty()
-            && is_harmless(&ending.saved, &*self.start.facts(host)?)
-        {
-            Protection::Nothing
-        } else {
-            Protection::FallbackFloor
-        };
-        let mut test = ending.test.clone();
-        if let (None, [running]) = (&test.name.0, &self.running.innermost()[..]) {
-            test.name = running.name.clone();
-        }
-        self.late_work
-            .add(&test, ending.outcome, &leftover, protection);
-        Ok(protection != Protection::Nothing)
-    }
-
-    /// `withheld` is given if the finished floors have left late work. The target is complete before anything is
-    /// written, so the real values never show while that may run.
+    /// The target is complete before anything is written, so the real values never show while late work may run.
     fn restore_environments(
         &mut self,
         finished: &[Floor],
-        withheld: Option<Withheld>,
+        left_work: bool,
         host: &dyn Host,
     ) -> Result<()> {
         let is_last = self.stack.floors().is_empty();
@@ -325,20 +291,17 @@ impl TestFloors {
         if closes_fallback {
             self.fallback.close(&mut target);
         }
-        if let Some(withheld) = withheld {
-            let facts = self.start.facts(host)?;
+        if left_work {
+            let (facts, withheld) = (self.start.facts(host)?, self.late_work.withheld.clone());
             self.lock_shared_home(&facts, &target)?;
             if is_last {
-                self.fallback.open(&mut target, withheld, &facts)?;
+                self.fallback.open(&mut target, &withheld, &facts)?;
             } else {
                 // The enclosing floors began earlier, so their own release will find the same work.
                 let home = self.stack.innermost_home();
                 target = self
                     .fallback
                     .environments(&target, &withheld, home, &facts)?;
-                for enclosing in self.stack.floors_mut() {
-                    enclosing.withheld.add(&withheld);
-                }
             }
         }
         current.change_to(&target, host)
@@ -365,34 +328,6 @@ impl TestFloors {
             self.shared_home = Some(SharedHomeLock::take(&facts.temporary_directory(env))?);
         }
         Ok(())
-    }
-}
-
-/// Floors that end together, taken as one.
-struct Ending {
-    test: Test,
-    outcome: Outcome,
-    /// What comes back.
-    saved: Environments,
-    withheld: Withheld,
-    has_moved: bool,
-}
-
-impl Ending {
-    /// `floors` has the outermost first.
-    fn of(floors: &[Floor]) -> Option<Self> {
-        let outermost = floors.first()?;
-        let mut withheld = Withheld::default();
-        floors
-            .iter()
-            .for_each(|floor| withheld.add(&floor.withheld));
-        Some(Self {
-            test: outermost.test.clone(),
-            outcome: floors.iter().map(|floor| floor.outcome).max()?,
-            saved: outermost.saved.clone(),
-            withheld,
-            has_moved: floors.iter().any(|floor| floor.moved.is_some()),
-        })
     }
 }
 

@@ -11,21 +11,10 @@ use crate::base::env::Name;
 use crate::base::error::{At, FloorError, Remedy, Result};
 use crate::home::Folder;
 
-#[derive(Clone)]
 pub struct Move {
     /// `None` if that folder had been deleted.
-    from: Option<PathBuf>,
+    pub from: Option<PathBuf>,
     pub to: PathBuf,
-}
-
-impl Move {
-    /// One move for both, where the same test made them.
-    pub fn after(self, earlier: Option<Self>) -> Self {
-        match earlier {
-            Some(Self { from, .. }) => Self { from, to: self.to },
-            None => self,
-        }
-    }
 }
 
 #[derive(Default)]
@@ -44,7 +33,7 @@ impl WorkingDirectory {
         if !to.is_dir() {
             return Err(io::Error::from(io::ErrorKind::NotADirectory)).at("enter", folder);
         }
-        let from = self.where_it_belongs();
+        let from = self.awaited_folder().or_else(current);
         go(&to, Remedy::CheckPermissions, host)?;
         self.awaited = None;
         Ok(Move { from, to })
@@ -58,19 +47,12 @@ impl WorkingDirectory {
         start: &ThreadStart,
         host: &dyn Host,
     ) -> Result<()> {
-        let moved = match self.way_back(finished) {
-            Some(folder) if must_wait => {
-                self.awaited = Some(folder);
-                self.enter_empty_folder(start, host)
-            }
-            Some(folder) => {
-                self.awaited = None;
-                go(&folder, Remedy::KeepStartFolder, host)
-            }
-            None => {
-                self.awaited = None;
-                Ok(())
-            }
+        let way_back = self.way_back(finished);
+        self.awaited = way_back.clone().filter(|_| must_wait);
+        let moved = match way_back {
+            Some(_) if must_wait => self.enter_empty_folder(start, host),
+            Some(folder) => go(&folder, Remedy::KeepStartFolder, host),
+            None => Ok(()),
         };
         let mut homes = finished.iter().filter_map(|floor| floor.home.as_ref());
         let is_in_removed_home =
@@ -87,7 +69,7 @@ impl WorkingDirectory {
 
     /// `PWD` must not lead late work to the checkout, nor name an empty folder that the process has left.
     pub fn correct_variable(&self, environments: &mut Environments) {
-        let is_waiting = self.folder_waited_in().is_some();
+        let is_waiting = self.awaited_folder().is_some();
         let is_stale = |named: &Path| is_waiting || self.is_empty_folder(named);
         if environments.visible().path("PWD").is_some_and(is_stale)
             && let Some(folder) = current()
@@ -96,10 +78,10 @@ impl WorkingDirectory {
         }
     }
 
-    /// The empty folder that the process is in, while it waits there.
-    fn folder_waited_in(&self) -> Option<PathBuf> {
-        self.awaited.as_ref()?;
-        current().filter(|folder| self.is_empty_folder(folder))
+    /// Where the process belongs, if it is still waiting in an empty folder.
+    fn awaited_folder(&self) -> Option<PathBuf> {
+        let is_waiting = || current().is_some_and(|folder| self.is_empty_folder(&folder));
+        self.awaited.clone().filter(|_| is_waiting())
     }
 
     fn is_empty_folder(&self, path: &Path) -> bool {
@@ -117,21 +99,10 @@ impl WorkingDirectory {
         entered
     }
 
-    fn where_it_belongs(&self) -> Option<PathBuf> {
-        match self.folder_waited_in() {
-            Some(_) => self.awaited.clone(),
-            None => current(),
-        }
-    }
-
     /// `None` where there is nothing to undo, as after a `process.chdir` of the test's own.
     fn way_back(&self, finished: &[Floor]) -> Option<PathBuf> {
-        let mut way_back = self.folder_waited_in().and(self.awaited.clone());
-        for step in finished
-            .iter()
-            .rev()
-            .filter_map(|floor| floor.moved.as_ref())
-        {
+        let mut way_back = self.awaited_folder();
+        for step in finished.iter().rev().flat_map(|floor| &floor.moved) {
             // A folder that the test has deleted has no name any more.
             let here = way_back.clone().or_else(current);
             if here.is_none_or(|here| here == step.to) {
