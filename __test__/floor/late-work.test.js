@@ -265,6 +265,14 @@ test("a test that an uncaught error ended stays on a floor, and is not said to h
   assert.doesNotMatch(output, /timed out/);
 });
 
+test("undici's own immediates are not the test's, also where it is installed as a package", (t) => {
+  const files = { "node_modules/undici/lib/dispatcher/client-h1.js": "exports.resume = () => setImmediate(() => {});" };
+  const { stderr } = new Machine(t, { files }).passes(async ({ isolated }) => {
+    isolated((await import("undici/lib/dispatcher/client-h1.js")).resume);
+  });
+  assert.equal(stderr, "");
+});
+
 test("a child is seen whenever the watch tidies its list", (t) => {
   const { stderr } = new Machine(t).passes(async ({ assert, childProcess, env, isolated, real }) => {
     const { once } = await import("node:events");

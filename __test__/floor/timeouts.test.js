@@ -61,3 +61,15 @@ for (const encloser of ["file", "file's hook", "suite", "suite's hook", "parent"
     if (encloser !== "impatient parent") assert.match(output, /stays on a throwaway home/);
   });
 }
+
+test("a time limit is known under a cleanup scope, after many sleeps of the same length", (t) => {
+  const { output } = new Machine(t).outcomes(({ afterEach, cleanupScope, gate, isolate, test, wipe }) => {
+    const [scope, mayGoOn, alive] = [cleanupScope(), gate(), setInterval(() => {}, 100)];
+    const sleep = () => new Promise((resolve) => setTimeout(resolve, 20));
+    test("sleeps", () => Promise.all(Array.from({ length: 50 }, sleep)));
+    afterEach((t) => t.name === "slow" && scope.release());
+    test("slow", { timeout: 20 }, () => (isolate(scope), mayGoOn.then(wipe)));
+    test("lets it go on", () => (clearInterval(alive), mayGoOn.open()));
+  });
+  assert.match(output, /timed out or was cancelled/);
+});

@@ -68,7 +68,10 @@ test("where it cannot work it is refused with the recipe", (t) => {
   const mocha = suiteFor(t, "mocha", { a: body }, { config });
   const { output } = mocha.machine.run(mocha.command("--import=stricttest/register"));
   assert.match(output, /"eachTest".*--require stricttest\/register/s);
-  for (const { machine } of [ava, mocha]) assert.throws(() => machine.read("ran"));
+  const files = { "vitest.config.js": 'export default { test: { setupFiles: ["stricttest/register"] } };' };
+  const vitest = suiteFor(t, "vitest", { a: body }, { config, files });
+  assert.match(vitest.machine.run(vitest.command()).output, /"eachTest".*List stricttest\/vitest/s);
+  for (const { machine } of [ava, mocha, vitest]) assert.throws(() => machine.read("ran"));
 });
 
 test("a script that starts mocha is refused, until it passes the hooks on", (t) => {

@@ -47,32 +47,30 @@ const { toString } = realGlobal.Function.prototype;
 const counts = new Map();
 let countedSince = 0;
 
-/** @type {(key: number, source: string, above: Function) => Trace | undefined} */
-function traceIfFew(key, source, above) {
+/** @type {(source: string, above: Function) => Trace | undefined} */
+function traceIfFew(source, above) {
   if (countedSince !== thread.lastId) counts.clear();
   countedSince = thread.lastId;
-  const known = counts.get(key);
+  // Hashing the source would cost more than all the rest.
+  const known = counts.get(source.length);
   const count = known?.source === source ? known.count + 1 : 1;
   if (count > MOST_TRACES) return undefined;
   const trace = capture(source === "tick", above);
-  counts.set(key, { source, count: count < MOST_TRACES || originOf(trace).isTests ? count : 0 });
+  counts.set(source.length, { source, count: count < MOST_TRACES || originOf(trace).isTests ? count : 0 });
   return trace;
 }
 
 /** @type {(above: Function) => Trace | undefined} Ticks are too quick to look at their callbacks, so all count as one. */
-export const traceTick = (above) => traceIfFew(1, "tick", above);
+export const traceTick = (above) => traceIfFew("tick", above);
 
-/**
- * A callback is known by its source. A promise's `resolve` has none, so there the delay tells a `sleep` from the time
- * limit of node:test.
- * @type {(timer: any, above: Function) => Trace | undefined}
- */
+/** @type {(timer: any, above: Function) => Trace | undefined} A callback is known by its source. */
 export function traceTimer(timer, above) {
   const callback = timer._onTimeout ?? timer._onImmediate;
   if (typeof callback !== "function") return capture(false, above);
   const source = toString.call(callback);
-  // Hashing the source would cost more than all the rest.
-  return traceIfFew(source.endsWith("[native code] }") ? ~timer._idleTimeout : source.length, source, above);
+  // A promise's `resolve` has neither source nor name, and node:test's time limit is a timer that calls one.
+  const mayBeLimit = timer._idleTimeout > 1 && source.endsWith("[native code] }") && callback.name === "";
+  return mayBeLimit ? capture(false, above) : traceIfFew(source, above);
 }
 
 /**
