@@ -6,13 +6,13 @@ mod direct;
 mod exit;
 mod job;
 mod kept_copies;
-#[allow(dead_code)]
+// Parts of this and of `project_files` serve only the guard and the sandbox.
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 mod policy;
 #[cfg(target_os = "linux")]
 pub mod processes;
-#[allow(dead_code)]
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 mod project_files;
-#[allow(dead_code)]
 mod safety_net;
 #[cfg_attr(unix, path = "signals.rs")]
 #[cfg_attr(windows, path = "signals_windows.rs")]
@@ -27,5 +27,4 @@ pub use job::{Installation, Job, command_in};
 pub use kept_copies::KeptCopies;
 pub use policy::finish_policy;
 pub use project_files::ProjectFiles;
-#[allow(unused_imports)]
 pub use safety_net::{SafetyNet, run_with_safety_net};
