@@ -9,21 +9,21 @@ const node = process.execPath;
 const GUARD = [...COMMAND, "guard", "--"];
 const place = checkoutWith({ sources: 300 });
 install(place, "vitest", "jest");
-for (const file of ["git-suite.js", "calls.js"]) fs.copyFileSync(`${import.meta.dirname}/${file}`, `${place}/${file}`);
+for (const file of ["git-suite.js", "git-loop.sh", "calls.js"]) fs.copyFileSync(`${import.meta.dirname}/${file}`, `${place}/${file}`);
 
 /**
  * @param {string} title
- * @param {{ command: string[], bare?: string[], rounds: number, goal?: string, cwd?: string, size?: number }} work
+ * @param {{ command: string[], bare?: string[], rounds: number, cwd?: string, size?: number }} work
  *   `size` is the number of variables.
  * @returns {void}
  */
-function race(title, { command, bare = command, rounds, goal = "", cwd = place, size }) {
+function race(title, { command, bare = command, rounds, cwd = place, size }) {
   const env = shell(size);
   const contestants = [bare, [...GUARD, ...command]].map((line) => () => time(line, cwd, env).took);
   // Once for the caches.
   for (const contestant of contestants) contestant();
   const [without, guarded] = interleave(rounds, ...contestants);
-  row(title, duration(without), duration(guarded), (guarded / without).toFixed(2), goal);
+  row(title, duration(without), duration(guarded), (guarded / without).toFixed(2));
 }
 
 /**
@@ -53,24 +53,30 @@ function writeSuite(folder, extension) {
   }
 }
 
-table("Work", "Bare", "Guarded", "Times as long", "Goal");
+table("Work", "Bare", "Guarded", "Times as long");
 const start = { command: ["true"], bare: [node, "-e", ""], rounds: 101 };
-race('`guard -- true`, against `node -e ""`', { ...start, goal: "1.5" });
+race('`guard -- true`, against `node -e ""`', start);
 race("the same, with 10,000 variables", { ...start, rounds: 21, size: 10_000 });
+
+const littered = checkoutWith({ sources: 300 });
+time([...GUARD, "sh", "-c", "mkdir left; cd left; seq 25000 | xargs touch"], littered);
+time(["sync"], littered);
+race("the same, with a full record of earlier runs", { ...start, cwd: littered });
 
 writeSuite("for-vitest", "js");
 const vitest = [node, "node_modules/vitest/vitest.mjs", "run", "--globals", "--reporter=dot", "--dir=for-vitest"];
-race("600 tests in 30 files, vitest", { command: vitest, rounds: 15, goal: "1.05" });
+race("600 tests in 30 files, vitest", { command: vitest, rounds: 15 });
 writeSuite("for-jest", "cjs");
 const config = { roots: ["for-jest"], testRegex: "test\\.cjs$", watchman: false };
 const jest = [node, "node_modules/jest/bin/jest.js", "--config", JSON.stringify(config)];
-race("the same, jest", { command: jest, rounds: 31, goal: "1.05" });
-race("a suite of nothing but git commands", { command: [node, "git-suite.js"], rounds: 15, goal: "1.3" });
+race("the same, jest", { command: jest, rounds: 31 });
+race("a suite of nothing but git commands", { command: [node, "git-suite.js"], rounds: 15 });
+race("git in a shell loop", { command: ["sh", "git-loop.sh"], rounds: 15 });
 
 // Last, since the disk is busy for a while afterwards.
 const large = checkoutWith({ sources: 300_000 });
 time(["sync"], large);
-race("`guard -- true` in a checkout of 300,000 tracked files", { ...start, rounds: 51, cwd: large, goal: "1.5" });
+race("`guard -- true` in a checkout of 300,000 tracked files", { ...start, rounds: 51, cwd: large });
 
 table("The supervisor's resident memory", "Amount");
 const guarded = spawn(GUARD[0], [...GUARD.slice(1), node, "calls.js"], { cwd: place, env: shell() });

@@ -17,7 +17,7 @@ use super::report::{Blocked, Cause};
 
 /// One more than a single core needs, so that reads go on while a large folder is judged for a rename.
 const FEWEST_THREADS: usize = 2;
-const MOST_THREADS: usize = 32;
+const MOST_THREADS: usize = 8;
 
 pub struct Supervisor {
     pub files: Files,

@@ -2,7 +2,8 @@
 //!
 //! Were a shortcut wrong, Landlock would still refuse a file of the home, and only the report would miss it.
 
-use std::path::{Component, Path, PathBuf};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::base::paths::{self, Lookup};
@@ -19,8 +20,8 @@ const SYSTEM_DATA: [&str; 4] = [
 ];
 
 pub struct Shortcuts {
-    /// The run's temporary directory, in which nobody else makes links.
-    own_folder: PathBuf,
+    /// The run's temporary directory and its home, in which nobody else makes symlinks.
+    own_folders: Vec<PathBuf>,
     may_lead_out: AtomicBool,
 }
 
@@ -33,9 +34,9 @@ pub enum Found {
 }
 
 impl Shortcuts {
-    pub fn new(own_folder: PathBuf) -> Self {
+    pub fn new(own_folders: Vec<PathBuf>) -> Self {
         Self {
-            own_folder,
+            own_folders,
             may_lead_out: false.into(),
         }
     }
@@ -68,16 +69,30 @@ impl Shortcuts {
     }
 
     fn is_own(&self, path: &Path) -> bool {
-        path.starts_with(&self.own_folder)
+        self.own_folders.iter().any(|folder| is_in(path, folder))
     }
 }
 
+/// By bytes, which is much faster than by names. A path with a doubled slash then only misses its shortcut.
+fn is_in(path: &Path, folder: impl AsRef<Path>) -> bool {
+    let rest = path
+        .as_os_str()
+        .as_bytes()
+        .strip_prefix(folder.as_ref().as_os_str().as_bytes());
+    matches!(rest, Some([] | [b'/', ..]))
+}
+
 fn climbs(path: &Path) -> bool {
-    path.components().any(|part| part == Component::ParentDir)
+    path.as_os_str()
+        .as_bytes()
+        .split(|byte| *byte == b'/')
+        .any(|name| name == b"..")
 }
 
 fn is_of_system(path: &Path) -> bool {
-    let is_in = |places: &[&str]| places.iter().any(|place| path.starts_with(place));
-    let is_library = path.to_str().is_some_and(|text| text.contains(".so"));
-    (is_library && is_in(&LIBRARIES)) || is_in(&SYSTEM_DATA) || is_in(&HARMLESS_DEVICES)
+    let is_in_any = |places: &[&str]| places.iter().any(|place| is_in(path, place));
+    let is_library = || path.to_str().is_some_and(|text| text.contains(".so"));
+    (is_in_any(&LIBRARIES) && is_library())
+        || is_in_any(&SYSTEM_DATA)
+        || is_in_any(&HARMLESS_DEVICES)
 }

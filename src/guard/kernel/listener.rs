@@ -3,7 +3,7 @@
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::{io, thread};
+use std::thread;
 
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
@@ -46,11 +46,6 @@ impl Answer {
     }
 }
 
-/// A caller must not wait for ever because of a panic.
-fn or_failure(find: impl FnOnce() -> Answer) -> Answer {
-    catch_unwind(AssertUnwindSafe(find)).unwrap_or(Answer::Fail(Errno::EIO))
-}
-
 /// Once this is closed, every call that the filter holds fails with `ENOSYS`.
 pub struct Listener(OwnedFd);
 
@@ -67,44 +62,28 @@ impl AsFd for Listener {
 }
 
 impl Listener {
-    /// Answers on that many threads, for as long as any process is under the filter.
-    pub fn serve(
-        self,
-        threads: usize,
-        answer: impl Fn(&Call) -> Answer + Send + Sync + 'static,
-    ) -> io::Result<()> {
+    pub(super) fn wake_on_callers_core(&self) {
         let request = libc::SECCOMP_IOCTL_NOTIF_SET_FLAGS;
         // SAFETY: the request takes an integer. A kernel before 6.6 refuses it, and is only slower.
         unsafe { libc::ioctl(self.0.as_raw_fd(), request, SYNC_WAKE_UP) };
-        let shared = Arc::new((Arc::new(self), answer));
-        for _ in 0..threads {
-            let shared = Arc::clone(&shared);
-            thread::Builder::new().spawn(move || shared.0.answer_all(&shared.1))?;
-        }
-        Ok(())
     }
 
-    fn answer_all(self: &Arc<Self>, answer: &impl Fn(&Call) -> Answer) {
-        while let Some(notice) = self.receive() {
-            let call = Call {
-                caller: Caller {
-                    thread: notice.pid as i32,
-                },
-                number: notice.data.nr.into(),
-                arguments: notice.data.args,
-            };
-            self.send(notice.id, or_failure(|| answer(&call)));
-        }
-    }
-
-    fn receive(&self) -> Option<libc::seccomp_notif> {
+    /// Waits for a call, and returns it with its id. `None` once no process is under the filter.
+    pub(super) fn receive(&self) -> Option<(u64, Call)> {
         loop {
             // SAFETY: the structure holds only integers, and the kernel wants them to be zero.
             let mut notice: libc::seccomp_notif = unsafe { std::mem::zeroed() };
             let request = libc::SECCOMP_IOCTL_NOTIF_RECV;
             // SAFETY: the request fills in a structure of this type.
             if unsafe { libc::ioctl(self.0.as_raw_fd(), request, &raw mut notice) } == 0 {
-                return Some(notice);
+                let call = Call {
+                    caller: Caller {
+                        thread: notice.pid as i32,
+                    },
+                    number: notice.data.nr.into(),
+                    arguments: notice.data.args,
+                };
+                return Some((notice.id, call));
             }
             // A caller that was interrupted and the end of the last process give the same error.
             if self.has_no_processes() {
@@ -113,11 +92,24 @@ impl Listener {
         }
     }
 
-    fn has_no_processes(&self) -> bool {
-        let mut watched = [PollFd::new(self.0.as_fd(), PollFlags::empty())];
+    pub(super) fn has_waiting_call(&self) -> bool {
+        self.state().contains(PollFlags::POLLIN)
+    }
+
+    pub(super) fn has_no_processes(&self) -> bool {
+        self.state().contains(PollFlags::POLLHUP)
+    }
+
+    fn state(&self) -> PollFlags {
+        let mut watched = [PollFd::new(self.0.as_fd(), PollFlags::POLLIN)];
         let _ = poll(&mut watched, PollTimeout::ZERO);
-        let events = watched[0].revents();
-        events.is_some_and(|events| events.contains(PollFlags::POLLHUP))
+        watched[0].revents().unwrap_or(PollFlags::empty())
+    }
+
+    /// A caller must not wait for ever because of a panic.
+    pub(super) fn answer(self: &Arc<Self>, id: u64, find: impl FnOnce() -> Answer) {
+        let answer = catch_unwind(AssertUnwindSafe(find));
+        self.send(id, answer.unwrap_or(Answer::Fail(Errno::EIO)));
     }
 
     fn send(self: &Arc<Self>, id: u64, answer: Answer) {
@@ -150,7 +142,7 @@ impl Listener {
             }
             Answer::Later(find) => {
                 let listener = Arc::clone(self);
-                let answer = move || listener.send(id, or_failure(find));
+                let answer = move || listener.answer(id, find);
                 match thread::Builder::new().spawn(answer) {
                     Ok(_) => return,
                     Err(_) => response.error = -libc::ENOMEM,

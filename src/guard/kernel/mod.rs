@@ -5,6 +5,7 @@ mod caller;
 pub mod filter;
 mod listener;
 mod resolve;
+mod threads;
 
 pub use caller::Caller;
 pub use filter::Trap;

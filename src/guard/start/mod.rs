@@ -30,10 +30,10 @@ pub fn run(job: &Job) -> Result<i32> {
     let mut builder = job.guard_policy(&dirs.env, &caches)?;
     let own_temporary = TemporaryDirectory::open(job, builder.project())?;
     own_temporary.name_in(&mut dirs.env);
-    for folder in dirs.caches.links.iter().chain([&dirs.home]) {
+    for folder in &dirs.caches.links {
         builder.add_own_folder(folder.path());
     }
-    let walled = Walled::prepare(job, builder, own_temporary.path())?;
+    let walled = Walled::prepare(job, builder, own_temporary.path(), dirs.home.path())?;
 
     let program = &job.command[0];
     pass_on_only_standard_descriptors();
@@ -62,7 +62,7 @@ pub fn probe(job: &Job) -> Result<()> {
     // Outside a project, as in the home, the folder stands for one.
     job.add_project(&mut builder)
         .or_else(|_| builder.add_project(folder.path(), None, &[]))?;
-    let walled = Walled::prepare(job, builder, folder.path())?;
+    let walled = Walled::prepare(job, builder, folder.path(), folder.path())?;
     // No folder can be run, but the attempt shows whether another process's calls can be read.
     walled.start(&mut Command::new("/")).map(drop)
 }

@@ -42,11 +42,13 @@ impl Walled {
         job: &Job,
         mut builder: PolicyBuilder,
         temporary_directory: &Path,
+        home: &Path,
     ) -> Result<Self> {
         // A Node with file capabilities starts with its memory hidden, and the command's process would inherit that.
         let _ = prctl::set_dumpable(true);
         let decoys = Decoys::set_up(&job.temporary_directory)?;
         builder.add_own_folder(temporary_directory);
+        builder.add_own_folder(home);
         builder.add_decoy(&decoys.file);
         let policy = Arc::new(finish_policy(builder));
 
@@ -66,7 +68,7 @@ impl Walled {
                 .map_err(GuardError::NoResources)?,
             inline_snapshots: InlineSnapshots::new(KeptCopies::new(&job.facts.developer)),
             env_files: EnvFiles::new(job, &policy),
-            shortcuts: Shortcuts::new(temporary_directory.to_owned()),
+            shortcuts: Shortcuts::new(vec![temporary_directory.to_owned(), home.to_owned()]),
             streams,
             tree,
             temporary_directory: temporary_directory.to_owned(),
