@@ -35,7 +35,6 @@ pub struct Job<'a> {
 }
 
 /// The throwaway folders of a command that runs on this machine's own disk, and the environment that names them.
-#[cfg_attr(not(target_os = "linux"), expect(dead_code))]
 pub struct RunDirs {
     pub home: Folder,
     pub caches: LinkedCaches,

@@ -14,7 +14,9 @@ use std::path::{Path, PathBuf};
 use super::run::RunPolicy;
 
 pub use checkout::{Standing, outermost_ignored, standing};
-pub use names::{HARMLESS_DEVICES, STORES, has_inline_snapshots, is_database, is_env_file};
+#[cfg(target_os = "linux")]
+pub use names::HARMLESS_DEVICES;
+pub use names::{STORES, has_inline_snapshots, is_database, is_env_file};
 
 /// One of the C library's `E...` numbers.
 pub type Errno = i32;
