@@ -9,7 +9,8 @@ const node = process.execPath;
 const GUARD = [...COMMAND, "guard", "--"];
 const place = checkoutWith({ sources: 300 });
 install(place, "vitest", "jest");
-for (const file of ["git-suite.js", "git-loop.sh", "calls.js"]) fs.copyFileSync(`${import.meta.dirname}/${file}`, `${place}/${file}`);
+for (const file of ["git-suite.js", "git-loop.sh", "calls.js"])
+  fs.copyFileSync(`${import.meta.dirname}/${file}`, `${place}/${file}`);
 
 /**
  * @param {string} title

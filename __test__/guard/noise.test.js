@@ -47,3 +47,14 @@ guardTest("git's connection to a server that the run did not start is named", as
   const script = `! timeout 20 git ls-remote git://${address}/a; ! timeout 20 git ls-remote http://${address}/a`;
   assert.deepEqual(reported(new Machine(t), inGuard(script)).targets, [`connect ${address}`, `connect ${address}`]);
 });
+
+guardTest("a tool that climbs to the home is silent, and a test that lists the home is not", (t) => {
+  const machine = new Machine(t, { files: { "../own/code/app/package.json": {} } });
+  machine.env.HOME = machine.path("../own");
+  const statusOf = (...folders) => {
+    const script = "for (const folder of process.argv.slice(1)) try { fs.readdirSync(folder) } catch {}";
+    const [node, command, ...rest] = guard(["--strict"], "node", "-e", script, ...folders);
+    return machine.run([node, machine.path(command), ...rest], { cwd: "../own/code/app" }).status;
+  };
+  assert.deepEqual([statusOf(".", "..", "../.."), statusOf("../..")], [0, 1]);
+});

@@ -6,7 +6,7 @@ import { json } from "node:stream/consumers";
 import { test } from "node:test";
 
 import { checkout, Machine } from "../support/machine.js";
-import { follow, sectionsOf } from "../support/manual.js";
+import { follow, section } from "../support/manual.js";
 import { RUNNERS } from "../support/runners.js";
 
 const manifestIn = (folder) => JSON.parse(fs.readFileSync(`${folder}/package.json`, "utf8"));
@@ -49,7 +49,7 @@ test("the tarball holds what users need, passes publint and attw, and runs the R
   npm(["install", "--save-dev", `./${filename}`]);
   npm(["ci"]);
   machine.install("vitest");
-  assert.match(follow(machine, sectionsOf("README.md")[0]), /pass 1.*1 passed.*GITHUB_TOKEN/s);
+  assert.match(follow(machine, section("README.md", "A home for each test")), /pass 1.*1 passed.*GITHUB_TOKEN/s);
 });
 
 test("a staged release finds its addon in the platform's package", (t) => {

@@ -37,7 +37,6 @@ pub fn announce(file: Option<&str>, test: Option<&str>) {
 
 /// The blocks of the test that this thread's last announcement names, and of the processes that it started. Ask
 /// before announcing that the test has ended. Each block is handed over once.
-#[allow(dead_code)]
 pub fn blocks_of_this_test() -> Option<Blocks> {
     match call(ASK_FOR_BLOCKS) {
         ANSWER | ..0 => None,

@@ -1,12 +1,43 @@
 //! Blocks that are not reported, because the program carries on without them. `base::tools` says which program
 //! makes which probe.
 
+use std::collections::HashSet;
 use std::path::Path;
+use std::sync::Mutex;
 
 use super::{Action, Blocked, Cause};
+use crate::base::lock;
 use crate::base::tools::{Probe, probes_of};
 use crate::policy::files;
 use crate::policy::run::RunPolicy;
+
+/// More climbers than this are forgotten.
+const MOST_CLIMBERS: usize = 1024;
+
+/// The threads that have listed a folder between the project and the home. ESLint goes on to the home from there,
+/// while a test that lists the home goes straight to it.
+#[derive(Default)]
+pub struct Climbers(Mutex<HashSet<i32>>);
+
+impl Climbers {
+    /// Whether this block is a further step of such a climb.
+    pub fn goes_on(&self, thread: i32, blocked: &Blocked, policy: &RunPolicy) -> bool {
+        if blocked.action != Action::Read || !policy.project.starts_with(blocked.path()) {
+            return false;
+        }
+        let mut threads = lock(&self.0);
+        if threads.len() == MOST_CLIMBERS {
+            threads.clear();
+        }
+        match policy.has_home_in(blocked.path()) {
+            true => threads.contains(&thread),
+            false => {
+                threads.insert(thread);
+                false
+            }
+        }
+    }
+}
 
 pub fn is_harmless(blocked: &Blocked, program: &str, policy: &RunPolicy) -> bool {
     // Whoever makes a hard link copies the file when told `EXDEV`, as `git clone` and pnpm do.

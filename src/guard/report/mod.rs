@@ -48,6 +48,7 @@ pub use program::{is_yarn, program_of};
 
 pub struct Report {
     labels: Labels,
+    climbers: harmless::Climbers,
     log: Mutex<Log>,
     expected: Vec<Expected>,
     is_strict: bool,
@@ -70,6 +71,7 @@ impl Report {
         let json = job.report.as_deref().map(prepare).transpose()?;
         Ok(Arc::new_cyclic(|itself| Self {
             labels: Labels::default(),
+            climbers: harmless::Climbers::default(),
             log: Mutex::default(),
             expected,
             is_strict: job.is_strict(),
@@ -96,7 +98,9 @@ impl Report {
         }
         let policy = &self.adviser.places.policy;
         let program = program_of(caller.thread);
-        if harmless::is_harmless(&blocked, &program, policy) {
+        let is_climbing =
+            program == "node" && self.climbers.goes_on(caller.thread, &blocked, policy);
+        if is_climbing || harmless::is_harmless(&blocked, &program, policy) {
             return;
         }
         // The network notes a remote address on a thread of its own, which may wait for a name server.

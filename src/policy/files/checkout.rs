@@ -74,7 +74,7 @@ pub fn outermost_ignored<'a>(
     Place::of(policy, path, facts).outermost_ignored(path, is_folder)
 }
 
-pub(super) fn is_tracked(policy: &RunPolicy, path: &Path, facts: &impl ProjectFacts) -> bool {
+pub(super) fn is_in_index(policy: &RunPolicy, path: &Path, facts: &impl ProjectFacts) -> bool {
     Place::of(policy, path, facts).tracking(path) == Tracking::Listed
 }
 

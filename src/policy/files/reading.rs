@@ -108,7 +108,7 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
         let is_as_it_is = is_named
             || matches!(entry.kind, Kind::Folder | Kind::Symlink)
             || self.standing(path, Some(entry)).is_ok()
-            || checkout::is_tracked(self.policy, path, self.facts.project());
+            || checkout::is_in_index(self.policy, path, self.facts.project());
         Ok(match is_as_it_is || names::is_harmless_device(path) {
             true => Verdict::Allow,
             false => Verdict::Serve(Content::EnvFile(name.to_owned())),
