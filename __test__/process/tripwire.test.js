@@ -94,6 +94,18 @@ test("where it may have been another test, the message says so", (t) => {
   assert.match(messageOf(machine.outcomes(late, { flags })), /perhaps by work that "forgets" left running/);
 });
 
+test("a write is blamed on its test also after the home has long been empty", (t) => {
+  const result = new Machine(t).outcomes(
+    ({ env, fs, sleep, test }) => {
+      test("waits", () => sleep(100));
+      test("writes", () => fs.writeFileSync(`${env.HOME}/x`, ""));
+      test("innocent", () => {});
+    },
+    { flags },
+  );
+  assert.match(messageOf(result), /the home, in "writes"\./);
+});
+
 test("what is gone again by the end does not count", (t) => {
   new Machine(t).passes(
     ({ after, env, fs, test }) => {

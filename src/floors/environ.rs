@@ -65,8 +65,8 @@ pub fn write(env: &Snapshot) {
     let texts: Vec<_> = env.iter().map(text_for).collect();
     drop((in_previous, in_current));
 
-    let mut list: Vec<_> = texts.iter().map(|text| text.as_ptr()).collect();
-    list.push(ptr::null());
+    let starts = texts.iter().map(|text| text.as_ptr());
+    let mut list: Vec<_> = starts.chain([ptr::null()]).collect();
     // SAFETY: POSIX lets a program replace the list, and the C library never frees one that it did not make.
     // Ours lives longer than one that `setenv` would have moved.
     unsafe { environ = list.as_mut_ptr() };

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 use std::{fs, io, mem};
 
 use super::tripwire_ignore::Ignored;
@@ -10,6 +11,8 @@ use crate::home::{entries_under, entries_without};
 
 /// After this many, the rest is left to the last look: each one walks the whole home.
 const MOST_FINDINGS: usize = 5;
+/// Two changes within one step of the file system's clock may get the same time.
+const CLOCK_STEP: Duration = Duration::from_millis(50);
 
 pub struct Tripwire {
     pub is_on: bool,
@@ -20,6 +23,8 @@ pub struct Tripwire {
     seen: HashSet<String>,
     /// The home is gone or unreadable, and has been reported as such.
     is_broken: bool,
+    /// The home's time of change when it was seen empty. While that stays, only the last look lists it.
+    empty_since: Option<SystemTime>,
     findings: Vec<Finding>,
 }
 
@@ -32,13 +37,22 @@ impl Tripwire {
             handle: HomeHandle::of(home).at("open", home)?,
             seen: entries_under(home)?.into_iter().collect(),
             is_broken: false,
+            empty_since: None,
             findings: Vec::new(),
         })
     }
 
     /// Blames what is new since the last look on those who ran in between.
     pub fn look(&mut self, suspects: impl FnOnce() -> Suspects) {
-        if self.findings.len() < MOST_FINDINGS {
+        let modified = fs::symlink_metadata(&self.home)
+            .and_then(|home| home.modified())
+            .ok();
+        let is_still_empty = modified.is_some() && modified == self.empty_since;
+        if self.findings.len() < MOST_FINDINGS && !is_still_empty {
+            let is_settled = |time: &SystemTime| time.elapsed().is_ok_and(|age| age > CLOCK_STEP);
+            self.empty_since = modified.filter(|time| {
+                is_settled(time) && fs::read_dir(&self.home).is_ok_and(|mut it| it.next().is_none())
+            });
             self.update(suspects);
         }
     }
@@ -102,7 +116,6 @@ impl Tripwire {
 
     fn unseen(&mut self, mut entries: Vec<String>) -> Option<Damage> {
         entries.retain(|entry| self.seen.insert(entry.clone()));
-
         (!entries.is_empty()).then_some(Damage::Wrote { entries })
     }
 
@@ -122,26 +135,20 @@ impl Tripwire {
     }
 }
 
-/// Tells the home from a folder that was made in its place.
+/// Tells the home from a folder that was made in its place: while it is open, its inode is not used again.
 #[cfg(unix)]
-struct HomeHandle {
-    inode: u64,
-    /// Keeps the inode from being used again.
-    _open: fs::File,
-}
+struct HomeHandle(fs::File);
 
 #[cfg(unix)]
 impl HomeHandle {
     fn of(folder: &Path) -> io::Result<Self> {
-        use std::os::unix::fs::MetadataExt;
-        let open = fs::File::open(folder)?;
-        let inode = open.metadata()?.ino();
-        Ok(Self { inode, _open: open })
+        fs::File::open(folder).map(Self)
     }
 
     fn is_at(&self, path: &Path) -> bool {
         use std::os::unix::fs::MetadataExt;
-        fs::symlink_metadata(path).is_ok_and(|found| found.ino() == self.inode)
+        let both = self.0.metadata().ok().zip(fs::symlink_metadata(path).ok());
+        both.is_some_and(|(open, found)| open.ino() == found.ino())
     }
 }
 
