@@ -1,7 +1,8 @@
 //! Stands between the run and a database server, so that a connection stays on the allowed databases.
 //!
-//! The caller's socket is replaced by one that leads to us. Two threads then carry the bytes, one each way, through a
-//! `Session`. The session and the reader of each protocol are pure: only this file touches a socket.
+//! The caller's socket is replaced by one that leads to us. One thread then carries the bytes both ways, through a
+//! `Session`: with one for each way, small queries took longer. The session and the reader of each protocol are pure,
+//! and only this file touches a socket.
 
 mod mongodb;
 mod mysql;
@@ -15,18 +16,18 @@ mod sql_tokens;
 
 use std::fmt::{self, Display};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
-use std::sync::{Arc, Condvar, Mutex, PoisonError, mpsc};
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
 use std::{io, thread};
 
 use nix::errno::Errno;
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::socket::{MsgFlags, Shutdown, recv, send, shutdown};
 
 use super::sockets::Descriptor;
-use crate::base::lock;
 use crate::guard::kernel::{Answer, Caller};
 use crate::guard::report::{Blocked, Report};
 use crate::policy::net::Gate;
@@ -36,6 +37,8 @@ use session::{Output, Session};
 /// failure closes the connection: Node connects on its main thread, and does not expect to wait.
 const PATIENCE: Duration = Duration::from_millis(500);
 const BUFFER_LENGTH: usize = 64 * 1024;
+/// A client that leaves this much unread is not read either.
+const MOST_UNSENT: usize = 4 * BUFFER_LENGTH;
 
 pub enum Server {
     Internet(SocketAddr),
@@ -43,13 +46,20 @@ pub enum Server {
 }
 
 struct Connection {
-    client: OwnedFd,
-    server: OwnedFd,
-    session: Mutex<Session>,
-    /// The server has said what a waiting session needs to know.
-    server_spoke: Condvar,
+    client: Side,
+    server: Side,
+    session: Session,
+    output: Output,
     report: Arc<Report>,
     caller: Caller,
+}
+
+struct Side {
+    socket: OwnedFd,
+    /// Nothing more is read from it.
+    has_ended: bool,
+    /// How much of its output it has taken.
+    sent: usize,
 }
 
 /// The answer to the caller's `connect`.
@@ -63,10 +73,10 @@ pub fn start(report: &Arc<Report>, socket: Descriptor, server: Server, gate: Gat
             Ok(server) => {
                 let _ = tell.send(Ok(()));
                 let connection = Connection {
-                    client,
-                    server,
-                    session: Mutex::new(Session::new(gate)),
-                    server_spoke: Condvar::new(),
+                    client: Side::new(client),
+                    server: Side::new(server),
+                    session: Session::new(gate),
+                    output: Output::default(),
                     report,
                     caller: socket.caller,
                 };
@@ -116,102 +126,138 @@ impl Display for Server {
 }
 
 impl Connection {
-    /// Returns when both sides have closed.
-    fn run(&self) {
-        thread::scope(|scope| {
-            let replies = thread::Builder::new().spawn_scoped(scope, || self.carry_replies());
-            if replies.is_ok() {
-                self.carry_requests();
-            }
-        });
-    }
-
-    fn carry_requests(&self) {
+    /// Returns when both sides have ended.
+    fn run(mut self) {
         let mut buffer = vec![0; BUFFER_LENGTH];
-        let mut output = Output::default();
-        while let Some(bytes) = receive(&self.client, &mut buffer) {
-            lock(&self.session).read_client(bytes, &mut output);
-            loop {
-                let is_waiting = output.is_waiting;
-                if self.deliver(&mut output).is_err() {
-                    return end_writing(&self.server);
+        while let Some([reads_client, reads_server]) = self.wait() {
+            let session = &mut self.session;
+            let output = &mut self.output;
+            if reads_client {
+                match self.client.receive(&mut buffer) {
+                    Some(bytes) => session.read_client(bytes, output),
+                    None => session.end_client(output),
                 }
-                if !is_waiting {
-                    break;
-                }
-                let session = self
-                    .server_spoke
-                    .wait_while(lock(&self.session), |session| session.waits_for_server());
-                let mut session = session.unwrap_or_else(PoisonError::into_inner);
-                session.read_client(&[], &mut output);
             }
+            if reads_server {
+                match self.server.receive(&mut buffer) {
+                    Some(bytes) => session.read_server(bytes, output),
+                    None => session.end_server(output),
+                }
+            }
+            if output.is_waiting && !session.waits_for_server() {
+                session.read_client(&[], output);
+            }
+            self.deliver();
         }
-        lock(&self.session).end_client(&mut output);
-        let _ = self.deliver(&mut output);
-        end_writing(&self.server);
     }
 
-    fn carry_replies(&self) {
-        let mut buffer = vec![0; BUFFER_LENGTH];
-        let mut output = Output::default();
-        while let Some(bytes) = receive(&self.server, &mut buffer) {
-            let mut session = lock(&self.session);
-            if session.waits_for_server() {
-                self.server_spoke.notify_one();
-            }
-            session.read_server(bytes, &mut output);
-            drop(session);
-            if self.deliver(&mut output).is_err() {
-                break;
-            }
+    /// Says whether the client and the server can be read, or `None` if nothing is left to do. A side is read only
+    /// when the other has taken all that came from it, which bounds the memory.
+    fn wait(&self) -> Option<[bool; 2]> {
+        let Output {
+            to_client,
+            to_server,
+            is_waiting,
+            ..
+        } = &self.output;
+        let takes_requests = to_server.is_empty() && !is_waiting && to_client.len() < MOST_UNSENT;
+        let wanted = [
+            self.client.events(takes_requests, to_client),
+            self.server.events(to_client.is_empty(), to_server),
+        ];
+        // The kernel reports a closed socket whatever we ask for, so one that we want nothing of is left out.
+        let active = match wanted.map(|events| events.is_empty()) {
+            [true, true] => return None,
+            [true, false] => 1..2,
+            [false, true] => 0..1,
+            [false, false] => 0..2,
+        };
+        let mut watched = [
+            PollFd::new(self.client.socket.as_fd(), wanted[0]),
+            PollFd::new(self.server.socket.as_fd(), wanted[1]),
+        ];
+        match poll(&mut watched[active], PollTimeout::NONE) {
+            Ok(_) | Err(Errno::EINTR) => {}
+            Err(_) => return None,
         }
-        lock(&self.session).end_server(&mut output);
-        self.server_spoke.notify_one();
-        let _ = self.deliver(&mut output);
-        end_writing(&self.client);
+        let can_read = |side: usize| {
+            wanted[side].contains(PollFlags::POLLIN) && watched[side].any() != Some(false)
+        };
+        Some([can_read(0), can_read(1)])
     }
 
-    /// Carries out the output and empties it. The report comes first, so that a test that fails can be told why.
-    fn deliver(&self, output: &mut Output) -> Result<(), Errno> {
+    /// The report comes first, so that a test that fails can be told why.
+    fn deliver(&mut self) {
+        let Self {
+            client,
+            server,
+            output,
+            ..
+        } = self;
         for (target, cause) in output.blocked.drain(..) {
             self.report
                 .note(self.caller, Blocked::connect(target, cause));
         }
-        send_all(&self.server, &mut output.to_server)?;
-        if output.is_closing {
-            end_writing(&self.server);
+        // What one side can no longer take need not be read from the other.
+        client.has_ended |= server.send(&mut output.to_server).is_err();
+        server.has_ended |= client.send(&mut output.to_client).is_err();
+        if (client.has_ended || output.is_closing) && output.to_server.is_empty() {
+            server.end_writing();
         }
-        send_all(&self.client, &mut output.to_client)
-    }
-}
-
-/// `None` at the end of the stream, however it ended.
-fn receive<'a>(socket: &OwnedFd, buffer: &'a mut [u8]) -> Option<&'a [u8]> {
-    loop {
-        match recv(socket.as_raw_fd(), buffer, MsgFlags::empty()) {
-            Err(Errno::EINTR) => {}
-            Ok(0) | Err(_) => return None,
-            Ok(length) => return Some(&buffer[..length]),
+        if server.has_ended && output.to_client.is_empty() {
+            client.end_writing();
         }
     }
 }
 
-/// Empties `bytes`, and gives back the memory of a large message.
-fn send_all(socket: &OwnedFd, bytes: &mut Vec<u8>) -> Result<(), Errno> {
-    let mut sent = 0;
-    while sent < bytes.len() {
-        match send(socket.as_raw_fd(), &bytes[sent..], MsgFlags::MSG_NOSIGNAL) {
-            Err(Errno::EINTR) => {}
-            length => sent += length?,
+impl Side {
+    fn new(socket: OwnedFd) -> Self {
+        Self {
+            socket,
+            has_ended: false,
+            sent: 0,
         }
     }
-    bytes.clear();
-    bytes.shrink_to(2 * BUFFER_LENGTH);
-    Ok(())
-}
 
-fn end_writing(socket: &OwnedFd) {
-    let _ = shutdown(socket.as_raw_fd(), Shutdown::Write);
+    fn events(&self, may_read: bool, unsent: &[u8]) -> PollFlags {
+        let mut events = PollFlags::empty();
+        events.set(PollFlags::POLLIN, may_read && !self.has_ended);
+        events.set(PollFlags::POLLOUT, !unsent.is_empty());
+        events
+    }
+
+    /// `None` at the end of the stream, however it ended.
+    fn receive<'a>(&mut self, buffer: &'a mut [u8]) -> Option<&'a [u8]> {
+        match recv(self.socket.as_raw_fd(), buffer, MsgFlags::MSG_DONTWAIT) {
+            Err(Errno::EAGAIN | Errno::EINTR) => Some(&[]),
+            Ok(0) | Err(_) => {
+                self.has_ended = true;
+                None
+            }
+            Ok(length) => Some(&buffer[..length]),
+        }
+    }
+
+    /// Sends what the socket takes now. Once all is sent, or cannot be, `bytes` is emptied and gives back its memory.
+    fn send(&mut self, bytes: &mut Vec<u8>) -> Result<(), Errno> {
+        let flags = MsgFlags::MSG_NOSIGNAL | MsgFlags::MSG_DONTWAIT;
+        let mut result = Ok(());
+        while self.sent < bytes.len() && result.is_ok() {
+            match send(self.socket.as_raw_fd(), &bytes[self.sent..], flags) {
+                Ok(length) => self.sent += length,
+                Err(Errno::EAGAIN | Errno::EINTR) => return Ok(()),
+                Err(errno) => result = Err(errno),
+            }
+        }
+        self.sent = 0;
+        bytes.clear();
+        bytes.shrink_to(MOST_UNSENT);
+        result
+    }
+
+    fn end_writing(&self) {
+        let _ = shutdown(self.socket.as_raw_fd(), Shutdown::Write);
+    }
 }
 
 /// The client has already gathered what it writes, and our waiting for more would add 40 ms to a query.
