@@ -31,7 +31,7 @@ const CLIENTS = {
   },
 };
 
-table("Queries", "Open port", "Relay", "Ratio", "Goal");
+table("Queries", "Open port", "Relay", "Ratio");
 for (const [name, { open, small, large }] of Object.entries(CLIENTS)) {
   if (missing(name)) {
     row(`${missing(name)}`, "", "", "", "");
@@ -40,8 +40,8 @@ for (const [name, { open, small, large }] of Object.entries(CLIENTS)) {
   const server = await start(name);
   const url = server.url(name === "Redis" ? 1 : "app_test");
   try {
-    for (const [title, work, goal] of [
-      ["10,000 small, one after another", `for (let i = 0; i < 10_000; i++) await ${small}`, "1.3"],
+    for (const [title, work] of [
+      ["10,000 small, one after another", `for (let i = 0; i < 10_000; i++) await ${small}`],
       ["one result of 100 MB", `await ${large}`, ""],
     ]) {
       fs.writeFileSync(
@@ -59,7 +59,7 @@ for (const [name, { open, small, large }] of Object.entries(CLIENTS)) {
         return Number(time(command, place).stdout);
       });
       const [direct, relayed] = interleave(7, ...contestants);
-      row(`${name}: ${title}`, duration(direct), duration(relayed), (relayed / direct).toFixed(2), goal);
+      row(`${name}: ${title}`, duration(direct), duration(relayed), (relayed / direct).toFixed(2));
     }
   } finally {
     await server.stop();

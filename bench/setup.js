@@ -7,10 +7,10 @@ const node = process.execPath;
 
 /**
  * @param {string} title
- * @param {{ command: string[], files: Record<string, string>, goal?: string }} suite The files include the line.
+ * @param {{ command: string[], files: Record<string, string> }} suite The files include the line.
  * @returns {void}
  */
-function race(title, { command, files, goal = "" }) {
+function race(title, { command, files }) {
   const place = checkoutWith({ sources: 300 });
   install(place, "vitest", "jest");
   for (const [name, text] of Object.entries(files)) fs.writeFileSync(`${place}/${name}`, text);
@@ -19,17 +19,16 @@ function race(title, { command, files, goal = "" }) {
   // Once for the caches.
   for (const contestant of contestants) contestant();
   const [behind, restarted] = interleave(21, ...contestants);
-  row(title, duration(behind), duration(restarted), (restarted / behind).toFixed(2), goal);
+  row(title, duration(behind), duration(restarted), (restarted / behind).toFixed(2));
 }
 
-table("One test file", "Behind `guard --`", "Restarted by the line", "Times as long", "Goal");
+table("One test file", "Behind `guard --`", "Restarted by the line", "Times as long");
 race("vitest", {
   command: [node, "node_modules/vitest/vitest.mjs", "run"],
   files: {
     "vitest.config.js": 'import "stricttest/guard"; export default {};',
     "a.test.js": 'import { test } from "vitest"; test("a", () => {});',
   },
-  goal: "1.3",
 });
 race("jest", {
   command: [node, "node_modules/jest/bin/jest.js", "--no-watchman"],

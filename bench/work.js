@@ -9,28 +9,25 @@ fs.copyFileSync(`${import.meta.dirname}/work-subject.js`, `${place}/subject.js`)
 
 /**
  * @param {string} title
- * @param {string} goal
  * @param {(onFloor: boolean) => number} measure
  * @returns {void}
  */
-function slowdown(title, goal, measure) {
+function slowdown(title, measure) {
   const [bare, floored] = interleave(
     7,
     () => measure(false),
     () => measure(true),
   );
-  row(title, duration(bare), duration(floored), (floored / bare).toFixed(2), goal);
+  row(title, duration(bare), duration(floored), (floored / bare).toFixed(2));
 }
 
-table("Work", "Bare", "Under a floor", "Times as long", "Goal");
-for (const [title, work, goal] of [
-  ["300,000 ticks", "ticks", "1.5"],
-  ["200,000 timers and immediates", "timers", "1.5"],
-  ["3,000 local HTTP requests", "requests", "1.1"],
+table("Work", "Bare", "Under a floor", "Times as long");
+for (const [title, work] of [
+  ["300,000 ticks", "ticks"],
+  ["200,000 timers and immediates", "timers"],
+  ["3,000 local HTTP requests", "requests"],
 ]) {
-  slowdown(title, goal, (onFloor) =>
-    Number(time([node, "subject.js", work, onFloor ? "floor" : "bare"], place).stdout),
-  );
+  slowdown(title, (onFloor) => Number(time([node, "subject.js", work, onFloor ? "floor" : "bare"], place).stdout));
 }
 
 install(place, "mocha");
@@ -47,7 +44,7 @@ fs.writeFileSync(
     });
   }`,
 );
-slowdown("1,200 mocha tests of one request each, with `eachTest`", "1.2", (onFloor) => {
+slowdown("1,200 mocha tests of one request each, with `eachTest`", (onFloor) => {
   const flags = onFloor ? ["--require=./node_modules/stricttest/dist/register.js"] : [];
   return time([node, "node_modules/mocha/bin/mocha.js", "--reporter=dot", ...flags, "a.test.js"], place).took;
 });

@@ -62,14 +62,16 @@ for (const encloser of ["file", "file's hook", "suite", "suite's hook", "parent"
   });
 }
 
-test("a time limit is known under a cleanup scope, after many sleeps of the same length", (t) => {
-  const { output } = new Machine(t).outcomes(({ afterEach, cleanupScope, gate, isolate, test, wipe }) => {
-    const [scope, mayGoOn, alive] = [cleanupScope(), gate(), setInterval(() => {}, 100)];
-    const sleep = () => new Promise((resolve) => setTimeout(resolve, 20));
-    test("sleeps", () => Promise.all(Array.from({ length: 50 }, sleep)));
-    afterEach((t) => t.name === "slow" && scope.release());
-    test("slow", { timeout: 20 }, () => (isolate(scope), mayGoOn.then(wipe)));
-    test("lets it go on", () => (clearInterval(alive), mayGoOn.open()));
+for (const limit of [1, 20]) {
+  test(`a time limit of ${limit} ms is known under a cleanup scope, after many sleeps of that length`, (t) => {
+    const suite = ({ afterEach, cleanupScope, data, gate, isolate, test, wipe }) => {
+      const [scope, mayGoOn, alive] = [cleanupScope(), gate(), setInterval(() => {}, 100)];
+      const sleep = () => new Promise((resolve) => setTimeout(resolve, data));
+      test("sleeps", () => Promise.all(Array.from({ length: 50 }, sleep)));
+      afterEach((t) => t.name === "slow" && scope.release());
+      test("slow", { timeout: data }, () => (isolate(scope), mayGoOn.then(wipe)));
+      test("lets it go on", () => (clearInterval(alive), mayGoOn.open()));
+    };
+    assert.match(new Machine(t).outcomes(suite, { data: limit }).output, /timed out or was cancelled/);
   });
-  assert.match(output, /timed out or was cancelled/);
-});
+}

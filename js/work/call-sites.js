@@ -69,7 +69,7 @@ export function traceTimer(timer, above) {
   if (typeof callback !== "function") return capture(false, above);
   const source = toString.call(callback);
   // A promise's `resolve` has neither source nor name, and node:test's time limit is a timer that calls one.
-  const mayBeLimit = timer._idleTimeout > 1 && source.endsWith("[native code] }") && callback.name === "";
+  const mayBeLimit = timer._idleTimeout > 0 && source.endsWith("[native code] }") && callback.name === "";
   return mayBeLimit ? capture(false, above) : traceIfFew(source, above);
 }
 
