@@ -8,11 +8,11 @@ table("One test's floor", "By hand", "stricttest", "Speed");
 race("a test of 1 ms, home untouched", { count: 2000, length: 1000 });
 race("a test of 1 ms that wrote two files and a folder", { count: 2000, length: 1000, work: "files" });
 race("a test that made a git repository", { count: 200, work: "repository" });
-race("a test that wrote 300 files", { count: 50, work: "manyFiles" }, "");
+race("a test that wrote 300 files", { count: 50, work: "manyFiles" });
 race("a test of no length", { count: 2000 });
 if (fs.existsSync("/dev/shm")) {
   const memory = fs.mkdtempSync("/dev/shm/bench-");
-  race("the same, on tmpfs", { count: 2000, env: { ...shell(), TMPDIR: memory } }, "");
+  race("the same, on tmpfs", { count: 2000, env: { ...shell(), TMPDIR: memory } });
   fs.rmSync(memory, { recursive: true });
 }
 race("a file's fixed cost: import, one floor, exit", { count: 1 });

@@ -32,15 +32,14 @@ export function measure(module, { count, work = "nothing", length = 0, env = she
  * Prints a row with the cost per test.
  * @param {string} title
  * @param {Suite} suite
- * @param {string[]} more Further cells.
  * @returns {void}
  */
-export function race(title, suite, ...more) {
+export function race(title, suite) {
   const [bare, byHand, ours] = interleave(
     suite.count === 1 ? 101 : 5,
     () => measure("none", { ...suite, count: 0 }).cost,
     () => measure("./by-hand.js", suite).cost,
     () => measure("stricttest", suite).cost,
   );
-  compare(title, (byHand - bare) / suite.count, (ours - bare) / suite.count, ...more);
+  compare(title, (byHand - bare) / suite.count, (ours - bare) / suite.count);
 }

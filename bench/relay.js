@@ -42,7 +42,7 @@ for (const [name, { open, small, large }] of Object.entries(CLIENTS)) {
   try {
     for (const [title, work] of [
       ["10,000 small, one after another", `for (let i = 0; i < 10_000; i++) await ${small}`],
-      ["one result of 100 MB", `await ${large}`, ""],
+      ["one result of 100 MB", `await ${large}`],
     ]) {
       fs.writeFileSync(
         `${place}/queries.js`,

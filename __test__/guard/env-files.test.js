@@ -122,9 +122,10 @@ guardTest("git reaches a daemon of the run's own, in a floor too, and the wall n
       socket.destroy();
     });
     await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
-    const client = isolated(() =>
-      spawn("git", ["ls-remote", `git://127.0.0.1:${server.address().port}/.git`], { cwd: "/" }),
-    );
+    // Only the floor's variables: git fails if its home is removed while it reads the config there.
+    const env = isolated(() => ({ ...process.env }));
+    const client = spawn("git", ["ls-remote", `git://127.0.0.1:${server.address().port}/.git`], { cwd: "/", env });
+    client.stderr.pipe(process.stderr);
     assert.equal(await new Promise((resolve) => client.on("close", resolve)), 0);
     server.close();
     assert.notEqual(attempt("git", "ls-remote", "http://git.example.invalid/a").status, 0);
