@@ -130,8 +130,18 @@ guardTest("what the developer saves or adds during a watch is safe", async (t) =
 });
 
 guardTest("processes that write and remove one file at the same time never lose it", (t) => {
-  const loop = "i=0; while [ $((i += 1)) -lt 150 ]; do echo > shared; rm -f shared; done";
-  assert.equal(withCheckout(t, {}).ok(inGuard(`for n in 1 2 3; do (${loop}) & done; wait`, "--strict")).output, "");
+  const machine = withCheckout(t, {});
+  const loop = machine.module(({ assert, fs }) => {
+    for (let i = 0; i < 2000; i++) {
+      fs.closeSync(fs.openSync("shared", "w"));
+      try {
+        fs.unlinkSync("shared");
+      } catch (error) {
+        assert.equal(error.code, "ENOENT");
+      }
+    }
+  });
+  assert.equal(machine.ok(inGuard(`for n in 1 2 3 4; do node ${loop} & done; wait`, "--strict")).output, "");
 });
 
 guardTest("without git, .gitignore files still count", (t) => {

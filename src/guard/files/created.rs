@@ -123,10 +123,10 @@ impl CreatedFiles {
 
     /// For an entry that is there already.
     pub fn add(&self, path: PathBuf) {
+        let mut records = lock(&self.records);
         let Ok(found) = entry_at(&path) else {
             return;
         };
-        let mut records = lock(&self.records);
         if records
             .known
             .get(&path)
@@ -148,20 +148,29 @@ impl CreatedFiles {
         lock(&self.records).lent.contains(path)
     }
 
-    pub fn has(&self, path: &Path, found: &Metadata) -> bool {
+    /// It looks at the disk under the lock, so that an older look never replaces a newer one in the record.
+    pub fn has(&self, path: &Path) -> bool {
         let mut records = lock(&self.records);
-        records.identify(path, found);
+        let found = match entry_at(path) {
+            Ok(found) => found,
+            // Another process of the run has removed it since the caller's look.
+            Err(Errno::ENOENT) => {
+                return records.known.contains_key(path) || records.expected.contains_key(path);
+            }
+            Err(_) => return false,
+        };
+        records.identify(path, &found);
         if records
             .known
             .get(path)
-            .is_some_and(|it| it.id == records.id_of(found))
+            .is_some_and(|it| it.id == records.id_of(&found))
         {
             return true;
         }
-        let is_earlier_runs = self.earlier.has(path, found);
+        let is_earlier_runs = self.earlier.has(path, &found);
         // This run is about to change what the folder holds, and with that its time.
         if is_earlier_runs && found.is_dir() {
-            records.insert(path.to_owned(), found);
+            records.insert(path.to_owned(), &found);
         }
         is_earlier_runs
     }
@@ -324,9 +333,9 @@ mod tests {
         let (path, created) = (folder.path().join("a"), without_a_thread(folder.path()));
         created.expect(&path, Caller { thread: 0 });
         fs::write(&path, "").unwrap();
-        assert!(created.has(&path, &entry_at(&path).unwrap()));
+        assert!(created.has(&path));
         replace(&path);
-        assert!(!created.has(&path, &entry_at(&path).unwrap()));
+        assert!(!created.has(&path));
     }
 
     #[test]
@@ -338,7 +347,7 @@ mod tests {
         }
         for _ in 0..2 {
             replace(&path);
-            assert!(created.has(&path, &entry_at(&path).unwrap()));
+            assert!(created.has(&path));
         }
     }
 
@@ -353,7 +362,7 @@ mod tests {
         created.rename(&old, &new, false, call).unwrap();
         let late = new.join("late");
         fs::write(&late, "").unwrap();
-        assert!(created.has(&late, &entry_at(&late).unwrap()));
+        assert!(created.has(&late));
     }
 
     #[test]

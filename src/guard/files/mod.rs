@@ -121,9 +121,9 @@ impl Files {
         }
     }
 
-    pub fn is_runs_own(&self, path: &Path, found: &Metadata) -> bool {
+    pub fn is_runs_own(&self, path: &Path) -> bool {
         let mut own_folders = self.policy.own_folders.iter();
-        own_folders.any(|folder| path.starts_with(folder)) || self.created.has(path, found)
+        own_folders.any(|folder| path.starts_with(folder)) || self.created.has(path)
     }
 
     /// Binding a unix socket makes a file, which is recorded wherever it lies: that is how its owner is known.
@@ -194,8 +194,7 @@ impl Files {
     }
 
     fn with_facts<T>(&self, caller: Caller, ask: impl FnOnce(&Observed) -> T) -> T {
-        let is_runs =
-            |path: &Path| entry_at(path).is_ok_and(|found| self.created.has(path, &found));
+        let is_runs = |path: &Path| self.created.has(path);
         ask(&Observed {
             files: self,
             caller,

@@ -95,7 +95,7 @@ impl Files {
                     Err(error) => {
                         let folder = error.path().unwrap_or(top);
                         match entry_at(folder) {
-                            Ok(found) if !self.is_runs_own(folder, &found) => {
+                            Ok(_) if !self.is_runs_own(folder) => {
                                 return Err(
                                     self.refuse(caller, Blocked::write(folder, Cause::Untracked))
                                 );

@@ -266,7 +266,7 @@ impl Attempt {
         let found = fs::metadata(&path).map_err(|_| Errno::ENOENT)?;
         let owner = if !found.file_type().is_socket() {
             Owner::Nobody
-        } else if files.is_runs_own(&path, &found) {
+        } else if files.is_runs_own(&path) {
             Owner::Run
         } else {
             Owner::Other

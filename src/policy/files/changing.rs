@@ -31,7 +31,7 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
             return Ok(Verdict::Allow);
         }
         let entry = match self.facts.entry(path) {
-            Err(ENOENT) if creates => return self.create(path),
+            Err(ENOENT) if creates => return Ok(self.new_entry(path)),
             entry => entry?,
         };
         if entry.kind == Kind::Folder {
@@ -73,14 +73,17 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
             return Ok(Verdict::Allow);
         }
         match self.facts.entry(path) {
-            Ok(_) => return Err(EEXIST),
-            Err(ENOENT) => {}
-            Err(errno) => return Err(errno),
+            Ok(_) => Err(EEXIST),
+            Err(ENOENT) => Ok(self.new_entry(path)),
+            Err(errno) => Err(errno),
         }
-        Ok(match self.standing(path, None) {
+    }
+
+    fn new_entry(&self, path: &Path) -> Verdict {
+        match self.standing(path, None) {
             Ok(_) => Verdict::AllowAndRecord,
             Err(cause) => self.block(cause, path, Right::Link),
-        })
+        }
     }
 
     /// It gets a name only from a later call. Programs that are refused in this way make an ordinary file instead.
