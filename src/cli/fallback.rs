@@ -7,6 +7,7 @@ use crate::base::options::Options;
 use crate::facts::Facts;
 use crate::home::{Folder, LinkedCaches};
 use crate::launch::{Installation, Job, SafetyNet};
+use crate::policy::Scope;
 
 /// Tells `stricttest/guard` that the guard was tried, or the process would start again without end.
 const VARIABLE: &str = "STRICTTEST_WITHOUT_WALLS";
@@ -48,7 +49,7 @@ impl InPlace {
         if !job.may_run_without_walls() {
             return Err(SandboxError::CannotRestart(obstacle).into());
         }
-        let dirs = job.make_dirs(&job.caches()?)?;
+        let dirs = job.make_dirs(Scope::PROCESS, &job.caches()?)?;
         announce(&format!("{obstacle}, so this process cannot start again."));
         let net = SafetyNet::start(&job);
         let mut env = dirs.env;

@@ -8,7 +8,7 @@ use std::{io, thread};
 use nix::errno::Errno;
 
 use super::calls;
-use super::calls::operation::{FileOperation, Operation};
+use super::calls::operation::Operation;
 use super::files::Files;
 use super::kernel::{self, Answer, Call, Listener};
 use super::network::Network;
@@ -48,12 +48,7 @@ impl Supervisor {
             }
         })?;
         match operation {
-            Operation::File(operation) => {
-                if let FileOperation::Execute(file) = &operation {
-                    files.report.note_exec(caller, file);
-                }
-                files.answer(caller, &operation)
-            }
+            Operation::File(operation) => files.answer(caller, &operation),
             Operation::Socket(operation) => network.decide(files, caller, &operation),
             Operation::Signal { to, number } => {
                 decide_signal(files.tree, &files.report, caller, to, number)

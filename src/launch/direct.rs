@@ -6,6 +6,7 @@ use std::process::Child;
 use super::{Job, cannot_run, command_in, signals};
 use crate::base::env::Snapshot;
 use crate::base::error::{At, Result};
+use crate::policy::Scope;
 
 pub fn run_directly(job: &Job, env: &Snapshot) -> Result<i32> {
     run_and_wait(job, env, signals::wait)
@@ -34,6 +35,6 @@ pub(super) fn run_and_wait(
 
 /// With the throwaway home and the clean environment alone.
 pub fn run_without_walls(job: &Job) -> Result<i32> {
-    let dirs = job.make_dirs(&job.caches()?)?;
+    let dirs = job.make_dirs(Scope::PROCESS, &job.caches()?)?;
     run_directly(job, &dirs.env).inspect(|code| job.explain_failure(*code))
 }

@@ -97,11 +97,7 @@ impl<'a> Job<'a> {
         Ok(env)
     }
 
-    pub fn make_dirs(&self, caches: &[CachePlace]) -> Result<RunDirs> {
-        self.make_dirs_for(Scope::PROCESS, caches)
-    }
-
-    pub fn make_dirs_for(&self, scope: Scope, caches: &[CachePlace]) -> Result<RunDirs> {
+    pub fn make_dirs(&self, scope: Scope, caches: &[CachePlace]) -> Result<RunDirs> {
         let caches = LinkedCaches::make(caches.to_vec(), self.facts, &self.env)?;
         let home = Folder::for_home(&self.temporary_directory, true)?;
         let env = self.environment(scope, &home.places(), &caches.places)?;

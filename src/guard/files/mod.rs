@@ -76,14 +76,7 @@ impl Files {
                     self.read(caller, file, *flags)
                 }
             }),
-            FileOperation::Execute(file) => on(caller, file, |path| {
-                self.judge(caller, Operation::Inspect(path))?;
-                // Landlock would refuse a program that has appeared beside something private since the start.
-                if !self.coverage.lets_run(path) && entry_at(path)?.is_file() {
-                    return Err(self.refuse(caller, Blocked::read(path, Cause::Private)));
-                }
-                Ok(Answer::Proceed)
-            }),
+            FileOperation::Execute(file) => self.execute(caller, file),
             FileOperation::Inspect(file) => on(caller, file, |path| {
                 self.judge(caller, Operation::Inspect(path))
             }),
@@ -176,6 +169,21 @@ impl Files {
             Verdict::Allow => self.let_read(caller, &path, flags),
             verdict => self.carry_out(caller, operation, verdict),
         }
+    }
+
+    fn execute(&self, caller: Caller, file: &PathArg) -> Result<Answer, Errno> {
+        let program = caller.resolve(file);
+        self.report
+            .note_exec(caller, program.as_ref().ok().and_then(Option::as_deref));
+        let Some(path) = &program? else {
+            return Ok(Answer::Proceed);
+        };
+        self.judge(caller, Operation::Inspect(path))?;
+        // Landlock would refuse a program that has appeared beside something private since the start.
+        if !self.coverage.lets_run(path) && entry_at(path)?.is_file() {
+            return Err(self.refuse(caller, Blocked::read(path, Cause::Private)));
+        }
+        Ok(Answer::Proceed)
     }
 
     fn change(

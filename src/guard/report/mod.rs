@@ -27,7 +27,7 @@ use std::sync::{Arc, Mutex, Weak};
 use nix::errno::Errno;
 use nix::sys::memfd::{MFdFlags, memfd_create};
 
-use super::kernel::{Answer, Caller, PathArg};
+use super::kernel::{Answer, Caller};
 use crate::base::error::Result;
 use crate::base::lock;
 use crate::base::supervisor::{ANSWER, ASK_FOR_BLOCKS, Blocks};
@@ -131,13 +131,13 @@ impl Report {
     }
 
     /// The caller is about to start a program.
-    pub fn note_exec(&self, caller: Caller, program: &PathArg) {
+    pub fn note_exec(&self, caller: Caller, program: Option<&Path>) {
         self.labels.note_exec(caller.thread);
         let is_set_id = |found: fs::Metadata| {
             found.is_file() && found.mode() & (libc::S_ISUID | libc::S_ISGID) != 0
         };
-        if let Ok(Some(path)) = caller.resolve(program)
-            && fs::metadata(&path).is_ok_and(is_set_id)
+        if let Some(path) = program
+            && fs::metadata(path).is_ok_and(is_set_id)
         {
             self.note(
                 caller,

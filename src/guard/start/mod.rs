@@ -23,7 +23,7 @@ pub fn run(job: &Job) -> Result<i32> {
     walls::check_kernel()?;
     let caches = job.caches()?;
     create_preserved_caches(&caches)?;
-    let mut dirs = job.make_dirs_for(Scope::GUARD, &caches)?;
+    let mut dirs = job.make_dirs(Scope::GUARD, &caches)?;
     // Also for an npm that is started with variables of its caller's choice, as turbo does it.
     let npmrc = dirs.home.path().join(".npmrc");
     fs::write(&npmrc, "update-notifier=false\n").at("write", &npmrc)?;

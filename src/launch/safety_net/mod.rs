@@ -27,6 +27,7 @@ use crate::base::error::{Result, notice};
 use crate::base::lineage;
 use crate::base::options::Options;
 use crate::facts::git::Worktree;
+use crate::policy::Scope;
 use crate::policy::run::RunPolicy;
 use files::NotedFile;
 use home::NotedHome;
@@ -40,7 +41,7 @@ const VARIABLE: &str = "STRICTTEST_SAFETY_NET";
 
 /// The guard's fallback: its environment, the safety net, and the end of leftover processes.
 pub fn run_with_safety_net(job: &Job) -> Result<i32> {
-    let mut dirs = job.make_dirs(&job.caches()?)?;
+    let mut dirs = job.make_dirs(Scope::PROCESS, &job.caches()?)?;
     let net = SafetyNet::start(job);
     if net.is_inside_another {
         return run_directly(job, &dirs.env);
