@@ -134,7 +134,10 @@ test("a later run removes what a killed process left, and never the home of a li
 test("what waits for removal, or for a test, is bounded", (t) => {
   new Machine(t).passes(({ assert, env, fs, isolated, path }) => {
     const files = Object.fromEntries(Array.from({ length: 10 }, (_, i) => [`${i}/file`, ""]));
-    for (let i = 0; i < 100; i++)
-      isolated(() => assert.ok(fs.readdirSync(path.dirname(env.HOME)).length < 30), { files });
+    // The test's own home; eight ready and one being built; three in a batch that is not full; and batches of four, of
+    // which four wait and four are being removed.
+    const most = 1 + 9 + 3 + 4 * 8;
+    const count = () => fs.readdirSync(path.dirname(env.HOME)).length;
+    for (let i = 0; i < 300; i++) isolated(() => assert.ok(count() <= most), { files });
   });
 });
