@@ -13,7 +13,6 @@ const PLAYWRIGHT = /\/(@playwright\/test|playwright)\/cli\.js$/;
 const RUNNER_CODE = /\/node_modules\/(vitest|@jest\/core|mocha|playwright)\//;
 const WORKER_CODE = /\/node_modules\/(jest-runtime\/|ava\/lib\/worker\/|mocha\/lib\/nodejs\/worker)/;
 const COMMONJS_RUNNER_CODE = /\/node_modules\/(@jest\/core|mocha\/lib)\//;
-const BUNDLER_CODE = /\/node_modules\/(esbuild|rolldown|@rolldown)\//;
 
 /** @type {(file: string | null | undefined) => string} */
 const withSlashes = (file) => (file ?? "").replaceAll("\\", "/");
@@ -75,10 +74,16 @@ function hasLoaded(node, code) {
   return Object.entries(cache).some(([file, module]) => module?.loaded && code.test(withSlashes(file)));
 }
 
+/** Vitest listens for this event from before its first test. Up to version 4 it begins before it reads the config. */
+export const VITESTS_EVENT = "unhandledRejection";
+
+/** @type {(listener: Function) => boolean} */
+export const isVitestsListener = (listener) => /printError[^]*"Unhandled Rejection"/.test(String(listener));
+
 /**
  * @param {NodeJS.Process} node
  * @param {NodeJS.CallSite[]} stack
- * @returns {boolean | undefined} Nothing where only the stack of vite, once it goes on, can tell.
+ * @returns {boolean | undefined} Nothing where vitest may yet turn out to be the caller.
  */
 function usesRunnersApi(node, stack) {
   const outermost = stack.findLast((site) => RUNNER_CODE.test(withSlashes(site.getFileName())));
@@ -86,15 +91,16 @@ function usesRunnersApi(node, stack) {
   if (outermost) return outermost.getFunctionName() !== "resolveConfig";
   if (!isCutOff(stack)) return false;
   // Vitest's `startVitest` sets the first, and its `createVitest` none. The children of a test have both.
-  if ((node.env.VITEST && !node.env.VITEST_WORKER_ID) || hasLoaded(node, COMMONJS_RUNNER_CODE)) return true;
-  return hasLoaded(node, BUNDLER_CODE) ? undefined : false;
+  const isVitest =
+    (node.env.VITEST && !node.env.VITEST_WORKER_ID) || node.listeners(VITESTS_EVENT).some(isVitestsListener);
+  return isVitest || hasLoaded(node, COMMONJS_RUNNER_CODE) ? true : undefined;
 }
 
 /**
  * @param {NodeJS.Process} node
  * @param {NodeJS.CallSite[]} stack
  * @param {string} ownCommand The script of `stricttest`, into which `NODE_OPTIONS` can load this too.
- * @returns {"command" | "api" | "worker" | "reader" | "vite"} The last is either of "api" and "reader".
+ * @returns {"command" | "api" | "worker" | "reader" | "undecided"} The last is either of "api" and "reader".
  */
 export function callerOf(node, stack, ownCommand) {
   const script = mainScript(node);
@@ -109,7 +115,7 @@ export function callerOf(node, stack, ownCommand) {
   const files = [script, ...stack.map((site) => withSlashes(site.getFileName()))];
   if ("__vitest_worker__" in globalThis || files.some((file) => WORKER_CODE.test(file))) return "worker";
   const usesApi = usesRunnersApi(node, stack);
-  if (!usesApi && !runsNodeTests(node, script)) return usesApi === undefined ? "vite" : "reader";
+  if (!usesApi && !runsNodeTests(node, script)) return usesApi === undefined ? "undecided" : "reader";
   if (!node.getBuiltinModule("worker_threads").isMainThread) return "worker";
   return usesApi ? "api" : "command";
 }

@@ -32,7 +32,7 @@ export function hasFreshCopy(node) {
 /**
  * Runs `action` in the place of vite's removal of its copy, after that file is gone.
  * @param {NodeJS.Process} node
- * @param {() => void} action
+ * @param {() => never} action
  * @returns {void}
  */
 export function afterRemovalOfCopy(node, action) {
@@ -43,8 +43,7 @@ export function afterRemovalOfCopy(node, action) {
     if (!COPY.test(String(file))) return unlink(file, done);
     fs.unlink = unlink;
     fs.rmSync(file, { force: true });
-    action();
-    done(null);
+    return action();
   };
   Object.assign(fs, { unlink: watching });
 }

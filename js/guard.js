@@ -1,6 +1,6 @@
 // `stricttest/guard`: a runner that loads this starts again under the guard. src/cli/restart.rs does the work.
 import { load, mainContext, ownFolder } from "./addon.js";
-import { callerOf, callStack, isCutOff } from "./guard-caller.js";
+import { callerOf, callStack, isCutOff, isVitestsListener, VITESTS_EVENT } from "./guard-caller.js";
 import { afterRemovalOfCopy, hasFreshCopy } from "./guard-vite.js";
 
 /**
@@ -80,6 +80,16 @@ function refuseInspected(error) {
 }
 
 /**
+ * @param {() => void} action It is called from vitest's code, and what it throws ends vitest's start.
+ * @returns {void}
+ */
+function whenVitestStarts(action) {
+  node.on("newListener", (event, listener) => {
+    if (event === VITESTS_EVENT && isVitestsListener(listener)) action();
+  });
+}
+
+/**
  * Runs when this module is loaded. It is exported because jest wants a function for `globalSetup`.
  * @returns {void}
  */
@@ -88,7 +98,7 @@ export default function guard() {
   const caller = callerOf(node, stack, ownCommand);
   // Without the addon, which a build for production may lack.
   if (caller === "reader") return;
-  if (caller === "vite") return afterRemovalOfCopy(node, guard);
+  if (caller === "undecided") return whenVitestStarts(guard);
   const native = /** @type {Native} */ (/** @type {unknown} */ (load(node).native));
   if (native.isProtected()) return;
 

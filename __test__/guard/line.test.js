@@ -185,6 +185,21 @@ for (const [runner, files] of Object.entries(THROUGH_API)) {
   });
 }
 
+for (const configLoader of ["bundle", "runner", "native"]) {
+  test(`vitest's API is refused before its globalSetup, with the config loader ${configLoader}`, (t) => {
+    const machine = project(t, "vitest", {
+      "vitest.config.js": `${LINE} export default { test: { globalSetup: "./reset.js" } };`,
+      "reset.js": `export default ${CARELESS};`,
+      "editor.js": `import { createVitest } from "vitest/node";
+        const vitest = await createVitest("test", { watch: false, configLoader: "${configLoader}" });
+        await vitest.start(); await vitest.close();`,
+    });
+    const { status, output } = machine.run(["node", "editor.js"]);
+    assert.match(output, /runner's API/);
+    assert.deepEqual([status, machine.read("notes.txt")], [1, "mine"]);
+  });
+}
+
 guardTest("with a debugger attached the run is refused and ends, and behind the fix it can be debugged", async (t) => {
   const machine = project(t, "vitest", VITEST_CONFIG);
   const command = ["node", "--inspect-wait=127.0.0.1:0", ...VITEST];
