@@ -131,6 +131,11 @@ test("once the store is gone, the report does not say that git has a file", need
   assert.deepEqual(rows, ["gone | .git | NO COPY", "gone | src/a.js | NO COPY"]);
 });
 
+test("nor does it say so when another store has taken its place", needs("git"), (t) => {
+  const { rows } = new Unwalled(t, SOURCES).commit().net('remove(".git", "src/a.js"); git("init -q")');
+  assert.ok(rows.includes("gone | src/a.js | NO COPY"), rows.join("\n"));
+});
+
 test("a worktree in an output is the developer's, and a leftover checkout is not", needs("git"), (t) => {
   const machine = new Unwalled(t, SOURCES).commit({ "dist/left/a": "leftover" });
   machine.git("init", "-q", "dist/left");

@@ -42,6 +42,11 @@ impl Git<'_> {
         output.status.success().then(|| entries.collect())
     }
 
+    pub fn has_object(&self, id: &str) -> bool {
+        let status = self.command(&["cat-file", "-e", id]).status();
+        status.is_ok_and(|status| status.success())
+    }
+
     pub fn write_blob(&self, blob: &str, file: &Path) -> io::Result<()> {
         let mut command = self.command(&["cat-file", "blob", blob]);
         match command.stdout(File::create(file)?).status()?.success() {

@@ -1,6 +1,7 @@
 //! A git repository before the run, and what has become of it. Its objects are not copied: git keeps those for weeks
 //! after the last ref has left them, so a commit's id is enough.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -29,6 +30,8 @@ pub struct NotedStore {
     index: Option<u64>,
     /// The paths and blobs of which only the index knows, since the file has been edited again.
     only_staged: Vec<(PathBuf, String)>,
+    #[serde(skip)]
+    commit: OnceCell<Old>,
 }
 
 /// Which blobs of the index are in no commit.
@@ -71,6 +74,7 @@ impl NotedStore {
             only_staged: only_staged
                 .map(|(path, blob)| (path.clone(), blob.to_string()))
                 .collect(),
+            commit: OnceCell::new(),
         };
         (store, uncommitted)
     }
@@ -88,12 +92,24 @@ impl NotedStore {
         }
     }
 
-    /// Where the old content of a committed file is.
+    /// Where the old content of a committed file is. The run may have removed the store, or made another in its place.
     pub fn commit(&self) -> Old {
-        match self.refs.as_ref().and_then(|refs| refs.get("HEAD")) {
-            Some(commit) if self.repository().is_some() => Old::InCommit(shortened(commit)),
-            _ => Old::Lost,
-        }
+        let has = |commit: &&String| {
+            let checkout = self.top.as_ref();
+            self.repository().as_ref().is_some_and(|repository| {
+                Git {
+                    checkout,
+                    repository,
+                }
+                .has_object(commit)
+            })
+        };
+        let head = self.refs.as_ref().and_then(|refs| refs.get("HEAD"));
+        let find = || {
+            head.filter(has)
+                .map_or(Old::Lost, |it| Old::InCommit(shortened(it)))
+        };
+        self.commit.get_or_init(find).clone()
     }
 
     /// Discards the copies of what is as it was.
