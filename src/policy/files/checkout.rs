@@ -293,6 +293,10 @@ fn publishes(pattern: &str, ignored: &Path, path: &Path, is_folder: bool) -> boo
 
 fn covers(pattern: &str, path: &Path) -> bool {
     let pattern = pattern.trim_start_matches("./").trim_matches('/');
+    // Most lines are plain names, and compiling a glob takes longer than the rest of a decision.
+    if !pattern.contains(['*', '?', '[', '{', '\\']) {
+        return !pattern.is_empty() && path.starts_with(pattern);
+    }
     let Ok(glob) = GlobBuilder::new(pattern).literal_separator(true).build() else {
         return false;
     };
