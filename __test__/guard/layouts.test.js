@@ -62,6 +62,18 @@ guardTest("pnpm's hard links can be replaced, but its store cannot be written th
   assert.deepEqual(succeeding(machine, [...refused, ...allowed]), allowed);
 });
 
+guardTest("npm ci, which has no registry, fails before it has emptied node_modules", (t) => {
+  const dependencies = { a: "1.0.0" };
+  const a = { version: "1.0.0", resolved: "http://127.0.0.1:1/a.tgz" };
+  const lock = { lockfileVersion: 3, packages: { "": { dependencies }, "node_modules/a": a } };
+  const installed = { "node_modules/a/index.js": "installed", "node_modules/@b/c/index.js": "installed" };
+  const machine = withCheckout(t, { "package.json": { dependencies }, "package-lock.json": lock }, installed);
+  const { status, stderr } = machine.run(inGuard("npm --fetch-retries 0 clean-install"));
+  assert.match(stderr, /write +node_modules \(\d+ paths\) +npm ci could not fill it again/);
+  assert.notEqual(status, 0);
+  for (const [name, text] of Object.entries(installed)) assert.equal(machine.read(name), text);
+});
+
 guardTest("Yarn's committed cache stays, and its state can change", (t) => {
   const later = { ".yarn/install-state.gz": "", ".yarn/unplugged/a/b": "" };
   const machine = withCheckout(t, { ".yarn/cache/a.zip": "", ".pnp.cjs": "" }, later);

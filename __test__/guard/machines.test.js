@@ -1,6 +1,7 @@
 // The machines and tools that people have.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
+import path from "node:path";
 import { pathToFileURL } from "node:url";
 
 import { guard, guardTest, inGuard, succeeding, withCheckout } from "../support/guard.js";
@@ -15,7 +16,7 @@ guardTest("git works in silence where the repository's config names private file
     `includeIf.gitdir:${machine.project}/.git.path`,
     machine.path("~/work/_temp/credentials.config"),
   );
-  machine.git("config", "core.excludesFile", machine.path("~/work/ignore"));
+  machine.git("config", "core.excludesFile", path.relative(machine.project, machine.path("~/work/ignore")));
   assert.match(machine.git("config", "--list"), /extraheader/);
   const { status, stdout, stderr } = machine.run(
     inGuard("git log --format=%s; git status -s; git config --list; exit 3"),

@@ -54,8 +54,9 @@ impl Repository {
         records.iter().filter_map(top_of).collect()
     }
 
-    /// The files that git opens because of this repository's config, with their symlinks resolved.
-    pub fn files_named_in_config(&self) -> Vec<PathBuf> {
+    /// The files that git opens because of this repository's config, with their symlinks resolved. The path of an
+    /// include starts at the file that names it, and any other at the top of the checkout.
+    pub fn files_named_in_config(&self, checkout: &Path) -> Vec<PathBuf> {
         let mut configs = vec![self.common.join("config"), self.own.join("config.worktree")];
         let mut named = Vec::new();
         while let Some(config) = configs.pop() {
@@ -67,7 +68,11 @@ impl Repository {
                     .unwrap_or(key)
                     .trim()
                     .to_ascii_lowercase();
-                let path = config.with_file_name(value.trim().trim_matches('"'));
+                let value = value.trim().trim_matches('"');
+                let path = match &*key {
+                    "path" => config.with_file_name(value),
+                    _ => checkout.join(value),
+                };
                 if let Some(path) = FILE_KEYS
                     .contains(&&*key)
                     .then(|| dunce::canonicalize(path).ok())

@@ -3,6 +3,7 @@
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{fs, io};
 
 use crate::base::env::Name;
@@ -28,18 +29,18 @@ pub struct EnvFiles {
     developer: Developer,
     own_folders: Vec<PathBuf>,
     /// `None` outside a checkout.
-    worktree: Option<Worktree>,
+    worktree: Option<Arc<Worktree>>,
 }
 
 impl EnvFiles {
-    pub fn new(job: &Job, policy: &RunPolicy) -> Self {
+    pub fn new(job: &Job, policy: &RunPolicy, worktree: &Arc<Worktree>) -> Self {
         let is_checkout = job.facts.project.checkout.is_some();
         Self {
             project: policy.project.clone(),
             options: job.settings.clone(),
             developer: job.facts.developer.clone(),
             own_folders: job.facts.own_folders.clone(),
-            worktree: is_checkout.then(|| Worktree::new(&policy.project)),
+            worktree: is_checkout.then(|| Arc::clone(worktree)),
         }
     }
 
@@ -77,7 +78,7 @@ impl EnvFiles {
     fn facts_for(&self, path: &Path, text: &str) -> Facts {
         let reader = EnvFileReader {
             root: &self.project,
-            worktree: self.worktree.as_ref(),
+            worktree: self.worktree.as_deref(),
         };
         let folders = path.ancestors().skip(1);
         let others = folders

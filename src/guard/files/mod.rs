@@ -41,7 +41,7 @@ pub struct Files {
     pub policy: Arc<RunPolicy>,
     pub report: Arc<Report>,
     pub coverage: Coverage,
-    pub worktree: Worktree,
+    pub worktree: Arc<Worktree>,
     pub created: Arc<CreatedFiles>,
     pub inline_snapshots: InlineSnapshots,
     pub env_files: EnvFiles,

@@ -9,11 +9,24 @@ use nix::fcntl::{AT_FDCWD, AtFlags};
 use nix::unistd::{AccessFlags, faccessat, geteuid};
 
 use super::{Files, entry_at};
+use crate::base::paths::file_name;
 use crate::facts::git::Repository;
 use crate::guard::kernel::Caller;
-use crate::guard::report::is_yarn;
 use crate::launch::ProjectFiles;
-use crate::policy::files::{self, Entry, EntryFacts, Kind, ProjectFacts, Right};
+use crate::launch::processes::arguments_of;
+use crate::policy::files::{self, Entry, EntryFacts, Kind, Program, ProjectFacts, Right};
+
+const NPM_CI: [&str; 9] = [
+    "ci",
+    "clean-install",
+    "ic",
+    "install-clean",
+    "isntall-clean",
+    "install-ci-test",
+    "cit",
+    "clean-install-test",
+    "sit",
+];
 
 pub struct Observed<'a> {
     pub files: &'a Files,
@@ -80,21 +93,28 @@ impl EntryFacts for Observed<'_> {
 
     fn is_named_in_git_config(&self, path: &Path) -> bool {
         let policy = &self.files.policy;
-        let around = policy
-            .package
-            .ancestors()
-            .take_while(|it| it.starts_with(&policy.project));
-        let mut repositories = around.filter_map(Repository::at);
-        repositories.any(|repository| {
-            repository
-                .files_named_in_config()
-                .iter()
-                .any(|it| it == path)
+        let above = policy.package.ancestors();
+        let mut checkouts = above.take_while(|it| it.starts_with(&policy.project));
+        checkouts.any(|checkout| {
+            let named = Repository::at(checkout).map(|it| it.files_named_in_config(checkout));
+            named.iter().flatten().any(|it| it == path)
         })
     }
 
-    fn is_caller_yarn(&self) -> bool {
-        is_yarn(self.caller.thread)
+    fn caller(&self) -> Program {
+        let arguments = arguments_of(self.caller.thread);
+        // npm replaces its arguments by a title, which leaves out the options.
+        let mut title = arguments[0].split(' ');
+        let script = file_name(arguments.get(1).map_or("", String::as_str).as_ref());
+        if title.next() == Some("npm") && title.next().is_some_and(|it| NPM_CI.contains(&it)) {
+            Program::NpmCi
+        } else if matches!(&*script, "yarn" | "yarnpkg" | "yarn.js")
+            || script.starts_with("yarn-1.")
+        {
+            Program::Yarn1
+        } else {
+            Program::Other
+        }
     }
 }
 

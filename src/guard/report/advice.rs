@@ -105,6 +105,7 @@ impl Adviser {
             FileCause::EnvFile => ENV_FILE.into(),
             FileCause::Database => DATABASE.into(),
             FileCause::Repository => STORE.into(),
+            FileCause::Reinstall => "npm ci could not fill it again; install before the run".into(),
             FileCause::Hidden => "the option hide covers it; give the test a fixture".into(),
             FileCause::ReadOnly => format!("the option read covers it; {ELSEWHERE}").into(),
             FileCause::Device => "a disk or another terminal, which is never opened".into(),

@@ -76,6 +76,7 @@ fn area_of<'a>(entry: &'a Entry, places: &'a Places) -> &'a Path {
             path.ancestors().take_while(is_untracked).last()
         }
         Cause::File(FileCause::Repository) => store_around(path),
+        Cause::File(FileCause::Reinstall) => path.parent(),
         _ => None,
     };
     area.unwrap_or(path)

@@ -31,6 +31,7 @@ use super::kernel::{Answer, Caller};
 use crate::base::error::Result;
 use crate::base::lock;
 use crate::base::supervisor::{ANSWER, ASK_FOR_BLOCKS, Blocks};
+use crate::facts::git::Worktree;
 use crate::launch::Job;
 use crate::policy::run::RunPolicy;
 use crate::policy::{files, net};
@@ -44,7 +45,7 @@ use printing::Progress;
 use settings::Settings;
 
 pub use blocked::{Action, Blocked, Cause};
-pub use program::{is_yarn, program_of};
+pub use program::program_of;
 
 pub struct Report {
     labels: Labels,
@@ -61,7 +62,7 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn new(job: &Job, policy: &Arc<RunPolicy>) -> Result<Arc<Self>> {
+    pub fn new(job: &Job, policy: &Arc<RunPolicy>, worktree: &Arc<Worktree>) -> Result<Arc<Self>> {
         let home = job.facts.developer.home.as_deref();
         let expected = job.settings.expect.iter();
         let expected = expected
@@ -76,7 +77,7 @@ impl Report {
             expected,
             is_strict: job.is_strict(),
             adviser: Adviser {
-                places: Places::new(job, policy),
+                places: Places::new(job, policy, worktree),
                 placeholders: job.replaced_addresses(),
             },
             settings: Settings::of(&job.facts.project),

@@ -15,7 +15,7 @@ use crate::policy::run::RunPolicy;
 
 pub struct Places {
     pub policy: Arc<RunPolicy>,
-    pub worktree: Worktree,
+    pub worktree: Arc<Worktree>,
     /// Where the run was started. Paths on the command line are relative to it.
     pub start: PathBuf,
     /// The folder of the nearest `package.json`. Paths in that file are relative to it.
@@ -37,12 +37,12 @@ pub enum Walk {
 }
 
 impl Places {
-    pub fn new(job: &Job, policy: &Arc<RunPolicy>) -> Self {
+    pub fn new(job: &Job, policy: &Arc<RunPolicy>, worktree: &Arc<Worktree>) -> Self {
         let facts = job.facts;
         let home = facts.developer.home.as_ref();
         Self {
             policy: Arc::clone(policy),
-            worktree: Worktree::new(&policy.project),
+            worktree: Arc::clone(worktree),
             start: facts.start.clone(),
             package: facts.project.package.clone().unwrap_or(facts.start.clone()),
             home: home

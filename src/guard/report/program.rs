@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::base::paths::{clean, file_name};
+use crate::base::paths::clean;
 use crate::base::text::has_word;
 use crate::launch::processes::{Process, arguments_of};
 
@@ -11,12 +11,6 @@ pub use crate::launch::processes::program_of;
 
 const SCRIPTS: [&str; 8] = ["js", "cjs", "mjs", "jsx", "ts", "cts", "mts", "tsx"];
 const OF_TESTS: [&str; 4] = ["test", "tests", "spec", "specs"];
-
-pub fn is_yarn(process: i32) -> bool {
-    let script = arguments_of(process).into_iter().nth(1).unwrap_or_default();
-    let name = file_name(script.as_ref());
-    matches!(&*name, "yarn" | "yarnpkg" | "yarn.js") || name.starts_with("yarn-1.")
-}
 
 /// The test file on the command line of the process, or of the nearest one above it that names any.
 pub fn test_file_of(thread: i32) -> Option<String> {

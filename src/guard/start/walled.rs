@@ -58,16 +58,17 @@ impl Walled {
         let earlier = EarlierRuns::of(&policy.project, &job.temporary_directory);
         let is_on_overlayfs =
             statfs(&policy.project).is_ok_and(|it| it.filesystem_type() == OVERLAYFS_SUPER_MAGIC);
-        let report = Report::new(job, &policy)?;
+        let worktree = Arc::new(Worktree::new(&policy.project));
+        let report = Report::new(job, &policy, &worktree)?;
         let network = Network::new(&policy);
         let files = Files {
             report,
             coverage,
-            worktree: Worktree::new(&policy.project),
             created: CreatedFiles::start(earlier, is_on_overlayfs)
                 .map_err(GuardError::NoResources)?,
             inline_snapshots: InlineSnapshots::new(KeptCopies::new(&job.facts.developer)),
-            env_files: EnvFiles::new(job, &policy),
+            env_files: EnvFiles::new(job, &policy, &worktree),
+            worktree,
             shortcuts: Shortcuts::new(vec![temporary_directory.to_owned(), home.to_owned()]),
             streams,
             tree,

@@ -6,7 +6,7 @@ use crate::base::path_glob::PathGlob;
 use crate::facts::git::Worktree;
 use crate::launch::ProjectFiles;
 use crate::policy::files::{
-    self, Entry, EntryFacts, Errno, Kind, Operation, ProjectFacts, Right, Verdict,
+    self, Entry, EntryFacts, Errno, Kind, Operation, Program, ProjectFacts, Right, Verdict,
 };
 use crate::policy::run::RunPolicy;
 
@@ -150,7 +150,7 @@ impl EntryFacts for Supposed<'_> {
         false
     }
 
-    fn is_caller_yarn(&self) -> bool {
-        false
+    fn caller(&self) -> Program {
+        Program::Other
     }
 }

@@ -7,8 +7,8 @@ use libc::{EACCES, EEXIST, EISDIR, ENOENT, ENOTEMPTY, EOPNOTSUPP};
 
 use super::names::{self, is_database, is_env_file};
 use super::{
-    Alteration, Cause, Entry, EntryFacts, Errno, Judge, Kind, ProjectFacts, Right, Standing,
-    Verdict, checkout,
+    Alteration, Cause, Entry, EntryFacts, Errno, Judge, Kind, Program, ProjectFacts, Right,
+    Standing, Verdict, checkout,
 };
 use crate::base::path_glob::PathGlob;
 use crate::policy::run::Access;
@@ -101,6 +101,9 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
         let entry = self.facts.entry(path)?;
         match self.standing(path, Some(entry)) {
             Ok(Leave::Lent) => Ok(Verdict::Lend),
+            Ok(Leave::Output) if self.is_reinstall(path) => {
+                Ok(self.block(Cause::Reinstall, path, Right::Link))
+            }
             Ok(_) => Ok(Verdict::Allow),
             // Removers try this first, and then go on to what the folder holds.
             Err(cause)
@@ -112,6 +115,19 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
             }
             Err(cause) => Ok(self.block(cause, path, Right::Link)),
         }
+    }
+
+    /// `npm ci` empties `node_modules` first, and only then finds that the guard has taken its registry, its token and
+    /// its cache. So in a package of the developer's it would destroy what it would have restored without the guard.
+    fn is_reinstall(&self, path: &Path) -> bool {
+        let Some(modules) = path.parent().filter(|it| it.ends_with("node_modules")) else {
+            return false;
+        };
+        let manifest = modules.with_file_name("package.json");
+        let is_protected = |entry| self.standing(&manifest, Some(entry)).is_err();
+        self.facts.caller() == Program::NpmCi
+            && self.deepest_write(path).is_none()
+            && self.facts.entry(&manifest).is_ok_and(is_protected)
     }
 
     pub(super) fn alter(&self, path: &Path, alteration: Alteration) -> Result<Verdict, Errno> {

@@ -184,7 +184,16 @@ pub trait EntryFacts {
     fn is_own_stream(&self, path: &Path, for_writing: bool) -> bool;
     fn is_own_process(&self, id: i32) -> bool;
     fn is_named_in_git_config(&self, path: &Path) -> bool;
-    fn is_caller_yarn(&self) -> bool;
+    fn caller(&self) -> Program;
+}
+
+/// The programs that need a rule of their own.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Program {
+    Yarn1,
+    /// `npm ci`, under any of its names.
+    NpmCi,
+    Other,
 }
 
 pub fn decide(policy: &RunPolicy, operation: Operation, facts: &impl EntryFacts) -> Verdict {
@@ -255,6 +264,8 @@ pub enum Cause {
     Ignored,
     EnvFile,
     Database,
+    /// `npm ci` would empty `node_modules`, and then fail to fill it.
+    Reinstall,
     /// A new name for a protected file would let it be changed.
     HardLink,
     /// Writing it would change a file that has another name elsewhere, as in pnpm's store.

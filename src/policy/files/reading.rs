@@ -6,7 +6,7 @@ use libc::{EACCES, ENOTDIR};
 
 use super::above::{self, Above};
 use super::names::{self, is_env_file};
-use super::{Cause, Content, EntryFacts, Errno, Judge, Kind, Right, Verdict, checkout};
+use super::{Cause, Content, EntryFacts, Errno, Judge, Kind, Program, Right, Verdict, checkout};
 use crate::policy::private::PASSWORD_HASHES;
 use crate::policy::run::Access;
 
@@ -64,7 +64,8 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
             return Err(ENOTDIR);
         }
         // Yarn 1 lists each folder above the project that has a `package.json`, and gives up if it cannot.
-        if entry.kind == Kind::Folder && project.starts_with(path) && self.facts.is_caller_yarn() {
+        let is_above = entry.kind == Kind::Folder && project.starts_with(path);
+        if is_above && self.facts.caller() == Program::Yarn1 {
             return Ok(Verdict::Serve(Content::EmptyFolder));
         }
         if entry.kind != Kind::File {

@@ -155,8 +155,11 @@ impl EntryFacts for Disk {
         self.is(path, "included")
     }
 
-    fn is_caller_yarn(&self) -> bool {
-        false
+    fn caller(&self) -> Program {
+        match self.exists(&at("npm-ci-is-calling")) {
+            true => Program::NpmCi,
+            false => Program::Other,
+        }
     }
 }
 
@@ -291,6 +294,28 @@ fn write_opens_a_store_an_env_file_or_a_database_only_by_its_name() {
         "",
         &rows.map(|(line, _)| (line, None)),
     );
+}
+
+#[test]
+fn npm_ci_cannot_empty_the_node_modules_of_the_developers_packages() {
+    let disk = "node_modules/a/\nnode_modules/own/ runs\nb/package.json\nb/node_modules/a\n\
+                tmp/ ignored\ntmp/package.json\ntmp/node_modules/a";
+    let by_npm = format!("{disk}\nnpm-ci-is-calling");
+    for (options, disk, path, is_blocked) in [
+        ("", &*by_npm, "node_modules/a", true),
+        ("", &by_npm, "b/node_modules/a", true),
+        ("", &by_npm, "node_modules/own", false),
+        ("", &by_npm, "tmp/node_modules/a", false),
+        ("write=node_modules", &by_npm, "node_modules/a", false),
+        ("", disk, "node_modules/a", false),
+    ] {
+        let path = at(path);
+        let expected = match is_blocked {
+            true => blocked(Reinstall, &path),
+            false => Verdict::Allow,
+        };
+        assert_eq!(verdict(options, disk, Operation::Remove(&path)), expected);
+    }
 }
 
 #[test]
