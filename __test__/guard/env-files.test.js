@@ -12,7 +12,7 @@ const read = (machine, file, ...options) => machine.ok(guard(options, "cat", fil
 
 guardTest("an untracked env file reads with its secrets and databases replaced, and the rest byte for byte", (t) => {
   const text = (password, url) =>
-    `\xEF\xBB\xBFexport  A_PASSWORD = ${password} # why\r\n\r\n# caf\xE9\r\nPORT='3000'\nDB_URL: ${url}\nLAST=x`;
+    `\xEF\xBB\xBFexport  A_PASSWORD = ${password} # why\r\n\r\n# caf\xE9\r\n# PORT=80\nPORT='3000'\nDB_URL: ${url}\nLAST=x`;
   const machine = withCheckout(t, { "apps/api/package.json": {}, "apps/api/.env.ci": `A_SECRET=${REAL}` });
   const names = ["apps/api/.env", "apps/api/.env.local", "apps/api/.dev.vars", "docker.env"];
   for (const name of names) {
@@ -48,6 +48,13 @@ guardTest("no part of a secret is served, however it is written, and the setting
     `B=https://a:x#${REAL}@api.example.invalid/`,
     `B='never closed\nA_KEY=${REAL}`,
     `B=1\rA_KEY=${REAL}`,
+    `# A_KEY=${REAL}`,
+    `  ##export A_KEY="${REAL}" # the old one`,
+    `# DB_URL=postgres://localhost/${REAL}`,
+    `# production is at https://a:${REAL}@api.example.invalid/`,
+    `A_KEY=x # was ${REAL}0123456789abcdef`,
+    `B=1 # A_KEY=${REAL}`,
+    `# A_KEY="-----BEGIN PRIVATE KEY-----\n# MIIEvQIBADANBgkqhkiG9w0B${REAL}\n# -----END PRIVATE KEY-----"`,
   ];
   const files = Object.fromEntries(secrets.map((text, index) => [`.env.${index}`, `FIRST=1\n${text}\nLAST="2"\n`]));
   const { stdout } = passesGuarded(

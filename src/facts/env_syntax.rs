@@ -48,6 +48,23 @@ pub fn settings(text: &str) -> Vec<Setting> {
     settings
 }
 
+/// Where the text of each comment is: after the `#` that starts a line, or that follows a value.
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+pub fn comments(text: &str) -> Vec<Range<usize>> {
+    let line_starts = text
+        .match_indices(LINE_ENDS)
+        .map(|(at, end)| at + end.len());
+    let value_ends = settings(text).into_iter().map(|setting| setting.span.end);
+    let comment_at = |from: usize| {
+        let rest = text[from..].trim_start_matches(|it| is_space(it) && !LINE_ENDS.contains(&it));
+        let rest = rest.strip_prefix('#')?.trim_start_matches(['#', ' ']);
+        let start = text.len() - rest.len();
+        Some(start..start + rest.find(LINE_ENDS).unwrap_or(rest.len()))
+    };
+    let places = line_starts.chain(value_ends).chain([0]);
+    places.filter_map(comment_at).collect()
+}
+
 /// Where the lines after a value end that are neither settings nor comments. They may be the rest of that value.
 #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 pub fn end_of_stray_lines(text: &str, value_end: usize) -> usize {

@@ -1,27 +1,31 @@
 //! What an untracked env file reads as under the guard: the same bytes, with the values replaced that the policy for
-//! variables withholds.
+//! variables withholds, and the comments that hold such a value.
 
 use std::io::ErrorKind;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
 use crate::base::env::Name;
 use crate::base::options::Options;
-use crate::base::secrets::mentions_secret;
+use crate::base::secrets::{is_secret, mentions_secret};
 use crate::facts::env_files::{EnvFileReader, env_files_in};
 use crate::facts::env_syntax::{self, Setting};
 use crate::facts::git::Worktree;
 use crate::facts::{Developer, EnvFile, Facts};
 use crate::launch::Job;
 use crate::policy::run::RunPolicy;
-use crate::policy::{Replacement, Request, Scope};
+use crate::policy::{PLACEHOLDER, Replacement, Request, Scope};
 
 /// The thread that reads and parses a file answers no other call meanwhile.
 const MOST_BYTES: u64 = 1 << 20;
 /// What a file reads as when its secrets cannot be told from the rest.
 const WITHHELD: &str =
     "# stricttest withholds this env file: it cannot tell the secrets from the rest.\n";
+
+/// A place in the text, and what is served there.
+type Edit = (Range<usize>, String);
 
 pub struct EnvFiles {
     project: PathBuf,
@@ -66,11 +70,16 @@ impl EnvFiles {
         let request = Request::new(Scope::PROCESS, &facts, &self.options);
         let file = facts.env_files.last()?;
 
-        let mut edits: Vec<(&Setting, String)> = Vec::new();
+        let mut edits: Vec<Edit> = Vec::new();
         for name in file.names() {
             edits.extend(edits_of(&request, file, name));
         }
-        edits.sort_by_key(|(setting, _)| setting.span.start);
+        for comment in env_syntax::comments(&text) {
+            if is_withheld_comment(&request, file, &text[comment.clone()]) {
+                edits.push((comment, PLACEHOLDER.to_owned()));
+            }
+        }
+        edits.sort_by_key(|(span, _)| span.start);
         (!edits.is_empty()).then(|| edited(&bytes, &text, &edits))
     }
 
@@ -109,27 +118,39 @@ impl EnvFiles {
 }
 
 /// The settings of one variable that may not load, each with the text that takes its place.
-fn edits_of<'a>(request: &Request, file: &'a EnvFile, name: &Name) -> Vec<(&'a Setting, String)> {
+fn edits_of(request: &Request, file: &EnvFile, name: &Name) -> Vec<Edit> {
     let settings = file.settings_of(name).iter();
     let withheld = settings.filter(|setting| request.judge_setting(file, setting).goes());
-    let with_text = |setting: &'a Setting| match request.replacement(name, &setting.value) {
-        Replacement::Fake(fake) => (setting, fake.written.clone()),
-        other => (setting, other.value().to_owned()),
+    let with_text = |setting: &Setting| match request.replacement(name, &setting.value) {
+        Replacement::Fake(fake) => (setting.span.clone(), fake.written.clone()),
+        other => (setting.span.clone(), other.value().to_owned()),
     };
     withheld.map(with_text).collect()
 }
 
-fn edited(bytes: &[u8], text: &str, edits: &[(&Setting, String)]) -> Vec<u8> {
+/// People keep production's settings and their old keys in comments, where a `grep` finds them too. No loader reads a
+/// comment, so withholding a harmless one costs nothing.
+fn is_withheld_comment(request: &Request, file: &EnvFile, comment: &str) -> bool {
+    const SHORTEST_KEY: usize = 20;
+    let in_key = |letter: char| letter.is_ascii_alphanumeric() || "+/_-".contains(letter);
+    let may_be_key = |word: &str| word.len() >= SHORTEST_KEY && word.contains(char::is_numeric);
+    let goes = |setting: &Setting| request.judge_setting(file, setting).goes();
+    env_syntax::settings(comment).iter().any(goes)
+        || comment.split(|it| !in_key(it)).any(may_be_key)
+        || is_secret("", comment)
+}
+
+fn edited(bytes: &[u8], text: &str, edits: &[Edit]) -> Vec<u8> {
     let mut result = Vec::with_capacity(bytes.len());
     let mut done = 0;
-    for (setting, replacement) in edits {
+    for (span, replacement) in edits {
         // One that starts inside the last value goes with it, and may reach further.
-        if setting.span.start >= done {
-            result.extend(&bytes[done..setting.span.start]);
+        if span.start >= done {
+            result.extend(&bytes[done..span.start]);
             result.extend(replacement.bytes());
         }
-        if setting.span.end > done {
-            done = env_syntax::end_of_stray_lines(text, setting.span.end);
+        if span.end > done {
+            done = env_syntax::end_of_stray_lines(text, span.end);
         }
     }
     result.extend(&bytes[done..]);
@@ -214,9 +235,10 @@ mod tests {
         fn nothing_around_a_secret_lets_it_through(
             before in noise(),
             after in noise(),
+            start in select(&["\n", "\n# ", "\nB=1 #"][..]),
             value in select(&["real", "'real'", "\"a\nreal\"", "a#real", "\"a\\\"real\""][..]),
         ) {
-            let bytes = [&before[..], b"\nA_KEY=", value.as_bytes(), b"\n", &after].concat();
+            let bytes = [&before[..], format!("{start}A_KEY={value}\n").as_bytes(), &after].concat();
             let text = String::from_utf8_lossy(&served(&bytes)).into_owned();
             prop_assert!(!text.contains("real"), "{text:?}");
         }
