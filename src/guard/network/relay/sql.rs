@@ -28,6 +28,7 @@ struct Statements {
     /// The first tokens of the statement that is being read.
     head: Vec<(Kind, Vec<u8>)>,
     is_first: bool,
+    is_after_word: bool,
     refusal: Option<Refusal>,
 }
 
@@ -43,6 +44,7 @@ impl Check {
                 rules,
                 head: Vec::new(),
                 is_first: true,
+                is_after_word: false,
                 refusal: None,
             },
         }
@@ -65,11 +67,14 @@ impl Check {
 
 impl Statements {
     fn add(&mut self, kind: Kind, text: &[u8], gate: &Gate) {
-        // MariaDB runs a DROP inside other statements too, as in `IF … THEN DROP DATABASE`.
-        let is_drop = kind == Kind::Word && text.eq_ignore_ascii_case(b"drop");
-        if kind == Kind::Semicolon || (is_drop && matches!(self.rules, Rules::Mysql)) {
+        // MariaDB runs statements inside others too, as in `IF … THEN DROP DATABASE` and `SET STATEMENT … FOR USE`.
+        // After a dot, `use` is the name of a column.
+        let is = |word: &[u8]| kind == Kind::Word && text.eq_ignore_ascii_case(word);
+        let may_begin = is(b"drop") || is(b"create") || (is(b"use") && self.is_after_word);
+        if kind == Kind::Semicolon || (may_begin && matches!(self.rules, Rules::Mysql)) {
             self.end(gate);
         }
+        self.is_after_word = kind == Kind::Word;
         match kind {
             Kind::Semicolon => {}
             Kind::Unreadable => _ = self.refusal.get_or_insert(Refusal::Unreadable),
@@ -98,6 +103,7 @@ impl Statements {
         let words: Vec<_> = words.iter().map(String::as_str).collect();
         let name_at = |index| self.check_name(index, gate);
         match (&self.rules, words.as_slice()) {
+            (Rules::Mysql, ["use", "index" | "key", ..]) => None,
             (Rules::Mysql, ["use", ..]) => name_at(1),
             (Rules::Mysql, ["drop", "database" | "schema", "if", "exists", ..]) => name_at(4),
             (Rules::Mysql, ["drop", "database" | "schema", ..]) => name_at(2),
@@ -166,6 +172,9 @@ mod tests {
             ("-- it's\rdrop/* a /* b */ ' */database app_dev", "app_dev"),
             ("select '\\'; drop database app_dev; --'", "app_dev"),
             ("select e'\\'; drop database app_dev; --'", ""),
+            ("select e'a' -- b\n'\\''; drop database app_dev", "app_dev"),
+            ("select e'a', '\\'; drop database app_dev", "app_dev"),
+            ("select e'a';'\\'; drop database app_dev", "app_dev"),
             ("select $1, a$b$; drop database app_dev", "app_dev"),
             ("select $a$ $$ ' $a$; drop database app_dev", "app_dev"),
             ("select $$; drop database app_dev; $$, ';'' drop database x'", ""),
@@ -204,6 +213,10 @@ mod tests {
             ("drop schema if exists `app_dev`", "app_dev"),
             ("create or replace database app_dev", "app_dev"),
             ("if 1 then drop database app_dev; end if", "app_dev"),
+            ("if 1 then create or replace database app_dev; end if", "app_dev"),
+            ("set statement max_statement_time = 9 for use app_dev", "app_dev"),
+            ("/*M!999999\\- enable the sandbox mode */ use app_dev", "app_dev"),
+            ("show create table t; select @use from t use key (a) order by t.use desc", ""),
             ("/*!40000 DROP DATABASE IF EXISTS `app_dev`*/;", "app_dev"),
             ("drop database /*!32312 IF EXISTS*/ `app_test`", ""),
             ("/*M!100100 use app_dev */", "app_dev"),

@@ -62,6 +62,8 @@ pub struct Tokenizer {
     state: State,
     text: Vec<u8>,
     is_in_run_comment: bool,
+    /// The last token was a string with escapes. In PostgreSQL, a string on the next line goes on with it.
+    is_after_escapes: bool,
 }
 
 impl Tokenizer {
@@ -71,6 +73,7 @@ impl Tokenizer {
             state: State::Between,
             text: Vec::new(),
             is_in_run_comment: false,
+            is_after_escapes: false,
         }
     }
 
@@ -161,7 +164,8 @@ impl Tokenizer {
             ..=b' ' => State::Between,
             b'-' | b'/' | b'*' => State::Sign(byte),
             b'#' if is_mysql => State::LineComment,
-            b'\'' | b'"' => self.open(byte, is_mysql),
+            b'\'' => self.open(byte, is_mysql || self.is_after_escapes),
+            b'"' => self.open(byte, is_mysql),
             b'`' if is_mysql => self.open(byte, false),
             b'$' if !is_mysql => {
                 self.text.push(byte);
@@ -171,17 +175,8 @@ impl Tokenizer {
                 self.text.push(byte);
                 State::Word
             }
-            _ => {
-                emit(
-                    if byte == b';' {
-                        Kind::Semicolon
-                    } else {
-                        Kind::Other
-                    },
-                    &[],
-                );
-                State::Between
-            }
+            b';' => self.end(Kind::Semicolon, b' ', emit),
+            _ => self.end(Kind::Other, b' ', emit),
         }
     }
 
@@ -201,6 +196,9 @@ impl Tokenizer {
     fn end(&mut self, kind: Kind, next: u8, emit: &mut impl FnMut(Kind, &[u8])) -> State {
         let is_too_long = self.text.len() > LONGEST_TOKEN;
         emit(if is_too_long { Kind::Other } else { kind }, &self.text);
+        self.is_after_escapes = matches!(self.state, State::QuoteEnd(quote) if quote.has_escapes);
+        // The next byte may be a whole token, which then ends here too.
+        self.state = State::Between;
         self.begin(next, emit)
     }
 }
