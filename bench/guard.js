@@ -14,12 +14,10 @@ for (const file of ["git-suite.js", "git-loop.sh", "calls.js"])
 
 /**
  * @param {string} title
- * @param {{ command: string[], bare?: string[], rounds: number, cwd?: string, size?: number }} work
- *   `size` is the number of variables.
+ * @param {{ command: string[], bare?: string[], rounds: number, cwd?: string, env?: Record<string, string> }} work
  * @returns {void}
  */
-function race(title, { command, bare = command, rounds, cwd = place, size }) {
-  const env = shell(size);
+function race(title, { command, bare = command, rounds, cwd = place, env = shell() }) {
   const contestants = [bare, [...GUARD, ...command]].map((line) => () => time(line, cwd, env).took);
   // Once for the caches.
   for (const contestant of contestants) contestant();
@@ -57,7 +55,17 @@ function writeSuite(folder, extension) {
 table("Work", "Bare", "Guarded", "Times as long");
 const start = { command: ["true"], bare: [node, "-e", ""], rounds: 101 };
 race('`guard -- true`, against `node -e ""`', start);
-race("the same, with 10,000 variables", { ...start, rounds: 21, size: 10_000 });
+race("the same, with 10,000 variables", { ...start, rounds: 21, env: shell(10_000) });
+
+const installed = checkoutWith({ sources: 300 });
+fs.mkdirSync(`${installed}/node_modules/.bin`);
+for (let i = 0; i < 100; i++) {
+  fs.mkdirSync(`${installed}/node_modules/tool${i}`);
+  fs.writeFileSync(`${installed}/node_modules/tool${i}/cli.js`, "", { mode: 0o755 });
+  fs.symlinkSync(`../tool${i}/cli.js`, `${installed}/node_modules/.bin/tool${i}`);
+}
+const asUnderNpm = { ...shell(), PATH: `${installed}/node_modules/.bin:${shell().PATH}` };
+race("the same, with 100 commands in `node_modules/.bin`", { ...start, cwd: installed, env: asUnderNpm });
 
 const littered = checkoutWith({ sources: 300 });
 time([...GUARD, "sh", "-c", "mkdir left; cd left; seq 25000 | xargs touch"], littered);

@@ -71,8 +71,10 @@ export function checkoutWith({ dependencies = 0, sources, bytes }) {
  */
 export function shell(size = 100) {
   const settings = Array.from({ length: size - 5 }, (_, i) => [`SOME_TOOL_OPTION_${i}`, `/opt/tool/${i}/setting`]);
+  // `npm run bench` adds this checkout's commands, which no project of a user has on its PATH.
+  const inherited = (process.env.PATH ?? "").split(":").filter((entry) => !entry.startsWith(checkout));
   const own = {
-    PATH: `${path.dirname(process.execPath)}:${process.env.PATH}`,
+    PATH: [path.dirname(process.execPath), ...inherited].join(":"),
     HOME: folder("home"),
     TMPDIR: folder("tmp"),
   };

@@ -56,6 +56,17 @@ guardTest("what NODE_OPTIONS preloads from the home loads, and nothing beside it
   assert.match(machine.run(inGuard("cat '../home/.editor/a debugger/token'")).stderr, /blocked/);
 });
 
+guardTest("a command in node_modules/.bin runs, also where a linked package leads it into the home", (t) => {
+  const says = (word) => `#!/bin/sh\necho ${word}`;
+  const files = { "node_modules/a/cli": says("own"), "~/code/b/cli": says("linked"), "~/code/cli": says("beside") };
+  const machine = new Machine(t, { files: { ...files, "node_modules/cli": says("decoy") } });
+  machine.link(machine.path("~/code/b"), "node_modules/b");
+  const commands = { one: "../a/cli", two: "../b/cli", three: "../b/../cli" };
+  for (const [name, target] of Object.entries(commands)) machine.link(target, `node_modules/.bin/${name}`);
+  const env = { PATH: `${machine.path("node_modules/.bin")}:${machine.env.PATH}` };
+  assert.equal(machine.ok(inGuard("one; two; three", "--strict"), { env }).stdout, "own\nlinked\nbeside\n");
+});
+
 const lacksSetcap = (!isRoot || spawnSync("setcap").error) && "needs root and setcap";
 
 guardTest("it starts under a Node with file capabilities", { skip: lacksSetcap }, (t) => {

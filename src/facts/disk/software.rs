@@ -9,7 +9,7 @@ use walkdir::WalkDir;
 
 use super::Found;
 use super::system::mode;
-use crate::base::paths::{children, file_name};
+use crate::base::paths::{children, clean, file_name};
 use crate::base::secrets::is_secret;
 
 /// What a program in `<prefix>/bin` loads from its prefix. `etc` is left out: npm keeps tokens there.
@@ -261,11 +261,20 @@ impl<'a> SoftwareSearch<'a> {
         let Ok(target) = fs::read_link(link) else {
             return;
         };
-        // A link to a neighbour needs nothing more there, and system folders are full of those.
-        let is_to_neighbour = target.components().count() == 1;
-        if !(is_in_readable_folder && is_to_neighbour) && is_program(link) {
+        // Most links lead straight to what is readable anyway, and `node_modules/.bin` can have hundreds.
+        let needs_nothing = is_in_readable_folder && self.is_plainly_readable(link, &target);
+        if !needs_nothing && is_program(link) {
             self.program(link);
         }
+    }
+
+    /// The link's folder has its own links resolved, so only a `..` after a name could mislead.
+    fn is_plainly_readable(&self, link: &Path, target: &Path) -> bool {
+        let mut names = target.iter().skip_while(|name| *name == "..");
+        let path = clean(&link.with_file_name(target));
+        !names.any(|name| name == "..")
+            && (self.is_readable)(&path)
+            && Found::even_if_missing(&path).is_some_and(|found| found.links.is_empty())
     }
 
     /// Finds what the programs in a folder load from the one above it.
