@@ -94,22 +94,15 @@ impl NotedStore {
 
     /// Where the old content of a committed file is. The run may have removed the store, or made another in its place.
     pub fn commit(&self) -> Old {
-        let has = |commit: &&String| {
-            let checkout = self.top.as_ref();
-            self.repository().as_ref().is_some_and(|repository| {
-                Git {
-                    checkout,
-                    repository,
-                }
-                .has_object(commit)
-            })
-        };
-        let head = self.refs.as_ref().and_then(|refs| refs.get("HEAD"));
-        let find = || {
-            head.filter(has)
-                .map_or(Old::Lost, |it| Old::InCommit(shortened(it)))
-        };
+        let find = || self.surviving_commit().map_or(Old::Lost, Old::InCommit);
         self.commit.get_or_init(find).clone()
+    }
+
+    fn surviving_commit(&self) -> Option<String> {
+        let commit = self.refs.as_ref()?.get("HEAD")?;
+        let repository = self.repository()?;
+        let git = self.git(&repository);
+        git.has_object(commit).then(|| shortened(commit))
     }
 
     /// Discards the copies of what is as it was.
@@ -121,10 +114,7 @@ impl NotedStore {
         let Some(repository) = self.repository() else {
             return vec![Change::of_file(&dot_git, "gone", Old::Lost)];
         };
-        let git = Git {
-            checkout: self.top.as_ref(),
-            repository: &repository,
-        };
+        let git = self.git(&repository);
         let mut changes = self.moved_refs(&git, project);
         for (name, file) in small_files(&repository) {
             let copy = copies.path().map(|it| it.join(self.copy_of(name, project)));
@@ -205,6 +195,13 @@ impl NotedStore {
 
     fn repository(&self) -> Option<Repository> {
         Repository::at(self.top.as_ref())
+    }
+
+    fn git<'a>(&'a self, repository: &'a Repository) -> Git<'a> {
+        Git {
+            checkout: self.top.as_ref(),
+            repository,
+        }
     }
 
     fn relative(&self, project: &Path) -> &Path {
