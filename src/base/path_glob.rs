@@ -17,12 +17,15 @@ pub struct PathGlob {
     rest: Option<GlobMatcher>,
 }
 
+pub fn has_wildcard(text: &str) -> bool {
+    text.contains(['*', '?', '[', '{'])
+}
+
 impl PathGlob {
     pub fn new(path: PathBuf, label: &'static str) -> Result<Self> {
         // A name that exists is no pattern, so the project may lie in a folder such as `[id]`.
-        let is_pattern = |start: &&Path| {
-            file_name(start).contains(['*', '?', '[', '{']) && start.symlink_metadata().is_err()
-        };
+        let is_pattern =
+            |start: &&Path| has_wildcard(&file_name(start)) && start.symlink_metadata().is_err();
         let first_pattern = path.ancestors().filter(is_pattern).last();
         let base = first_pattern
             .and_then(Path::parent)

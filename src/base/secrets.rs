@@ -173,10 +173,7 @@ impl Secrecy {
             let is_services = ["TOKEN", "API_KEY", "APIKEY"]
                 .iter()
                 .any(|it| name.ends_with(it));
-            let is_random = value.len() >= 20
-                && value.contains(|it: char| it.is_ascii_digit())
-                && !value.contains(' ');
-            if is_services && is_random {
+            if is_services && looks_random(value) {
                 Self::Credential
             } else {
                 Self::Secret
@@ -192,6 +189,11 @@ impl Secrecy {
 /// Either may be empty, to ask about the other alone.
 pub fn is_secret(name: &str, value: &str) -> bool {
     Secrecy::of(name, value) > Secrecy::None
+}
+
+/// Whether a machine may have made it, as it makes a key.
+pub fn looks_random(text: &str) -> bool {
+    text.len() >= 20 && text.contains(|it: char| it.is_ascii_digit()) && !text.contains(' ')
 }
 
 pub fn words_of(name: &str) -> impl Iterator<Item = &str> {

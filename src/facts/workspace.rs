@@ -10,6 +10,7 @@ use yaml_rust2::{Yaml, YamlLoader};
 
 use super::Manifest;
 use super::project::text_or_nothing;
+use crate::base::path_glob::has_wildcard;
 
 /// Not each of these has a `package.json`. A `**` is followed `deepest` folders down.
 pub fn members(root: &Path, manifest: Option<&Manifest>, deepest: usize) -> Vec<PathBuf> {
@@ -38,8 +39,7 @@ pub fn matching(root: &Path, patterns: &[&str], deepest: usize) -> BTreeSet<Path
             continue;
         };
         let names: Vec<_> = Path::new(glob.glob().glob()).iter().collect();
-        let is_plain =
-            |name: &&&std::ffi::OsStr| !name.to_string_lossy().contains(['*', '?', '[', '{']);
+        let is_plain = |name: &&&std::ffi::OsStr| !has_wildcard(&name.to_string_lossy());
         let base: PathBuf = names.iter().take_while(is_plain).collect();
         let depth = if pattern.contains("**") {
             deepest

@@ -9,7 +9,7 @@ use std::{fs, io};
 
 use crate::base::env::Name;
 use crate::base::options::Options;
-use crate::base::secrets::{is_secret, mentions_secret};
+use crate::base::secrets::{is_secret, looks_random, mentions_secret};
 use crate::facts::env_files::{EnvFileReader, env_files_in};
 use crate::facts::env_syntax::{self, Setting};
 use crate::facts::git::Worktree;
@@ -131,12 +131,10 @@ fn edits_of(request: &Request, file: &EnvFile, name: &Name) -> Vec<Edit> {
 /// People keep production's settings and their old keys in comments, where a `grep` finds them too. No loader reads a
 /// comment, so withholding a harmless one costs nothing.
 fn is_withheld_comment(request: &Request, file: &EnvFile, comment: &str) -> bool {
-    const SHORTEST_KEY: usize = 20;
     let in_key = |letter: char| letter.is_ascii_alphanumeric() || "+/_-".contains(letter);
-    let may_be_key = |word: &str| word.len() >= SHORTEST_KEY && word.contains(char::is_numeric);
     let goes = |setting: &Setting| request.judge_setting(file, setting).goes();
     env_syntax::settings(comment).iter().any(goes)
-        || comment.split(|it| !in_key(it)).any(may_be_key)
+        || comment.split(|it| !in_key(it)).any(looks_random)
         || is_secret("", comment)
 }
 

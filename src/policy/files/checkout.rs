@@ -7,6 +7,7 @@ use globset::GlobBuilder;
 
 use super::names::{self, STORES};
 use super::{Cause, Kind, ProjectFacts, Tracking};
+use crate::base::path_glob::has_wildcard;
 use crate::policy::run::RunPolicy;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -294,7 +295,7 @@ fn publishes(pattern: &str, ignored: &Path, path: &Path, is_folder: bool) -> boo
 fn covers(pattern: &str, path: &Path) -> bool {
     let pattern = pattern.trim_start_matches("./").trim_matches('/');
     // Most lines are plain names, and compiling a glob takes longer than the rest of a decision.
-    if !pattern.contains(['*', '?', '[', '{', '\\']) {
+    if !has_wildcard(pattern) && !pattern.contains('\\') {
         return !pattern.is_empty() && path.starts_with(pattern);
     }
     let Ok(glob) = GlobBuilder::new(pattern).literal_separator(true).build() else {
