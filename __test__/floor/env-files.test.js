@@ -255,3 +255,28 @@ test("nor does one that any env file but an example may give another value, in a
   const seen = seenBy(new Machine(t, { files, env }), names, { flags: register });
   assert.deepEqual(seen, [...Array(4).fill(PLACEHOLDER), ...Array(3).fill(null), "x"]);
 });
+
+test("a secret does not load under the odd name that Node makes of a BOM or of a shell's words", (t) => {
+  const files = {
+    ".env": `\uFEFFA_SECRET=${REAL}\r\ndeclare -x B_SECRET=${REAL}\r\nexport\tC_SECRET=${REAL}\r\nD_SECRET\u00A0=${REAL}`,
+    ".env.ci": `\uFEFFexport E_SECRET=${REAL}\nF_URL: postgres://me:${REAL}@localhost/app?ssl=true`,
+    ".env.local": `\uFEFF# OLD_SECRET=${REAL}`,
+  };
+  const machine = new Machine(t, { files });
+  const show = ({ data, env }) => {
+    for (const file of data.files) process.loadEnvFile(file);
+    console.log(JSON.stringify(env));
+  };
+  const seen = (flags, loaded) => JSON.parse(machine.passes(show, { flags, data: { files: loaded } }).stdout);
+  const leaked = (env) => Object.keys(env).filter((name) => env[name].includes(REAL));
+  const names = Object.keys(files);
+  const atStart = names.map((name) => `--env-file=${name}`);
+
+  assert.equal(leaked(seen([], names)).filter((name) => name.includes("_SECRET")).length, 6);
+  assert.deepEqual(leaked(seen(register, names)), []);
+  assert.deepEqual(leaked(seen([...atStart, ...register], [])), []);
+  // The floor puts no part of a value into a name, and sets nothing for a comment that other loaders skip.
+  const unloaded = seen(register, []);
+  assert.ok(!JSON.stringify(unloaded).includes(REAL));
+  assert.equal(unloaded.OLD_SECRET, undefined);
+});

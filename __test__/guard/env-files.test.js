@@ -23,6 +23,14 @@ guardTest("an untracked env file reads with its secrets and databases replaced, 
   assert.equal(read(machine, "docker.env", "--read", "docker.env"), text(`"${REAL}"`, "mysql://localhost/app_dev"));
 });
 
+guardTest("a line that Node names oddly is served with its fake, or as it is if it is kept", (t) => {
+  const text = (first) => `\xEF\xBB\xBFA_SECRET=${first}\ndeclare -x B_SECRET=${REAL}\n`;
+  const machine = withCheckout(t, { ".env.test": "A_SECRET=fake\nB_SECRET=fake" });
+  fs.writeFileSync(machine.path(".env"), text(REAL), "latin1");
+  assert.equal(read(machine, ".env", "--keep", "B_SECRET"), text("fake"));
+  assert.equal(read(machine, ".env"), text("fake").replace(REAL, "fake"));
+});
+
 guardTest("no part of a secret is served, however it is written, and the settings around it still load", (t) => {
   const secrets = [
     `A_KEY="${REAL}\n${REAL}\r\nB=${REAL}"`,

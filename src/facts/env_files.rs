@@ -89,11 +89,11 @@ impl EnvFileReader<'_> {
                     Secrecy::Secret => true,
                     Secrecy::None => databases::is_address(name, value),
                 };
-            if is_settable(name.as_ref()) {
-                file.settings
-                    .entry(Name::new(name))
-                    .or_default()
-                    .push(setting);
+            for variable in &setting.variables {
+                if is_settable(variable.as_ref()) {
+                    let of_variable = file.settings.entry(Name::new(variable)).or_default();
+                    of_variable.push(setting.clone());
+                }
             }
         }
         file.is_committed = is_sensitive && self.is_committed(&file);

@@ -7,9 +7,11 @@ const QUOTES: [char; 3] = ['"', '\'', '`'];
 const LINE_ENDS: [char; 4] = ['\n', '\r', '\u{2028}', '\u{2029}'];
 const PEM_MARK: &str = "-----";
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Setting {
     pub name: String,
+    /// Those that a loader may set for it. Node's can differ from `name`.
+    pub variables: Vec<String>,
     /// As dotenv reads it, before any expansion.
     pub value: String,
     /// All that any loader may take for the value, with its quotes.
@@ -87,7 +89,9 @@ pub fn end_of_stray_lines(text: &str, value_end: usize) -> usize {
 
 fn setting_at(text: &str, offset: usize, line: &str) -> Option<Setting> {
     let content = line.trim_start_matches(is_space);
-    if content.is_empty() || content.starts_with('#') {
+    let for_node = name_for_node(line);
+    let is_comment = content.starts_with('#');
+    if content.is_empty() || (is_comment && for_node.is_none()) {
         return None;
     }
     let content = match content.strip_prefix("export") {
@@ -118,12 +122,32 @@ fn setting_at(text: &str, offset: usize, line: &str) -> Option<Setting> {
     };
     let (written, start) = written_value(value);
     let start = text.len() - value.len() + start;
+    let mut variables = Vec::from_iter(for_node.map(str::to_owned));
+    if !is_comment && for_node != Some(name) {
+        variables.push(name.to_owned());
+    }
     (!name.is_empty()).then(|| Setting {
         name: name.to_owned(),
+        variables,
         value: as_dotenv_reads(written),
         written: written.to_owned(),
         span: start..start + written.len(),
     })
+}
+
+/// Node takes all before the `=` for the name, with a BOM or a shell's `declare -x`, and sees no comment after a BOM.
+/// Anything but two plain words before the name may be part of a secret, which must not become a variable's name.
+fn name_for_node(line: &str) -> Option<&str> {
+    let head = line.split_once('=')?.0.trim_matches([' ', '\t']);
+    let mut words: Vec<_> = head.split(is_space).filter(|it| !it.is_empty()).collect();
+    let last = words.pop()?.trim_start_matches('#');
+    let in_plain_word = |letter: char| letter.is_ascii_alphabetic() || "-#".contains(letter);
+    let are_plain = words.len() <= 2 && words.concat().chars().all(in_plain_word);
+    if head.starts_with('#') || !are_plain || !last.chars().all(in_name) {
+        return None;
+    }
+    let name = head.strip_prefix("export ").unwrap_or(head);
+    Some(name.trim_start_matches([' ', '\t']))
 }
 
 /// The value at the start of `text`, and where it starts. Where loaders disagree about its end, the latest one counts.
@@ -224,6 +248,21 @@ mod tests {
             "C=\"never closed\nA=b",
         ] {
             assert!(values(text).contains(&("A".into(), "b".into())), "{text:?}");
+        }
+    }
+
+    #[test]
+    fn the_name_that_node_makes_is_a_variable_too() {
+        for (text, variables) in [
+            ("  export  A = b", &["A"][..]),
+            ("\u{feff}A=b", &["\u{feff}A", "A"]),
+            ("declare -x A=b", &["declare -x A", "A"]),
+            ("\u{feff}#A=b", &["\u{feff}#A"]),
+            ("A: secret=b", &["A"]),
+            ("hunter2 A=b", &["A"]),
+            ("a long pass phrase A=b", &["A"]),
+        ] {
+            assert_eq!(settings(text)[0].variables, variables, "{text:?}");
         }
     }
 

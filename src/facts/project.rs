@@ -108,11 +108,11 @@ pub fn read_text(file: &Path) -> Result<Option<String>> {
         Err(error) if error.kind() == io::ErrorKind::PermissionDenied => return Ok(None),
         read => read.at("read", file)?,
     };
-    let text = String::from_utf8_lossy(&bytes);
-    Ok(Some(text.trim_start_matches('\u{feff}').to_owned()))
+    Ok(Some(String::from_utf8_lossy(&bytes).into_owned()))
 }
 
 /// For another tool's settings: that tool, not a floor, is the one to say that they cannot be read.
 pub fn text_or_nothing(file: &Path) -> String {
-    read_text(file).ok().flatten().unwrap_or_default()
+    let text = read_text(file).ok().flatten().unwrap_or_default();
+    text.trim_start_matches('\u{feff}').to_owned()
 }

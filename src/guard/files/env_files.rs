@@ -121,9 +121,13 @@ impl EnvFiles {
 fn edits_of(request: &Request, file: &EnvFile, name: &Name) -> Vec<Edit> {
     let settings = file.settings_of(name).iter();
     let withheld = settings.filter(|setting| request.judge_setting(file, setting).goes());
-    let with_text = |setting: &Setting| match request.replacement(name, &setting.value) {
-        Replacement::Fake(fake) => (setting.span.clone(), fake.written.clone()),
-        other => (setting.span.clone(), other.value().to_owned()),
+    let with_text = |setting: &Setting| {
+        // The variable may have the odd name that Node makes of the line, which no fake has.
+        let text = match request.replacement(&Name::new(&setting.name), &setting.value) {
+            Replacement::Fake(fake) => fake.written.clone(),
+            other => other.value().to_owned(),
+        };
+        (setting.span.clone(), text)
     };
     withheld.map(with_text).collect()
 }
