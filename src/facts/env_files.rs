@@ -41,7 +41,10 @@ pub struct EnvFile {
     pub is_committed: bool,
     /// It is an env file of the project also by its real path, so the guard can serve it.
     pub is_servable: bool,
-    settings: BTreeMap<Name, Vec<Setting>>,
+    /// In the order of the text.
+    pub settings: Vec<Setting>,
+    /// The places in `settings` of those that may set each variable.
+    by_variable: BTreeMap<Name, Vec<usize>>,
 }
 
 /// Reads the env files of one project.
@@ -76,12 +79,13 @@ impl EnvFileReader<'_> {
                 || folders.any(|folder| TEST_FOLDERS.iter().any(|it| folder == *it)),
             is_committed: false,
             is_servable: inside.is_some() && name.starts_with(".env"),
-            settings: BTreeMap::new(),
+            settings: env_syntax::settings(text),
+            by_variable: BTreeMap::new(),
             target: target.clone(),
         };
         let mut is_sensitive = false;
-        for setting in env_syntax::settings(text) {
-            let Setting { name, value, .. } = &setting;
+        for (place, setting) in file.settings.iter().enumerate() {
+            let Setting { name, value, .. } = setting;
             is_sensitive = is_sensitive
                 || match Secrecy::of(name, value) {
                     Secrecy::Token | Secrecy::Credential => true,
@@ -91,8 +95,8 @@ impl EnvFileReader<'_> {
                 };
             for variable in &setting.variables {
                 if is_settable(variable.as_ref()) {
-                    let of_variable = file.settings.entry(Name::new(variable)).or_default();
-                    of_variable.push(setting.clone());
+                    let places = file.by_variable.entry(Name::new(variable)).or_default();
+                    places.push(place);
                 }
             }
         }
@@ -111,12 +115,13 @@ impl EnvFileReader<'_> {
 
 impl EnvFile {
     pub fn names(&self) -> impl Iterator<Item = &Name> {
-        self.settings.keys()
+        self.by_variable.keys()
     }
 
     /// In the order of the text. Loaders take the last.
-    pub fn settings_of(&self, name: &Name) -> &[Setting] {
-        self.settings.get(name).map_or(&[], Vec::as_slice)
+    pub fn settings_of(&self, name: &Name) -> impl Iterator<Item = &Setting> + use<'_> {
+        let places = self.by_variable.get(name).into_iter().flatten();
+        places.map(|place| &self.settings[*place])
     }
 
     pub fn is_example(&self) -> bool {

@@ -165,7 +165,7 @@ impl<'a> Request<'a> {
     }
 
     pub(super) fn settings_in_files(&self, name: &Name) -> Vec<(&'a EnvFile, &'a Setting)> {
-        let in_file = |file: &'a EnvFile| file.settings_of(name).iter().map(move |it| (file, it));
+        let in_file = |file: &'a EnvFile| file.settings_of(name).map(move |it| (file, it));
         self.loadable_files().flat_map(in_file).collect()
     }
 

@@ -70,10 +70,7 @@ impl EnvFiles {
         let request = Request::new(Scope::PROCESS, &facts, &self.options);
         let file = facts.env_files.last()?;
 
-        let mut edits: Vec<Edit> = Vec::new();
-        for name in file.names() {
-            edits.extend(edits_of(&request, file, name));
-        }
+        let mut edits = edits_of(&request, file);
         for comment in env_syntax::comments(&text) {
             if is_withheld_comment(&request, file, &text[comment.clone()]) {
                 edits.push((comment, PLACEHOLDER.to_owned()));
@@ -117,12 +114,11 @@ impl EnvFiles {
     }
 }
 
-/// The settings of one variable that may not load, each with the text that takes its place.
-fn edits_of(request: &Request, file: &EnvFile, name: &Name) -> Vec<Edit> {
-    let settings = file.settings_of(name).iter();
+/// The settings that may not load, each with the text that takes its place.
+fn edits_of(request: &Request, file: &EnvFile) -> Vec<Edit> {
+    let settings = file.settings.iter();
     let withheld = settings.filter(|setting| request.judge_setting(file, setting).goes());
     let with_text = |setting: &Setting| {
-        // The variable may have the odd name that Node makes of the line, which no fake has.
         let text = match request.replacement(&Name::new(&setting.name), &setting.value) {
             Replacement::Fake(fake) => fake.written.clone(),
             other => other.value().to_owned(),
