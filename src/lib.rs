@@ -6,12 +6,19 @@
 mod base;
 mod bindings;
 mod cli;
+mod doctor;
 mod facts;
 mod fixtures;
 mod floors;
 #[cfg_attr(not(target_os = "linux"), path = "guard/unavailable.rs")]
 mod guard;
 mod home;
+mod init;
 mod launch;
+mod options;
 mod policy;
+#[cfg(target_os = "linux")]
+mod report;
+mod safety_net;
 mod sandbox;
+mod variables;

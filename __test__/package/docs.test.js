@@ -119,7 +119,7 @@ test("the tables of rules list every name in the code, under what doctor says be
   const documented = Object.entries(fates).flatMap(([title, fate]) =>
     rowsOf(section("docs/variables.md", title)).flatMap(([, names]) => codeIn(names).map((name) => [name, fate])),
   );
-  const lists = page("src/policy/rules.rs") + page("src/base/tools.rs");
+  const lists = page("src/variables/rules.rs") + page("src/base/tools.rs");
   const inCode = [...lists.matchAll(/(?:names|redirectors|roots): "([^"]+)"/g)].flatMap(([, names]) =>
     names.split(/[\s\\]+/),
   );

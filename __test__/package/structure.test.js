@@ -5,7 +5,8 @@ import { test } from "node:test";
 
 import { checkout } from "../support/machine.js";
 
-const ORDER = "base facts policy home floors fixtures launch guard sandbox cli bindings".split(" ");
+const ORDER = `base options facts variables policy databases home floors fixtures launch report guard safety_net sandbox
+  init doctor cli bindings`.split(/\s+/);
 const source = path.join(checkout, "src");
 
 /** Each Rust file below a folder of `src`, as the parts of its path and its code without comments and tests. */

@@ -7,7 +7,7 @@ use super::env::Snapshot;
 use super::error::{Mistake, Result};
 use super::throwaway::is_throwaway;
 use super::tools::TOOLS;
-use super::value::Value;
+use crate::options::value::Value;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Cache {

@@ -1,8 +1,8 @@
 //! The variables that select a database. Without one, a client takes its default, which is the developer's own.
 
 use super::secrets::{is_secret, words_of};
-use super::target::{self, Target};
 use super::urls;
+use crate::options::target::{self, Target};
 
 /// Without `PGDATABASE`, the user's name is the database's too.
 const OF_POSTGRES: &[&str] = &[

@@ -7,18 +7,16 @@ pub mod error;
 #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 pub mod identity;
 pub mod lineage;
-pub mod options;
 pub mod path_glob;
 pub mod paths;
 pub mod process_status;
 pub mod secrets;
 pub mod supervisor;
-pub mod target;
 pub mod text;
 pub mod throwaway;
 pub mod tools;
 pub mod urls;
-pub mod value;
+pub mod words;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -1,10 +1,4 @@
-//! Words, as names hold them and as messages lay them out.
-
-/// Whether one of the words of a name or a path is one of these, in either case.
-pub fn has_word(text: &str, words: &[&str]) -> bool {
-    let mut own = text.split(|letter: char| !letter.is_alphanumeric());
-    own.any(|own| words.iter().any(|word| own.eq_ignore_ascii_case(word)))
-}
+//! How messages lay out their words.
 
 /// Such as "a, b and 3 more".
 pub fn first_few(names: &[String], most: usize) -> String {

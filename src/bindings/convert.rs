@@ -7,7 +7,7 @@ use napi::{Env, JsError, ValueType};
 use serde::de::DeserializeOwned;
 
 use crate::base::error::{Error, Fault, FloorError, Result};
-use crate::base::value::Value;
+use crate::options::value::Value;
 
 /// No option is nested deeper.
 const DEEPEST: usize = 3;

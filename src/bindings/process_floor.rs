@@ -9,8 +9,8 @@ use super::convert::{plain, value};
 use super::node::Node;
 use super::thread::with_session;
 use crate::base::error::Result;
-use crate::base::options::{self, Options};
-use crate::base::value::Value;
+use crate::options::value::Value;
+use crate::options::{self, Options};
 
 #[napi(catch_unwind)]
 pub fn isolate_process(host: Node, options: Unknown, entry: Unknown) -> Result<String> {

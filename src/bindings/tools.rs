@@ -13,8 +13,8 @@ use crate::base::error::Result;
 use crate::base::secrets::CREDENTIAL_VARS;
 use crate::base::supervisor;
 
-use crate::policy::git;
 use crate::sandbox::{self, detect};
+use crate::variables::git;
 use crate::{fixtures, home};
 
 #[napi(object, object_from_js = false)]

@@ -7,9 +7,9 @@ use lexopt::prelude::*;
 
 use crate::base::caches::Cache;
 use crate::base::error::{Error, Mistake, Result};
-use crate::base::options::{Options, Pattern, When};
-use crate::base::target::Target;
-use crate::base::value::{Value as Given, refuse_negation};
+use crate::options::target::Target;
+use crate::options::value::{Value as Given, refuse_negation};
+use crate::options::{Options, Pattern, When};
 
 pub const HELP: &str = "\
 Keeps a test suite away from your home, work, credentials and network.

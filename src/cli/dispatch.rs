@@ -4,17 +4,17 @@ use std::io::Write;
 use std::rc::Rc;
 
 use super::arguments::{self, HELP, Invocation, Layer, Start};
-use super::{doctor, fallback, inner_guard, raw_arguments, setup, shell};
+use super::{fallback, inner_guard, raw_arguments, shell};
 use crate::base::error::{Error, Result, notice};
-use crate::base::options::Options;
 use crate::base::supervisor;
 use crate::facts::Facts;
-use crate::guard;
 use crate::launch::{
-    Installation, Job, NOT_STARTED, WRONG_USAGE, run_directly, run_with_safety_net,
-    run_without_walls, signals,
+    Installation, Job, NOT_STARTED, WRONG_USAGE, run_directly, run_without_walls, signals,
 };
+use crate::options::Options;
+use crate::safety_net::run_with_safety_net;
 use crate::sandbox::{self, detect};
+use crate::{doctor, guard, init};
 
 pub fn main(
     arguments: Vec<String>,
@@ -42,7 +42,7 @@ fn carry_out(
         Invocation::Init { is_dry_run } => {
             let facts = facts()?;
             let job = Job::new(Vec::new(), Options::default(), &facts, installation);
-            setup::init(&job, is_dry_run)?
+            init::init(&job, is_dry_run)?
         }
         Invocation::Doctor { json } => doctor::report(facts(), installation, json)?,
         Invocation::Start(start) => return run(*start, &*facts()?, installation),
@@ -80,7 +80,7 @@ fn run(start: Start, facts: &Facts, installation: &Installation) -> Result<i32> 
         }
         Layer::Guard | Layer::Sandbox if is_in_sandbox => run_directly(&job, &job.env),
         Layer::Guard => {
-            setup::refuse_split_script(facts, &job.env)?;
+            init::refuse_split_script(facts, &job.env)?;
             let mut guarded = options.clone();
             inner_guard::pass_on(&job, &mut guarded);
             match guard::run(&job_with(guarded)) {

@@ -3,11 +3,12 @@
 use crate::base::env::Snapshot;
 use crate::base::error::{Result, SandboxError, notice};
 use crate::base::lineage;
-use crate::base::options::Options;
 use crate::facts::Facts;
 use crate::home::{Folder, LinkedCaches};
-use crate::launch::{Installation, Job, SafetyNet};
-use crate::policy::Scope;
+use crate::launch::{Installation, Job};
+use crate::options::Options;
+use crate::safety_net::SafetyNet;
+use crate::variables::Scope;
 
 /// Tells `stricttest/guard` that the guard was tried, or the process would start again without end.
 const VARIABLE: &str = "STRICTTEST_WITHOUT_WALLS";

@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::error::notice;
 use crate::base::lineage;
-use crate::base::options::{Options, Pattern};
 use crate::base::path_glob::PathGlob;
-use crate::base::target::{Target, allows_url};
 use crate::launch::Job;
+use crate::options::target::{Target, allows_url};
+use crate::options::{Options, Pattern};
 
 const VARIABLE: &str = "STRICTTEST_GUARD_OPTIONS";
 

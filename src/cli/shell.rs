@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 use crate::base::error::{Mistake, Result};
-use crate::base::options::Options;
+use crate::options::Options;
 
 /// Npm appends what follows `npm test --` to a script, so `arguments` go to the line's last command.
 pub fn command_for(

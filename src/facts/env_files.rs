@@ -15,7 +15,7 @@ use crate::base::env::{Name, is_settable};
 use crate::base::error::Result;
 use crate::base::paths::{self, file_name};
 use crate::base::secrets::Secrecy;
-use crate::base::text::has_word;
+use crate::base::words::has_word;
 
 /// A file with one of these words in its name is there to be copied, and no application loads it.
 const EXAMPLES: [&str; 7] = [

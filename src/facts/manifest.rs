@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value as Json};
 
 use crate::base::error::{Mistake, Result};
-use crate::base::options::{self, Options};
+use crate::options::{self, Options};
 
 const DEPENDENCY_KINDS: [&str; 4] = [
     "dependencies",

@@ -6,7 +6,7 @@ use std::{fs, io};
 use super::manifest::Manifest;
 use super::{Developer, workspace};
 use crate::base::error::{At, Result};
-use crate::base::options::Options;
+use crate::options::Options;
 
 /// How many folders deep a workspace's `**` is followed. Each test file's process looks, and must not walk every source.
 const DEEPEST_MEMBER: usize = 2;

@@ -9,11 +9,11 @@ use super::process::live_home;
 use crate::base::env::{Snapshot, fold};
 use crate::base::error::Result;
 use crate::base::lineage::Grants;
-use crate::base::options::{Options, Pattern};
 use crate::facts::Facts;
 use crate::home::Folder;
-use crate::policy::rules::{self, Class};
-use crate::policy::{Assignment, Places, Request, Scope, is_set_by_floor};
+use crate::options::{Options, Pattern};
+use crate::variables::rules::{self, Class};
+use crate::variables::{Assignment, Places, Request, Scope, is_set_by_floor};
 
 /// The variables that a test's options kept away from it, and so must stay away from its late work.
 #[derive(Clone, Default)]

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use crate::base::caches::Cache;
 use crate::base::error::Result;
-use crate::base::options::{self, Options};
-use crate::base::value::Value;
-use crate::policy::Scope;
+use crate::options::value::Value;
+use crate::options::{self, Options};
+use crate::variables::Scope;
 
 pub enum Helper {
     Isolate(Scope, Box<Options>),

@@ -7,13 +7,13 @@ use super::Environments;
 use crate::base::env::{self, Name, Snapshot};
 use crate::base::error::{At, Result};
 use crate::base::lineage::Grants;
-use crate::base::options::Options;
 use crate::base::paths::{self, is_within};
 use crate::base::throwaway::is_throwaway;
 use crate::facts::Facts;
-use crate::policy::git::{self, Sequence};
-use crate::policy::settings::{self, Group, Setting, Source};
-use crate::policy::{Assignment, Places, Plan, Request, Scope};
+use crate::options::Options;
+use crate::variables::git::{self, Sequence};
+use crate::variables::settings::{self, Group, Setting, Source};
+use crate::variables::{Assignment, Places, Plan, Request, Scope};
 
 /// `paths` must lie in the home.
 pub fn find(facts: &Facts, environments: &Environments, paths: &[PathBuf]) -> Result<Vec<String>> {

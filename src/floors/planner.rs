@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use super::Environments;
 use crate::base::env::Snapshot;
 use crate::base::error::Result;
-use crate::base::options::Options;
 use crate::home::{Folder, LinkedCaches};
-use crate::policy::settings::Source;
-use crate::policy::{Assignment, CachePlace, Places, Plan, Request, Scope};
+use crate::options::Options;
+use crate::variables::settings::Source;
+use crate::variables::{Assignment, CachePlace, Places, Plan, Request, Scope};
 
 /// The thread's own environment and a runner's copy, each also under an enclosing floor.
 const MOST_PLANS: usize = 4;

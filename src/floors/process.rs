@@ -11,12 +11,12 @@ use super::planner::Planner;
 use super::tripwire::Tripwire;
 use crate::base::env::{self, Name, Snapshot};
 use crate::base::error::{At, Result};
-use crate::base::options::Options;
 use crate::base::throwaway::{is_throwaway, keeps_homes};
 use crate::base::{lineage, paths};
 use crate::facts::Facts;
 use crate::home::{Folder, is_live};
-use crate::policy::{PROCESS_HOME, Request, Scope, XDG_FOLDERS};
+use crate::options::Options;
+use crate::variables::{PROCESS_HOME, Request, Scope, XDG_FOLDERS};
 
 const KIND: &str = "process";
 

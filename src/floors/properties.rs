@@ -14,10 +14,10 @@ use proptest::test_runner::RngSeed;
 use super::{Environments, Helper, Host, Id, Outcome, Session, Test, Work};
 use crate::base::env::{self, Name, Snapshot};
 use crate::base::error::{Error, FloorError, Leftover, Result};
-use crate::base::options::{Options, Pattern};
 use crate::base::secrets::CREDENTIAL_VARS;
 use crate::facts::Startup;
-use crate::policy::Scope;
+use crate::options::{Options, Pattern};
+use crate::variables::Scope;
 
 /// In every value that must not reach a test.
 const REAL: &str = "the-real";

@@ -9,11 +9,11 @@ use super::thread_start::ThreadStart;
 use super::{Host, leaks, shared_home};
 use crate::base::env::Snapshot;
 use crate::base::error::{FloorError, Result};
-use crate::base::options::Options;
 use crate::base::path_glob::PathGlob;
 use crate::base::paths;
 use crate::facts::Facts;
-use crate::policy::Places;
+use crate::options::Options;
+use crate::variables::Places;
 
 pub struct Session {
     /// A call that changes which test is running goes through `step` instead.

@@ -14,7 +14,7 @@ use crate::base::error::{FloorError, Result};
 use crate::base::lock;
 use crate::base::throwaway::{is_of_kind, is_throwaway};
 use crate::home::Folder;
-use crate::policy::settings;
+use crate::variables::settings;
 
 const KIND: &str = "shared";
 

@@ -16,11 +16,11 @@ use super::working_directory::WorkingDirectory;
 use super::{Environments, Helper, Host, Id, Outcome, Test};
 use crate::base::env::{Name, Snapshot};
 use crate::base::error::{FloorError, Result, Suspects};
-use crate::base::options::Options;
 use crate::base::throwaway::keeps_homes;
 use crate::facts::Facts;
 use crate::home::{self, Folder};
-use crate::policy::{Request, Scope};
+use crate::options::Options;
+use crate::variables::{Request, Scope};
 
 #[derive(Default)]
 pub struct TestFloors {

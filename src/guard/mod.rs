@@ -9,7 +9,6 @@ pub mod kernel;
 mod network;
 mod processes;
 mod project_cache;
-mod report;
 mod start;
 mod supervisor;
 mod walls;

@@ -13,7 +13,7 @@ use super::files::Files;
 use super::kernel::{self, Answer, Call, Listener};
 use super::network::Network;
 use super::processes::decide_signal;
-use super::report::{Blocked, Cause};
+use crate::report::{Blocked, Cause};
 
 /// One more than a single core needs, so that reads go on while a large folder is judged for a rename.
 const FEWEST_THREADS: usize = 2;

@@ -9,7 +9,7 @@ use super::run_folder::RunFolder;
 use super::{names, registry, skeleton, spares};
 use crate::base::error::{At, Result, notice};
 use crate::base::throwaway::LOOSE_HOME_PREFIX;
-use crate::policy::{Places, TOOL_FOLDERS};
+use crate::variables::{Places, TOOL_FOLDERS};
 
 pub struct Folder {
     run: Arc<RunFolder>,

@@ -6,7 +6,7 @@ use super::Folder;
 use crate::base::env::Snapshot;
 use crate::base::error::{At, Result};
 use crate::facts::Facts;
-use crate::policy::CachePlace;
+use crate::variables::CachePlace;
 
 pub struct LinkedCaches {
     pub places: Vec<CachePlace>,

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::platform::create_private;
 use crate::base::error::{At, Result};
-use crate::policy::{GIT_FILES, TOOL_FOLDERS, XDG_FOLDERS};
+use crate::variables::{GIT_FILES, TOOL_FOLDERS, XDG_FOLDERS};
 
 pub fn build_home(path: &Path) -> Result<()> {
     create_private(path).at("create", path)?;

@@ -6,14 +6,14 @@ use std::process::Child;
 use super::{Job, cannot_run, command_in, signals};
 use crate::base::env::Snapshot;
 use crate::base::error::{At, Result};
-use crate::policy::Scope;
+use crate::variables::Scope;
 
 pub fn run_directly(job: &Job, env: &Snapshot) -> Result<i32> {
     run_and_wait(job, env, signals::wait)
 }
 
 /// `wait` gives the exit code.
-pub(super) fn run_and_wait(
+pub fn run_and_wait(
     job: &Job,
     env: &Snapshot,
     wait: impl FnOnce(&mut Child) -> io::Result<i32>,

@@ -7,10 +7,10 @@ use std::process::Command;
 use super::signals;
 use crate::base::env::Snapshot;
 use crate::base::error::Result;
-use crate::base::options::Options;
 use crate::facts::Facts;
 use crate::home::{Folder, LinkedCaches};
-use crate::policy::{CachePlace, PROCESS_HOME, Places, Request, Scope};
+use crate::options::Options;
+use crate::variables::{CachePlace, PROCESS_HOME, Places, Request, Scope};
 
 /// The files of the running program, which the sandbox starts again inside.
 pub struct Installation {

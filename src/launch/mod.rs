@@ -5,7 +5,7 @@ mod descriptors;
 mod direct;
 mod exit;
 mod job;
-mod kept_copies;
+pub mod kept_copies;
 // Parts of this and of `project_files` serve only the guard and the sandbox.
 #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 mod policy;
@@ -13,7 +13,6 @@ mod policy;
 pub mod processes;
 #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 mod project_files;
-mod safety_net;
 #[cfg_attr(unix, path = "signals.rs")]
 #[cfg_attr(windows, path = "signals_windows.rs")]
 pub mod signals;
@@ -21,10 +20,9 @@ mod withheld;
 
 #[cfg(target_os = "linux")]
 pub use descriptors::pass_on_only_standard_descriptors;
-pub use direct::{run_directly, run_without_walls};
+pub use direct::{run_and_wait, run_directly, run_without_walls};
 pub use exit::{NOT_STARTED, WRONG_USAGE, cannot_run};
 pub use job::{Installation, Job, command_in};
 pub use kept_copies::KeptCopies;
 pub use policy::finish_policy;
 pub use project_files::ProjectFiles;
-pub use safety_net::{SafetyNet, run_with_safety_net};

@@ -13,12 +13,12 @@ use crate::facts::disk::{
     self, CacheFolder, Found, OF_PROGRAM, Software, SoftwareSearch, Thoroughness,
 };
 use crate::facts::git::Repository;
-use crate::policy::CachePlace;
 use crate::policy::builder::{PolicyBuilder, SYSTEM};
 use crate::policy::private;
 use crate::policy::run::RunPolicy;
+use crate::variables::CachePlace;
 
-use crate::policy::rules::{self, Class, Shown};
+use crate::variables::rules::{self, Class, Shown};
 
 impl Job<'_> {
     /// The system and Node, without a project: enough to see whether a layer starts.

@@ -10,7 +10,7 @@ use super::{Job, NOT_STARTED, signals};
 use crate::base::error::notice;
 use crate::base::text::first_few;
 use crate::base::tools;
-use crate::policy::{Assignment, PLACEHOLDER, Risk};
+use crate::variables::{Assignment, PLACEHOLDER, Risk};
 
 /// The files in which a project reads a variable.
 #[rustfmt::skip]

@@ -4,7 +4,7 @@ use std::net::{IpAddr, SocketAddr};
 use std::path::Path;
 
 use super::run::RunPolicy;
-use crate::base::target::{Database, Engine, Host, Names, Target};
+use crate::options::target::{Database, Engine, Host, Names, Target};
 
 pub const DNS_PORT: u16 = 53;
 

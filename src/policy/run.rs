@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::private;
 use crate::base::path_glob::PathGlob;
-use crate::base::target::Target;
+use crate::options::target::Target;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Access {

@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::base::env::Snapshot;
 use crate::base::error::Result;
 use crate::base::process_status::ProcessStatus;
-use crate::base::value::Value;
+use crate::options::value::Value;
 
 pub const VARIABLE: &str = "STRICTTEST_SANDBOX";
 pub const RUNNER_COMMAND: &str = "npx stricttest run -- npm test";

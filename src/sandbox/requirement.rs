@@ -4,7 +4,7 @@ use super::detect::{GUARD_COMMAND, Kernel, RUNNER_COMMAND, VARIABLE, is_declared
 use crate::base::env::Snapshot;
 use crate::base::error::{Fault, Result, SandboxError};
 use crate::base::supervisor;
-use crate::base::value::{Fields, Value};
+use crate::options::value::{Fields, Value};
 
 const OPTIONS: &[&str] = &[
     "policy",

@@ -8,15 +8,15 @@ use std::sync::Arc;
 use std::{fs, io};
 
 use crate::base::env::Name;
-use crate::base::options::Options;
 use crate::base::secrets::{is_secret, looks_random, mentions_secret};
 use crate::facts::env_files::{EnvFileReader, env_files_in};
 use crate::facts::env_syntax::{self, Setting};
 use crate::facts::git::Worktree;
 use crate::facts::{Developer, EnvFile, Facts};
 use crate::launch::Job;
+use crate::options::Options;
 use crate::policy::run::RunPolicy;
-use crate::policy::{PLACEHOLDER, Replacement, Request, Scope};
+use crate::variables::{PLACEHOLDER, Replacement, Request, Scope};
 
 /// The thread that reads and parses a file answers no other call meanwhile.
 const MOST_BYTES: u64 = 1 << 20;

@@ -11,9 +11,9 @@ use super::created::WRITING_TAKES;
 use super::entry_at;
 use crate::base::lock;
 use crate::guard::kernel::Caller;
-use crate::guard::report::Report;
 use crate::launch::KeptCopies;
 use crate::policy::files::has_inline_snapshots;
+use crate::report::Report;
 
 /// Nobody writes a longer source file, and a longer bundle is not read.
 const LONGEST_SOURCE: u64 = 8 << 20;

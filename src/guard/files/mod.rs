@@ -22,12 +22,12 @@ use nix::fcntl::OFlag;
 use super::calls::operation::FileOperation;
 use super::kernel::{Answer, Caller, PathArg};
 use super::processes::ProcessTree;
-use super::report::{Blocked, Report};
 use super::walls::Coverage;
 use crate::facts::git::Worktree;
 use crate::launch::ProjectFiles;
 use crate::policy::files::{Cause, Operation, Verdict, decide, is_env_file};
 use crate::policy::run::RunPolicy;
+use crate::report::{Blocked, Report};
 use observed::Observed;
 
 pub use created::CreatedFiles;

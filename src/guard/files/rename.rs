@@ -12,9 +12,9 @@ use walkdir::WalkDir;
 use super::{Files, entry_at};
 use crate::base::paths::moved;
 use crate::guard::kernel::{Answer, Caller, PathArg};
-use crate::guard::report::Blocked;
 use crate::policy::files::{Cause, Operation, Verdict, decide};
 use crate::policy::run::Access;
+use crate::report::Blocked;
 
 /// An entry that is about to move, and whether it is only lent to the run.
 type Moving = (PathBuf, bool);

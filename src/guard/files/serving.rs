@@ -12,8 +12,8 @@ use nix::sys::stat::Mode;
 
 use super::{Files, entry_at, errno_of};
 use crate::guard::kernel::{Answer, Caller};
-use crate::guard::report::Blocked;
 use crate::policy::files::{Cause, Content};
+use crate::report::Blocked;
 
 /// No file of settings is longer, and the memory is the supervisor's.
 const MOST_BLANK_LINES: u64 = 16 << 20;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use crate::base::lock;
-use crate::base::target::Engine;
+use crate::options::target::Engine;
 use crate::policy::net::Cause;
 
 const MOST_REMEMBERED: usize = 1024;

@@ -9,7 +9,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::base::lock;
-use crate::base::target::{Host, Target};
+use crate::options::target::{Host, Target};
 
 /// A large service answers with other addresses all day.
 const MOST_ADDRESSES: usize = 1024;

@@ -17,8 +17,8 @@ use super::sockets::{Descriptor, inode_of};
 use crate::base::lock;
 use crate::guard::kernel::address::Message;
 use crate::guard::kernel::{Answer, Caller};
-use crate::guard::report::{Blocked, Report};
 use crate::policy::net::{Cause, is_about_localhost};
+use crate::report::{Blocked, Report};
 
 const HEADER_LENGTH: usize = 12;
 const LONGEST_NAME: usize = 255;

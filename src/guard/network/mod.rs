@@ -21,13 +21,13 @@ use super::calls::operation::SocketOperation;
 use super::files::Files;
 use super::kernel::address::{Address, Message};
 use super::kernel::{Answer, Caller, PathArg};
-use super::report::{Blocked, Report};
 use crate::base::paths;
-use crate::base::target::Target;
+use crate::options::target::Target;
 use crate::policy::net::{
     self, Cause, DNS_PORT, Destination, Endpoint, Failure, Owner, Traffic, Verdict,
 };
 use crate::policy::run::RunPolicy;
+use crate::report::{Blocked, Report};
 use foreign::ForeignServers;
 use hosts::Hosts;
 use lookups::Lookups;

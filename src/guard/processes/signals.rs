@@ -7,7 +7,7 @@ use nix::errno::Errno;
 use super::{Process, ProcessTree};
 use crate::guard::calls::operation::Recipient;
 use crate::guard::kernel::{Answer, Caller};
-use crate::guard::report::{Blocked, Report};
+use crate::report::{Blocked, Report};
 
 /// `number` is `None` where the call only says who is to get signals later, as `F_SETOWN` does.
 pub fn decide_signal(

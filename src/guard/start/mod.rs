@@ -14,7 +14,7 @@ use crate::base::error::{At, Result};
 use crate::home::Folder;
 use crate::launch::{Job, cannot_run, command_in, pass_on_only_standard_descriptors, signals};
 
-use crate::policy::{CachePlace, Scope};
+use crate::variables::{CachePlace, Scope};
 use temporary_directory::TemporaryDirectory;
 use walled::Walled;
 

@@ -8,10 +8,10 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use crate::base::error::{At, GuardError, Result};
-use crate::guard::report::{Cause, Report};
 use crate::home::Folder;
 use crate::policy::run::RunPolicy;
 use crate::policy::{files, net};
+use crate::report::{Cause, Report};
 
 const ANY_PORT: (Ipv4Addr, u16) = (Ipv4Addr::LOCALHOST, 0);
 

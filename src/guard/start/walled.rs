@@ -25,11 +25,11 @@ use crate::guard::files::{
 use crate::guard::kernel::{Listener, filter};
 use crate::guard::network::Network;
 use crate::guard::processes::ProcessTree;
-use crate::guard::report::Report;
 use crate::guard::supervisor::Supervisor;
 use crate::guard::walls::Walls;
 use crate::launch::{Job, KeptCopies, finish_policy, signals};
 use crate::policy::builder::PolicyBuilder;
+use crate::report::Report;
 
 pub struct Walled {
     supervisor: Arc<Supervisor>,

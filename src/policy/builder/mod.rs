@@ -10,8 +10,8 @@ use super::private::{self, Kind, Private};
 use super::run::{Access, Rule, RunPolicy};
 use crate::base::error::{Fault, Result, SandboxError};
 use crate::base::path_glob::PathGlob;
-use crate::base::target::Target;
 use crate::facts::disk::{CacheFolder, Found};
+use crate::options::target::Target;
 
 /// What every program needs. The last one may be a link to a file elsewhere.
 pub const SYSTEM: [&str; 13] = [

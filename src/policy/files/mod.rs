@@ -4,6 +4,7 @@
 mod above;
 mod changing;
 mod checkout;
+mod env_files;
 mod names;
 mod reading;
 #[cfg(all(test, unix))]

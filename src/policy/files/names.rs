@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use crate::base::paths::file_name;
-use crate::base::text::has_word;
 use crate::base::tools;
+use crate::base::words::{has_word, is_for_tests};
 
 /// Where git, Jujutsu and Mercurial keep a repository.
 pub const STORES: [&str; 3] = [".git", ".jj", ".hg"];
@@ -115,8 +115,7 @@ pub fn is_env_file(path: &Path) -> bool {
 
 /// A database, unless its path says that it is the tests'.
 pub fn is_database(relative: &Path) -> bool {
-    is_database_name(&main_file_of(relative))
-        && !has_word(&relative.to_string_lossy(), &["test", "tests"])
+    is_database_name(&main_file_of(relative)) && !is_for_tests(&relative.to_string_lossy())
 }
 
 pub fn is_database_name(path: &Path) -> bool {

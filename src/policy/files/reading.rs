@@ -6,7 +6,7 @@ use libc::{EACCES, ENOTDIR};
 
 use super::above::{self, Above};
 use super::names::{self, is_env_file};
-use super::{Cause, Content, EntryFacts, Errno, Judge, Kind, Program, Right, Verdict, checkout};
+use super::{Cause, Content, EntryFacts, Errno, Judge, Kind, Program, Right, Verdict};
 use crate::policy::private::PASSWORD_HASHES;
 use crate::policy::run::Access;
 
@@ -94,25 +94,6 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
             Some(Above::Text(text)) => serve(text),
             Some(Above::Itself) => Verdict::Serve(Content::Real),
             None => self.block(Cause::Private, path, Right::Read),
-        })
-    }
-
-    /// A file that the run may change is never served altered, or a test that restores it would store the
-    /// placeholders.
-    fn read_env_file(&self, path: &Path, name: &Path) -> Result<Verdict, Errno> {
-        let entry = self.facts.entry(path)?;
-        let is_named = self
-            .policy
-            .read_only
-            .iter()
-            .any(|glob| is_env_file(&glob.path) && (glob.names(path) || glob.names(name)));
-        let is_as_it_is = is_named
-            || matches!(entry.kind, Kind::Folder | Kind::Symlink)
-            || self.standing(path, Some(entry)).is_ok()
-            || checkout::is_in_index(self.policy, path, self.facts.project());
-        Ok(match is_as_it_is || names::is_harmless_device(path) {
-            true => Verdict::Allow,
-            false => Verdict::Serve(Content::EnvFile(name.to_owned())),
         })
     }
 

@@ -14,7 +14,7 @@ use crate::facts::git::Worktree;
 use crate::home::build_home;
 use crate::launch::{self, Job, ProjectFiles};
 use crate::policy::run::{Access, RunPolicy};
-use crate::policy::{Places, Scope};
+use crate::variables::{Places, Scope};
 
 use crate::sandbox::detect;
 

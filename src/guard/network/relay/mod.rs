@@ -29,8 +29,8 @@ use nix::sys::socket::{MsgFlags, Shutdown, recv, send, shutdown};
 
 use super::sockets::Descriptor;
 use crate::guard::kernel::{Answer, Caller};
-use crate::guard::report::{Blocked, Report};
 use crate::policy::net::Gate;
+use crate::report::{Blocked, Report};
 use session::{Output, Session};
 
 /// How long a `connect` is held so that it can fail as it would without us. After that it seems to succeed, and a

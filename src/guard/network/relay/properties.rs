@@ -8,7 +8,7 @@ use proptest::test_runner::RngSeed;
 use super::session::{Output, Session};
 use super::sql::LONGEST_HELD;
 use super::{mongodb, mysql, postgres, redis};
-use crate::base::target::{Engine, Names};
+use crate::options::target::{Engine, Names};
 use crate::policy::net::{Cause, Gate};
 
 const ENGINES: [Engine; 4] = [

@@ -7,7 +7,7 @@
 //! it. The error then comes in its turn, and the client does not reconnect to send the same again.
 
 use super::{mongodb, mysql, postgres, redis};
-use crate::base::target::Engine;
+use crate::options::target::Engine;
 use crate::policy::net::{Cause, Gate};
 
 /// The most that stays allocated between two messages.

@@ -139,7 +139,7 @@ impl Statements {
 mod tests {
     use super::super::properties::gate;
     use super::*;
-    use crate::base::target::Engine;
+    use crate::options::target::Engine;
 
     /// Each text with the database that is refused in it, if any.
     fn assert_refused(rules: Rules, table: &[(&str, &str)]) {

@@ -6,7 +6,7 @@ use anstyle::{AnsiColor, Style};
 
 use super::edit::script::IMPORT;
 use super::{Runner, Setup};
-use crate::base::target::Target;
+use crate::options::target::Target;
 
 /// A list of ignored entries has no end in some projects.
 const MOST_PROTECTED: usize = 20;

@@ -21,10 +21,10 @@ pub use text::{Section, Tone};
 pub use wrapping::refuse_split_script;
 
 use crate::base::error::{Mistake, Result};
-use crate::base::target::Target;
 use crate::facts::git::Worktree;
 use crate::facts::{Facts, Manifest, Project, workspace};
 use crate::launch::{Job, ProjectFiles};
+use crate::options::target::Target;
 
 /// One `package.json`, with the options that are in force there.
 struct Package {

@@ -9,10 +9,10 @@ use proptest::test_runner::RngSeed;
 
 use super::{PROCESS_HOME, Places, Request, Scope, is_set_by_floor};
 use crate::base::env::{self, Snapshot};
-use crate::base::options::{Options, Pattern};
 use crate::base::secrets::CREDENTIAL_VARS;
 use crate::base::throwaway::LOOSE_HOME_PREFIX;
 use crate::facts::{Developer, Facts};
+use crate::options::{Options, Pattern};
 
 /// In every value that must not reach a test.
 const REAL: &str = "the-real";

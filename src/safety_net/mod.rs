@@ -20,15 +20,14 @@ mod survey;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
-use super::direct::run_and_wait;
-use super::{Job, KeptCopies, run_directly};
 use crate::base::env::Snapshot;
 use crate::base::error::{Result, notice};
 use crate::base::lineage;
-use crate::base::options::Options;
 use crate::facts::git::Worktree;
-use crate::policy::Scope;
+use crate::launch::{Job, KeptCopies, run_and_wait, run_directly};
+use crate::options::Options;
 use crate::policy::run::RunPolicy;
+use crate::variables::Scope;
 use files::NotedFile;
 use home::NotedHome;
 use leftovers::Leftovers;

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use super::findings::{Findings, PrivateFile, Readiness};
 use super::variables::JudgedVariable;
-use crate::base::target::Target;
-use crate::cli::setup::Setup;
+use crate::init::Setup;
+use crate::options::target::Target;
 
 pub fn render(findings: &Findings) -> String {
     let report = json!({

@@ -5,8 +5,9 @@ use std::net::{IpAddr, SocketAddr};
 use std::path::Path;
 
 use crate::base::caches::Cache;
-use crate::base::target::{Engine, Target};
-use crate::base::text::{has_word, printable, quoted};
+use crate::base::text::{printable, quoted};
+use crate::base::words::has_word;
+use crate::options::target::{Engine, Target};
 use crate::policy::net::Cause;
 
 /// The defaults of Next.js, Angular, Astro, Vite, Storybook, Gatsby and webpack. Where the server's program can be

@@ -3,10 +3,10 @@
 use super::draft::read;
 use super::{Package, Setup};
 use crate::base::paths::{children, file_name};
-use crate::base::target::{Engine, Target, allows_url};
-use crate::base::text::has_word;
+use crate::base::words::has_word;
 use crate::facts::env_syntax;
 use crate::facts::git::Worktree;
+use crate::options::target::{Engine, Target, allows_url};
 
 pub fn add_findings(setup: &mut Setup, package: &Package, worktree: &Worktree) {
     let allowed = &package.project.config.connect;

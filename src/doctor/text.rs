@@ -5,7 +5,7 @@ use anstyle::Style;
 use super::findings::{Findings, PrivateFile, Readiness};
 use super::variables::{Concern, JudgedVariable};
 use crate::base::text::wrapping;
-use crate::cli::setup::{Section, Tone};
+use crate::init::{Section, Tone};
 use crate::sandbox::detect::{GUARD_COMMAND, RUNNER_COMMAND};
 
 const USUAL_WIDTH: usize = 80;

@@ -1,5 +1,8 @@
 //! The options of a call, of the command line and of `package.json`, checked.
 
+pub mod target;
+pub mod value;
+
 use std::path::{Path, PathBuf};
 
 use crate::base::caches::Cache;
@@ -7,8 +10,8 @@ use crate::base::env::{self, fold};
 use crate::base::error::{Fault, Mistake, Result};
 use crate::base::paths;
 use crate::base::secrets::CREDENTIAL_VARS;
-use crate::base::target::Target;
-use crate::base::value::Value;
+use crate::options::target::Target;
+use crate::options::value::Value;
 
 pub const OF_ISOLATE: &[&str] = &["preserve", "env", "files", "keep", "unset"];
 pub const OF_PROCESS: &[&str] = &["preserve", "env", "keep", "unset", "tripwire"];

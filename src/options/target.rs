@@ -9,9 +9,9 @@ use std::path::{Path, PathBuf};
 
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
-use super::error::{Mistake, Result};
-use super::paths;
 use super::value::Value;
+use crate::base::error::{Mistake, Result};
+use crate::base::paths;
 
 const FORMS: &str = "a local port (5432), a range of them (32768-60999), HOST:PORT, HOST:*, *:PORT, *, \
     the path of a socket (./db.sock), http://HOST, https://HOST, or one database \

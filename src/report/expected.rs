@@ -141,7 +141,7 @@ fn mistake(found: &str) -> Error {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::guard::report::Cause;
+    use crate::report::Cause;
 
     fn parse(text: &str) -> Result<Expected> {
         Expected::parse(text, "/no/app".as_ref(), "/no/home".as_ref())

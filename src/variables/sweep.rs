@@ -11,9 +11,9 @@ use super::{Request, dot_folders};
 use crate::base::databases;
 use crate::base::env::{Name, Snapshot};
 use crate::base::lineage::Grants;
-use crate::base::options::Pattern;
 use crate::base::secrets::is_secret;
 use crate::base::throwaway::is_throwaway;
+use crate::options::Pattern;
 
 /// What a variable could do in a test that had it. The worst comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

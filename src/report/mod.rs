@@ -27,11 +27,11 @@ use std::sync::{Arc, Mutex, Weak};
 use nix::errno::Errno;
 use nix::sys::memfd::{MFdFlags, memfd_create};
 
-use super::kernel::{Answer, Caller};
 use crate::base::error::Result;
 use crate::base::lock;
 use crate::base::supervisor::{ANSWER, ASK_FOR_BLOCKS, Blocks};
 use crate::facts::git::Worktree;
+use crate::guard::kernel::{Answer, Caller};
 use crate::launch::Job;
 use crate::policy::run::RunPolicy;
 use crate::policy::{files, net};

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::base::lock;
 use crate::base::paths::{children, file_name};
-use crate::guard::processes::Process;
+use crate::launch::processes::Process;
 
 const LONGEST_NAME: usize = 1000;
 const FEWEST_TO_PRUNE: usize = 1024;

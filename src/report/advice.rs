@@ -12,11 +12,12 @@ use super::settings::Setting;
 use super::{Action, Blocked, Cause, network_advice};
 use crate::base::paths::file_name;
 use crate::base::secrets::mentions_secret;
-use crate::base::text::{first_few, has_word, printable, quoted};
-use crate::policy::PLACEHOLDER;
+use crate::base::text::{first_few, printable, quoted};
+use crate::base::words::has_word;
 use crate::policy::files::{self, Cause as FileCause};
 use crate::policy::net;
 use crate::policy::run::Access;
+use crate::variables::PLACEHOLDER;
 
 const ELSEWHERE: &str = "point the test at another folder";
 const OR_DELETE: &str = "or, if only a build or the tests write there, delete it once";

@@ -8,8 +8,8 @@ use crate::base::databases;
 use crate::base::env::Snapshot;
 use crate::base::error::Result;
 use crate::base::lineage::Grants;
-use crate::base::options::{Options, Pattern};
 use crate::facts::Facts;
+use crate::options::{Options, Pattern};
 
 /// How much of the policy a call asks for.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use serde_json::{Map, Value};
 
 use super::places::Places;
-use crate::base::target::Target;
 use crate::facts::Project;
+use crate::options::target::Target;
 
 /// More would not be read before it is pasted.
 const MOST_ADDED: usize = 100;

@@ -10,7 +10,7 @@ use super::{Request, dot_folders, is_set_by_floor};
 use crate::base::env::{Name, fold};
 use crate::base::paths::file_name;
 use crate::base::secrets::{Secrecy, is_secret};
-use crate::base::text::has_word;
+use crate::base::words::has_word;
 use crate::base::{databases, urls};
 use crate::facts::EnvFile;
 use crate::facts::env_files::matches;

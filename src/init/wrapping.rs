@@ -4,7 +4,7 @@ use super::scripts::{self, Command, Scripts, Step, commands_of, reaches_other_pa
 use super::{Draft, Package, configs, edit};
 use crate::base::env::Snapshot;
 use crate::base::error::{Error, Mistake, Result};
-use crate::base::text::has_word;
+use crate::base::words::has_word;
 use crate::facts::Facts;
 
 /// A script with one of these in its name is there to test. Another, such as `release`, may only include the tests.

@@ -4,10 +4,10 @@ use serde::Serialize;
 
 use crate::base::env::Snapshot;
 use crate::base::error::Result;
-use crate::base::options::Options;
 use crate::base::secrets::is_secret;
 use crate::facts::Facts;
-use crate::policy::{Assignment, Edit, FROM_ENV_FILE, Request, Risk, Scope, is_set_by_floor};
+use crate::options::Options;
+use crate::variables::{Assignment, Edit, FROM_ENV_FILE, Request, Risk, Scope, is_set_by_floor};
 
 /// The worst comes first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]

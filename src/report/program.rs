@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::base::paths::clean;
-use crate::base::text::has_word;
+use crate::base::words::has_word;
 use crate::launch::processes::{Process, arguments_of};
 
 pub use crate::launch::processes::program_of;
