@@ -6,6 +6,8 @@
 mod base;
 mod bindings;
 mod cli;
+#[cfg(target_os = "linux")]
+mod databases;
 mod doctor;
 mod facts;
 mod fixtures;

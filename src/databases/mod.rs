@@ -1,0 +1,1 @@
+//! One reader for each database protocol. Nothing here touches a socket.
