@@ -3,8 +3,8 @@ import fs from "node:fs";
 
 import { checkout, checkoutWith, COMMAND, duration, folder, interleave, row, table, time } from "./lab.js";
 
-/** On Linux both commands run under a kernel that seems to lack Landlock. */
-const lacking = process.platform === "linux" ? [`${folder("bin")}/lacking`, "landlock"] : [];
+/** On Linux both commands run under a kernel that seems to lack seccomp. */
+const lacking = process.platform === "linux" ? [`${folder("bin")}/lacking`, "seccomp"] : [];
 if (lacking.length > 0) time(["cc", "-o", lacking[0], `${checkout}/__test__/support/lacking.c`], checkout);
 
 /**

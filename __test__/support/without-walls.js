@@ -1,4 +1,4 @@
-// Runs `stricttest guard --if-available` where there are no walls: on Linux under a kernel that seems to lack Landlock.
+// Runs `stricttest guard --if-available` where there are no walls: on Linux under a kernel that seems to lack seccomp.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
@@ -19,7 +19,7 @@ export function noWalls() {
     lacking = path.join(folder, "lacking");
     execFileSync("cc", ["-o", lacking, path.join(import.meta.dirname, "lacking.c")]);
   }
-  return [lacking, "landlock"];
+  return [lacking, "seccomp"];
 }
 
 export const CLI = "node_modules/stricttest/dist/cli.cjs";
