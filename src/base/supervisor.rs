@@ -21,9 +21,11 @@ pub struct Blocks {
 }
 
 /// Whether this process runs under `stricttest guard`.
-pub fn answers() -> bool {
+pub fn is_inside_guard() -> bool {
     call("") == ANSWER
 }
+
+pub use is_inside_guard as answers;
 
 /// Tells the supervisor, if there is one, what this thread runs from now on. Give `None` for what is not known, and
 /// no test while several run at once: the report never guesses.
@@ -62,7 +64,7 @@ fn read_blocks(descriptor: i32) -> Option<Blocks> {
     use std::os::fd::FromRawFd;
 
     // Another sandbox's filter may answer 0 to every call that it does not know, and that is stdin.
-    if !answers() {
+    if !is_inside_guard() {
         return None;
     }
     // SAFETY: the supervisor has just opened this descriptor for this call, so nothing else owns it.

@@ -13,4 +13,6 @@ mod start;
 mod supervisor;
 mod walls;
 
+#[allow(unused_imports)]
+pub use start::try_walls;
 pub use start::{probe, run};

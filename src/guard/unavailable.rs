@@ -7,6 +7,10 @@ pub fn run(_job: &Job) -> Result<i32> {
     Err(GuardError::NotLinux.into())
 }
 
-pub fn probe(_job: &Job) -> Result<()> {
+pub fn probe(job: &Job) -> Result<()> {
+    try_walls(job).map(drop)
+}
+
+pub fn try_walls(_job: &Job) -> Result<Option<&'static str>> {
     Err(GuardError::NotLinux.into())
 }

@@ -83,3 +83,11 @@ pub enum GuardError {
     )]
     NoResources(io::Error),
 }
+
+impl GuardError {
+    /// Whether this machine cannot have walls at all. Only then may `ifAvailable` run a command without them.
+    #[allow(dead_code)]
+    pub fn means_no_walls(&self) -> bool {
+        !matches!(self, Self::NoResources(_))
+    }
+}

@@ -54,8 +54,12 @@ pub fn run(job: &Job) -> Result<i32> {
     Ok(supervisor.files.report.finish(job, code, leftovers))
 }
 
-/// Builds the walls and proves them, without a command.
 pub fn probe(job: &Job) -> Result<()> {
+    try_walls(job).map(drop)
+}
+
+/// Builds the walls and proves them, without a command. Where Landlock is not among them, this says why.
+pub fn try_walls(job: &Job) -> Result<Option<&'static str>> {
     walls::check_kernel()?;
     let folder = Folder::create(&job.temporary_directory, "guard")?;
     let mut builder = job.minimal_policy();
@@ -64,7 +68,7 @@ pub fn probe(job: &Job) -> Result<()> {
         .or_else(|_| builder.add_project(folder.path(), None, &[]))?;
     let walled = Walled::prepare(job, builder, folder.path(), folder.path())?;
     // No folder can be run, but the attempt shows whether another process's calls can be read.
-    walled.start(&mut Command::new("/")).map(drop)
+    walled.start(&mut Command::new("/")).map(|_| None)
 }
 
 /// The tool would create its cache, and inside it may not touch the folders above.
