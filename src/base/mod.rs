@@ -1,12 +1,10 @@
 //! Values and vocabulary that every other folder uses.
 
-pub mod caches;
 pub mod databases;
 pub mod env;
 pub mod error;
 #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 pub mod identity;
-pub mod lineage;
 pub mod path_glob;
 pub mod paths;
 pub mod process_status;
@@ -14,9 +12,11 @@ pub mod secrets;
 pub mod supervisor;
 pub mod text;
 pub mod throwaway;
-pub mod tools;
 pub mod urls;
 pub mod words;
+
+pub use crate::facts::{lineage, tools};
+pub use crate::options::caches;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use super::Developer;
 use super::project::text_or_nothing;
-use crate::base::caches::{CACHES, Cache};
 use crate::base::env::Snapshot;
 use crate::base::error::{FloorError, Result};
-use crate::base::lineage::Grants;
 use crate::base::paths::{children, file_name};
 use crate::base::secrets::mentions_secret;
+use crate::facts::lineage::Grants;
+use crate::options::caches::{CACHES, Cache};
 
 impl Cache {
     /// The developer's real cache that holds this path. This reads no disk.

@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use super::cache_places;
-use crate::base::caches::CACHES;
+use super::lineage;
 use crate::base::env::{self, Snapshot};
 use crate::base::throwaway::is_throwaway;
-use crate::base::{lineage, paths, supervisor};
+use crate::base::{paths, supervisor};
+use crate::options::caches::CACHES;
 
 /// Settings and data go here instead of a dot-folder.
 const STATE_VARIABLES: [&str; 6] = [
@@ -36,7 +37,7 @@ impl Developer {
         let recorded = lineage::origin(env);
         let is_outermost = recorded.is_none();
         let mut developer = Self::at(recorded.unwrap_or_else(|| origin_in(env)));
-        developer.is_guarded = supervisor::answers();
+        developer.is_guarded = supervisor::is_inside_guard();
         if developer.home.is_none() {
             developer.home = passwd_home().map(PathBuf::from);
         }

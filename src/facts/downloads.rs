@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use super::project::text_or_nothing;
 use super::{Developer, Manifest, Pin, Project};
-use crate::base::caches::CACHES;
 use crate::base::env::Snapshot;
 use crate::base::paths;
 use crate::base::throwaway::is_throwaway;
+use crate::options::caches::CACHES;
 
 const PUPPETEER_SETTINGS: [&str; 12] = [
     ".puppeteerrc",

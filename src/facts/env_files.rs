@@ -15,7 +15,7 @@ use crate::base::env::{Name, is_settable};
 use crate::base::error::Result;
 use crate::base::paths::{self, file_name};
 use crate::base::secrets::Secrecy;
-use crate::base::words::has_word;
+use crate::base::words::{has_word, words};
 
 /// A file with one of these words in its name is there to be copied, and no application loads it.
 const EXAMPLES: [&str; 7] = [
@@ -26,6 +26,24 @@ const OTHER_MODES: [&str; 5] = ["dev", "development", "prod", "production", "sta
 const TEST_FOLDERS: [&str; 5] = ["test", "tests", "__tests__", "spec", "e2e"];
 /// The files whose values take the place of the developer's. The first wins.
 const FILES_OF_FAKES: [&str; 2] = [".env.test.local", ".env.test"];
+
+const SCRIPTS: [&str; 6] = ["js", "cjs", "mjs", "ts", "cts", "mts"];
+/// After `prod.env`, these and numbers make the name of a copy.
+const COPIES: &str = "bak backup old orig original save saved copy local";
+
+/// `.env*`, `*.env` with copies such as `prod.env.bak`, and Wrangler's `.dev.vars*`. `.env.cjs` is a script.
+pub fn is_env_file(path: &Path) -> bool {
+    let name = file_name(path);
+    if name.starts_with(".env") || name.starts_with(".dev.vars") {
+        let extension = path.extension().unwrap_or_default();
+        return !SCRIPTS.iter().any(|script| extension == *script);
+    }
+    let names_copy = |word: &str| {
+        word.bytes().all(|byte| byte.is_ascii_digit()) || COPIES.split(' ').any(|it| it == word)
+    };
+    name.rsplit_once(".env")
+        .is_some_and(|(_, rest)| words(rest).all(names_copy))
+}
 
 pub struct EnvFile {
     pub path: PathBuf,

@@ -8,10 +8,12 @@ mod downloads;
 pub mod env_files;
 pub mod env_syntax;
 pub mod git;
+pub mod lineage;
 mod manifest;
 mod project;
-mod script;
+pub mod script;
 mod toolchains;
+pub mod tools;
 pub mod workspace;
 
 use std::ffi::{OsStr, OsString};
@@ -22,10 +24,10 @@ pub use env_files::EnvFile;
 pub use manifest::Manifest;
 pub use project::Project;
 
-use crate::base::caches::Cache;
 use crate::base::env::{Snapshot, Values};
 use crate::base::error::Result;
-use crate::base::{lineage, paths};
+use crate::base::paths;
+use crate::options::caches::Cache;
 use toolchains::Toolchains;
 
 /// How the runner and Node were started.

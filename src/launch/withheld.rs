@@ -9,7 +9,7 @@ use walkdir::{DirEntry, WalkDir};
 use super::{Job, NOT_STARTED, signals};
 use crate::base::error::notice;
 use crate::base::text::first_few;
-use crate::base::tools;
+use crate::facts::tools;
 use crate::variables::{Assignment, PLACEHOLDER, Risk};
 
 /// The files in which a project reads a variable.

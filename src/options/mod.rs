@@ -1,15 +1,16 @@
 //! The options of a call, of the command line and of `package.json`, checked.
 
+pub mod caches;
 pub mod target;
 pub mod value;
 
 use std::path::{Path, PathBuf};
 
-use crate::base::caches::Cache;
 use crate::base::env::{self, fold};
 use crate::base::error::{Fault, Mistake, Result};
 use crate::base::paths;
 use crate::base::secrets::CREDENTIAL_VARS;
+use crate::options::caches::Cache;
 use crate::options::target::Target;
 use crate::options::value::Value;
 

@@ -14,9 +14,9 @@ use super::{
 };
 use crate::base::env::{Name, Snapshot, fold};
 use crate::base::error::{Mistake, Result};
-use crate::base::lineage::{self, Grants};
 use crate::base::secrets::CREDENTIAL_VARS;
 use crate::base::throwaway::is_throwaway;
+use crate::facts::lineage::{self, Grants};
 
 pub const FROM_ENV_FILE: &str = "an env file would supply your own";
 

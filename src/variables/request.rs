@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use super::settings::Group;
-use crate::base::caches::{CACHES, Cache};
 use crate::base::databases;
 use crate::base::env::Snapshot;
 use crate::base::error::Result;
-use crate::base::lineage::Grants;
 use crate::facts::Facts;
+use crate::facts::lineage::Grants;
+use crate::options::caches::{CACHES, Cache};
 use crate::options::{Options, Pattern};
 
 /// How much of the policy a call asks for.

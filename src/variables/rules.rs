@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use crate::base::env::fold;
 use crate::base::secrets::CREDENTIAL_VARS;
-use crate::base::tools::TOOLS;
+use crate::facts::tools::TOOLS;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Class {

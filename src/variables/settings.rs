@@ -6,11 +6,11 @@ use std::sync::LazyLock;
 
 use super::git;
 use crate::base::env::Snapshot;
-use crate::base::lineage;
 use crate::base::throwaway::is_throwaway;
-pub use crate::base::tools::Source;
-use crate::base::tools::{Need, TOOLS};
 use crate::facts::Facts;
+use crate::facts::lineage;
+pub use crate::facts::tools::Source;
+use crate::facts::tools::{Need, TOOLS};
 
 /// Names the home of the process floor.
 pub const PROCESS_HOME: &str = "STRICTTEST_HOME";

@@ -10,9 +10,9 @@ use super::rules::{self, Class};
 use super::{Request, dot_folders};
 use crate::base::databases;
 use crate::base::env::{Name, Snapshot};
-use crate::base::lineage::Grants;
 use crate::base::secrets::is_secret;
 use crate::base::throwaway::is_throwaway;
+use crate::facts::lineage::Grants;
 use crate::options::Pattern;
 
 /// What a variable could do in a test that had it. The worst comes first.

@@ -37,6 +37,7 @@ pub struct EnvFiles {
 }
 
 impl EnvFiles {
+    #[allow(dead_code)]
     pub fn new(job: &Job, policy: &RunPolicy, worktree: &Arc<Worktree>) -> Self {
         let is_checkout = job.facts.project.checkout.is_some();
         Self {
@@ -46,6 +47,11 @@ impl EnvFiles {
             own_folders: job.facts.own_folders.clone(),
             worktree: is_checkout.then(|| Arc::clone(worktree)),
         }
+    }
+
+    #[allow(dead_code)]
+    pub fn of_run(job: &Job, policy: &RunPolicy, worktree: &Arc<Worktree>, _home: &Path) -> Self {
+        Self::new(job, policy, worktree)
     }
 
     /// `None` where the file reads as it is.

@@ -8,8 +8,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD as BASE64;
 
-use super::secrets::is_secret;
 use crate::base::env::{Snapshot, fold};
+use crate::base::secrets::is_secret;
 
 pub const VARIABLE: &str = "STRICTTEST_FLOOR";
 /// An entry of the origin that is no variable: what the guard hides, as a list like `PATH`.

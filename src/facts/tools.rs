@@ -1,11 +1,10 @@
-//! What stricttest knows about other tools, as plain data: one record for each.
+//! What stricttest knows about other tools, as plain data: one record for each. Their caches, which the
+//! option `preserve` names, are in `options/caches.rs`.
 // Only the guard asks about probes and temporary caches.
 #![cfg_attr(not(target_os = "linux"), allow(dead_code))]
 
 use Need::{Always, Exported, Mise, Pnpm, SessionFolder, TurboInWorktree, Unix};
 use Source::{InHome, InTools, Text};
-
-use super::caches::{Cache, cache};
 
 pub struct Tool {
     #[allow(dead_code, reason = "it tells the reader whose record this is")]
@@ -16,8 +15,6 @@ pub struct Tool {
     /// Variables that name the folder it is installed in. A floor leaves them.
     pub roots: &'static str,
     pub overrides: &'static [Override],
-    /// What `preserve` can name.
-    pub caches: &'static [Cache],
     /// Its caches in the temporary directory. `{uid}` is the user's id, and `{uid36}` the same in base 36.
     pub temporary_caches: &'static str,
     /// What it writes in a project and can write again, as endings of paths.
@@ -125,7 +122,6 @@ const NONE: Tool = Tool {
     redirectors: "",
     roots: "",
     overrides: &[],
-    caches: &[],
     temporary_caches: "",
     outputs: "",
     probes: &[],
@@ -155,28 +151,18 @@ const LISTS_ABOVE: Probe = Probe::ListsAbove {
 #[rustfmt::skip]
 const CHROMIUM: &[&str] = &["chromium", "chromium-browser", "chrome", "headless_shell", "chrome-headless-shell", "msedge"];
 
-/// The caches are in the order of `KNOWN_VARS`, whose first ten are the same as in the Go and Python packages named
-/// stricttest.
 #[rustfmt::skip]
 pub static TOOLS: &[Tool] = &[
-    // Languages, package managers and what they download.
+    // Languages and package managers.
     Tool {
         name: "Go",
         redirectors: "GOENV",
         roots: "GOROOT",
-        caches: &[
-            cache("goPath", "GOPATH", "{home}/go"),
-            cache("goModCache", "GOMODCACHE", "{gopath}/pkg/mod").filled_from("proxy.golang.org sum.golang.org"),
-            cache("goCache", "GOCACHE", "{home}/.cache/go-build")
-                .windows("{local}/go-build")
-                .macos("{home}/Library/Caches/go-build"),
-        ],
         ..NONE
     },
     Tool {
         name: "Python",
         roots: "PYENV_ROOT PYTHONHOME VIRTUAL_ENV CONDA_PREFIX",
-        caches: &[cache("pythonUserBase", "PYTHONUSERBASE", "{home}/.local").windows("{roaming}/Python")],
         outputs: "__pycache__ .pytest_cache",
         ..NONE
     },
@@ -184,10 +170,6 @@ pub static TOOLS: &[Tool] = &[
         name: "Rust",
         redirectors: "CARGO_HOME",
         roots: "RUSTUP_HOME",
-        caches: &[
-            cache("cargoHome", "CARGO_HOME", "{home}/.cargo").filled_from("index.crates.io static.crates.io"),
-            cache("rustupHome", "RUSTUP_HOME", "{home}/.rustup").filled_from("static.rust-lang.org"),
-        ],
         ..NONE
     },
     Tool {
@@ -197,103 +179,22 @@ pub static TOOLS: &[Tool] = &[
             set("npm_config_prefix", InTools(".local"), Always, "npm would install globally into your Node"),
             set("npm_config_update_notifier", Text("false"), Always, "npm would look for an update in each new home"),
         ],
-        caches: &[
-            cache("npmCache", "npm_config_cache", "{home}/.npm")
-                .windows("{local}/npm-cache")
-                .filled_from("registry.npmjs.org"),
-        ],
         outputs: "node_modules",
         ..NONE
     },
-    Tool {
-        name: "uv",
-        redirectors: "UV_CONFIG_FILE",
-        caches: &[cache("uvCache", "UV_CACHE_DIR", "{home}/.cache/uv").windows("{local}/uv/cache")],
-        ..NONE
-    },
-    Tool {
-        name: "pip",
-        redirectors: "PIP_CONFIG_FILE",
-        caches: &[
-            cache("pipCache", "PIP_CACHE_DIR", "{home}/.cache/pip")
-                .windows("{local}/pip/Cache")
-                .macos("{home}/Library/Caches/pip"),
-        ],
-        ..NONE
-    },
+    Tool { name: "uv", redirectors: "UV_CONFIG_FILE", ..NONE },
+    Tool { name: "pip", redirectors: "PIP_CONFIG_FILE", ..NONE },
     Tool {
         name: "Java",
         redirectors: "GRADLE_USER_HOME",
         roots: "JAVA_HOME",
         overrides: &[set("GRADLE_USER_HOME", InHome(".gradle"), Always, "Java finds your home without HOME")],
-        caches: &[
-            cache("gradleUserHome", "GRADLE_USER_HOME", "{home}/.gradle")
-                .filled_from("services.gradle.org plugins.gradle.org"),
-        ],
         ..NONE
     },
     Tool {
         name: "Playwright",
-        caches: &[
-            cache("playwrightBrowsers", "PLAYWRIGHT_BROWSERS_PATH", "{home}/.cache/ms-playwright")
-                .windows("{local}/ms-playwright")
-                .macos("{home}/Library/Caches/ms-playwright")
-                .filled_from("cdn.playwright.dev playwright.download.prss.microsoft.com")
-                .run_by("playwright-core playwright @playwright/test playwright-chromium playwright-firefox \
-                         playwright-webkit"),
-        ],
         temporary_caches: "playwright-transform-cache-{uid}",
-        outputs: "test-results playwright-report blob-report",
-        ..NONE
-    },
-    Tool {
-        name: "Corepack",
-        caches: &[
-            cache("corepackHome", "COREPACK_HOME", "{home}/.cache/node/corepack")
-                .windows("{local}/node/corepack")
-                .moved_by(&[("XDG_CACHE_HOME", "node/corepack")])
-                .filled_from("repo.yarnpkg.com"),
-        ],
-        ..NONE
-    },
-    Tool {
-        name: "Puppeteer",
-        caches: &[
-            cache("puppeteerCache", "PUPPETEER_CACHE_DIR", "{home}/.cache/puppeteer")
-                .ignoring_xdg()
-                .run_by("puppeteer"),
-        ],
-        ..NONE
-    },
-    Tool {
-        name: "Cypress",
-        caches: &[
-            cache("cypressCache", "CYPRESS_CACHE_FOLDER", "{home}/.cache/Cypress")
-                .windows("{local}/Cypress/Cache")
-                .macos("{home}/Library/Caches/Cypress")
-                .filled_from("download.cypress.io cdn.cypress.io")
-                .run_by("cypress"),
-        ],
-        ..NONE
-    },
-    Tool {
-        name: "Electron",
-        caches: &[
-            cache("electronCache", "electron_config_cache", "{home}/.cache/electron")
-                .windows("{local}/electron/Cache")
-                .macos("{home}/Library/Caches/electron")
-                .run_by("electron"),
-        ],
-        ..NONE
-    },
-    Tool {
-        name: "node-gyp",
-        caches: &[
-            cache("nodeGypHeaders", "npm_config_devdir", "{home}/.cache/node-gyp")
-                .windows("{local}/node-gyp/Cache")
-                .macos("{home}/Library/Caches/node-gyp")
-                .filled_from("nodejs.org unofficial-builds.nodejs.org"),
-        ],
+        outputs: "test-results playwright-report blob-report playwright/.auth",
         ..NONE
     },
     Tool {
@@ -306,13 +207,6 @@ pub static TOOLS: &[Tool] = &[
             set("pnpm_config_verify_deps_before_run", Text("false"), Pnpm, "pnpm run would start an install without your settings"),
             // npm warns about this name, so only a project that uses pnpm gets it.
             set("npm_config_store_dir", PNPM_STORE, Pnpm, "pnpm up to 10 would use a store on the project's disk"),
-        ],
-        caches: &[
-            cache("pnpmStore", "pnpm_config_store_dir", "{home}/.local/share/pnpm/store")
-                .windows("{local}/pnpm/store")
-                .macos("{home}/Library/pnpm/store")
-                .moved_by(&[("PNPM_HOME", "store"), ("XDG_DATA_HOME", "pnpm/store")])
-                .or_named_by("npm_config_store_dir"),
         ],
         ..NONE
     },
@@ -391,13 +285,16 @@ pub static TOOLS: &[Tool] = &[
 
     // Clients of services.
     Tool { name: "curl and wget", redirectors: "CURL_HOME WGETRC NETRC", ..NONE },
-    Tool { name: "Docker", redirectors: "DOCKER_CONFIG DOCKER_CERT_PATH", ..NONE },
+    Tool { name: "Docker", redirectors: "DOCKER_CONFIG DOCKER_CERT_PATH DOCKER_CONTEXT", ..NONE },
     Tool { name: "Kubernetes", redirectors: "KUBECONFIG KUBERNETES_SERVICE_HOST", ..NONE },
     Tool { name: "GitHub CLI", redirectors: "GH_CONFIG_DIR", ..NONE },
+    Tool { name: "Vault", redirectors: "VAULT_ADDR", ..NONE },
+    Tool { name: "Terraform", redirectors: "TF_WORKSPACE", ..NONE },
     Tool { name: "Azure", redirectors: "AZURE_CONFIG_DIR", ..NONE },
     Tool {
         name: "AWS",
-        redirectors: "AWS_CONFIG_FILE AWS_PROFILE AWS_DEFAULT_PROFILE",
+        redirectors: "AWS_CONFIG_FILE AWS_SHARED_CREDENTIALS_FILE AWS_WEB_IDENTITY_TOKEN_FILE AWS_PROFILE \
+                      AWS_DEFAULT_PROFILE AWS_CONTAINER_*",
         overrides: &[
             set("AWS_EC2_METADATA_DISABLED", Text("true"), Always, "without keys, AWS's tools would take the machine's role"),
         ],
@@ -405,7 +302,7 @@ pub static TOOLS: &[Tool] = &[
     },
     Tool {
         name: "Google Cloud",
-        redirectors: "CLOUDSDK_CONFIG",
+        redirectors: "CLOUDSDK_*",
         overrides: &[
             set("METADATA_SERVER_DETECTION", Text("none"), Always, "without keys, Google's libraries would take the machine's account"),
         ],
@@ -421,7 +318,7 @@ pub static TOOLS: &[Tool] = &[
         ..NONE
     },
 
-    // The desktop and the login session. Git's variables are in `policy/settings.rs`, since only `env` can change them.
+    // The desktop and the login session. Git's variables are in `variables/settings.rs`, since only `env` can change them.
     Tool {
         name: "git",
         probes: &[
@@ -474,7 +371,7 @@ pub static TOOLS: &[Tool] = &[
     },
     Tool {
         name: "the login session",
-        redirectors: "XDG_RUNTIME_DIR DBUS_SESSION_BUS_ADDRESS SSH_AGENT_PID GNOME_KEYRING_CONTROL",
+        redirectors: "XDG_RUNTIME_DIR DBUS_SESSION_BUS_ADDRESS SSH_AGENT_PID GNOME_KEYRING_CONTROL WAYLAND_DISPLAY",
         overrides: &[
             set("DBUS_SESSION_BUS_ADDRESS", Text("disabled:"), Unix, "D-Bus would find your session's bus, and so your keyring"),
             set("XDG_RUNTIME_DIR", InTools(""), SessionFolder, "tools would find your session's sockets by your user id"),
