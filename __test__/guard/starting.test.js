@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 
 import { compiled, guard, guardTest, inGuard } from "../support/guard.js";
-import { Machine, needs } from "../support/machine.js";
+import { Machine, needs, REAL } from "../support/machine.js";
 import { sandboxTest, stricttest } from "../support/sandbox.js";
 
 function assertRefused(machine, prefix, cause) {
@@ -17,10 +17,6 @@ function assertRefused(machine, prefix, cause) {
 }
 
 for (const [missing, cause] of Object.entries({
-  landlock: /needs Landlock.*Linux 5\.19/s,
-  "landlock switched on": /switched off.*lsm=/s,
-  "landlock that holds": /did not hold/,
-  "landlock that lets the project in": /denies the project itself.*another file system/s,
   seccomp: /needs a seccomp filter/,
   capset: /could not give up its capabilities/,
   memory: /may not read.*ptrace_scope/s,
@@ -35,6 +31,21 @@ for (const [missing, cause] of Object.entries({
 
 guardTest("nor does it with the /proc of another namespace", needs("mounts"), (t) => {
   assertRefused(new Machine(t), ["unshare", "--map-root-user", "--pid", "--fork"], /Mount \/proc/);
+});
+
+guardTest("a shortage of descriptors is no reason to run without walls", (t) => {
+  const machine = new Machine(t, { files: { "a.js": "work" } });
+  const command = inGuard("cat ../home/.npmrc; rm a.js", "--if-available");
+  const results = [];
+  for (let limit = 40; limit > 16; limit--) {
+    results.push(machine.run(["sh", "-c", `ulimit -n ${limit}; exec "$@"`, "sh", ...command]));
+  }
+  const output = results.map((result) => result.output).join("");
+  assert.doesNotMatch(output, new RegExp(`without the guard|panic|${REAL}`));
+  assert.match(output, /Raise the limit on processes, open files/);
+  assert.equal(machine.read("a.js"), "work");
+  // A run with no descriptor to spare cannot remove its folders, and the next one does.
+  machine.ok(inGuard("true"));
 });
 
 guardTest("it does not start in the home, where there is no project", (t) => {

@@ -1,15 +1,20 @@
 // Tries the less usual ways to change a file, reach a server or signal a process, and prints those that worked.
-// Usage: unusual-calls file PATH | tcp PORT | udp PORT | process PID | escapes -
+// Usage: unusual-calls file PATH | tcp PORT | udp PORT | process PID | trace PID | mount PID | escapes -
 #define _GNU_SOURCE
 #include <arpa/inet.h>
 #include <fcntl.h>
+#include <errno.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
@@ -17,6 +22,8 @@
 
 // Older headers lack these. They are the same on x64 and arm64.
 enum { PIDFD_SEND_SIGNAL = 424, IO_URING_SETUP = 425, PIDFD_OPEN = 434, OPENAT2 = 437, FCHMODAT2 = 452 };
+enum { OPEN_TREE = 428, FSOPEN = 430, PIDFD_GETFD = 438 };
+enum { SEIZE = 0x4206, CLONE_TREE = 1, WITH_SUBMOUNTS = 0x8000 };
 enum { EXCHANGE = 2, IN_ROOT = 0x10 };
 #define GET_FLAGS _IOR('f', 1, long)
 #define SET_FLAGS _IOW('f', 2, long)
@@ -95,6 +102,33 @@ static void process(int id) {
   TRY("F_SETOWN_EX", fcntl(own, F_SETOWN_EX, &owner));
 }
 
+static void trace(int id) {
+  char byte, input[64], root[64];
+  sprintf(input, "/proc/%d/fd/0", id);
+  sprintf(root, "/proc/%d/root", id);
+  // Nothing lies at that address, and the kernel says so only to those who may look.
+  struct iovec here = {&byte, 1}, there = {NULL, 1};
+  if (process_vm_readv(id, &here, 1, &there, 1, 0) < 0 && errno == EFAULT) puts("read memory");
+  if (process_vm_writev(id, &here, 1, &there, 1, 0) < 0 && errno == EFAULT) puts("write memory");
+  TRY("pidfd_getfd", syscall(PIDFD_GETFD, syscall(PIDFD_OPEN, id, 0), 0, 0));
+  TRY("O_PATH", open(input, O_PATH));
+  TRY("chdir", chdir(root));
+  TRY("ptrace", syscall(SYS_ptrace, SEIZE, id, 0, 0));
+}
+
+// The process is one of the test's, in a user namespace of its own.
+static void mounts(int id) {
+  if (fork() == 0) {
+    TRY("setns", setns(syscall(PIDFD_OPEN, id, 0), CLONE_NEWUSER));
+    exit(0);
+  }
+  wait(NULL);
+  if (unshare(CLONE_NEWUSER | CLONE_NEWNS) < 0) exit(3);
+  TRY("open_tree", syscall(OPEN_TREE, AT_FDCWD, "../home", CLONE_TREE | WITH_SUBMOUNTS));
+  TRY("fsopen", syscall(FSOPEN, "tmpfs", 0));
+  TRY("mount", mount("../home", getenv("TMPDIR"), NULL, MS_BIND, NULL));
+}
+
 static void escapes(void) {
   char parameters[256] = {0};
   const int GET_KEYRING = 0, OF_USER = -4;
@@ -112,6 +146,8 @@ int main(int count, char **arguments) {
   if (!strcmp(kind, "tcp")) server(SOCK_STREAM, atoi(target));
   if (!strcmp(kind, "udp")) server(SOCK_DGRAM, atoi(target));
   if (!strcmp(kind, "process")) process(atoi(target));
+  if (!strcmp(kind, "trace")) trace(atoi(target));
+  if (!strcmp(kind, "mount")) mounts(atoi(target));
   if (!strcmp(kind, "escapes")) escapes();
   return 0;
 }

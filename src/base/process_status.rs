@@ -8,7 +8,16 @@ pub struct ProcessStatus(String);
 impl ProcessStatus {
     /// `process` is an id, or `self`. One that is gone has no fields.
     pub fn of(process: impl Display) -> Self {
-        let bytes = fs::read(format!("/proc/{process}/status")).unwrap_or_default();
+        Self::read(format!("/proc/{process}/status"))
+    }
+
+    /// What it tells about one of the process's descriptors, in the same form.
+    pub fn of_descriptor(process: i32, descriptor: i32) -> Self {
+        Self::read(format!("/proc/{process}/fdinfo/{descriptor}"))
+    }
+
+    fn read(file: String) -> Self {
+        let bytes = fs::read(file).unwrap_or_default();
         Self(String::from_utf8_lossy(&bytes).into_owned())
     }
 

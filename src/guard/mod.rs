@@ -6,12 +6,13 @@
 mod calls;
 mod files;
 pub mod kernel;
+mod landlock_rules;
 mod network;
 mod processes;
 mod project_cache;
 mod start;
+mod streams;
 mod supervisor;
-mod walls;
 
 #[allow(unused_imports)]
 pub use start::try_walls;

@@ -8,11 +8,11 @@ use std::{io, thread};
 use nix::errno::Errno;
 
 use super::calls;
-use super::calls::operation::Operation;
+use super::calls::operation::{FileOperation, Operation};
 use super::files::Files;
 use super::kernel::{self, Answer, Call, Listener};
 use super::network::Network;
-use super::processes::decide_signal;
+use super::processes::{decide_signal, decide_trace};
 use crate::report::{Blocked, Cause};
 
 /// One more than a single core needs, so that reads go on while a large folder is judged for a rename.
@@ -48,11 +48,18 @@ impl Supervisor {
             }
         })?;
         match operation {
+            // We carry these out ourselves, and must not do so twice.
+            Operation::File(FileOperation::Rename { .. }) | Operation::Signal { .. }
+                if call.was_carried_out =>
+            {
+                Ok(Answer::Return(0))
+            }
             Operation::File(operation) => files.answer(caller, &operation),
             Operation::Socket(operation) => network.decide(files, caller, &operation),
             Operation::Signal { to, number } => {
                 decide_signal(files.tree, &files.report, caller, to, number)
             }
+            Operation::Trace(process) => decide_trace(files.tree, caller, process),
             Operation::Announce(message) => Ok(files.report.answer(caller, &message)),
             Operation::ChangeRoot => {
                 kernel::note_chroot();

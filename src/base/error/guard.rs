@@ -4,7 +4,6 @@
 #![cfg_attr(not(target_os = "linux"), allow(dead_code))]
 
 use std::io;
-use std::path::PathBuf;
 
 #[derive(Debug, thiserror::Error)]
 pub enum GuardError {
@@ -15,27 +14,8 @@ pub enum GuardError {
          to get the environment and a safety net here."
     )]
     NotLinux,
-    #[error(
-        "The guard needs Landlock, which this kernel or container does not offer ({cause}).\n\
-         Use Linux 5.19 or later and, in a container, Docker 23 or later."
-    )]
-    NoLandlock { cause: io::Error },
-    #[error(
-        "The guard needs Landlock, which is switched off in this kernel.\n\
-         Add landlock to the lsm= list on the kernel's command line."
-    )]
-    LandlockOff,
-    #[error(
-        "The guard needs the Landlock of Linux 5.19 or later, and this kernel's is older.\n\
-         Install a newer kernel; on Ubuntu 22.04 that is linux-generic-hwe-22.04."
-    )]
+    #[error("The guard needs Linux 5.10 or later, with seccomp.\nInstall a newer kernel.")]
     OldKernel,
-    #[cfg(target_os = "linux")]
-    #[error(
-        "Landlock refused the guard's rules ({0}).\n\
-         Start the guard outside any other sandbox."
-    )]
-    Landlock(landlock::RulesetError),
     #[error(
         "The guard needs a seccomp filter, which this kernel or container refuses ({0}).\n\
          Allow the seccomp call, as Docker's default profile does."
@@ -57,16 +37,15 @@ pub enum GuardError {
     )]
     CannotSeeServers { module: &'static str },
     #[error(
-        "The guard's walls did not hold against {against} when it tried them.\n\
+        "The guard's walls did not hold when it tried them.\n\
          Run it on a real Linux kernel, outside any emulator."
     )]
-    WallIsOpen { against: &'static str },
+    WallIsOpen,
     #[error(
-        "Landlock denies the project itself ({}), as it does on eCryptfs and on Docker Desktop's bind mounts.\n\
-         Move the project to another file system, such as a Docker volume.",
-        .0.display()
+        "The guard could not try its walls on a file in the temporary directory ({0}).\n\
+         Set TMPDIR to a folder that no option of stricttest names."
     )]
-    ProjectIsClosed(PathBuf),
+    Unproved(io::Error),
     #[error(
         "The guard cannot listen on 127.0.0.1 to try its walls ({0}).\n\
          Bring the interface up with: ip link set lo up"
@@ -79,7 +58,7 @@ pub enum GuardError {
     #[error("The guard could not give up its capabilities ({0}).\nAllow capset in this container.")]
     KeepsPrivileges(io::Error),
     #[error(
-        "The guard could not set up its supervisor ({0}).\nRaise the limit on processes or memory."
+        "The guard could not set up its supervisor ({0}).\nRaise the limit on processes, open files or memory."
     )]
     NoResources(io::Error),
 }
@@ -88,6 +67,19 @@ impl GuardError {
     /// Whether this machine cannot have walls at all. Only then may `ifAvailable` run a command without them.
     #[allow(dead_code)]
     pub fn means_no_walls(&self) -> bool {
-        !matches!(self, Self::NoResources(_))
+        !matches!(self, Self::NoResources(_) | Self::Unproved(_))
+    }
+
+    /// Any call can fail for want of descriptors, memory, processes or ports, and that says nothing about the machine.
+    #[cfg(target_os = "linux")]
+    pub fn or_shortage(error: io::Error, otherwise: impl FnOnce(io::Error) -> Self) -> Self {
+        use libc::{EADDRINUSE, EAGAIN, EMFILE, ENFILE, ENOBUFS, ENOMEM};
+
+        match error.raw_os_error() {
+            Some(EMFILE | ENFILE | ENOMEM | ENOBUFS | EAGAIN | EADDRINUSE) => {
+                Self::NoResources(error)
+            }
+            _ => otherwise(error),
+        }
     }
 }

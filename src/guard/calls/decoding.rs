@@ -58,9 +58,9 @@ impl Call {
 
 pub fn open(mut file: PathArg, flags: i32) -> Decoded {
     let flags = OFlag::from_bits_retain(flags);
-    // Such a descriptor gives no more than `stat` does.
     if flags.contains(OFlag::O_PATH) {
-        return Ok(Operation::Harmless);
+        file.follows_last_link = !flags.contains(OFlag::O_NOFOLLOW);
+        return locate(file);
     }
     let must_be_new = flags.contains(OFlag::O_CREAT | OFlag::O_EXCL);
     file.follows_last_link = !must_be_new && !flags.contains(OFlag::O_NOFOLLOW);
@@ -72,6 +72,10 @@ pub fn open_how(call: &Call) -> Decoded {
     let mut file = call.at(0, FOLLOW)?;
     file.is_rooted = how[2] & libc::RESOLVE_IN_ROOT != 0;
     open(file, how[0] as i32)
+}
+
+pub fn locate(file: PathArg) -> Decoded {
+    Ok(Operation::File(FileOperation::Locate(file)))
 }
 
 pub fn execute(file: PathArg) -> Decoded {
@@ -224,6 +228,19 @@ pub fn set_owner_by_kind(call: &Call) -> Decoded {
     } else {
         id
     })
+}
+
+pub fn trace(process: Recipient) -> Decoded {
+    Ok(Operation::Trace(process))
+}
+
+/// A profile can hold samples of a process's memory. With 0 it is the caller's own, and with -1 the kernel wants a
+/// capability.
+pub fn profile(call: &Call) -> Decoded {
+    match call.int(1) {
+        id @ 1.. => trace(Recipient::Process(id)),
+        _ => Ok(Operation::Harmless),
+    }
 }
 
 pub fn announce(call: &Call) -> Decoded {

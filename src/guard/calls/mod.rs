@@ -1,7 +1,8 @@
 //! The one table of calls, from which the filter is built and by which a call is read.
 //!
-//! Landlock's second version knows nothing of truncation, modes, times, sockets or signals, and cannot protect a file
-//! in a folder that may be changed. So every call that names a file, an address or a process is here.
+//! Every call that names a file, an address or a process is here, so the promises hold without Landlock. Its second
+//! version knows nothing of truncation, modes, times, sockets or signals, and cannot protect a file in a folder that
+//! may be changed.
 
 mod decoding;
 pub mod operation;
@@ -28,6 +29,8 @@ const SYS_RENAMEAT: c_long = if cfg!(target_arch = "x86_64") {
 };
 /// What a program asks about a folder in which it wants to make files.
 const TO_FILL_FOLDER: u32 = (libc::W_OK | libc::X_OK) as u32;
+const PTRACE_ATTACH: u32 = 16;
+const PTRACE_SEIZE: u32 = 0x4206;
 const F_SETOWN_EX: u32 = 15;
 const FIOSETOWN: u32 = 0x8901;
 const SIOCSPGRP: u32 = 0x8902;
@@ -93,6 +96,23 @@ static EVERYWHERE: &[Row] = &[
     fail(libc::SYS_ioctl, EPERM).with(1, FIOSETOWN),
     fail(libc::SYS_ioctl, EPERM).with(1, SIOCSPGRP),
 
+    ask(libc::SYS_ptrace, |call| trace(Recipient::Process(call.int(1)))).with(0, PTRACE_ATTACH),
+    ask(libc::SYS_ptrace, |call| trace(Recipient::Process(call.int(1)))).with(0, PTRACE_SEIZE),
+    ask(libc::SYS_process_vm_readv, |call| trace(Recipient::Process(call.int(0)))),
+    ask(libc::SYS_process_vm_writev, |call| trace(Recipient::Process(call.int(0)))),
+    ask(libc::SYS_pidfd_getfd, |call| trace(Recipient::Descriptor(call.int(0)))),
+    ask(libc::SYS_perf_event_open, profile),
+
+    // In a namespace of its own a process could mount a file at another path, where we would take it for another.
+    fail(libc::SYS_mount, EPERM),
+    fail(libc::SYS_umount2, EPERM),
+    fail(libc::SYS_pivot_root, EPERM),
+    fail(libc::SYS_open_tree, EPERM),
+    fail(libc::SYS_move_mount, EPERM),
+    fail(libc::SYS_fsopen, EPERM),
+    fail(libc::SYS_fspick, EPERM),
+    fail(libc::SYS_mount_setattr, EPERM),
+
     ask(libc::SYS_prctl, announce).with(0, supervisor::OPTION as u32),
     // Agents hide their memory with this, and then none of their calls could be read.
     fail(libc::SYS_prctl, 0).with(0, libc::PR_SET_DUMPABLE as u32),
@@ -109,11 +129,19 @@ static EVERYWHERE: &[Row] = &[
     fail(libc::SYS_request_key, ENOSYS),
 ];
 
+/// Two ways into another process's view of the disk, which Landlock closes without getting in a test's way.
+#[rustfmt::skip]
+static WITHOUT_LANDLOCK: &[Row] = &[
+    ask(libc::SYS_chdir, |call| locate(call.path(0, FOLLOW)?)),
+    fail(libc::SYS_setns, EPERM),
+];
+
 /// The older forms, which arm64 never had.
 #[cfg(target_arch = "x86_64")]
 #[rustfmt::skip]
 static OLDER_FORMS: &[Row] = &[
     ask(libc::SYS_open, |call| open(call.path(0, FOLLOW)?, call.int(1))),
+    fail(libc::SYS_uselib, ENOSYS),
     ask(libc::SYS_creat, |call| open(call.path(0, FOLLOW)?, libc::O_CREAT | libc::O_WRONLY | libc::O_TRUNC)),
     ask(libc::SYS_access, |call| ask_to_write(call.path(0, FOLLOW)?)).with(1, TO_FILL_FOLDER),
     ask(libc::SYS_mkdir, |call| create(call.path(0, LINK_ITSELF)?)),
@@ -133,8 +161,10 @@ static OLDER_FORMS: &[Row] = &[
 #[cfg(not(target_arch = "x86_64"))]
 static OLDER_FORMS: &[Row] = &[];
 
-pub fn traps() -> Vec<Trap> {
-    rows().map(|row| row.trap).collect()
+pub fn traps(has_landlock: bool) -> Vec<Trap> {
+    let more = if has_landlock { &[] } else { WITHOUT_LANDLOCK };
+    let rows = EVERYWHERE.iter().chain(OLDER_FORMS).chain(more);
+    rows.map(|row| row.trap).collect()
 }
 
 pub fn may_be_held(number: c_long) -> bool {
@@ -147,7 +177,7 @@ pub fn decode(call: &Call) -> Decoded {
 }
 
 fn rows() -> impl Iterator<Item = &'static Row> {
-    EVERYWHERE.iter().chain(OLDER_FORMS)
+    EVERYWHERE.iter().chain(OLDER_FORMS).chain(WITHOUT_LANDLOCK)
 }
 
 const fn ask(number: c_long, decode: fn(&Call) -> Decoded) -> Row {

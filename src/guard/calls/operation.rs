@@ -16,6 +16,8 @@ pub enum Operation {
         to: Recipient,
         number: Option<i32>,
     },
+    /// Reaches into a process's memory or its descriptors.
+    Trace(Recipient),
     /// What `base::supervisor` sent.
     Announce(Vec<u8>),
     ChangeRoot,
@@ -25,6 +27,8 @@ pub enum Operation {
 
 pub enum FileOperation {
     Open(PathArg, OFlag),
+    /// Enters a folder, or opens a path with `O_PATH`. That gives no more than `stat` does.
+    Locate(PathArg),
     Execute(PathArg),
     /// Learns of its content without opening it.
     Inspect(PathArg),

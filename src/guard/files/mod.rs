@@ -9,10 +9,11 @@ mod observed;
 mod rename;
 mod serving;
 mod shortcuts;
-mod streams;
 
-use std::fs::{self, Metadata};
-use std::io;
+use std::ffi::OsStr;
+use std::fs::{self, File, Metadata};
+use std::io::{self, Read};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, PoisonError, RwLock};
 
@@ -21,10 +22,12 @@ use nix::fcntl::OFlag;
 
 use super::calls::operation::FileOperation;
 use super::kernel::{Answer, Caller, PathArg};
-use super::processes::ProcessTree;
-use super::walls::Coverage;
+use super::landlock_rules::Coverage;
+use super::streams::Streams;
+use crate::base::paths::{self, Lookup};
 use crate::facts::git::Worktree;
 use crate::launch::ProjectFiles;
+use crate::launch::processes::ProcessTree;
 use crate::policy::files::{Cause, Operation, Verdict, decide, is_env_file};
 use crate::policy::run::RunPolicy;
 use crate::report::{Blocked, Report};
@@ -35,12 +38,12 @@ pub use earlier_runs::EarlierRuns;
 pub use env_files::EnvFiles;
 pub use inline_snapshots::InlineSnapshots;
 pub use shortcuts::Shortcuts;
-pub use streams::Streams;
 
 pub struct Files {
     pub policy: Arc<RunPolicy>,
     pub report: Arc<Report>,
-    pub coverage: Coverage,
+    /// `None` without Landlock.
+    pub coverage: Option<Coverage>,
     pub worktree: Arc<Worktree>,
     pub created: Arc<CreatedFiles>,
     pub inline_snapshots: InlineSnapshots,
@@ -76,11 +79,15 @@ impl Files {
                     self.read(caller, file, *flags)
                 }
             }),
+            FileOperation::Locate(file) => match caller.resolve(file) {
+                Err(Errno::EACCES) => Err(Errno::EACCES),
+                _ => Ok(Answer::Proceed),
+            },
             FileOperation::Execute(file) => self.execute(caller, file),
-            FileOperation::Inspect(file) => on(caller, file, |path| {
+            FileOperation::Inspect(file) => with_resolved_path(caller, file, |path| {
                 self.judge(caller, Operation::Inspect(path))
             }),
-            FileOperation::AskToWrite(file) => on(caller, file, |path| {
+            FileOperation::AskToWrite(file) => with_resolved_path(caller, file, |path| {
                 self.judge(caller, Operation::AskToWrite(path))
             }),
             FileOperation::Create(entry) => self.change(caller, entry, |path| {
@@ -142,13 +149,14 @@ impl Files {
         let file = absolute.as_ref().unwrap_or(file);
         // Landlock knows nothing of these, so only the full judgement keeps them closed.
         let is_special = !self.policy.hidden.is_empty() || is_env_file(&file.path);
-        let path = match absolute
-            .is_some()
-            .then(|| self.shortcuts.look_up(file, is_special))
-        {
-            Some(shortcuts::Found::Harmless) => return Ok(Answer::Proceed),
-            Some(shortcuts::Found::At(path)) => path,
-            _ => match caller.resolve(file)? {
+        let has_second_wall = absolute.is_some() && self.coverage.is_some() && !is_special;
+        if has_second_wall && self.shortcuts.is_harmless(&file.path) {
+            return Ok(Answer::Proceed);
+        }
+        let path = match absolute.as_ref().map(|it| paths::look_up(&it.path, true)) {
+            Some(Lookup::Missing) if !is_special => return Err(Errno::ENOENT),
+            Some(Lookup::Missing | Lookup::Plain) => paths::clean(&file.path),
+            Some(Lookup::Unsure) | None => match caller.resolve(file)? {
                 Some(path) => path,
                 None => return Ok(Answer::Proceed),
             },
@@ -179,11 +187,18 @@ impl Files {
             return Ok(Answer::Proceed);
         };
         self.judge(caller, Operation::Inspect(path))?;
-        // Landlock would refuse a program that has appeared beside something private since the start.
-        if !self.coverage.lets_run(path) && entry_at(path)?.is_file() {
-            return Err(self.refuse(caller, Blocked::read(path, Cause::Private)));
+        match &self.coverage {
+            // Landlock would refuse a program that has appeared beside something private since the start.
+            Some(coverage) if !coverage.lets_run(path) && entry_at(path)?.is_file() => {
+                Err(self.refuse(caller, Blocked::read(path, Cause::Private)))
+            }
+            Some(_) => Ok(Answer::Proceed),
+            // The kernel opens a script's interpreter without a call.
+            None => match interpreter_of(path) {
+                Some(interpreter) => self.answer(caller, &FileOperation::Inspect(interpreter)),
+                None => Ok(Answer::Proceed),
+            },
         }
-        Ok(Answer::Proceed)
     }
 
     fn change(
@@ -193,7 +208,7 @@ impl Files {
         answer: impl FnOnce(&Path) -> Result<Answer, Errno>,
     ) -> Result<Answer, Errno> {
         let _paths_stay = self.renaming.read().unwrap_or_else(PoisonError::into_inner);
-        on(caller, file, answer)
+        with_resolved_path(caller, file, answer)
     }
 
     fn judge(&self, caller: Caller, operation: Operation) -> Result<Answer, Errno> {
@@ -269,7 +284,7 @@ impl Files {
 }
 
 /// What has no name on any disk, such as a pipe, is nobody's to lose.
-fn on(
+fn with_resolved_path(
     caller: Caller,
     file: &PathArg,
     answer: impl FnOnce(&Path) -> Result<Answer, Errno>,
@@ -278,6 +293,18 @@ fn on(
         Some(path) => answer(&path),
         None => Ok(Answer::Proceed),
     }
+}
+
+/// The program that a script names after `#!`.
+fn interpreter_of(script: &Path) -> Option<PathArg> {
+    // The kernel reads no more than this.
+    let mut start = [0; 256];
+    // Opening a pipe could wait for ever.
+    let mut file = script.is_file().then(|| File::open(script))?.ok()?;
+    let length = file.read(&mut start).ok()?;
+    let line = start[..length].strip_prefix(b"#!")?.trim_ascii_start();
+    let name = line.split(|byte| b" \t\n\0".contains(byte)).next()?;
+    Some(PathArg::new(libc::AT_FDCWD, OsStr::from_bytes(name), true))
 }
 
 fn entry_at(path: &Path) -> Result<Metadata, Errno> {

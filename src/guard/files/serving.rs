@@ -60,7 +60,8 @@ impl Files {
         path: &Path,
         flags: OFlag,
     ) -> Result<Answer, Errno> {
-        if self.coverage.covers(path) || self.streams.has(path, false) {
+        let is_open = self.coverage.as_ref().is_none_or(|it| it.covers(path));
+        if is_open || self.streams.has(path, false) {
             return Ok(Answer::Proceed);
         }
         self.serve(caller, path, Content::Real, flags)

@@ -1,13 +1,12 @@
 //! Most calls only read a library, or a file of the run's own. Those are answered without following their links.
 //!
-//! Were a shortcut wrong, Landlock would still refuse a file of the home, and only the report would miss it.
+//! They are taken only behind Landlock. Were one wrong, that would still refuse a file of the home, and only the report
+//! would miss it.
 
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::base::paths::{self, Lookup};
-use crate::guard::kernel::PathArg;
 use crate::policy::files::HARMLESS_DEVICES;
 
 /// What every program loads when it starts.
@@ -25,14 +24,6 @@ pub struct Shortcuts {
     may_lead_out: AtomicBool,
 }
 
-pub enum Found {
-    /// The kernel can have the call.
-    Harmless,
-    /// The resolved path.
-    At(PathBuf),
-    Unsure,
-}
-
 impl Shortcuts {
     pub fn new(own_folders: Vec<PathBuf>) -> Self {
         Self {
@@ -41,18 +32,10 @@ impl Shortcuts {
         }
     }
 
-    /// `file` is absolute, and may have symlinks. With `is_special`, no read counts as harmless.
-    pub fn look_up(&self, file: &PathArg, is_special: bool) -> Found {
-        let path = &file.path;
+    /// Whether the kernel can have a read of this path, which is absolute and may have symlinks.
+    pub fn is_harmless(&self, path: &Path) -> bool {
         let is_own = self.is_own(path) && !self.may_lead_out.load(Ordering::SeqCst);
-        if !is_special && (is_own || is_of_system(path)) && !climbs(path) {
-            return Found::Harmless;
-        }
-        match paths::look_up(path, true) {
-            Lookup::Missing if !is_special => Found::Harmless,
-            Lookup::Unsure => Found::Unsure,
-            _ => Found::At(paths::clean(path)),
-        }
+        (is_own || is_of_system(path)) && !climbs(path)
     }
 
     pub fn note_link(&self, link: &Path, target: &Path) {

@@ -63,15 +63,18 @@ impl Trap {
 
 /// Puts this thread, and all that it starts, under the traps. It must have set `no_new_privs`.
 pub fn install(traps: &[Trap]) -> Result<Listener, Errno> {
-    // Since Linux 5.19, a signal need not interrupt a call that the supervisor has. The sandbox runs on older ones.
     let listen = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER;
-    let descriptor =
-        match load_program(traps, listen | libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV) {
-            Err(Errno::EINVAL) => load_program(traps, listen)?,
-            result => result?,
-        };
+    let result = load_program(traps, listen | libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV);
+    // That flag came with Linux 5.19.
+    let is_interruptible = result == Err(Errno::EINVAL);
+    let descriptor = match is_interruptible {
+        true => load_program(traps, listen)?,
+        false => result?,
+    };
     // SAFETY: the kernel has just opened this descriptor for us.
-    Ok(unsafe { OwnedFd::from_raw_fd(descriptor) }.into())
+    let mut listener = Listener::from(unsafe { OwnedFd::from_raw_fd(descriptor) });
+    listener.is_interruptible = is_interruptible;
+    Ok(listener)
 }
 
 /// The same without a supervisor: a call that would wait for one fails with `ENOSYS`.

@@ -17,10 +17,13 @@ pub struct Call {
     pub caller: Caller,
     pub number: libc::c_long,
     pub arguments: [u64; 6],
+    /// This very call was answered with `Return`, but a signal had interrupted it, and now the kernel makes it again.
+    /// That happens only before Linux 5.19.
+    pub was_carried_out: bool,
 }
 
 pub enum Answer {
-    /// The kernel carries the call out, under Landlock.
+    /// The kernel carries the call out.
     Proceed,
     /// The call does nothing, and returns this.
     Return(i64),
@@ -47,17 +50,24 @@ impl Answer {
 }
 
 /// Once this is closed, every call that the filter holds fails with `ENOSYS`.
-pub struct Listener(OwnedFd);
+pub struct Listener {
+    descriptor: OwnedFd,
+    /// Whether a signal can interrupt a call that has been received.
+    pub(super) is_interruptible: bool,
+}
 
 impl From<OwnedFd> for Listener {
     fn from(descriptor: OwnedFd) -> Self {
-        Self(descriptor)
+        Self {
+            descriptor,
+            is_interruptible: false,
+        }
     }
 }
 
 impl AsFd for Listener {
     fn as_fd(&self) -> BorrowedFd<'_> {
-        self.0.as_fd()
+        self.descriptor.as_fd()
     }
 }
 
@@ -65,7 +75,7 @@ impl Listener {
     pub(super) fn wake_on_callers_core(&self) {
         let request = libc::SECCOMP_IOCTL_NOTIF_SET_FLAGS;
         // SAFETY: the request takes an integer. A kernel before 6.6 refuses it, and is only slower.
-        unsafe { libc::ioctl(self.0.as_raw_fd(), request, SYNC_WAKE_UP) };
+        unsafe { libc::ioctl(self.descriptor.as_raw_fd(), request, SYNC_WAKE_UP) };
     }
 
     /// Waits for a call, and returns it with its id. `None` once no process is under the filter.
@@ -75,13 +85,14 @@ impl Listener {
             let mut notice: libc::seccomp_notif = unsafe { std::mem::zeroed() };
             let request = libc::SECCOMP_IOCTL_NOTIF_RECV;
             // SAFETY: the request fills in a structure of this type.
-            if unsafe { libc::ioctl(self.0.as_raw_fd(), request, &raw mut notice) } == 0 {
+            if unsafe { libc::ioctl(self.descriptor.as_raw_fd(), request, &raw mut notice) } == 0 {
                 let call = Call {
                     caller: Caller {
                         thread: notice.pid as i32,
                     },
                     number: notice.data.nr.into(),
                     arguments: notice.data.args,
+                    was_carried_out: false,
                 };
                 return Some((notice.id, call));
             }
@@ -101,18 +112,21 @@ impl Listener {
     }
 
     fn state(&self) -> PollFlags {
-        let mut watched = [PollFd::new(self.0.as_fd(), PollFlags::POLLIN)];
+        let mut watched = [PollFd::new(self.descriptor.as_fd(), PollFlags::POLLIN)];
         let _ = poll(&mut watched, PollTimeout::ZERO);
         watched[0].revents().unwrap_or(PollFlags::empty())
     }
 
-    /// A caller must not wait for ever because of a panic.
-    pub(super) fn answer(self: &Arc<Self>, id: u64, find: impl FnOnce() -> Answer) {
-        let answer = catch_unwind(AssertUnwindSafe(find));
-        self.send(id, answer.unwrap_or(Answer::Fail(Errno::EIO)));
+    /// Returns whether the answer was a `Return` that came too late for the caller.
+    pub(super) fn answer(self: &Arc<Self>, id: u64, find: impl FnOnce() -> Answer) -> bool {
+        // A caller must not wait for ever because of a panic.
+        let answer = catch_unwind(AssertUnwindSafe(find)).unwrap_or(Answer::Fail(Errno::EIO));
+        let is_return = matches!(answer, Answer::Return(_));
+        self.send(id, answer).is_err() && is_return
     }
 
-    fn send(self: &Arc<Self>, id: u64, answer: Answer) {
+    /// Fails if the caller no longer waits.
+    fn send(self: &Arc<Self>, id: u64, answer: Answer) -> Result<(), Errno> {
         let mut response = libc::seccomp_notif_resp {
             id,
             val: 0,
@@ -144,15 +158,16 @@ impl Listener {
                 let listener = Arc::clone(self);
                 let answer = move || listener.answer(id, find);
                 match thread::Builder::new().spawn(answer) {
-                    Ok(_) => return,
+                    Ok(_) => return Ok(()),
                     Err(_) => response.error = -libc::ENOMEM,
                 }
             }
         }
         let request = libc::SECCOMP_IOCTL_NOTIF_SEND;
-        // SAFETY: the request reads a structure of this type. It fails for good only if the caller is gone.
-        let send = || unsafe { libc::ioctl(self.0.as_raw_fd(), request, &raw const response) };
-        while Errno::result(send()) == Err(Errno::EINTR) {}
+        // SAFETY: the request reads a structure of this type.
+        let send =
+            || unsafe { libc::ioctl(self.descriptor.as_raw_fd(), request, &raw const response) };
+        until_uninterrupted(send).map(drop)
     }
 
     /// Returns the number that the file has in the caller: `number`, or else the lowest free one.
@@ -175,13 +190,17 @@ impl Listener {
             },
         };
         let request = libc::SECCOMP_IOCTL_NOTIF_ADDFD;
-        loop {
-            // SAFETY: the request reads a structure of this type.
-            let result = unsafe { libc::ioctl(self.0.as_raw_fd(), request, &raw const order) };
-            match Errno::result(result) {
-                Err(Errno::EINTR) => {}
-                result => return result.map(i64::from),
-            }
+        // SAFETY: the request reads a structure of this type.
+        let add = || unsafe { libc::ioctl(self.descriptor.as_raw_fd(), request, &raw const order) };
+        until_uninterrupted(add).map(i64::from)
+    }
+}
+
+fn until_uninterrupted(call: impl Fn() -> i32) -> Result<i32, Errno> {
+    loop {
+        match Errno::result(call()) {
+            Err(Errno::EINTR) => {}
+            result => return result,
         }
     }
 }

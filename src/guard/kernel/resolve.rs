@@ -12,6 +12,7 @@ use nix::fcntl::readlink;
 use super::Caller;
 use crate::base::identity::FileId;
 use crate::base::paths::{self, Lookup, Step};
+use crate::launch::processes::ProcessTree;
 
 const DELETED: &[u8] = b" (deleted)";
 
@@ -119,24 +120,32 @@ impl Caller {
         if entry == Path::new("/proc/self") || entry == Path::new("/proc/thread-self") {
             return Ok(Step::Follow(self.thread.to_string().into()));
         }
-        match readlink(entry) {
+        match (readlink(entry), process_of(entry)) {
+            // Another process may have other mounts, and its pipes and deleted files have no name to be judged by.
+            (Ok(_), Some(process)) if !self.is_in_same_run(process) => Err(Some(Errno::EACCES)),
             // Such a link leads to an open file, and is not read again as a path.
-            Ok(_) if is_of_process(entry) => behind(entry, is_end)?.map(Step::Jump).ok_or(None),
-            Ok(target) => Ok(Step::Follow(target.into())),
+            (Ok(_), Some(_)) => behind(entry, is_end)?.map(Step::Jump).ok_or(None),
+            (Ok(target), None) => Ok(Step::Follow(target.into())),
             // The kernel climbs back only out of a folder that is there.
-            Err(Errno::EINVAL) if rest.starts_with("..") && !entry.is_dir() => {
+            (Err(Errno::EINVAL), _) if rest.starts_with("..") && !entry.is_dir() => {
                 Err(Some(Errno::ENOTDIR))
             }
-            Err(errno) if errno != Errno::EINVAL && rest.starts_with("..") => Err(Some(errno)),
-            Err(_) => Ok(Step::Stay),
+            (Err(Errno::EINVAL), _) => Ok(Step::Stay),
+            (Err(Errno::ENOENT | Errno::ENOTDIR), _) if !rest.starts_with("..") => Ok(Step::Stay),
+            // We cannot tell whether this is a link, as when its whole path is too long.
+            (Err(errno), _) => Err(Some(errno)),
         }
+    }
+
+    fn is_in_same_run(self, process: i32) -> bool {
+        process == self.thread || ProcessTree::of_this_process().is_some_and(|run| run.has(process))
     }
 }
 
-fn is_of_process(link: &Path) -> bool {
-    let rest = link.strip_prefix("/proc").ok();
-    let process = rest.and_then(|rest| rest.iter().next());
-    process.is_some_and(|name| name.as_bytes().iter().all(u8::is_ascii_digit))
+/// The process whose folder in `/proc` holds the link.
+fn process_of(link: &Path) -> Option<i32> {
+    let name = link.strip_prefix("/proc").ok()?.iter().next()?;
+    name.to_str()?.parse().ok()
 }
 
 /// The name of what a link of `/proc/PID` leads to. A deleted folder keeps its old one while the path goes on.

@@ -3,6 +3,7 @@
 //! For each call the kernel wakes every thread that waits for one. So only the first thread waits there. The others
 //! sleep here, and join in only while calls are queueing up.
 
+use std::collections::HashMap;
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 use std::{io, thread};
@@ -29,6 +30,8 @@ impl Listener {
         threads: usize,
         find: impl Fn(&Call) -> Answer + Send + Sync + 'static,
     ) -> io::Result<()> {
+        // An interrupted call comes again, and must find its first answer finished.
+        let threads = if self.is_interruptible { 1 } else { threads };
         self.wake_on_callers_core();
         let shared = Arc::new(Threads {
             listener: Arc::new(self),
@@ -48,16 +51,22 @@ impl Listener {
 }
 
 impl<Find: Fn(&Call) -> Answer> Threads<Find> {
-    fn answer_while(&self, goes_on: impl Fn() -> bool) {
+    fn answer_while(&self, should_continue: impl Fn() -> bool) {
         let mut answered = 0_u32;
-        while goes_on()
-            && let Some((id, call)) = self.listener.receive()
+        let mut interrupted = HashMap::new();
+        while should_continue()
+            && let Some((id, mut call)) = self.listener.receive()
         {
             answered = answered.wrapping_add(1);
             if answered.is_multiple_of(LOOK_AFTER) && self.listener.has_waiting_call() {
                 self.is_busy.notify_one();
             }
-            self.listener.answer(id, || (self.find)(&call));
+            let (thread, request) = (call.caller.thread, (call.number, call.arguments));
+            call.was_carried_out = interrupted.remove(&thread) == Some(request);
+            let came_too_late = self.listener.answer(id, || (self.find)(&call));
+            if came_too_late && self.listener.is_interruptible {
+                interrupted.insert(thread, request);
+            }
         }
     }
 

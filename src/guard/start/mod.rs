@@ -8,19 +8,17 @@ mod walled;
 use std::fs;
 use std::process::Command;
 
-use super::processes::{end_leftovers, wait_for};
-use super::walls;
 use crate::base::error::{At, Result};
 use crate::home::Folder;
+use crate::launch::processes::{end_leftovers, wait_for};
 use crate::launch::{Job, cannot_run, command_in, pass_on_only_standard_descriptors, signals};
-
 use crate::variables::{CachePlace, Scope};
 use temporary_directory::TemporaryDirectory;
 use walled::Walled;
 
 /// Returns the exit code. With an error, the command has not run.
 pub fn run(job: &Job) -> Result<i32> {
-    walls::check_kernel()?;
+    let tree = proof::check_kernel()?;
     let caches = job.caches()?;
     create_preserved_caches(&caches)?;
     let mut dirs = job.make_dirs(Scope::GUARD, &caches)?;
@@ -33,7 +31,7 @@ pub fn run(job: &Job) -> Result<i32> {
     for folder in &dirs.caches.links {
         builder.add_own_folder(folder.path());
     }
-    let walled = Walled::prepare(job, builder, own_temporary.path(), dirs.home.path())?;
+    let walled = Walled::prepare(job, tree, builder, own_temporary.path(), dirs.home.path())?;
 
     let program = &job.command[0];
     pass_on_only_standard_descriptors();
@@ -49,7 +47,7 @@ pub fn run(job: &Job) -> Result<i32> {
         Err(error) => cannot_run(program, &error, ""),
     };
 
-    let leftovers = end_leftovers(supervisor.files.tree);
+    let leftovers = end_leftovers(tree);
     supervisor.files.finish();
     Ok(supervisor.files.report.finish(job, code, leftovers))
 }
@@ -60,15 +58,17 @@ pub fn probe(job: &Job) -> Result<()> {
 
 /// Builds the walls and proves them, without a command. Where Landlock is not among them, this says why.
 pub fn try_walls(job: &Job) -> Result<Option<&'static str>> {
-    walls::check_kernel()?;
+    let tree = proof::check_kernel()?;
     let folder = Folder::create(&job.temporary_directory, "guard")?;
     let mut builder = job.minimal_policy();
     // Outside a project, as in the home, the folder stands for one.
     job.add_project(&mut builder)
         .or_else(|_| builder.add_project(folder.path(), None, &[]))?;
-    let walled = Walled::prepare(job, builder, folder.path(), folder.path())?;
+    let walled = Walled::prepare(job, tree, builder, folder.path(), folder.path())?;
+    let without_landlock = walled.ruleset.as_ref().err().copied();
     // No folder can be run, but the attempt shows whether another process's calls can be read.
-    walled.start(&mut Command::new("/")).map(|_| None)
+    drop(walled.start(&mut Command::new("/"))?);
+    Ok(without_landlock)
 }
 
 /// The tool would create its cache, and inside it may not touch the folders above.

@@ -1,5 +1,5 @@
-//! Before each command, the guard proves that the project can be read from behind the walls, and that a file and two
-//! servers of its own cannot be reached.
+//! Before each command, the guard proves that a file and two servers of its own cannot be reached from behind the
+//! walls.
 
 use std::fs::{self, File, Permissions};
 use std::io;
@@ -8,8 +8,9 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use crate::base::error::{At, GuardError, Result};
+use crate::base::process_status::ProcessStatus;
 use crate::home::Folder;
-use crate::policy::run::RunPolicy;
+use crate::launch::processes::ProcessTree;
 use crate::policy::{files, net};
 use crate::report::{Cause, Report};
 
@@ -22,29 +23,15 @@ pub struct Decoys {
     _folder: Folder,
 }
 
-/// The project's folder and its `package.json`, as far as they can be opened without walls.
-pub fn samples_of(policy: &RunPolicy) -> Vec<PathBuf> {
-    let is_sample = |path: &PathBuf| {
-        path.is_absolute() && !path.is_symlink() && (path.is_dir() || path.is_file())
-    };
-    let mut samples = vec![policy.project.clone(), policy.package.join("package.json")];
-    samples.retain(|path| is_sample(path) && File::open(path).is_ok());
-    samples
-}
-
-/// There is no filter yet, so these are Landlock's answers alone. No rule covers the root folder.
-pub fn check_landlock(samples: &[PathBuf]) -> std::result::Result<(), GuardError> {
-    let is_denied = |path: &Path| {
-        File::open(path).is_err_and(|error| error.kind() == io::ErrorKind::PermissionDenied)
-    };
-    if !is_denied("/".as_ref()) {
-        return Err(GuardError::WallIsOpen {
-            against: "reading outside Landlock's rules",
-        });
-    }
-    match samples.iter().find(|path| is_denied(path)) {
-        Some(path) => Err(GuardError::ProjectIsClosed(path.clone())),
-        None => Ok(()),
+/// Linux 5.9 began both to count a process's filters, by which the run's processes are known, and to let a supervisor
+/// hand over a descriptor, by which env files are served and databases relayed.
+pub fn check_kernel() -> Result<ProcessTree> {
+    File::open("/proc/self/status")
+        .map_err(|error| GuardError::or_shortage(error, |_| GuardError::NoProc))?;
+    let tree = ProcessTree::of_this_process().ok_or(GuardError::NoProc)?;
+    match ProcessStatus::of("self").number("Seccomp_filters") {
+        Some(_) => Ok(tree),
+        None => Err(GuardError::OldKernel.into()),
     }
 }
 
@@ -53,42 +40,53 @@ impl Decoys {
         let folder = Folder::create(temporary_directory, "decoy")?;
         let file = folder.path().join("file");
         File::create(&file).at("create", &file)?;
+        let no_loopback = |error| GuardError::or_shortage(error, GuardError::NoLoopback);
         Ok(Self {
             file,
-            tcp: TcpListener::bind(ANY_PORT).map_err(GuardError::NoLoopback)?,
-            udp: UdpSocket::bind(ANY_PORT).map_err(GuardError::NoLoopback)?,
+            tcp: TcpListener::bind(ANY_PORT).map_err(no_loopback)?,
+            udp: UdpSocket::bind(ANY_PORT).map_err(no_loopback)?,
             _folder: folder,
         })
     }
 
-    /// From behind the walls. A failure counts only if the supervisor reports it for the right cause.
-    pub fn attack(&self, report: &Report) -> std::result::Result<(), GuardError> {
-        let is_refused =
-            |result: io::Result<()>, cause| result.is_err() && report.take_causes() == [cause];
-        let chmod = || fs::set_permissions(&self.file, Permissions::from_mode(0o111));
+    /// From behind the walls.
+    pub fn try_to_reach(&self, report: &Report) -> std::result::Result<(), GuardError> {
         let (private, outside) = (files::Cause::Private.into(), files::Cause::Outside.into());
-        let holds_for_files = is_refused(File::open(&self.file).map(drop), private)
-            && is_refused(File::create(&self.file).map(drop), outside)
-            && is_refused(chmod(), outside);
-        if !holds_for_files {
-            return Err(GuardError::WallIsOpen {
-                against: "reaching a file",
-            });
-        }
+        let foreign = Cause::Network(net::Cause::ForeignServer);
+        let unproved = |error| GuardError::or_shortage(error, GuardError::Unproved);
+        let lacks = |module| {
+            move |error| GuardError::or_shortage(error, |_| GuardError::CannotSeeServers { module })
+        };
+
+        let read = File::open(&self.file).map(drop);
+        expect_block(report, read, private, unproved)?;
+        let write = File::create(&self.file).map(drop);
+        expect_block(report, write, outside, unproved)?;
+        let chmod = fs::set_permissions(&self.file, Permissions::from_mode(0o111));
+        expect_block(report, chmod, outside, unproved)?;
+
         let connect = |to: SocketAddr| TcpStream::connect(to).map(drop);
+        let connected = self.tcp.local_addr().and_then(connect);
+        expect_block(report, connected, foreign, lacks("tcp_diag"))?;
         let send = |to: SocketAddr| UdpSocket::bind(ANY_PORT)?.send_to(b"?", to).map(drop);
-        if !is_refused(
-            self.tcp.local_addr().and_then(connect),
-            Cause::Network(net::Cause::ForeignServer),
-        ) {
-            return Err(GuardError::CannotSeeServers { module: "tcp_diag" });
-        }
-        if !is_refused(
-            self.udp.local_addr().and_then(send),
-            Cause::Network(net::Cause::ForeignServer),
-        ) {
-            return Err(GuardError::CannotSeeServers { module: "udp_diag" });
-        }
-        Ok(())
+        let sent = self.udp.local_addr().and_then(send);
+        expect_block(report, sent, foreign, lacks("udp_diag"))
+    }
+}
+
+/// A failure counts only if the supervisor has reported it for the right cause. `explain` gets any other one.
+fn expect_block(
+    report: &Report,
+    attempt: io::Result<()>,
+    cause: Cause,
+    explain: impl FnOnce(io::Error) -> GuardError,
+) -> std::result::Result<(), GuardError> {
+    let Err(error) = attempt else {
+        return Err(GuardError::WallIsOpen);
+    };
+    match &report.take_causes()[..] {
+        [only] if *only == cause => Ok(()),
+        [] => Err(explain(error)),
+        _ => Err(GuardError::Unproved(error)),
     }
 }

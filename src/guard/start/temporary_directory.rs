@@ -6,7 +6,7 @@ use std::path::Path;
 use crate::base::env::Snapshot;
 use crate::base::error::Result;
 use crate::base::throwaway::{GUARD_NAME_LENGTH, keeps_homes};
-use crate::base::tools::temporary_caches;
+use crate::facts::tools::temporary_caches;
 use crate::guard::project_cache::ProjectCache;
 use crate::home::Folder;
 use crate::launch::Job;

@@ -3,7 +3,7 @@
 //! Landlock, seccomp and capabilities each act on one thread and on all that it starts. So a thread of this process
 //! goes behind the walls, proves them, starts the command and ends. The other threads stay outside, as the supervisor.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Child, Command};
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, RwLock, mpsc};
@@ -15,31 +15,33 @@ use nix::sys::prctl;
 use nix::sys::statfs::{OVERLAYFS_SUPER_MAGIC, statfs};
 
 use super::privileges;
-use super::proof::{self, Decoys};
+use super::proof::Decoys;
 use crate::base::error::{GuardError, Result};
 use crate::facts::git::Worktree;
 use crate::guard::calls;
-use crate::guard::files::{
-    CreatedFiles, EarlierRuns, EnvFiles, Files, InlineSnapshots, Shortcuts, Streams,
-};
+use crate::guard::files::{CreatedFiles, EarlierRuns, EnvFiles, Files, InlineSnapshots, Shortcuts};
 use crate::guard::kernel::{Listener, filter};
+use crate::guard::landlock_rules::LandlockRules;
 use crate::guard::network::Network;
-use crate::guard::processes::ProcessTree;
+use crate::guard::streams::Streams;
 use crate::guard::supervisor::Supervisor;
-use crate::guard::walls::Walls;
+use crate::launch::processes::ProcessTree;
 use crate::launch::{Job, KeptCopies, finish_policy, signals};
 use crate::policy::builder::PolicyBuilder;
+use crate::policy::run::RunPolicy;
 use crate::report::Report;
 
 pub struct Walled {
     supervisor: Arc<Supervisor>,
-    ruleset: RulesetCreated,
+    /// Or why Landlock is not used.
+    pub ruleset: std::result::Result<RulesetCreated, &'static str>,
     decoys: Decoys,
 }
 
 impl Walled {
     pub fn prepare(
         job: &Job,
+        tree: ProcessTree,
         mut builder: PolicyBuilder,
         temporary_directory: &Path,
         home: &Path,
@@ -52,9 +54,11 @@ impl Walled {
         builder.add_decoy(&decoys.file);
         let policy = Arc::new(finish_policy(builder));
 
-        let tree = ProcessTree::of_this_process().ok_or(GuardError::NoProc)?;
         let streams = Streams::of_this_process();
-        let Walls { ruleset, coverage } = Walls::build(&policy, &streams)?;
+        let (ruleset, coverage) = match tried_landlock_rules(&policy, &streams)? {
+            Ok(rules) => (Ok(rules.ruleset), Some(rules.coverage)),
+            Err(reason) => (Err(reason), None),
+        };
         let earlier = EarlierRuns::of(&policy.project, &job.temporary_directory);
         let is_on_overlayfs =
             statfs(&policy.project).is_ok_and(|it| it.filesystem_type() == OVERLAYFS_SUPER_MAGIC);
@@ -67,7 +71,7 @@ impl Walled {
             created: CreatedFiles::start(earlier, is_on_overlayfs)
                 .map_err(GuardError::NoResources)?,
             inline_snapshots: InlineSnapshots::new(KeptCopies::new(&job.facts.developer)),
-            env_files: EnvFiles::new(job, &policy, &worktree),
+            env_files: EnvFiles::of_run(job, &policy, &worktree, home),
             worktree,
             shortcuts: Shortcuts::new(vec![temporary_directory.to_owned(), home.to_owned()]),
             streams,
@@ -97,14 +101,13 @@ impl Walled {
         } = self;
         // Orphans stay our descendants: that is how we know them, and Yama shows us no other memory.
         prctl::set_child_subreaper(true).map_err(|errno| GuardError::NoResources(errno.into()))?;
-        let samples = proof::samples_of(&supervisor.files.policy);
         let (hand_over, take_over) = mpsc::channel();
         let report = &supervisor.files.report;
         let started = thread::scope(|scope| {
             let decoys = &decoys;
             let inside = thread::Builder::new().spawn_scoped(scope, move || {
-                let _ = hand_over.send(go_behind_walls(ruleset, &samples)?);
-                decoys.attack(report)?;
+                let _ = hand_over.send(go_behind_walls(ruleset.ok())?);
+                decoys.try_to_reach(report)?;
                 Ok::<_, GuardError>(signals::spawn(command))
             });
             let inside = inside.map_err(GuardError::NoResources)?;
@@ -113,9 +116,7 @@ impl Walled {
                     .serve(listener)
                     .map_err(GuardError::NoResources)?;
             }
-            inside
-                .join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            join(inside)
         });
         // Then the command's `execve` was refused, so it has not run.
         if !matches!(started, Ok(Ok(_))) && supervisor.was_shut_out.load(Ordering::SeqCst) {
@@ -125,16 +126,34 @@ impl Walled {
     }
 }
 
-fn go_behind_walls(
-    ruleset: RulesetCreated,
-    samples: &[PathBuf],
-) -> std::result::Result<Listener, GuardError> {
-    privileges::drop_dangerous().map_err(GuardError::KeepsPrivileges)?;
-    // This sets `no_new_privs` too.
-    ruleset.restrict_self().map_err(GuardError::Landlock)?;
-    proof::check_landlock(samples)?;
-    filter::install(&calls::traps()).map_err(|errno| match errno {
-        Errno::EBUSY => GuardError::OtherSupervisor,
-        _ => GuardError::NoSeccomp(errno.into()),
+fn tried_landlock_rules(
+    policy: &RunPolicy,
+    streams: &Streams,
+) -> Result<std::result::Result<LandlockRules, &'static str>> {
+    thread::scope(|scope| {
+        let build = || LandlockRules::build_and_try(policy, streams);
+        let trial = thread::Builder::new().spawn_scoped(scope, build);
+        Ok(join(trial.map_err(GuardError::NoResources)?))
     })
+}
+
+fn go_behind_walls(ruleset: Option<RulesetCreated>) -> std::result::Result<Listener, GuardError> {
+    privileges::drop_dangerous()
+        .map_err(|error| GuardError::or_shortage(error, GuardError::KeepsPrivileges))?;
+    let traps = calls::traps(ruleset.is_some());
+    if let Some(ruleset) = ruleset {
+        // The same rules have just been applied to another thread.
+        let applied = ruleset.restrict_self();
+        applied.map_err(|error| GuardError::NoResources(io::Error::other(error)))?;
+    }
+    filter::install(&traps).map_err(|errno| match errno {
+        Errno::EBUSY => GuardError::OtherSupervisor,
+        _ => GuardError::or_shortage(errno.into(), GuardError::NoSeccomp),
+    })
+}
+
+fn join<T>(thread: thread::ScopedJoinHandle<T>) -> T {
+    thread
+        .join()
+        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

@@ -11,7 +11,9 @@ use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::{Pid, getpgrp};
 use rustix::termios::tcgetpgrp;
 
-use super::{Process, ProcessTree, program_of};
+use super::name::program_of;
+use super::reaping::{has_children, reap};
+use super::tree::{Process, ProcessTree};
 
 /// Helpers such as esbuild's end by themselves once their pipe is closed.
 const TO_END_UNASKED: Duration = Duration::from_millis(300);
@@ -93,22 +95,4 @@ fn all_end_within(tree: ProcessTree, patience: Duration) -> bool {
         thread::sleep(LOOK_EVERY);
     }
     true
-}
-
-pub(super) fn has_children() -> bool {
-    loop {
-        match reap(libc::WNOHANG) {
-            Ok((0, _)) => return true,
-            Ok(_) | Err(Errno::EINTR) => {}
-            Err(_) => return false,
-        }
-    }
-}
-
-/// nix would lose the status of a child that a real-time signal has ended.
-fn reap(flags: i32) -> Result<(i32, ExitStatus), Errno> {
-    let mut status = 0;
-    // SAFETY: the call writes one integer to a place that is ours.
-    let id = Errno::result(unsafe { libc::waitpid(-1, &raw mut status, flags | libc::__WALL) })?;
-    Ok((id, ExitStatus::from_raw(status)))
 }

@@ -2,6 +2,7 @@
 
 mod ending;
 mod name;
+mod reaping;
 mod tree;
 
 pub use ending::{end_leftovers, wait_for};

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use super::ending::has_children;
+use super::reaping::has_children;
 use crate::base::paths::{children, file_name};
 use crate::base::process_status::ProcessStatus;
 

@@ -1,14 +1,32 @@
-//! Reading, listing and running. Landlock refuses what is private too, but tells nobody and serves nothing else.
+//! Reading, listing and running. Where there is Landlock, it refuses what is private too, but tells nobody and serves nothing else.
 
 use std::path::Path;
 
 use libc::{EACCES, ENOTDIR};
 
 use super::above::{self, Above};
-use super::names::{self, is_env_file};
+use super::names;
 use super::{Cause, Content, EntryFacts, Errno, Judge, Kind, Program, Right, Verdict};
 use crate::policy::private::PASSWORD_HASHES;
 use crate::policy::run::Access;
+
+/// The entries of `/proc/PID` that the kernel shows only to those who may trace the process. Its links are closed
+/// where a path is resolved.
+const ONLY_FOR_DEBUGGERS: [&str; 13] = [
+    "environ",
+    "mem",
+    "auxv",
+    "stack",
+    "syscall",
+    "maps",
+    "smaps",
+    "smaps_rollup",
+    "numa_maps",
+    "pagemap",
+    "fdinfo",
+    "io",
+    "personality",
+];
 
 impl<Facts: EntryFacts> Judge<'_, Facts> {
     pub(super) fn read(
@@ -17,20 +35,18 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
         link: Option<&Path>,
         wants_folder: bool,
     ) -> Result<Verdict, Errno> {
+        if !wants_folder && let Some(verdict) = self.read_as_env_file(path, link)? {
+            return Ok(verdict);
+        }
         let mut names = [path].into_iter().chain(link);
-        if let Some(hidden) = names.clone().find(|name| self.policy.hides(name)) {
+        if let Some(hidden) = names.find(|name| self.policy.hides(name)) {
             return Ok(self.block(Cause::Hidden, hidden, Right::Read));
         }
         let access = self.policy.explain(path).access;
         if access.is_private() {
             return self.read_private(path, link.unwrap_or(path), wants_folder, access);
         }
-        let is_env_file_of_project =
-            |name: &&Path| is_env_file(name) && name.starts_with(&self.policy.project);
-        match names.find(is_env_file_of_project).filter(|_| !wants_folder) {
-            Some(name) => self.read_env_file(path, name),
-            None => self.read_system(path),
-        }
+        self.read_system(path)
     }
 
     pub(super) fn inspect(&self, path: &Path) -> Result<Verdict, Errno> {
@@ -100,7 +116,9 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
     fn read_system(&self, path: &Path) -> Result<Verdict, Errno> {
         if let Some(process) = names::process_in(path) {
             // `ps` asks about every process, and is used to this answer.
-            let is_private = path.ends_with("environ") || path.ends_with("mem");
+            let is_private = ONLY_FOR_DEBUGGERS
+                .iter()
+                .any(|name| path.iter().any(|it| it == *name));
             if is_private && !self.facts.is_own_process(process) {
                 return Err(EACCES);
             }

@@ -1,12 +1,11 @@
-//! Signals reach only the run's own processes.
-
-use std::fs;
+//! Only the run's own processes can be signalled or traced.
 
 use nix::errno::Errno;
 
-use super::{Process, ProcessTree};
-use crate::guard::calls::operation::Recipient;
-use crate::guard::kernel::{Answer, Caller};
+use super::calls::operation::Recipient;
+use super::kernel::{Answer, Caller};
+use crate::base::process_status::ProcessStatus;
+use crate::launch::processes::{Process, ProcessTree};
 use crate::report::{Blocked, Report};
 
 /// `number` is `None` where the call only says who is to get signals later, as `F_SETOWN` does.
@@ -68,6 +67,21 @@ pub fn decide_signal(
     Ok(Answer::Return(0))
 }
 
+/// Debuggers are used to this refusal, so it is not reported.
+pub fn decide_trace(tree: ProcessTree, caller: Caller, to: Recipient) -> Result<Answer, Errno> {
+    let tracer = Process::read(caller.thread).ok_or(Errno::EPERM)?;
+    let id = match to {
+        Recipient::Process(_) if tracer.is_in_pid_namespace => return Ok(Answer::Proceed),
+        Recipient::Process(id) => id,
+        Recipient::Descriptor(descriptor) => process_of_pidfd(caller, descriptor)?,
+        Recipient::Group(_) | Recipient::Everyone => return Err(Errno::EPERM),
+    };
+    match tree.includes(&Process::read(id).ok_or(Errno::ESRCH)?) {
+        true => Ok(Answer::Proceed),
+        false => Err(Errno::EPERM),
+    }
+}
+
 fn members_of(group: i32) -> Vec<Process> {
     let mut processes = Process::all();
     processes.retain(|process| process.group == group);
@@ -75,10 +89,6 @@ fn members_of(group: i32) -> Vec<Process> {
 }
 
 fn process_of_pidfd(caller: Caller, descriptor: i32) -> Result<i32, Errno> {
-    let about = fs::read_to_string(format!("/proc/{}/fdinfo/{descriptor}", caller.thread));
-    let about = about.map_err(|_| Errno::EBADF)?;
-    let id = about
-        .lines()
-        .find_map(|line| line.strip_prefix("Pid:")?.trim().parse().ok());
-    id.ok_or(Errno::EBADF)
+    let about = ProcessStatus::of_descriptor(caller.thread, descriptor);
+    about.number("Pid").ok_or(Errno::EBADF)
 }

@@ -3,7 +3,6 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::entry_at;
 use crate::base::identity::{FileId, FileVersion};
 use crate::base::paths::children;
 
@@ -27,7 +26,7 @@ impl Streams {
     pub fn of_this_process() -> Self {
         let stream = |descriptor| {
             let path = fs::read_link(format!("/proc/self/fd/{descriptor}")).ok()?;
-            let found = entry_at(&path)
+            let found = fs::symlink_metadata(&path)
                 .ok()
                 .filter(|it| path.is_absolute() && !it.is_dir())?;
             Some(Stream {
@@ -50,7 +49,7 @@ impl Streams {
         let is_it = |stream: &Stream| {
             stream.path == path
                 && (stream.is_writable || !for_writing)
-                && entry_at(path).is_ok_and(|found| FileId::of(&found) == stream.id)
+                && fs::symlink_metadata(path).is_ok_and(|found| FileId::of(&found) == stream.id)
         };
         self.named.iter().any(is_it)
             || terminal_at(path).is_some_and(|it| !self.other_terminals.contains(&it))
@@ -63,6 +62,6 @@ fn terminal_at(path: &Path) -> Option<(PathBuf, Option<i64>)> {
     }
     Some((
         path.to_owned(),
-        FileVersion::of(&entry_at(path).ok()?).changed,
+        FileVersion::of(&fs::symlink_metadata(path).ok()?).changed,
     ))
 }

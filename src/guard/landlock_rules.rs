@@ -1,24 +1,30 @@
-//! The run's policy as Landlock rules: the wall that holds even where the supervisor would misread a path.
+//! The run's policy as Landlock rules: a second wall, which holds even where the supervisor would misread a path.
 //!
 //! Landlock only allows. So a folder that holds something private is split: its other entries are allowed one by one.
 
 use std::collections::HashSet;
 use std::ffi::OsString;
-use std::fs;
+use std::fs::{self, File};
+use std::io::ErrorKind;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use landlock::{
     ABI, Access as _, AccessFs, BitFlags, CompatLevel, Compatible, PathBeneath, PathFd, Ruleset,
-    RulesetAttr, RulesetCreated, RulesetCreatedAttr,
+    RulesetAttr, RulesetCreated, RulesetCreatedAttr, RulesetError,
 };
-use nix::errno::Errno;
 use nix::sys::statfs::{FsType, fstatfs};
 
-use super::files::Streams;
-use crate::base::error::{GuardError, Result};
+use super::streams::Streams;
 use crate::policy::files::HARMLESS_DEVICES;
 use crate::policy::run::{Access, RunPolicy};
+
+/// Why the guard runs without Landlock.
+const MISSING: &str = "this kernel or container does not offer that of Linux 5.19 or later";
+const REFUSES: &str = "it refused the guard's rules";
+const DOES_NOT_HOLD: &str = "it did not hold when the guard tried it";
+const DENIES: &str =
+    "it denies files that the run needs, as on eCryptfs and on Docker Desktop's bind mounts";
 
 /// The first version in which a file can move between folders.
 const VERSION: ABI = ABI::V2;
@@ -46,53 +52,62 @@ impl Coverage {
     }
 }
 
-pub struct Walls {
+pub struct LandlockRules {
     pub ruleset: RulesetCreated,
     pub coverage: Coverage,
 }
 
-/// Names the cause, which the crate's error does not.
-pub fn check_kernel() -> Result<()> {
-    const ASK_FOR_VERSION: u32 = 1;
-    let no_attributes = std::ptr::null::<u8>();
-    // SAFETY: with this flag the call reads no memory and opens nothing.
-    let result = unsafe {
-        libc::syscall(
-            libc::SYS_landlock_create_ruleset,
-            no_attributes,
-            0usize,
-            ASK_FOR_VERSION,
-        )
-    };
-    match Errno::result(result) {
-        Ok(2..) => Ok(()),
-        Ok(_) => Err(GuardError::OldKernel.into()),
-        Err(Errno::EOPNOTSUPP) => Err(GuardError::LandlockOff.into()),
-        Err(errno) => Err(GuardError::NoLandlock {
-            cause: errno.into(),
-        }
-        .into()),
-    }
-}
-
-impl Walls {
-    pub fn build(policy: &RunPolicy, streams: &Streams) -> Result<Self> {
+impl LandlockRules {
+    /// Builds the rules and tries them on the calling thread, which stays under them and so must end afterwards. The
+    /// error says why Landlock is of no use here.
+    pub fn build_and_try(policy: &RunPolicy, streams: &Streams) -> Result<Self, &'static str> {
         let ruleset = Ruleset::default()
             .set_compatibility(CompatLevel::HardRequirement)
             .handle_access(AccessFs::from_all(VERSION))
             .and_then(Ruleset::create)
-            .map_err(GuardError::Landlock)?;
-        let mut walls = Self {
+            .map_err(|_| MISSING)?;
+        let mut rules = Self {
             ruleset,
             coverage: Coverage::default(),
         };
+        rules.add_all(policy, streams).map_err(|_| REFUSES)?;
+
+        let samples = rules.samples(policy);
+        let copy = rules.ruleset.try_clone().map_err(|_| REFUSES)?;
+        copy.restrict_self().map_err(|_| REFUSES)?;
+        let is_denied = |path: &Path| {
+            File::open(path).is_err_and(|error| error.kind() == ErrorKind::PermissionDenied)
+        };
+        // No rule covers the root folder.
+        if !is_denied("/".as_ref()) {
+            return Err(DOES_NOT_HOLD);
+        }
+        if samples.iter().any(|path| is_denied(path)) {
+            return Err(DENIES);
+        }
+        Ok(rules)
+    }
+
+    /// The folders that the policy lets in and the project's `package.json`, as far as they can be opened now.
+    fn samples(&self, policy: &RunPolicy) -> Vec<PathBuf> {
+        let rules = policy.rules().filter(|rule| rule.access.is_readable());
+        let folders = rules.map(|rule| rule.path.clone()).filter(|it| it.is_dir());
+        let manifest = Some(policy.package.join("package.json"));
+        let mut samples: Vec<_> = folders
+            .chain(manifest.filter(|it| it.is_file() && !it.is_symlink()))
+            .collect();
+        samples.retain(|path| self.coverage.covers(path) && File::open(path).is_ok());
+        samples
+    }
+
+    fn add_all(&mut self, policy: &RunPolicy, streams: &Streams) -> Result<(), RulesetError> {
         let private: Vec<_> = policy.walled_off().collect();
         for rule in policy.rules() {
             match rule.access {
                 Access::Private | Access::Blank | Access::Granted => {}
-                Access::Project | Access::Write => walls.allow_changes(&rule.path)?,
-                _ if walls.coverage.covers(&rule.path) => {}
-                _ => walls.allow_reading(&rule.path, &private)?,
+                Access::Project | Access::Write => self.allow_changes(&rule.path)?,
+                _ if self.coverage.covers(&rule.path) => {}
+                _ => self.allow_reading(&rule.path, &private)?,
             }
         }
         for glob in policy
@@ -100,33 +115,33 @@ impl Walls {
             .iter()
             .filter(|it| !it.path.starts_with(&policy.project))
         {
-            walls.allow_changes(&glob.path)?;
+            self.allow_changes(&glob.path)?;
         }
         for folder in &policy.shared_folders {
-            walls.allow_changes(folder)?;
+            self.allow_changes(folder)?;
         }
         let writable = HARMLESS_DEVICES.iter().chain(&["/dev/pts", "/proc"]);
         for path in writable {
-            walls.allow(path.as_ref(), AccessFs::WriteFile.into())?;
+            self.allow(path.as_ref(), AccessFs::WriteFile.into())?;
         }
         for stream in &streams.named {
             let mut rights = BitFlags::from(AccessFs::ReadFile);
             rights.set(AccessFs::WriteFile, stream.is_writable);
-            walls.allow(&stream.path, rights)?;
+            self.allow(&stream.path, rights)?;
         }
-        Ok(walls)
+        Ok(())
     }
 
     /// To make or replace an entry takes rights on its folder. So for a file, or for what does not exist yet, they
     /// go to the nearest folder, and it is the supervisor that keeps the run to the one entry.
-    fn allow_changes(&mut self, path: &Path) -> Result<()> {
+    fn allow_changes(&mut self, path: &Path) -> Result<(), RulesetError> {
         let rights = AccessFs::from_all(VERSION) & !(AccessFs::MakeChar | AccessFs::MakeBlock);
         let folder = path.ancestors().find(|folder| folder.is_dir());
         self.coverage.folders.insert(path.into());
         self.allow(folder.unwrap_or(path), rights)
     }
 
-    fn allow_reading(&mut self, path: &Path, private: &[&Path]) -> Result<()> {
+    fn allow_reading(&mut self, path: &Path, private: &[&Path]) -> Result<(), RulesetError> {
         let inside: Vec<_> = private
             .iter()
             .copied()
@@ -136,7 +151,7 @@ impl Walls {
             self.coverage.files.insert(path.to_owned());
             return self.allow(path, AccessFs::ReadFile | AccessFs::Execute);
         }
-        // The proof at the start relies on `/` being split.
+        // The trial of the rules relies on `/` being split.
         if inside.is_empty() && path.parent().is_some() {
             self.coverage.folders.insert(path.into());
             return self.allow(path, AccessFs::from_read(VERSION));
@@ -159,10 +174,9 @@ impl Walls {
     }
 
     /// What has vanished, or what this user cannot reach, needs no rule.
-    fn allow(&mut self, path: &Path, rights: BitFlags<AccessFs>) -> Result<()> {
+    fn allow(&mut self, path: &Path, rights: BitFlags<AccessFs>) -> Result<(), RulesetError> {
         if let Ok(place) = PathFd::new(path) {
-            let added = (&mut self.ruleset).add_rule(PathBeneath::new(&place, rights));
-            added.map_err(GuardError::Landlock)?;
+            (&mut self.ruleset).add_rule(PathBeneath::new(&place, rights))?;
             if fstatfs(&place).is_ok_and(|it| it.filesystem_type() == NINE_P) {
                 self.coverage.held_open.push(place);
             }

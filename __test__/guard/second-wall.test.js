@@ -1,0 +1,106 @@
+// What Landlock would close is closed without it too. `.ci/run` also runs all the guard's other tests without it.
+import assert from "node:assert/strict";
+import fs from "node:fs";
+
+import { compiled, guard, guardTest, inGuard, withCheckout } from "../support/guard.js";
+import { Machine, needs, REAL } from "../support/machine.js";
+
+const linesOf = ({ stdout }) => stdout.split("\n").filter(Boolean);
+
+/** A process of the developer's, which has a deleted file open. */
+async function startOutsider(t, machine, prefix = []) {
+  const script = `echo ${REAL} > ../gone; exec 7< ../gone; rm ../gone; echo "id $$ ."; exec sleep 120`;
+  const running = machine.start([...prefix, "sh", "-c", script]);
+  t.after(() => running.child.kill());
+  return (await running.until(/id (\d+) \./))[1];
+}
+
+for (const lacked of ["landlock", "landlock switched on", "landlock that holds", "landlock that lets the project in"]) {
+  guardTest(`without ${lacked} the guard starts in silence, and holds`, (t) => {
+    const machine = withCheckout(t, { "a.js": "committed" }, { "new.js": "work" });
+    const run = (...args) => machine.run([compiled(machine, "lacking"), lacked, ...inGuard(...args)]);
+    const quiet = run("cat a.js; ls / > /dev/null", "--strict", "--if-available");
+    assert.deepEqual([quiet.status, quiet.output], [0, "committed"]);
+    const careless = run("cat ../home/.npmrc || rm -rf new.js ../home/.myapp || echo ran", "--if-available");
+    assert.deepEqual([careless.stdout, machine.read("new.js")], ["ran\n", "work"]);
+  });
+}
+
+for (const walls of ["as the machine is", "without Landlock"]) {
+  /** Gives the test a machine, and `run` for a command on it. */
+  const bothWays = (name, options, fn) =>
+    guardTest(`${name}, ${walls}`, options, (t) => {
+      const machine = new Machine(t);
+      const prefix = walls === "without Landlock" ? [compiled(machine, "lacking"), "landlock"] : [];
+      return fn(t, machine, (command) => machine.run([...prefix, ...command]));
+    });
+
+  bothWays("a link that an earlier run left in a cache does not lead into the home", {}, (t, machine, run) => {
+    const link = "$TMPDIR/node-compile-cache/link";
+    assert.equal(run(inGuard(`mkdir $TMPDIR/node-compile-cache; ln -s ${machine.home} ${link}`)).status, 0);
+    const { stdout, stderr } = run(inGuard(`test -L ${link} && echo there; cat ${link}/.npmrc`));
+    assert.equal(stdout, "there\n");
+    assert.match(stderr, /Permission denied/);
+  });
+
+  bothWays("nor does a link whose own path is too long to look at", {}, (t, machine, run) => {
+    const subject = machine.module(({ assert, fs, os, real }) => {
+      const [short, long] = [100, 250].map((length) => "n".repeat(length));
+      process.chdir(os.tmpdir());
+      while (process.cwd().length < 3900) (fs.mkdirSync(short), process.chdir(short));
+      fs.symlinkSync(real.home, long);
+      assert.throws(() => fs.readFileSync(`${long}/.npmrc`));
+      fs.unlinkSync(long);
+    });
+    const { status, output } = run(guard([], "node", subject));
+    assert.equal(status, 0, output);
+  });
+
+  bothWays("a script does not get a private program as its interpreter", {}, (t, machine, run) => {
+    machine.write({ "~/private/.keep": "", script: `#! ${machine.path("~/private/sh")} -e\necho ran` });
+    fs.copyFileSync("/bin/sh", machine.path("~/private/sh"));
+    assert.equal(machine.ok(["./script"]).stdout, "ran\n");
+    const { stdout, stderr } = run(inGuard("./script"));
+    assert.equal(stdout, "");
+    assert.match(stderr, /Permission denied/);
+  });
+
+  bothWays("/proc shows what another process has open only if it is the run's", {}, async (t, machine, run) => {
+    const readable = `for entry in fd/7 fdinfo/7 maps auxv environ root/etc/passwd ns/net status; do
+      if (: < /proc/$1/$entry) 2>/dev/null; then echo $entry; fi; done`;
+    const tried = (id) => linesOf(run(inGuard(`exec 7< package.json; set -- ${id}; ${readable}`)));
+    assert.deepEqual(tried(await startOutsider(t, machine)), ["status"]);
+    assert.equal(tried("$$").length, 8);
+  });
+
+  bothWays("only the run's own processes can be traced", {}, async (t, machine, run) => {
+    const program = compiled(machine, "unusual-calls");
+    const tried = (script) => linesOf(run(inGuard(script)));
+    assert.deepEqual(tried(`${program} trace ${await startOutsider(t, machine)}; ${program} trace $PPID`), []);
+    // Under Yama a process may trace only its descendants.
+    assert.equal(tried(`sleep 120 & exec ${program} trace $!`).length, 6);
+  });
+
+  bothWays("nothing can be mounted, and no outside namespace entered", needs("mounts"), async (t, machine, run) => {
+    const outsider = await startOutsider(t, machine, ["unshare", "--map-root-user"]);
+    const command = [compiled(machine, "unusual-calls"), "mount", outsider];
+    assert.deepEqual(linesOf(machine.ok(command)), ["setns", "open_tree", "fsopen", "mount"]);
+    const { status, stdout } = run(guard([], ...command));
+    assert.deepEqual([status, stdout], [0, ""]);
+  });
+}
+
+guardTest("a rename that signals keep interrupting happens once, and succeeds", (t) => {
+  const machine = new Machine(t);
+  const subject = machine.module(async ({ fs }) => {
+    const { spawn } = await import("node:child_process");
+    process.on("SIGWINCH", () => {});
+    const pest = spawn("sh", ["-c", `echo ready; while kill -WINCH ${process.pid}; do :; done`]);
+    await new Promise((resolve) => pest.stdout.once("data", resolve));
+    fs.writeFileSync("0", "");
+    for (let i = 0; i < 500; i++) fs.renameSync(`${i}`, `${i + 1}`);
+    pest.kill();
+  });
+  machine.ok(guard(["--strict"], "node", subject));
+  assert.ok(fs.existsSync(machine.path("500")));
+});
