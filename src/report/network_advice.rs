@@ -4,9 +4,9 @@
 use std::net::{IpAddr, SocketAddr};
 use std::path::Path;
 
-use crate::base::caches::Cache;
 use crate::base::text::{printable, quoted};
 use crate::base::words::has_word;
+use crate::options::caches::Cache;
 use crate::options::target::{Engine, Target};
 use crate::policy::net::Cause;
 
