@@ -9,8 +9,6 @@ node dist/cli.cjs run --no-sandbox -- node --test examples/node.test.js
 node dist/cli.cjs doctor
 
 [ "$(uname)" = Linux ] || exit 0
-if node dist/cli.cjs guard -- true; then
-  node --import stricttest/register --test --test-concurrency=3 "__test__/guard/*.test.js"
-else
-  echo "::warning::The guard cannot start here, so its tests did not run on this addon."
-fi
+# Where the guard cannot start its tests would be skipped, and the addon published without them.
+node dist/cli.cjs guard -- true
+node --import stricttest/register --test --test-concurrency=3 "__test__/guard/*.test.js"

@@ -1,3 +1,6 @@
+# To release, set the version in package.json, Cargo.toml and each manifest in npm/, name it in the changelog, and push a
+# tag such as v0.3.0. Each target is then built and tested, and only after that is anything published. A rerun skips
+# what is published already. A version such as 0.3.0-rc.1 is published under the tag `next`.
 name: CI
 
 on:
@@ -28,6 +31,14 @@ jobs:
       - uses: actions/setup-node@v6
         with: { node-version: 24 }
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
+      # .ci/servers installs MongoDB with it. The arm64 image has no conda.
+      - uses: mamba-org/setup-micromamba@v3
+        with: { init-shell: none }
+      - name: Remove the image's MySQL, beside which MariaDB cannot be installed
+        run: |
+          sudo DEBIAN_FRONTEND=noninteractive apt-get purge -y -qq 'mysql-server*' 'mysql-client*'
+          sudo rm -rf /var/lib/mysql
+      # Bubblewrap needs user namespaces.
       - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
 
@@ -74,11 +85,12 @@ jobs:
       - name: Test
         if: matrix.libc != 'musl'
         run: scripts/test-addon.sh
+      # Busybox lacks bash, `script` and `prlimit`, and its `ps`, `ip` and `setpriv` lack options that the tests use.
       - name: Build and test with musl
         if: matrix.libc == 'musl'
         run: |
           docker run --rm --init -v "$PWD:/source" -w /source -e RUSTUP_TOOLCHAIN -e INSTALL_RUST node:24-alpine sh -ec '
-            apk add build-base curl git git-daemon
+            apk add build-base curl git git-daemon bash iproute2 procps-ng util-linux
             sh -c "$INSTALL_RUST $RUSTUP_TOOLCHAIN"
             . ~/.cargo/env
             npm ci --ignore-scripts
@@ -92,8 +104,9 @@ jobs:
           overwrite: true
 
   # There is no token: each of the eight packages names this file as its trusted publisher, in its settings at the
-  # registry, with "Allow npm publish" ticked. Only a package that exists has settings, so a maintainer publishes a new
-  # name once by hand.
+  # registry, with "Allow npm publish" ticked. Without that the registry allows only staged publishing. Only a package
+  # that exists has settings, so a maintainer publishes a new name once by hand. The addons' packages are scoped,
+  # because npm's spam filter often refuses names like *-win32-x64-msvc.
   publish:
     if: startsWith(github.ref, 'refs/tags/v')
     needs: [test, build]
@@ -110,5 +123,8 @@ jobs:
       - run: node scripts/bundle.js
       - uses: actions/download-artifact@v8
         with: { merge-multiple: true }
+      # This moves the addons into their packages, and lists those as optionalDependencies. The repository's own
+      # package.json must not list them, since an unpublished one breaks `npm ci`. So a tarball from `npm pack`, and an
+      # install from git, carry only the addon of the machine that built them.
       - run: node scripts/stage-release.js "$GITHUB_REF_NAME" "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
       - run: node scripts/publish.js

@@ -47,7 +47,10 @@ for (const walls of ["as the machine is", "without Landlock"]) {
     const subject = machine.module(({ assert, fs, os, real }) => {
       const [short, long] = [100, 250].map((length) => "n".repeat(length));
       process.chdir(os.tmpdir());
-      while (process.cwd().length < 3900) (fs.mkdirSync(short), process.chdir(short));
+      while (process.cwd().length < 3900) {
+        fs.mkdirSync(short);
+        process.chdir(short);
+      }
       fs.symlinkSync(real.home, long);
       assert.throws(() => fs.readFileSync(`${long}/.npmrc`));
       fs.unlinkSync(long);
@@ -77,8 +80,9 @@ for (const walls of ["as the machine is", "without Landlock"]) {
     const program = compiled(machine, "unusual-calls");
     const tried = (script) => linesOf(run(inGuard(script)));
     assert.deepEqual(tried(`${program} trace ${await startOutsider(t, machine)}; ${program} trace $PPID`), []);
-    // Under Yama a process may trace only its descendants.
-    assert.equal(tried(`sleep 120 & exec ${program} trace $!`).length, 6);
+    // Under Yama a process may trace only its descendants, and Docker refuses pidfd_getfd.
+    const own = tried(`sleep 120 & exec ${program} trace $!`).filter((call) => call !== "pidfd_getfd");
+    assert.deepEqual(own, ["read memory", "write memory", "O_PATH", "chdir", "ptrace"]);
   });
 
   bothWays("nothing can be mounted, and no outside namespace entered", needs("mounts"), async (t, machine, run) => {
