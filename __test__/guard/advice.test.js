@@ -42,7 +42,10 @@ guardTest("the settings never hold the root, or a place with anything that git c
   const report = reportOf(machine, script);
   const settings = settingsIn(report);
   assert.deepEqual(settings.write.toSorted(), ["5", "a/1", "a/clean", "b/3", "c/4"]);
-  assert.match(report, /write +vendor \(\d paths\)\s+ignored by git; .*delete it once/);
+  assert.match(
+    report,
+    /write +vendor \(\d paths\)\s+ignored by git, and may be the only copy; add vendor to write only if/,
+  );
   assert.match(report, /write +b\/edited\s+has changes that git cannot restore/);
   machine.write({ "package.json": { stricttest: settings } });
   reportOf(machine, script);
@@ -141,4 +144,13 @@ guardTest("a failure names a set-gid program that ran without its rights", (t) =
   fs.chmodSync(machine.path("crontab"), 0o2755);
   assert.match(machine.run(inGuard("./crontab -c false")).stderr, /ran crontab without .* set-gid/);
   assert.equal(machine.ok(inGuard("./crontab -c true", "--strict")).stderr, "");
+});
+
+guardTest("a leftover folder in /tmp is one line, however much it holds", (t) => {
+  const machine = new Machine(t);
+  const leftover = fs.mkdtempSync("/tmp/leftover-");
+  t.after(() => fs.rmSync(leftover, { recursive: true }));
+  machine.write(Object.fromEntries(["a", "b/c", "b/d"].map((name) => [`${leftover}/${name}`, ""])));
+  const { stderr } = machine.run(inGuard(`exec 2> /dev/null; rm -rf ${leftover}`));
+  assert.match(stderr, /\n +write +\/tmp\/leftover-\w+ \(\d paths\) +not made by this run; .*move it away.*\n$/);
 });

@@ -1,6 +1,9 @@
 // Whose an entry is. The rules have their table tests in Rust; these try them on a real disk with the real git.
 import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import fs from "node:fs";
+import { setTimeout } from "node:timers/promises";
 
 import { guard, guardTest, inGuard, passesGuarded, reported, succeeding, withCheckout } from "../support/guard.js";
 import { contentsOf, Machine, needs, REAL } from "../support/machine.js";
@@ -27,12 +30,13 @@ guardTest("ignored data, new source, a worktree and a jj store survive a clean-u
 guardTest("the guard and git agree on what is ignored", (t) => {
   let seed = 7;
   const pick = (list) => list[(seed = (seed * 48271) % 2147483647) % list.length];
-  const folders = ["", "a/", "b/", "a/b/", "b/a/", "{a,b}/", "a b/", "A/"].map((name) => `test/${name}`);
+  const folders = ["", "a/", "b/", "a/b/", "b/a/", "a,b/", "a b/", "A/"].map((name) => `test/${name}`);
   const files = folders.flatMap((folder) => ["x", "y.js", "#c", "!d", "e "].map((name) => folder + name));
   const parts = ["a", "b", "x", "*", "**", "*.js", "?", "[ab]", "[!a]", "{a,b}", "a b", "\\#c", "\\!d", "e\\ ", "x  "];
   const line = () => pick(["", "", "!", "/", "!/"]) + pick(parts) + pick(["", "", "/", `/${pick(parts)}`]);
   const ignoreFiles = ["test/.gitignore", "test/a/.gitignore"];
   const machine = withCheckout(t, Object.fromEntries(ignoreFiles.map((name) => [name, ""])));
+  machine.write({ "package.json": { files } });
   machine.link("../.gitignore", "test/b/.gitignore");
   machine.git("add", "test/b/.gitignore");
   let removed = 0;
@@ -40,6 +44,7 @@ guardTest("the guard and git agree on what is ignored", (t) => {
     const texts = ignoreFiles.map((name) => [name, Array.from({ length: 5 }, line).join(pick(["\n", "\r\n"]))]);
     machine.write(Object.fromEntries([...texts, ...files.map((name) => [name, ""])]));
     const { stdout } = machine.run(["git", "check-ignore", "-z", "--stdin"], { input: files.join("\0") });
+    // What `files` names goes if git ignores that very entry, or a folder around it.
     machine.run(guard([], "rm", "-f", "--", ...files));
     const gone = files.filter((name) => !fs.existsSync(machine.path(name)));
     assert.deepEqual(gone, stdout.split("\0").slice(0, -1), JSON.stringify(texts));
@@ -60,7 +65,7 @@ guardTest("a .gitignore or a package.json that the run has changed makes nothing
 
 guardTest("a later run may change what an earlier one made, but for what the developer may have taken over", (t) => {
   const machine = withCheckout(t, {}, { "notes/replaced": REAL, "notes/moved": REAL, "notes/again": REAL });
-  const first = `mkdir made; for name in own edited .env dev.db; do echo run > made/$name; done
+  const first = `mkdir made; for name in own edited .env dev.db jwt.key; do echo run > made/$name; done
     cp notes/replaced copy; mv copy notes/replaced; mv notes/moved made/moved; rm notes/again; echo > notes/again
     git init -q own; git init -q adopted`;
   machine.ok(inGuard(first, "--write=notes", "--strict"));
@@ -70,6 +75,7 @@ guardTest("a later run may change what an earlier one made, but for what the dev
     "made/edited",
     "made/.env",
     "made/dev.db",
+    "made/jwt.key",
     "made/moved",
     "notes/replaced",
     "notes/again",
@@ -87,10 +93,65 @@ guardTest("a record of earlier runs that is lost or damaged costs only a block",
   assert.deepEqual(succeeding(machine, ["rm own", "rm test/new.js", "touch other"]), ["touch other"]);
 });
 
-guardTest("a file that was modified long after the run wrote it is not handed to later runs", (t) => {
+guardTest(
+  "a file of the run's is the developer's once they edit it, but not while the run holds it open",
+  async (t) => {
+    const machine = withCheckout(t, {});
+    const script = `touch edited early; touch -d '+1 hour' ahead; exec 3> log; echo ready
+    read go; echo line >&3; exec 3>&-; for name in edited ahead log; do rm $name || true; done`;
+    const [node, ...rest] = inGuard(script);
+    const child = spawn(node, rest, { cwd: machine.project, env: machine.env, stdio: ["pipe", "pipe", "ignore"] });
+    await once(child.stdout, "data");
+    await setTimeout(3500);
+    fs.appendFileSync(machine.path("edited"), REAL);
+    child.stdin.end("\n");
+    await once(child, "exit");
+    const names = ["edited", "early", "ahead", "log"];
+    assert.deepEqual(
+      names.filter((name) => fs.existsSync(machine.path(name))),
+      ["edited", "early"],
+    );
+    assert.deepEqual(succeeding(machine, ["rm edited", "rm early"]), ["rm early"]);
+  },
+);
+
+guardTest("ignored data survives whatever its folder is called, and however it is ignored", (t) => {
+  const ignored = "node_modules\ntmp\nuploads/*\n!uploads/.gitkeep\nbackups\ntests/secrets.json\nconfig/local.json\n";
+  const committed = { ".gitignore": ignored, "uploads/.gitkeep": "", "package.json": { files: ["config"] } };
+  const data =
+    "tmp/pg/PG_VERSION uploads/blood-tests/a uploads/a.log backups/etcd.snap tests/secrets.json config/local.json";
+  const machine = withCheckout(t, committed, Object.fromEntries(data.split(" ").map((name) => [name, REAL])));
+  const before = contentsOf(machine.project);
+  const { output } = machine.run(inGuard("exec 2> /dev/null; rm -rf tmp uploads backups tests config"));
+  assert.deepEqual(contentsOf(machine.project), before);
+  assert.match(output, /uploads \(\d+ paths\) +ignored by git, and may be the only copy/);
+  assert.doesNotMatch(output, /delete|"write": .*"(tmp|uploads|backups|tests|config)"/);
+});
+
+guardTest("a log, a saved login and a test database can be written by each run", (t) => {
+  const old = { "logs/app.log": "", "playwright/.auth/user.json": "" };
+  const machine = withCheckout(t, { ".gitignore": "node_modules\nlogs\nplaywright/.auth\n*.sqlite\n" }, old);
+  const script = "for file in logs/app.log playwright/.auth/user.json testdb.sqlite; do echo a >> $file; done";
+  for (const round of [1, 2]) assert.equal(machine.ok(inGuard(script, "--strict")).output, "", `round ${round}`);
+});
+
+guardTest("write on an ignored folder clears the tests' repositories there, and not a clone from elsewhere", (t) => {
   const machine = withCheckout(t, {});
-  machine.ok(inGuard("touch early; touch -d '+1 hour' late"));
-  assert.deepEqual(succeeding(machine, ["rm early", "rm late"]), ["rm early"]);
+  const remotes = {
+    plain: undefined,
+    local: machine.project,
+    ssh: "example.invalid:a/b",
+    web: "https://example.invalid/a",
+  };
+  for (const [name, url] of Object.entries(remotes)) {
+    machine.git("init", "-q", `tmp/${name}`);
+    if (url) machine.git("-C", `tmp/${name}`, "remote", "add", "origin", url);
+  }
+  machine.run(inGuard("rm -rf tmp", "--write=tmp"));
+  assert.deepEqual(fs.globSync("tmp/*/.git/HEAD", { cwd: machine.project }).sort(), [
+    "tmp/ssh/.git/HEAD",
+    "tmp/web/.git/HEAD",
+  ]);
 });
 
 guardTest("the run's own entries stay its own while they are closed or moved", (t) => {
@@ -155,11 +216,11 @@ const HIDDEN = { "certs/key.pem": REAL, "private/a": REAL, "certs/open": "shown"
 const READS = "ln -s certs/key.pem link; mv certs moved; cat */key.pem link private/a */open; ls private; true";
 
 guardTest("read protects an output, and hide closes a file under any name", (t) => {
-  const config = { read: ["tmp/notes", "not/here"], hide: ["**/*.pem", "private"] };
-  const machine = withCheckout(t, {}, { ...HIDDEN, "tmp/notes/a": REAL, "tmp/junk": "" }, { config });
-  const script = `rm -rf tmp; ln certs/key.pem $TMPDIR/a; cat $TMPDIR/a; ${READS}`;
+  const config = { read: ["dist/notes", "not/here"], hide: ["**/*.pem", "private"] };
+  const machine = withCheckout(t, {}, { ...HIDDEN, "dist/notes/a": REAL, "dist/junk": "" }, { config });
+  const script = `rm -rf dist; ln certs/key.pem $TMPDIR/a; cat $TMPDIR/a; ${READS}`;
   assert.equal(machine.ok(guard([], "sh", "-c", script)).stdout, "shown");
-  assert.deepEqual(fs.readdirSync(machine.path("tmp"), { recursive: true }), ["notes", "notes/a"]);
+  assert.deepEqual(fs.readdirSync(machine.path("dist"), { recursive: true }), ["notes", "notes/a"]);
 });
 
 sandboxTest("the sandbox honours hide too", (t) => {
@@ -198,4 +259,32 @@ guardTest("vitest updates inline snapshots, and their file cannot be lost", (t) 
   const [copy] = fs.globSync(`${state}/**/a.test.js`);
   assert.deepEqual([status, machine.read(copy)], [1, updated]);
   assert.ok(stderr.includes(copy), stderr);
+});
+
+guardTest("each content of a file with inline snapshots that git does not have is kept", (t) => {
+  const version = (name) => `// ${name}\ntoMatchInlineSnapshot()\n`;
+  const machine = withCheckout(t, { "a.test.js": "", "notes.md": version("notes") }, { "a.test.js": version("work") });
+  const state = (machine.env.XDG_STATE_HOME = machine.path("../state"));
+  const writes = ["first", "second"].map((name) => `printf '${version(name)}' > a.test.js`);
+  assert.deepEqual(succeeding(machine, [...writes, "echo >> notes.md"]), writes);
+  const copies = fs.globSync(`${state}/**/a.test.js*`).sort();
+  assert.deepEqual(
+    copies.map((copy) => machine.read(copy)),
+    [version("work"), version("first")],
+  );
+});
+
+guardTest("hide holds in the run's own folders, and write on a folder opens nothing private below it", (t) => {
+  const machine = new Machine(t, { files: { "../own/.config/gh/hosts.yml": REAL, "../own/.config/tool/a": "" } });
+  machine.env.HOME = machine.path("../own");
+  const config = machine.path("../own/.config");
+  const allowed = [`echo >> ${config}/tool/a`, "touch $TMPDIR/a.txt"];
+  const refused = [
+    `echo >> ${config}/gh/hosts.yml`,
+    `cat ${config}/gh/hosts.yml`,
+    `rm ${config}/gh/hosts.yml`,
+    "touch $TMPDIR/a.pem",
+  ];
+  const options = [`--write=${config}`, `--hide=${machine.tmp}/**/*.pem`];
+  assert.deepEqual(succeeding(machine, [...allowed, ...refused], { options }), allowed);
 });

@@ -10,11 +10,11 @@ const from = (machine, cwd, script) => {
 };
 
 guardTest("a submodule is protected by its own index and its own patterns", (t) => {
-  const machine = withCheckout(t, { "a.js": "" }, { "../library/.gitignore": "out\n", "../library/dist/a.js": "" });
+  const machine = withCheckout(t, { "a.js": "" }, { "../library/.gitignore": "*.log\n", "../library/dist/a.js": "" });
   for (const step of ["init -q", "add .", "commit -qm one"]) machine.git("-C", "../library", ...step.split(" "));
   machine.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", machine.path("../library"), "test/library");
-  machine.write({ "test/library/out/a": "", "test/library/dist/draft.js": "" });
-  const allowed = ["rm -r test/library/out", "git -C test/library status"];
+  machine.write({ "test/library/a.log": "", "test/library/dist/draft.js": "" });
+  const allowed = ["rm test/library/a.log", "git -C test/library status"];
   const refused = ["dist/a.js", "dist/draft.js", ".git"].map((name) => `rm test/library/${name}`);
   assert.deepEqual(succeeding(machine, [...refused, "git -C test/library branch other", ...allowed]), allowed);
 });

@@ -76,12 +76,12 @@ guardTest("ordinary work happens in the real checkout, and nothing is said", (t)
   const leftovers = ["dist/a.js", "coverage/lcov", ".nyc_output/a", "dist/test.db", "node_modules/.cache/.env"];
   const entries = (names) => Object.fromEntries(names.map((name) => [name, "old"]));
   const machine = withCheckout(t, { ...entries(snapshots), "bin/tool": "#!/bin/sh" }, entries(leftovers));
-  machine.git("init", "-q", "tmp/fixture");
+  machine.git("init", "-q", "dist/fixture");
   const work = `git status -s; git diff; git log; git describe --always --dirty
     echo new | tee ${[...snapshots, ...leftovers].join(" ")}
     chmod 755 bin/tool; mkdir -p bin made/deep; echo a > made/deep/a; echo b > made/.env; mv made renamed
     echo c >> renamed/deep/a; ln renamed/deep/a renamed/b; chmod 600 renamed/b; rm -r renamed
-    mv dist dist.old; mv dist.old dist; rm -r tmp a.snap a.md
+    mv dist dist.old; mv dist.old dist; rm -r dist/fixture a.snap a.md
     mkdir $TMPDIR/built; echo a > $TMPDIR/built/a; mv $TMPDIR/built .; echo b > built/a
     git init -q own; cd own; echo a > a; git add a; git commit -qm one; echo b > a; git reset -q --hard; cd ..; rm -rf own
     git clone -q . $TMPDIR/copy`;

@@ -31,7 +31,7 @@ stricttest blocked 5 things:
   a.test.js > saves
     write    ~/.npmrc (2 times)   npm settings and tokens; give the test a fake with isolate(t, { files })
     write    a.js                 tracked by git; allow with --write a.js
-    write    left.txt             not in git; point the test at another folder or, if only a build or the tests write there, delete it once
+    write    left.txt             not in git; point the test at another folder, or move it away if a test left it
   a.test.js > has a child
     read     ~/.myapp/data (cat)  allow with --read ~/.myapp/data
   git reset --hard  (under a.test.js)

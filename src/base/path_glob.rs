@@ -45,6 +45,15 @@ impl PathGlob {
         Ok(Self { path, base, rest })
     }
 
+    /// No name in it is a pattern.
+    pub fn literal(path: &Path) -> Self {
+        Self {
+            path: path.to_owned(),
+            base: path.to_owned(),
+            rest: None,
+        }
+    }
+
     /// Whether it is this very path, and not only a folder above.
     pub fn names(&self, path: &Path) -> bool {
         match (&self.rest, path.strip_prefix(&self.base)) {

@@ -48,6 +48,13 @@ impl Manifest {
         scripts.flat_map(Map::values).filter_map(Json::as_str)
     }
 
+    pub fn dependencies(&self) -> impl Iterator<Item = &String> {
+        let lists = DEPENDENCY_KINDS
+            .iter()
+            .filter_map(|kind| self.json[kind].as_object());
+        lists.flat_map(Map::keys)
+    }
+
     pub fn depends_on(&self, package: &str) -> bool {
         let mut kinds = DEPENDENCY_KINDS.iter();
         kinds.any(|kind| self.json[kind].get(package).is_some())

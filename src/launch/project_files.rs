@@ -18,7 +18,7 @@ use crate::policy::run::RunPolicy;
 pub struct ProjectFiles<'a> {
     policy: &'a RunPolicy,
     worktree: &'a Worktree,
-    is_runs: &'a dyn Fn(&Path) -> bool,
+    is_made_by_run: &'a dyn Fn(&Path) -> bool,
     existing: Remembered<bool>,
     /// `Err` for an index that cannot be read.
     indexes: Remembered<Result<Option<Arc<Index>>, ()>>,
@@ -35,12 +35,12 @@ impl<'a> ProjectFiles<'a> {
     pub fn with_record(
         policy: &'a RunPolicy,
         worktree: &'a Worktree,
-        is_runs: &'a dyn Fn(&Path) -> bool,
+        is_made_by_run: &'a dyn Fn(&Path) -> bool,
     ) -> Self {
         Self {
             policy,
             worktree,
-            is_runs,
+            is_made_by_run,
             existing: Remembered::new(),
             indexes: Remembered::new(),
             ignore_files: Remembered::new(),
@@ -53,21 +53,15 @@ impl<'a> ProjectFiles<'a> {
         files::standing(self.policy, path, Some(kind), self)
     }
 
-    pub fn outermost_ignored<'p>(&self, path: &'p Path, is_folder: bool) -> Option<&'p Path> {
-        files::outermost_ignored(self.policy, path, is_folder, self)
+    /// The standing together with the options: whether the guard would let a run take the entry away.
+    #[allow(dead_code)]
+    pub fn permission(&self, path: &Path, is_folder: bool) -> Result<files::Permission, Cause> {
+        let kind = if is_folder { Kind::Folder } else { Kind::File };
+        files::permission(self.policy, path, Some(kind), self)
     }
 
-    /// Whether git has the present content of this file, or of each file in this folder.
-    pub fn can_restore(&self, path: &Path) -> bool {
-        let is_in_index = |file: &Path| {
-            let mut above = file
-                .ancestors()
-                .skip(1)
-                .take_while(|it| it.starts_with(&self.policy.project));
-            above.any(|checkout| matches!(self.index(checkout), Ok(Some(index)) if index.has_content_of(checkout, file)))
-        };
-        let mut walk = WalkDir::new(path).follow_root_links(false).into_iter();
-        walk.all(|entry| entry.is_ok_and(|it| it.file_type().is_dir() || is_in_index(it.path())))
+    pub fn outermost_ignored<'p>(&self, path: &'p Path, is_folder: bool) -> Option<&'p Path> {
+        files::outermost_ignored(self.policy, path, is_folder, self)
     }
 
     /// The outermost entries that git ignores and that are no output.
@@ -102,8 +96,8 @@ impl ProjectFacts for ProjectFiles<'_> {
         self.existing.get(path, || path.symlink_metadata().is_ok())
     }
 
-    fn is_runs(&self, path: &Path) -> bool {
-        (self.is_runs)(path)
+    fn is_made_by_run(&self, path: &Path) -> bool {
+        (self.is_made_by_run)(path)
     }
 
     fn tracking(&self, checkout: &Path, path: &Path) -> Tracking {
@@ -130,6 +124,17 @@ impl ProjectFacts for ProjectFiles<'_> {
             serde_json::from_value(manifest.json.get("files")?.clone()).ok()
         };
         self.published.get(package, || read().unwrap_or_default())
+    }
+
+    fn is_empty_folder(&self, path: &Path) -> bool {
+        fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none())
+    }
+
+    fn may_have_remote(&self, store: &Path) -> bool {
+        let checkout = store.parent().filter(|_| store.ends_with(".git"));
+        checkout
+            .and_then(Repository::at)
+            .is_none_or(|it| it.may_have_remote())
     }
 
     fn main_store(&self, checkout: &Path) -> Option<PathBuf> {

@@ -6,6 +6,8 @@ pub mod builder;
 #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 pub mod files;
 #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+mod names;
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 pub mod net;
 pub mod private;
 #[cfg_attr(not(target_os = "linux"), allow(dead_code))]

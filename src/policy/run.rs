@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
+use super::names::{is_env_file, is_store};
 use super::private;
 use crate::base::path_glob::PathGlob;
 use crate::options::target::Target;
@@ -37,12 +38,24 @@ pub struct Rule {
     pub reason: &'static str,
 }
 
+/// Where every user and program makes entries.
+pub const SHARED_FOLDERS: [&str; 3] = ["/tmp", "/var/tmp", "/dev/shm"];
+/// The reason of a package that is let in from outside the project.
+pub(super) const LINKED_PACKAGE: &str = "a package that the run loads";
+static PRIVATE_IN_PACKAGE: Rule = Rule {
+    path: PathBuf::new(),
+    access: Access::Private,
+    reason: "private to another package",
+};
+
 #[derive(Debug)]
 pub struct RunPolicy {
     /// The whole checkout or workspace.
     pub project: PathBuf,
     /// The package in which the run starts.
     pub package: PathBuf,
+    /// The folder in which the run starts.
+    pub start: PathBuf,
     /// The developer's homes and those of other users, resolved. Each is private.
     pub homes: Vec<PathBuf>,
     /// What `hide` names.
@@ -95,6 +108,7 @@ impl Default for RunPolicy {
         Self {
             project: PathBuf::new(),
             package: PathBuf::new(),
+            start: PathBuf::new(),
             homes: Vec::new(),
             hidden: Vec::new(),
             read_only: Vec::new(),
@@ -116,7 +130,11 @@ impl RunPolicy {
     pub fn explain(&self, path: &Path) -> &Rule {
         let rule_at = |folder: &Path| self.rules.get(folder.as_os_str());
         let deepest = path.ancestors().find_map(rule_at);
-        deepest.unwrap_or_else(|| &self.rules[OsStr::new("/")])
+        let rule = deepest.unwrap_or_else(|| &self.rules[OsStr::new("/")]);
+        if rule.reason == LINKED_PACKAGE && is_private_in_package(path, &rule.path) {
+            return &PRIVATE_IN_PACKAGE;
+        }
+        rule
     }
 
     /// Each is followed by those below it.
@@ -167,4 +185,10 @@ impl RunPolicy {
         all.find(|(place, _)| path.starts_with(place) || place.starts_with(path))
             .map(|(_, reason)| reason)
     }
+}
+
+/// Its env files, its `.npmrc` and its store. A search for them would slow each start, so they get no rules.
+fn is_private_in_package(path: &Path, package: &Path) -> bool {
+    let mut entries = path.ancestors().take_while(|it| *it != package);
+    entries.any(|it| is_env_file(it) || is_store(it) || it.ends_with(".npmrc"))
 }

@@ -16,17 +16,16 @@ use crate::base::text::{first_few, printable, quoted};
 use crate::base::words::has_word;
 use crate::policy::files::{self, Cause as FileCause};
 use crate::policy::net;
-use crate::policy::run::Access;
+use crate::policy::run::{Access, SHARED_FOLDERS};
 use crate::variables::PLACEHOLDER;
 
 const ELSEWHERE: &str = "point the test at another folder";
-const OR_DELETE: &str = "or, if only a build or the tests write there, delete it once";
+const OR_MOVE: &str = "or move it away if a test left it";
 const USE_FAKE: &str = "give the test a fake with isolate(t, { files })";
 const ENV_FILE: &str = "an env file; let the test use a fixture in a temporary folder";
 const DATABASE: &str = "a development database; give the tests one with \"test\" in its name";
 const STORE: &str = "a repository's store; let the test make its own in a temporary folder";
 
-const KEY_ENDINGS: [&str; 7] = ["pem", "key", "p12", "pfx", "jks", "keystore", "kdbx"];
 /// In the path of a program's settings, these words mark a secret. In source code they do not.
 #[rustfmt::skip]
 const SECRET_WORDS: [&str; 18] = [
@@ -37,7 +36,6 @@ const SECRET_WORDS: [&str; 18] = [
 const RUN_LATER: [&str; 4] = ["bin", "sbin", "autostart", "systemd"];
 #[rustfmt::skip]
 const SYSTEM: [&str; 9] = ["/boot", "/dev", "/etc", "/proc", "/run", "/sys", "/usr", "/var/lib", "/var/spool"];
-const TEMPORARY: [&str; 3] = ["/tmp", "/var/tmp", "/dev/shm"];
 const MOST_ENTRIES_TO_CHECK: usize = 500;
 const MOST_BYTES_TO_CHECK: u64 = 256 * 1024;
 const MOST_VARIABLES: usize = 5;
@@ -100,9 +98,15 @@ impl Adviser {
             FileCause::Private | FileCause::ServedEmpty | FileCause::Outside => {
                 self.about_outside(blocked.action, place)
             }
+            FileCause::Tracked | FileCause::Untracked if self.places.package.starts_with(place) => {
+                format!("the project itself; {ELSEWHERE}").into()
+            }
             FileCause::Tracked => self.about_tracked(place),
-            FileCause::Untracked => format!("not in git; {ELSEWHERE} {OR_DELETE}").into(),
-            FileCause::Ignored => format!("ignored by git; {ELSEWHERE} {OR_DELETE}").into(),
+            FileCause::Untracked => format!("not in git; {ELSEWHERE}, {OR_MOVE}").into(),
+            FileCause::Ignored => {
+                let place = printable(&self.places.shorten(place));
+                format!("ignored by git, and may be the only copy; add {place} to write only if nothing but a build or the tests writes there").into()
+            }
             FileCause::EnvFile => ENV_FILE.into(),
             FileCause::Database => DATABASE.into(),
             FileCause::Repository => STORE.into(),
@@ -115,9 +119,14 @@ impl Adviser {
                 "a hard link, perhaps into a store; let the test change a copy".into()
             }
             FileCause::InlineSnapshotsLost => {
-                let copy = self.places.shorten(blocked.detail.as_deref().unwrap_or(""));
-                let copy = quoted(&copy);
-                format!("was written and lost its inline snapshots; its old content is kept for 30 days in {copy}")
+                let old_content = match &blocked.detail {
+                    Some(copy) => format!(
+                        "is kept for 30 days in {}",
+                        quoted(&self.places.shorten(copy))
+                    ),
+                    None => "is in git".to_owned(),
+                };
+                format!("was written and lost its inline snapshots; its old content {old_content}")
                     .into()
             }
         }
@@ -130,8 +139,6 @@ impl Adviser {
             DATABASE.into()
         } else if may_be_opened(place, &self.places) {
             self.offer("tracked by git; ", "write", place, Some(Setting::Write))
-        } else if self.places.package.starts_with(place) {
-            format!("the project itself; {ELSEWHERE}").into()
         } else {
             format!("has changes that git cannot restore; commit them first, or {ELSEWHERE}").into()
         }
@@ -167,8 +174,8 @@ impl Adviser {
         let is_in = |folders: &[&str]| {
             self.places.below_home(path).is_none() && folders.iter().any(|it| path.starts_with(it))
         };
-        if action == Action::Write && is_in(&TEMPORARY) {
-            return format!("not made by this run; use os.tmpdir() {OR_DELETE}").into();
+        if action == Action::Write && is_in(&SHARED_FOLDERS) {
+            return format!("not made by this run; use os.tmpdir(), {OR_MOVE}").into();
         }
         // A mounted drive is the developer's.
         if is_in(&SYSTEM) && !is_in(&["/run/media"]) {
@@ -226,10 +233,7 @@ impl Adviser {
     }
 
     fn is_secret_file(&self, path: &Path) -> bool {
-        let is_key = path
-            .extension()
-            .is_some_and(|own| KEY_ENDINGS.iter().any(|it| own == *it));
-        if is_key || files::is_env_file(path) || file_name(path).starts_with("id_") {
+        if files::has_key_ending(path) || files::is_env_file(path) {
             return true;
         }
         let in_home = self.places.below_home(path).unwrap_or(Path::new(""));

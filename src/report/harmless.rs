@@ -1,4 +1,4 @@
-//! Blocks that are not reported, because the program carries on without them. `base::tools` says which program
+//! Blocks that are not reported, because the program carries on without them. `facts::tools` says which program
 //! makes which probe.
 
 use std::collections::HashSet;
@@ -7,7 +7,7 @@ use std::sync::Mutex;
 
 use super::{Action, Blocked, Cause};
 use crate::base::lock;
-use crate::base::tools::{Probe, probes_of};
+use crate::facts::tools::{Probe, probes_of};
 use crate::policy::files;
 use crate::policy::run::RunPolicy;
 

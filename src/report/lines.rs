@@ -8,6 +8,7 @@ use super::Cause;
 use super::log::Entry;
 use super::places::{Places, Walk};
 use crate::policy::files::{self, Cause as FileCause};
+use crate::policy::run::SHARED_FOLDERS;
 
 /// Blocks with the same test, program, action and cause.
 pub struct Line<'a> {
@@ -76,6 +77,13 @@ fn area_of<'a>(entry: &'a Entry, places: &'a Places) -> &'a Path {
             path.ancestors().take_while(is_untracked).last()
         }
         Cause::File(FileCause::Repository) => store_around(path),
+        Cause::File(FileCause::Outside) => {
+            let is_shared = |folder: &Path| SHARED_FOLDERS.iter().any(|it| folder == Path::new(it));
+            let leftover = path
+                .ancestors()
+                .find(|it| it.parent().is_some_and(is_shared));
+            leftover.filter(|it| !policy.project.starts_with(it) && !policy.has_home_in(it))
+        }
         Cause::File(FileCause::Reinstall) => path.parent(),
         _ => None,
     };
@@ -129,7 +137,7 @@ pub fn may_be_opened(place: &Path, places: &Places) -> bool {
     let is_root = places.package.starts_with(place) || places.policy.project.starts_with(place);
     !is_root
         && places.walk_once(Walk::CanRestore, place, || {
-            places.files().can_restore(place)
+            places.worktree.can_restore(place)
         })
 }
 

@@ -122,10 +122,10 @@ impl Report {
         }
     }
 
-    /// The file had inline snapshots, and the run left it without any. `copy` holds its old content.
-    pub fn note_lost_snapshots(&self, caller: Caller, file: &Path, copy: &Path) {
+    /// The file had inline snapshots, and the run left it without any. `copy` holds its old content, unless git does.
+    pub fn note_lost_snapshots(&self, caller: Caller, file: &Path, copy: Option<&Path>) {
         let blocked = Blocked {
-            detail: Some(copy.display().to_string()),
+            detail: copy.map(|it| it.display().to_string()),
             ..Blocked::write(file, files::Cause::InlineSnapshotsLost)
         };
         self.note(caller, blocked);

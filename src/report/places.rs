@@ -4,12 +4,12 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use crate::base::caches::Cache;
 use crate::base::env::Snapshot;
 use crate::base::lock;
 use crate::facts::Developer;
 use crate::facts::git::Worktree;
 use crate::launch::{Job, ProjectFiles};
+use crate::options::caches::Cache;
 use crate::policy::private;
 use crate::policy::run::RunPolicy;
 

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::Found;
-use crate::base::caches::Cache;
 use crate::base::paths::children;
+use crate::options::caches::Cache;
 
 pub struct CacheFolder {
     pub cache: &'static Cache,

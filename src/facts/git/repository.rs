@@ -87,6 +87,20 @@ impl Repository {
         named
     }
 
+    /// Whether its config has a URL that is no path on this machine, or includes a file that may.
+    pub fn may_have_remote(&self) -> bool {
+        lines(&self.common.join("config")).iter().any(|line| {
+            let (key, value) = line.split_once('=').unwrap_or_default();
+            let (key, value) = (key.trim().to_ascii_lowercase(), value.trim());
+            let value = value.trim_matches('"');
+            // Git takes `host:path` for ssh, and the developer's config may rewrite any such start.
+            let is_local = Path::new(value).is_absolute()
+                || value.starts_with("file://")
+                || !value.contains(':');
+            key == "path" || (key.ends_with("url") && !is_local)
+        })
+    }
+
     pub(super) fn uses_sha256(&self) -> bool {
         lines(&self.common.join("config")).iter().any(|line| {
             let line = line.trim().to_ascii_lowercase();

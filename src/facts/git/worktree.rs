@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use gix_ignore::glob::pattern::Case;
+use walkdir::WalkDir;
 
 use super::index::spelled;
 use super::{Index, Repository};
@@ -58,10 +59,27 @@ impl Worktree {
             .ok()?
     }
 
+    /// Whether git has the present content of this file, or of each file in this folder.
+    pub fn can_restore(&self, path: &Path) -> bool {
+        let is_in_index = |file: &Path| {
+            self.checkouts_above(file).any(|checkout| {
+                let index = self.index(checkout).ok().flatten();
+                index.is_some_and(|index| index.has_content_of(checkout, file))
+            })
+        };
+        let mut walk = WalkDir::new(path).follow_root_links(false).into_iter();
+        walk.all(|entry| entry.is_ok_and(|it| it.file_type().is_dir() || is_in_index(it.path())))
+    }
+
+    /// Any of these folders may be one.
+    fn checkouts_above<'a>(&'a self, path: &'a Path) -> impl Iterator<Item = &'a Path> {
+        let above = path.ancestors().skip(1);
+        above.take_while(|folder| folder.starts_with(&self.root))
+    }
+
     /// Whether an index has this absolute path, or anything below it.
     pub fn is_tracked(&self, path: &Path) -> Result<bool> {
-        let above = path.ancestors().skip(1);
-        for checkout in above.take_while(|folder| folder.starts_with(&self.root)) {
+        for checkout in self.checkouts_above(path) {
             let relative = path.strip_prefix(checkout).unwrap_or(path);
             if self
                 .index(checkout)?

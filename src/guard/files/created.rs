@@ -5,9 +5,10 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::{self, Metadata};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Condvar, Mutex};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 use std::{io, thread};
 
 use nix::errno::Errno;
@@ -15,15 +16,17 @@ use nix::errno::Errno;
 use super::{EarlierRuns, entry_at};
 use crate::base::identity::FileId;
 use crate::base::lock;
-use crate::base::paths::moved;
+use crate::base::paths::{children, moved};
 use crate::guard::calls;
 use crate::guard::kernel::Caller;
+use crate::launch::processes::{Process, ProcessTree};
 
 const LOOK_EVERY: Duration = Duration::from_millis(20);
 /// A call that has had no effect by then has failed.
 const PATIENCE: Duration = Duration::from_secs(2);
-/// A file that was modified this long after the run last opened it may have been edited by the developer.
+/// A file that was modified this long after the run last had it open for writing is the developer's from then on.
 pub const WRITING_TAKES: Duration = Duration::from_secs(3);
+const LOOK_FOR_OPEN_FILES_EVERY: Duration = Duration::from_secs(1);
 const FEWEST_TO_PRUNE: usize = 4096;
 
 pub struct CreatedFiles {
@@ -36,9 +39,11 @@ pub struct CreatedFiles {
 struct Records {
     known: BTreeMap<PathBuf, Created>,
     expected: HashMap<PathBuf, Vec<Claim>>,
-    /// Where an entry of the developer's is or was, or one that they may have edited. Later runs do not get these.
+    /// Where an entry of the developer's is or was. Later runs do not get these.
     lent: HashSet<PathBuf>,
     after_last_pruning: usize,
+    /// The run may have one of these files open for writing.
+    may_be_writing: bool,
     /// There an entry of a lower layer is born again when it is first changed, and so are the folders above it.
     is_on_overlayfs: bool,
 }
@@ -69,11 +74,11 @@ impl Claim {
 }
 
 impl Created {
+    /// A test may set the time of modification ahead, and a new hard link moves the time of change. An edit moves both.
     fn was_edited(&self, found: &Metadata) -> bool {
-        found.is_file()
-            && found
-                .modified()
-                .is_ok_and(|time| time > self.written + WRITING_TAKES)
+        let limit = self.written + WRITING_TAKES;
+        let changed = UNIX_EPOCH + Duration::new(found.ctime() as u64, found.ctime_nsec() as u32);
+        found.is_file() && changed > limit && found.modified().is_ok_and(|time| time > limit)
     }
 }
 
@@ -96,11 +101,7 @@ impl CreatedFiles {
     /// The caller is about to make the entry.
     pub fn expect(&self, path: &Path, caller: Caller) {
         let mut records = lock(&self.records);
-        let before = records.known.get(path).copied();
-        if before.is_some_and(|it| entry_at(path).is_ok_and(|found| it.was_edited(&found))) {
-            records.lent.insert(path.to_owned());
-        }
-        let was_idle = records.expected.is_empty();
+        let was_idle = !records.has_work();
         let claims = records.expected.entry(path.to_owned()).or_default();
         // A thread makes one call at a time.
         claims.retain(|claim| claim.thread != caller.thread);
@@ -127,15 +128,9 @@ impl CreatedFiles {
         let Ok(found) = entry_at(&path) else {
             return;
         };
-        if records
-            .known
-            .get(&path)
-            .is_some_and(|it| it.was_edited(&found))
-        {
-            records.lent.insert(path.clone());
-        }
+        let was_idle = !records.has_work();
         records.insert(path, &found);
-        if records.has_doubled() {
+        if was_idle {
             self.has_work.notify_one();
         }
     }
@@ -160,11 +155,7 @@ impl CreatedFiles {
             Err(_) => return false,
         };
         records.identify(path, &found);
-        if records
-            .known
-            .get(path)
-            .is_some_and(|it| it.id == records.id_of(&found))
-        {
+        if records.has(path, &found) {
             return true;
         }
         let is_earlier_runs = self.earlier.has(path, &found);
@@ -211,20 +202,24 @@ impl CreatedFiles {
     pub fn save(&self) {
         let mut records = lock(&self.records);
         records.identify_expected();
-        let left = records.known.iter().filter_map(|(path, created)| {
+        let left = records.known.keys().filter_map(|path| {
             let found = entry_at(path).ok()?;
-            let is_runs = created.id == records.id_of(&found) && !created.was_edited(&found);
-            (is_runs && !records.lent.contains(path)).then_some((path.as_path(), found))
+            let is_left = records.has(path, &found) && !records.lent.contains(path);
+            is_left.then_some((path.as_path(), found))
         });
         self.earlier.save(left);
     }
 
     fn keep_up(&self) {
+        let mut last_look = Instant::now();
         loop {
-            let is_idle =
-                |records: &mut Records| records.expected.is_empty() && !records.has_doubled();
+            let is_idle = |records: &mut Records| !records.has_work();
             drop(self.has_work.wait_while(lock(&self.records), is_idle));
             thread::sleep(LOOK_EVERY);
+            if last_look.elapsed() >= LOOK_FOR_OPEN_FILES_EVERY {
+                last_look = Instant::now();
+                self.note_open_files();
+            }
             let mut records = lock(&self.records);
             records.identify_expected();
             if records.has_doubled() {
@@ -232,9 +227,42 @@ impl CreatedFiles {
             }
         }
     }
+
+    /// The supervisor sees no `write`. A log or a database that the run holds open must not pass for an edited file.
+    fn note_open_files(&self) {
+        lock(&self.records).may_be_writing = false;
+        let open = files_open_for_writing();
+        let records = &mut *lock(&self.records);
+        for path in open {
+            if let Some(created) = records.known.get_mut(&path) {
+                created.written = SystemTime::now();
+                records.may_be_writing = true;
+            }
+        }
+    }
+}
+
+/// The mode of a link in `/proc/PID/fd` tells how the file was opened.
+fn files_open_for_writing() -> Vec<PathBuf> {
+    let processes = ProcessTree::of_this_process().map(|tree| tree.living());
+    let links_of = |process: Process| children(format!("/proc/{}/fd", process.id).as_ref());
+    let links = processes.into_iter().flatten().flat_map(links_of);
+    links
+        .filter(|link| entry_at(link).is_ok_and(|found| found.mode() & libc::S_IWUSR != 0))
+        .filter_map(|link| fs::read_link(link).ok())
+        .collect()
 }
 
 impl Records {
+    fn has(&self, path: &Path, found: &Metadata) -> bool {
+        let created = self.known.get(path);
+        created.is_some_and(|it| it.id == self.id_of(found) && !it.was_edited(found))
+    }
+
+    fn has_work(&self) -> bool {
+        self.may_be_writing || !self.expected.is_empty() || self.has_doubled()
+    }
+
     fn id_of(&self, found: &Metadata) -> FileId {
         match found.is_dir() && self.is_on_overlayfs {
             true => FileId::of(found).without_birth(),
@@ -245,6 +273,7 @@ impl Records {
     /// Returns whether that identity is new there.
     fn insert(&mut self, path: PathBuf, found: &Metadata) -> bool {
         let (id, written) = (self.id_of(found), SystemTime::now());
+        self.may_be_writing = true;
         let before = self.known.insert(path, Created { id, written });
         before.is_none_or(|before| before.id != id)
     }

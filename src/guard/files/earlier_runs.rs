@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 use super::entry_at;
 use crate::base::identity::FileVersion;
 use crate::guard::project_cache::ProjectCache;
-use crate::policy::files::{STORES, is_database, is_env_file};
+use crate::policy::files::{STORES, is_database, is_env_file, is_key};
 
 const FILE: &str = "created.json";
 const MOST_ENTRIES: usize = 20_000;
@@ -62,10 +62,12 @@ impl EarlierRuns {
         }
     }
 
-    /// The developer goes on to use an env file or a database that a run made. A socket may be another run's server.
+    /// The developer goes on to use an env file, a database or a key that a run made, and reading leaves no trace.
+    /// A socket may be another run's server.
     fn may_record(&self, path: &Path, found: &Metadata) -> bool {
         let relative = path.strip_prefix(&self.project).unwrap_or(path);
-        let is_precious = !found.is_dir() && (is_env_file(relative) || is_database(relative));
+        let is_precious =
+            !found.is_dir() && (is_env_file(relative) || is_database(relative) || is_key(relative));
         let is_changeable_anyway = relative != path && relative.starts_with("node_modules");
         path.to_str().is_some()
             && !is_precious

@@ -1,5 +1,5 @@
-//! A runner updates inline snapshots by writing the test's own source file. The old content is kept meanwhile, and
-//! stays if the file ends without any.
+//! A runner updates inline snapshots by writing the test's own source file. So may a careless test, and nothing tells
+//! the two apart. Each content that git does not have is therefore kept.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -10,6 +10,7 @@ use std::{fs, io};
 use super::created::WRITING_TAKES;
 use super::entry_at;
 use crate::base::lock;
+use crate::facts::git::Worktree;
 use crate::guard::kernel::Caller;
 use crate::launch::KeptCopies;
 use crate::policy::files::has_inline_snapshots;
@@ -22,11 +23,14 @@ pub struct InlineSnapshots(Mutex<State>);
 
 struct State {
     copies: KeptCopies,
+    worktree: Option<Worktree>,
     held: BTreeMap<PathBuf, Held>,
 }
 
 struct Held {
-    copy: PathBuf,
+    /// Of the last content before a write. `None` if git has that.
+    copy: Option<PathBuf>,
+    copies_made: usize,
     writer: Caller,
     written: SystemTime,
 }
@@ -35,34 +39,41 @@ impl InlineSnapshots {
     pub fn new(copies: KeptCopies) -> Self {
         Self(Mutex::new(State {
             copies,
+            worktree: None,
             held: BTreeMap::new(),
         }))
     }
 
     /// A file that is held and empty counts too: its writer has only truncated it so far.
     pub fn are_in(&self, file: &Path) -> bool {
-        let is_empty = || entry_at(file).is_ok_and(|found| found.len() == 0);
-        has_any(file) || (lock(&self.0).held.contains_key(file) && is_empty())
+        has_any(file) || (lock(&self.0).held.contains_key(file) && is_empty(file))
     }
 
-    /// The newest content with snapshots is the one to keep, since the developer may edit the file during a watch.
+    /// The developer may edit the file between two writes of a watch, so a later copy never replaces an earlier one.
     pub fn hold(&self, writer: Caller, file: &Path, project: &Path) -> io::Result<()> {
-        let mut state = lock(&self.0);
-        let copy = match state.held.get(file) {
-            Some(held) if !has_any(file) => held.copy.clone(),
-            _ => state
-                .copies
-                .keep(file, file.strip_prefix(project).map_err(io::Error::other)?)?,
-        };
+        let state = &mut *lock(&self.0);
+        let worktree = state.worktree.get_or_insert_with(|| Worktree::new(project));
         let written = SystemTime::now();
-        state.held.insert(
-            file.to_owned(),
-            Held {
-                copy,
-                writer,
-                written,
-            },
-        );
+        let held = state.held.entry(file.to_owned()).or_insert(Held {
+            copy: None,
+            copies_made: 0,
+            writer,
+            written,
+        });
+        (held.writer, held.written) = (writer, written);
+        if worktree.can_restore(file) {
+            held.copy = None;
+        } else if !is_empty(file) {
+            let mut name = file
+                .strip_prefix(project)
+                .map_err(io::Error::other)?
+                .to_owned();
+            if held.copies_made > 0 {
+                name.add_extension((held.copies_made + 1).to_string());
+            }
+            held.copy = Some(state.copies.keep(file, &name)?);
+            held.copies_made += 1;
+        }
         Ok(())
     }
 
@@ -72,14 +83,16 @@ impl InlineSnapshots {
             // Only the developer can have removed the file, or changed it long after the run did.
             let modified = entry_at(file).ok().and_then(|found| found.modified().ok());
             let is_runs_work = modified.is_some_and(|time| time <= held.written + WRITING_TAKES);
-            match (has_any(file), is_runs_work) {
-                (true, _) => state.copies.discard(&held.copy),
-                (false, true) => report.note_lost_snapshots(held.writer, file, &held.copy),
-                (false, false) => {}
+            if is_runs_work && !has_any(file) {
+                report.note_lost_snapshots(held.writer, file, held.copy.as_deref());
             }
         }
         state.copies.expire();
     }
+}
+
+fn is_empty(file: &Path) -> bool {
+    entry_at(file).is_ok_and(|found| found.len() == 0)
 }
 
 fn has_any(file: &Path) -> bool {

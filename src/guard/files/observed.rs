@@ -1,6 +1,5 @@
 //! What the policy asks about the disk and the caller, answered from the real ones.
 
-use std::fs;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::Path;
 
@@ -56,10 +55,6 @@ impl EntryFacts for Observed<'_> {
             names: found.nlink(),
             length: found.len(),
         })
-    }
-
-    fn is_empty_folder(&self, path: &Path) -> bool {
-        fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none())
     }
 
     fn lacks(&self, right: Right, path: &Path) -> Option<files::Errno> {

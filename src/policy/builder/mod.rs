@@ -7,7 +7,7 @@ mod tests;
 use std::path::{Path, PathBuf};
 
 use super::private::{self, Kind, Private};
-use super::run::{Access, Rule, RunPolicy};
+use super::run::{Access, LINKED_PACKAGE, Rule, RunPolicy};
 use crate::base::error::{Fault, Result, SandboxError};
 use crate::base::path_glob::PathGlob;
 use crate::facts::disk::{CacheFolder, Found};
@@ -126,6 +126,8 @@ impl PolicyBuilder {
                 self.set(path, Access::Private, row.reason);
             }
             Kind::Settings => self.set(path, Access::Blank, row.reason),
+            // With a rule of its own it stays closed when an option opens a folder above it.
+            _ if row.holds_credentials() => self.set(path, Access::Private, row.reason),
             _ => self.close(path, row.reason),
         }
     }
@@ -159,6 +161,7 @@ impl PolicyBuilder {
             .filter(|it| it.starts_with(project));
         self.policy.package = package.unwrap_or(start).to_owned();
         self.policy.project = project.to_owned();
+        self.policy.start = start.to_owned();
         Ok(())
     }
 
@@ -170,6 +173,17 @@ impl PolicyBuilder {
         {
             self.keep_links(folder);
             self.set(&folder.path, Access::Project, "the project's node_modules");
+        }
+    }
+
+    /// An editor's reporter with its package, or a dependency that is linked from elsewhere.
+    pub fn add_package(&mut self, found: &Found) {
+        let path = &found.path;
+        let is_too_much = self.holds_private(path)
+            || self.policy.project.starts_with(path)
+            || self.policy.credential_at(path).is_some();
+        if !is_too_much && self.policy.explain(path).access == Access::Private {
+            self.allow(found, LINKED_PACKAGE);
         }
     }
 
@@ -281,6 +295,14 @@ impl PolicyBuilder {
 
     pub fn is_readable(&self, path: &Path) -> bool {
         self.policy.explain(path).access.is_readable()
+    }
+
+    /// Not in a home or the project that lies there.
+    pub fn is_in_temporary_directory(&self, path: &Path) -> bool {
+        let rule_at = |path| &self.policy.explain(path).path;
+        let mut folders = self.temporary_directories.iter();
+        folders.any(|folder| path.starts_with(folder) && rule_at(path) == rule_at(folder))
+            && !path.starts_with(&self.policy.project)
     }
 
     fn is_worked_on(&self, path: &Path) -> bool {

@@ -2,9 +2,9 @@ use std::path::{Path, PathBuf};
 
 use super::Access::{self, *};
 use super::PolicyBuilder;
-use crate::base::caches::CACHES;
 use crate::base::env::Snapshot;
 use crate::facts::disk::{CacheFolder, Found, Software};
+use crate::options::caches::CACHES;
 use crate::policy::private;
 
 fn all(paths: &[&str]) -> Vec<Found> {

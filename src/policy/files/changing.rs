@@ -1,29 +1,16 @@
-//! Making, changing, moving and removing. `standing` says whose an entry is, and the rest is what each kind of
-//! change adds to that.
+//! Making, changing, moving and removing: what each kind of change adds to the rule in `permission.rs`.
 
 use std::path::Path;
 
 use libc::{EACCES, EEXIST, EISDIR, ENOENT, ENOTEMPTY, EOPNOTSUPP};
 
-use super::names::{self, is_database, is_env_file};
-use super::{
-    Alteration, Cause, Entry, EntryFacts, Errno, Judge, Kind, Program, ProjectFacts, Right,
-    Standing, Verdict, checkout,
-};
-use crate::base::path_glob::PathGlob;
+use super::facts::{Entry, EntryFacts, Kind, Program, Right};
+use super::judge::Judge;
+use super::names;
+use super::operation::Alteration;
+use super::permission::{Permission, deepest_write, is_in_shared_folder, may_make_entries_at};
+use super::verdict::{Cause, Errno, Verdict};
 use crate::policy::run::Access;
-
-/// Why an entry may be changed.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Leave {
-    /// It lies in the run's own folders or in a preserved cache, where nothing is recorded.
-    Free,
-    /// It is new, or a run made it.
-    Runs,
-    Output,
-    /// It is the developer's: a snapshot, or named with `write`.
-    Lent,
-}
 
 impl<Facts: EntryFacts> Judge<'_, Facts> {
     pub(super) fn write(&self, path: &Path, creates: bool) -> Result<Verdict, Errno> {
@@ -43,7 +30,7 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
         // pnpm takes a lock in `/tmp` whatever TMPDIR says, and an empty file holds nothing to lose.
         let is_shared_lock = entry.length == 0
             && names::is_lock(path)
-            && self.is_in_shared_folder(path)
+            && is_in_shared_folder(self.policy, path)
             && self.standing(path, Some(entry)) == Err(Cause::Outside);
         if is_own_process || is_shared_lock || self.facts.is_own_stream(path, true) {
             return Ok(Verdict::Allow);
@@ -58,7 +45,7 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
             self.policy.explain(path).access,
             Access::Unlisted | Access::Read
         ) && !["/dev", "/proc"].iter().any(|it| path.starts_with(it))
-            && !self.may_make_entries_at(&path.join("new"));
+            && !may_make_entries_at(self.policy, &path.join("new"));
         if is_system
             && self.standing(path, Some(self.facts.entry(path)?)).is_err()
             && !self.facts.is_own_stream(path, true)
@@ -100,8 +87,8 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
         }
         let entry = self.facts.entry(path)?;
         match self.standing(path, Some(entry)) {
-            Ok(Leave::Lent) => Ok(Verdict::Lend),
-            Ok(Leave::Output) if self.is_reinstall(path) => {
+            Ok(Permission::Lent) => Ok(Verdict::Lend),
+            Ok(Permission::Output) if self.is_reinstall(path) => {
                 Ok(self.block(Cause::Reinstall, path, Right::Link))
             }
             Ok(_) => Ok(Verdict::Allow),
@@ -126,7 +113,7 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
         let manifest = modules.with_file_name("package.json");
         let is_protected = |entry| self.standing(&manifest, Some(entry)).is_err();
         self.facts.caller() == Program::NpmCi
-            && self.deepest_write(path).is_none()
+            && deepest_write(self.policy, path).is_none()
             && self.facts.entry(&manifest).is_ok_and(is_protected)
     }
 
@@ -156,8 +143,8 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
                 .lacks(right, path)
                 .map_or(Verdict::Skip, Verdict::Fail));
         }
-        Ok(match self.standing_in_place(path, entry) {
-            Ok(Leave::Runs) => Verdict::AllowAndRecord,
+        Ok(match self.permission_in_place(path, entry) {
+            Ok(Permission::MadeByRun) => Verdict::AllowAndRecord,
             Ok(_) => Verdict::Allow,
             Err(cause) => self.block(cause, path, right),
         })
@@ -177,7 +164,7 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
 
     fn rename(&self, path: &Path, entry: Option<Entry>) -> Verdict {
         match self.standing(path, entry) {
-            Ok(Leave::Lent) => Verdict::Lend,
+            Ok(Permission::Lent) => Verdict::Lend,
             Ok(_) => Verdict::AllowAndRecord,
             Err(cause) => self.block(cause, path, Right::Link),
         }
@@ -186,8 +173,8 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
     /// Through the new name the file could be changed, also by a later run that has no `write` for it.
     pub(super) fn hard_link(&self, path: &Path) -> Result<Verdict, Errno> {
         Ok(
-            match self.standing_in_place(path, self.facts.entry(path)?) {
-                Ok(Leave::Lent) => Verdict::Lend,
+            match self.permission_in_place(path, self.facts.entry(path)?) {
+                Ok(Permission::Lent) => Verdict::Lend,
                 Ok(_) => Verdict::Allow,
                 Err(_) => Verdict::Block {
                     cause: Cause::HardLink,
@@ -200,12 +187,12 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
     fn change_content(&self, path: &Path, entry: Entry) -> Verdict {
         let may_hold_snapshots =
             entry.kind == Kind::File && entry.names == 1 && names::is_source(path);
-        match self.standing_in_place(path, entry) {
-            Ok(Leave::Runs) => Verdict::AllowAndRecord,
+        match self.permission_in_place(path, entry) {
+            Ok(Permission::MadeByRun) => Verdict::AllowAndRecord,
             // Such a file stops counting, or the run could declare the developer's files disposable.
             Ok(_) if names::declares_outputs(path) => Verdict::Lend,
             Ok(_) => Verdict::Allow,
-            Err(Cause::Tracked | Cause::Untracked | Cause::Ignored)
+            Err(Cause::Tracked | Cause::Untracked)
                 if may_hold_snapshots && self.facts.holds_inline_snapshots(path) =>
             {
                 Verdict::AllowAndHold
@@ -215,119 +202,14 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
     }
 
     /// pnpm's packages are hard links into its store, so a write in `node_modules` would change a file of the home.
-    fn standing_in_place(&self, path: &Path, entry: Entry) -> Result<Leave, Cause> {
-        let leave = self.standing(path, Some(entry))?;
-        let is_given =
-            matches!(leave, Leave::Free | Leave::Runs) || self.deepest_write(path).is_some();
+    fn permission_in_place(&self, path: &Path, entry: Entry) -> Result<Permission, Cause> {
+        let permission = self.standing(path, Some(entry))?;
+        let is_given = matches!(permission, Permission::Free | Permission::MadeByRun)
+            || deepest_write(self.policy, path).is_some();
         if entry.kind == Kind::File && entry.names > 1 && !is_given {
             return Err(Cause::HasOtherNames);
         }
-        Ok(leave)
-    }
-
-    /// Why an entry may or may not be changed or, without `entry`, made. The first rule that fits decides.
-    pub(super) fn standing(&self, path: &Path, entry: Option<Entry>) -> Result<Leave, Cause> {
-        let (policy, project) = (self.policy, self.facts.project());
-        let rule = policy.explain(path);
-        if policy.hides(path) {
-            return Err(Cause::Hidden);
-        }
-        if rule.access == Access::Write {
-            return Ok(Leave::Free);
-        }
-        let write = self.deepest_write(path);
-        let read = policy
-            .read_only
-            .iter()
-            .filter_map(|glob| glob.depth_covering(path))
-            .max();
-        if read.is_some() && read >= write {
-            return Err(Cause::ReadOnly);
-        }
-
-        let is_runs = || entry.is_none() || project.is_runs(path);
-        let is_in_project = path.starts_with(&policy.project);
-        let standing = match rule.access {
-            _ if is_in_project => {
-                checkout::standing(policy, path, entry.map(|it| it.kind), project)
-            }
-            Access::Repository => Standing::Protected(Cause::Repository),
-            // The project's `node_modules` is a symlink to here.
-            Access::Project if path != rule.path => Standing::Output,
-            _ if self.is_in_store_outside(path) => Standing::Protected(Cause::Repository),
-            _ if self.may_make_entries_at(path) && is_runs() => Standing::Runs,
-            _ => Standing::Protected(Cause::Outside),
-        };
-        match standing {
-            Standing::Runs => Ok(Leave::Runs),
-            Standing::Output => Ok(Leave::Output),
-            Standing::Snapshot => Ok(Leave::Lent),
-            Standing::Protected(cause)
-                if write.is_none() || !self.write_opens(path, entry, cause) =>
-            {
-                Err(cause)
-            }
-            Standing::Protected(Cause::Outside) if is_runs() => Ok(Leave::Runs),
-            Standing::Protected(_) => Ok(Leave::Lent),
-        }
-    }
-
-    /// A folder above something private does not open it. A database opens the files that SQLite keeps beside it.
-    fn writes_covering<'a>(&'a self, path: &'a Path) -> impl Iterator<Item = &'a PathGlob> {
-        let is_private = self.policy.explain(path).access.is_private();
-        let covers =
-            move |glob: &&PathGlob| glob.covers(path) || glob.names(&names::main_file_of(path));
-        self.policy
-            .writable
-            .iter()
-            .filter(move |_| !is_private)
-            .filter(covers)
-    }
-
-    fn deepest_write(&self, path: &Path) -> Option<usize> {
-        let depth = |glob: &PathGlob| glob.depth_covering(path).unwrap_or(path.iter().count());
-        self.writes_covering(path).map(depth).max()
-    }
-
-    /// `write` opens a store, an env file or a protected database only by its name.
-    fn write_opens(&self, path: &Path, entry: Option<Entry>, cause: Cause) -> bool {
-        let mut globs = self.writes_covering(path);
-        let project = &self.policy.project;
-        let is_file = entry.is_some_and(|it| it.kind != Kind::Folder);
-        match path.strip_prefix(project) {
-            _ if cause == Cause::Repository => {
-                globs.any(|glob| names::leads_into_store(&glob.path))
-            }
-            Ok(_) if is_file && is_env_file(path) => {
-                globs.any(|glob| is_env_file(&glob.path) && glob.names(path))
-            }
-            Ok(relative) if is_file && is_database(relative) => globs.any(|glob| {
-                names::is_database_name(&glob.path) && glob.names(&names::main_file_of(path))
-            }),
-            _ => true,
-        }
-    }
-
-    /// In `/tmp` and its like, and on the way to what `write` names.
-    fn may_make_entries_at(&self, path: &Path) -> bool {
-        self.is_in_shared_folder(path)
-            || self
-                .policy
-                .writable
-                .iter()
-                .any(|glob| glob.path.starts_with(path))
-    }
-
-    fn is_in_shared_folder(&self, path: &Path) -> bool {
-        let mut folders = self.policy.shared_folders.iter();
-        self.policy.explain(path).access == Access::Unlisted
-            && folders.any(|folder| path != folder && path.starts_with(folder))
-    }
-
-    fn is_in_store_outside(&self, path: &Path) -> bool {
-        let project = self.facts.project();
-        let mut stores = path.ancestors().filter(|entry| names::is_store(entry));
-        stores.any(|store| project.exists(store) && !project.is_runs(store))
+        Ok(permission)
     }
 
     fn is_free(&self, path: &Path) -> bool {

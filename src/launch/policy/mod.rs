@@ -1,5 +1,7 @@
 //! A job's `RunPolicy`: asks the disk what the builder needs to know.
 
+mod implied;
+
 use std::env::split_paths;
 use std::path::{Path, PathBuf};
 
@@ -15,7 +17,7 @@ use crate::facts::disk::{
 use crate::facts::git::Repository;
 use crate::policy::builder::{PolicyBuilder, SYSTEM};
 use crate::policy::private;
-use crate::policy::run::RunPolicy;
+use crate::policy::run::{RunPolicy, SHARED_FOLDERS};
 use crate::variables::CachePlace;
 
 use crate::variables::rules::{self, Class, Shown};
@@ -39,6 +41,9 @@ impl Job<'_> {
         for (original, second) in disk::second_mounts(builder.homes()) {
             builder.add_second_mount(&original, &second);
         }
+        implied::add_scripts(&mut builder, &self.command, &self.facts.start);
+        implied::add_linked_dependencies(&mut builder, self.facts);
+        implied::add_output_files(&mut builder, &self.command)?;
         self.add_file_options(&mut builder)?;
         builder.add_targets(&self.settings.connect);
         Ok(builder)
@@ -240,7 +245,7 @@ impl Job<'_> {
 }
 
 pub fn finish_policy(builder: PolicyBuilder) -> RunPolicy {
-    builder.finish(&existing(["/tmp", "/var/tmp", "/dev/shm"]))
+    builder.finish(&existing(SHARED_FOLDERS))
 }
 
 /// Where the path leads and, if its last name is a symlink, that symlink too.

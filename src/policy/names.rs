@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use crate::base::paths::file_name;
-use crate::base::tools;
 use crate::base::words::{has_word, is_for_tests};
+
+pub use crate::facts::env_files::is_env_file;
 
 /// Where git, Jujutsu and Mercurial keep a repository.
 pub const STORES: [&str; 3] = [".git", ".jj", ".hg"];
@@ -19,20 +20,8 @@ pub const HARMLESS_DEVICES: [&str; 8] = [
     "/dev/pts/ptmx",
 ];
 
-const BUILT_FOLDERS: [&str; 10] = [
-    "dist",
-    "build",
-    "out",
-    "target",
-    "generated",
-    "cache",
-    "tmp",
-    "temp",
-    "test",
-    "tests",
-];
-const BUILT_FILES: [&str; 5] = [".log", ".d.ts", ".d.cts", ".d.mts", ".map"];
-const TEST_FOLDERS: [&str; 5] = ["test", "tests", "__tests__", "spec", "e2e"];
+const DECLARATIONS: [&str; 3] = [".d.ts", ".d.cts", ".d.mts"];
+const KEYS: [&str; 7] = [".pem", ".key", ".p12", ".pfx", ".jks", ".keystore", ".kdbx"];
 const DATABASES: [&str; 3] = [".db", ".sqlite", ".sqlite3"];
 const BESIDE_DATABASE: [&str; 3] = ["-wal", "-shm", "-journal"];
 const SOURCES: [&str; 10] = [
@@ -52,27 +41,32 @@ pub fn leads_into_store(path: &Path) -> bool {
     path.ancestors().any(is_store)
 }
 
-pub fn is_tool_output(relative: &Path) -> bool {
-    tools::outputs().any(|name| relative.ends_with(name))
-        || ends_with_any(relative, &[".tsbuildinfo"])
+pub fn is_output_anywhere(path: &Path, is_folder: bool) -> bool {
+    path.ends_with("node_modules") || (!is_folder && ends_with_any(path, &[".tsbuildinfo"]))
 }
 
-/// A name such as `coverage`, which a person may give a folder too.
-pub fn is_plain_word(output: &Path) -> bool {
-    tools::outputs().any(|name| output.ends_with(name) && name.starts_with(char::is_alphabetic))
+pub fn is_build_folder(path: &Path) -> bool {
+    path.ends_with("dist") || path.ends_with("build")
 }
 
-/// For an entry that git ignores.
-pub fn is_build_output(relative: &Path, is_folder: bool) -> bool {
-    let name = file_name(relative);
+/// A log, a JUnit file, declarations or a source map.
+pub fn is_built_file(path: &Path) -> bool {
+    let name = file_name(path);
     let is_junit =
         name.ends_with(".xml") && (has_word(&name, &["junit"]) || name.starts_with("TEST-"));
-    let mut above = relative.parent().unwrap_or(Path::new("")).iter();
-    let is_named_so = match is_folder {
-        true => has_word(&name, &BUILT_FOLDERS),
-        false => is_junit || ends_with_any(relative, &BUILT_FILES),
-    };
-    is_named_so || above.any(|folder| TEST_FOLDERS.iter().any(|it| folder == *it))
+    let is_source_map = name
+        .strip_suffix(".map")
+        .is_some_and(|source| is_source(source.as_ref()) || source.ends_with(".css"));
+    is_junit || is_source_map || name.ends_with(".log") || ends_with_any(path, &DECLARATIONS)
+}
+
+pub fn is_log_in_folder_of_logs(path: &Path, folder: &Path) -> bool {
+    ends_with_any(path, &[".log"]) && (folder.ends_with("log") || folder.ends_with("logs"))
+}
+
+/// Watchman makes this empty file in a store, waits to be told of it, and removes it.
+pub fn is_watchman_cookie(path: &Path) -> bool {
+    file_name(path).starts_with(".watchman-cookie-") && path.parent().is_some_and(is_store)
 }
 
 /// The files that say what is an output.
@@ -80,13 +74,23 @@ pub fn declares_outputs(path: &Path) -> bool {
     path.ends_with(".gitignore") || path.ends_with("package.json")
 }
 
-pub fn is_snapshot(relative: &Path) -> bool {
-    // Playwright names its folder after the test file, so a package named `db-snapshots` is none.
+/// The folder itself counts too.
+pub fn is_in_snapshot_folder(relative: &Path) -> bool {
+    // Playwright names its folder after the test file, so `db-snapshots` and `v1.2-snapshots` are none.
     let holds_snapshots = |folder: &Path| match file_name(folder).strip_suffix("-snapshots") {
-        Some(test_file) => test_file == "tap" || test_file.contains('.'),
+        Some(test_file) => test_file == "tap" || is_source(test_file.as_ref()),
         None => folder.ends_with("__snapshots__"),
     };
-    ends_with_any(relative, &[".snap", ".snapshot"]) || relative.ancestors().any(holds_snapshots)
+    relative.ancestors().any(holds_snapshots)
+}
+
+pub fn has_snapshot_ending(path: &Path) -> bool {
+    ends_with_any(path, &[".snap", ".snapshot"])
+}
+
+/// As `a.test.js.snap` is, and `etcd.snap` is not.
+pub fn is_snapshot_of_source(path: &Path) -> bool {
+    has_snapshot_ending(path) && is_source(&path.with_extension(""))
 }
 
 /// Ava describes each snapshot file in a Markdown file beside it.
@@ -107,15 +111,20 @@ pub fn has_inline_snapshots(source: &[u8]) -> bool {
     String::from_utf8_lossy(source).contains("InlineSnapshot(")
 }
 
-/// `.env*`, `*.env`, and Wrangler's `.dev.vars*`.
-pub fn is_env_file(path: &Path) -> bool {
-    let name = file_name(path);
-    name.starts_with(".env") || name.ends_with(".env") || name.starts_with(".dev.vars")
-}
-
 /// A database, unless its path says that it is the tests'.
 pub fn is_database(relative: &Path) -> bool {
     is_database_name(&main_file_of(relative)) && !is_for_tests(&relative.to_string_lossy())
+}
+
+/// A key or a file of secrets, unless its path says that it is the tests'.
+pub fn is_key(relative: &Path) -> bool {
+    let is_named_so =
+        has_key_ending(relative) || has_word(&file_name(relative), &["secret", "secrets"]);
+    is_named_so && !is_for_tests(&relative.to_string_lossy())
+}
+
+pub fn has_key_ending(path: &Path) -> bool {
+    ends_with_any(path, &KEYS) || file_name(path).starts_with("id_")
 }
 
 pub fn is_database_name(path: &Path) -> bool {
