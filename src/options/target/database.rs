@@ -1,0 +1,184 @@
+//! A target that names some of the databases on one server.
+
+use std::fmt::{self, Display};
+use std::ops::RangeInclusive;
+
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
+
+use super::engine::Engine;
+use super::host::Host;
+use super::numbers::{number, range, show_range};
+use crate::base::urls::Url;
+use crate::base::words::is_for_tests;
+
+/// In a URL's query, these make a client go to another server or database than the rest of the URL names.
+const REDIRECTING_KEYS: [&str; 10] = [
+    "host",
+    "hostaddr",
+    "port",
+    "dbname",
+    "database",
+    "db",
+    "service",
+    "socket",
+    "socketpath",
+    "path",
+];
+
+const ESCAPED_IN_NAMES: &AsciiSet = &CONTROLS
+    .add(b' ')
+    .add(b'%')
+    .add(b'/')
+    .add(b'?')
+    .add(b'#')
+    .add(b'@');
+
+/// Unless it is set up otherwise, Redis has the databases 0 to 15.
+const LAST_OF_REDIS: u32 = 15;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Database {
+    pub engine: Engine,
+    pub host: Host,
+    pub port: u16,
+    pub names: Names,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Names {
+    /// `*` stands for any text.
+    Pattern(String),
+    /// Redis numbers its databases.
+    Numbers(RangeInclusive<u32>),
+}
+
+impl Database {
+    /// One for each host of the URL, and so at least one. `default` stands for a name that is left out.
+    pub(super) fn each_in(url: &Url, default: &str) -> Result<Vec<Self>, &'static str> {
+        let scheme = url.scheme.to_ascii_lowercase();
+        if matches!(scheme.as_str(), "rediss" | "valkeys" | "mongodb+srv") {
+            return Err("a URL that needs TLS, behind which only a port can be allowed");
+        }
+        let engine = Engine::of_scheme(&scheme).ok_or("a URL of another kind")?;
+        let (path, query) = url.rest.split_once('?').unwrap_or((url.rest, ""));
+        let redirects = |pair: &str| {
+            let key = percent_decode_str(pair.split('=').next().unwrap_or_default());
+            REDIRECTING_KEYS.contains(&key.decode_utf8_lossy().to_ascii_lowercase().as_str())
+        };
+        if query.split('&').any(redirects) {
+            return Err("a URL whose query names a server or a database");
+        }
+        let name = path.strip_prefix('/').filter(|name| !name.is_empty());
+        let names = Names::parse(engine, name.unwrap_or(default))?;
+        let database = |server: &str| {
+            let (host, port) = match server {
+                "" => (Host::Local, None),
+                _ => Host::with_port(server)?,
+            };
+            Ok(Self {
+                engine,
+                host,
+                port: port.unwrap_or(engine.usual_port()),
+                names: names.clone(),
+            })
+        };
+        url.hosts.split(',').map(database).collect()
+    }
+
+    /// Whether `server`, as `HOST` or `HOST:PORT`, is this one's.
+    pub fn is_at(&self, server: &str) -> bool {
+        let bare_address = server.parse().map(|address| (Host::Address(address), None));
+        bare_address
+            .or_else(|_| Host::with_port(server))
+            .is_ok_and(|(host, port)| {
+                self.host.is_same_machine(&host) && port.is_none_or(|port| port == self.port)
+            })
+    }
+
+    pub fn has_server_of(&self, other: &Self) -> bool {
+        (self.engine, self.port) == (other.engine, other.port)
+            && self.host.is_same_machine(&other.host)
+    }
+
+    /// This database and those that a runner's workers make after it, if it is for tests. Redis's 0 is where every
+    /// client starts, so it holds the developer's keys.
+    pub fn widened_for_tests(&self) -> Option<Self> {
+        let names = match &self.names {
+            Names::Pattern(name) if is_for_tests(name) => Names::Pattern(format!("{name}*")),
+            Names::Numbers(numbers) if !numbers.contains(&0) => {
+                Names::Numbers(*numbers.start()..=LAST_OF_REDIS.max(*numbers.end()))
+            }
+            _ => return None,
+        };
+        Some(Self {
+            names,
+            ..self.clone()
+        })
+    }
+}
+
+impl Names {
+    fn parse(engine: Engine, text: &str) -> Result<Self, &'static str> {
+        if text.is_empty() {
+            return Err("a URL that names no database");
+        }
+        if engine == Engine::Redis {
+            let numbers = range(text).ok_or("a Redis URL that ends in no number or range")?;
+            return Ok(Self::Numbers(numbers));
+        }
+        match percent_decode_str(text).decode_utf8() {
+            Ok(name) if !text.contains('/') && !name.contains(char::is_control) => {
+                Ok(Self::Pattern(name.into_owned()))
+            }
+            _ => Err("a URL whose path is no name of a database"),
+        }
+    }
+
+    pub(super) fn is_single(&self) -> bool {
+        match self {
+            Self::Pattern(name) => !name.contains('*'),
+            Self::Numbers(numbers) => numbers.start() == numbers.end(),
+        }
+    }
+
+    pub fn contains(&self, name: &str) -> bool {
+        match self {
+            Self::Pattern(pattern) => matches_wildcards(pattern, name),
+            Self::Numbers(numbers) => number(name).is_some_and(|it| numbers.contains(&it)),
+        }
+    }
+}
+
+fn matches_wildcards(pattern: &str, name: &str) -> bool {
+    let Some((start, rest)) = pattern.split_once('*') else {
+        return pattern == name;
+    };
+    let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let between = name.strip_prefix(start).and_then(|it| it.strip_suffix(end));
+    let after_parts = |between| {
+        let mut parts = middle.split('*');
+        parts.try_fold(between, |rest: &str, part| Some(rest.split_once(part)?.1))
+    };
+    between.and_then(after_parts).is_some()
+}
+
+/// As the user writes it in `connect`.
+impl Display for Database {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}://{}", self.engine.scheme(), self.host)?;
+        if self.port != self.engine.usual_port() {
+            write!(out, ":{}", self.port)?;
+        }
+        let names = self.names.to_string();
+        write!(out, "/{}", utf8_percent_encode(&names, ESCAPED_IN_NAMES))
+    }
+}
+
+impl Display for Names {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Pattern(pattern) => write!(out, "{pattern}"),
+            Self::Numbers(numbers) => write!(out, "{}", show_range(numbers)),
+        }
+    }
+}
