@@ -9,7 +9,7 @@ const node = process.execPath;
 const GUARD = [...COMMAND, "guard", "--"];
 const place = checkoutWith({ sources: 300 });
 install(place, "vitest", "jest");
-for (const file of ["git-suite.js", "git-loop.sh", "calls.js"])
+for (const file of ["git-loop.sh", "calls.js"])
   fs.copyFileSync(`${import.meta.dirname}/${file}`, `${place}/${file}`);
 
 /**
@@ -55,37 +55,20 @@ function writeSuite(folder, extension) {
 table("Work", "Bare", "Guarded", "Times as long");
 const start = { command: ["true"], bare: [node, "-e", ""], rounds: 101 };
 race('`guard -- true`, against `node -e ""`', start);
-race("the same, with 10,000 variables", { ...start, rounds: 21, env: shell(10_000) });
-
-const installed = checkoutWith({ sources: 300 });
-fs.mkdirSync(`${installed}/node_modules/.bin`);
-for (let i = 0; i < 100; i++) {
-  fs.mkdirSync(`${installed}/node_modules/tool${i}`);
-  fs.writeFileSync(`${installed}/node_modules/tool${i}/cli.js`, "", { mode: 0o755 });
-  fs.symlinkSync(`../tool${i}/cli.js`, `${installed}/node_modules/.bin/tool${i}`);
-}
-const asUnderNpm = { ...shell(), PATH: `${installed}/node_modules/.bin:${shell().PATH}` };
-race("the same, with 100 commands in `node_modules/.bin`", { ...start, cwd: installed, env: asUnderNpm });
 
 const littered = checkoutWith({ sources: 300 });
 time([...GUARD, "sh", "-c", "mkdir left; cd left; seq 25000 | xargs touch"], littered);
 time(["sync"], littered);
-race("the same, with a full record of earlier runs", { ...start, cwd: littered });
+race("the same, with a full record of earlier runs", { ...start, rounds: 51, cwd: littered });
 
 writeSuite("for-vitest", "js");
 const vitest = [node, "node_modules/vitest/vitest.mjs", "run", "--globals", "--reporter=dot", "--dir=for-vitest"];
-race("600 tests in 30 files, vitest", { command: vitest, rounds: 15 });
+race("600 tests in 30 files, vitest", { command: vitest, rounds: 3 });
 writeSuite("for-jest", "cjs");
 const config = { roots: ["for-jest"], testRegex: "test\\.cjs$", watchman: false };
 const jest = [node, "node_modules/jest/bin/jest.js", "--config", JSON.stringify(config)];
-race("the same, jest", { command: jest, rounds: 31 });
-race("a suite of nothing but git commands", { command: [node, "git-suite.js"], rounds: 15 });
-race("git in a shell loop", { command: ["sh", "git-loop.sh"], rounds: 15 });
-
-// Last, since the disk is busy for a while afterwards.
-const large = checkoutWith({ sources: 300_000 });
-time(["sync"], large);
-race("`guard -- true` in a checkout of 300,000 tracked files", { ...start, rounds: 51, cwd: large });
+race("the same, jest", { command: jest, rounds: 5 });
+race("git in a shell loop", { command: ["sh", "git-loop.sh"], rounds: 9 });
 
 table("The supervisor's resident memory", "Amount");
 const guarded = spawn(GUARD[0], [...GUARD.slice(1), node, "calls.js"], { cwd: place, env: shell() });
