@@ -36,7 +36,8 @@ export type CacheName =
   | "cypressCache"
   | "electronCache"
   | "nodeGypHeaders"
-  | "pnpmStore";
+  | "pnpmStore"
+  | "mongodbBinaries";
 
 /** A key of {@link KNOWN_VARS}. */
 export type KnownVar = CacheName;

@@ -1,5 +1,7 @@
 // Finds and loads the native addon, or says exactly why it cannot.
 
+/** @typedef {{ native: import("./types.js").Native, file: string }} Addon */
+
 const PLATFORMS = [
   "darwin-arm64",
   "darwin-x64",
@@ -102,9 +104,9 @@ function locate(node) {
 
 /**
  * @param {NodeJS.Process} node
- * @returns {{ native: import("./types.js").Native, file: string }}
+ * @returns {Addon}
  */
-export function load(node) {
+function open(node) {
   const file = locate(node);
   const addon = { exports: /** @type {import("./types.js").Native} */ ({}) };
   try {
@@ -118,4 +120,16 @@ export function load(node) {
     throw cannotLoad(`could not load its addon ${file}: ${message}\n${remedy}`, error);
   }
   return { native: addon.exports, file };
+}
+
+/**
+ * Once for each thread, though each entry point is a bundle of its own, and jest loads those again for each file.
+ * @param {NodeJS.Process} node
+ * @returns {Addon}
+ */
+export function load(node) {
+  const globals = /** @type {Record<symbol, any>} */ (mainContext());
+  const key = Symbol.for(`stricttest addon ${ownFolder(node)}`);
+  if (!globals[key]) Object.defineProperty(globals, key, { value: open(node) });
+  return globals[key];
 }

@@ -4,7 +4,7 @@ import { isolatesEachTest, openProcessFloor, runsAllNodeTests } from "./process-
 import { reportAvaTests } from "./runners/ava.js";
 import { avaOptions, isAva } from "./runners/ava-state.js";
 import { isMochaWorker, refuseMochaWithoutHooks } from "./runners/mocha.js";
-import { reportNodeTests } from "./runners/node-test.js";
+import { isolateNodeTest, reportNodeTests } from "./runners/node-test.js";
 import { vitestWorker } from "./runners/vitest-state.js";
 import { realProcess, thread } from "./thread.js";
 
@@ -37,4 +37,4 @@ if (isolatesEachTest(file)) {
 
 if (avaOptions()) reportAvaTests();
 // A worker inherits `--test` from a process that has it, but runs none of its tests.
-else if (!(thread.isWorker && runsAllNodeTests())) reportNodeTests();
+else if (!(thread.isWorker && runsAllNodeTests())) reportNodeTests(isolateNodeTest);

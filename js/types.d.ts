@@ -109,6 +109,10 @@ export interface Native {
   requireSandbox(host: Host, options: unknown): void;
   sandboxReport(host: Host): import("../index.js").SandboxReport;
   main(host: Host, args: string[], node: string, addon: string): number;
+  /** Inside the guard, its fallback or the sandbox. */
+  isProtected(): boolean;
+  restart(node: string, script: string, args: string[]): never;
+  mayReuseServer(host: string, port: number): boolean;
   constants(): {
     credentialVars: string[];
     caches: [name: string, env: string, fallback: string][];

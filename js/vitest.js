@@ -2,8 +2,7 @@
 import { beforeAll, beforeEach, expect } from "vitest";
 
 import { isolatesEachTest, openProcessFloor } from "./process-floor.js";
-import { addBlocks, claimUnderVitest, describeTask, outcomeOf, pathTo } from "./runners/vitest.js";
-import { startTest } from "./running-tests.js";
+import { claimUnderVitest, pathTo, reportVitestTest } from "./runners/vitest.js";
 import { apply } from "./test-floor.js";
 
 const file = expect.getState().testPath;
@@ -12,11 +11,7 @@ const isolates = isolatesEachTest(file);
 
 // Vitest reads this parameter's text to find the fixtures that a hook wants.
 beforeEach(({ task, onTestFinished }) => {
-  const { id, end } = startTest({ ...describeTask(task), file });
-  onTestFinished(() => {
-    end(outcomeOf(task));
-    addBlocks(task, id);
-  });
+  reportVitestTest(task, onTestFinished);
   if (isolates && !pathTo(task).some(({ concurrent }) => concurrent)) {
     apply(claimUnderVitest({ task }, onTestFinished), "eachTest");
   }

@@ -8,16 +8,20 @@ fs.rmSync("dist", { recursive: true, force: true });
 // One file for each entry point: every test file pays for the import, and each further module adds to it. Jest
 // cannot load an ES module, so it gets the same source as CommonJS. So does the command, which then starts sooner,
 // and the guard's line, which configs of either kind load.
-for (const entry of ["index.js", "register.js", "vitest.js", "cli.cjs", "index.cjs", "jest.cjs", "guard.cjs"]) {
+const MODULES = ["index.js", "register.js", "vitest.js", "vitest-projects.js", "vitest-names.js"];
+const COMMONJS = ["cli.cjs", "index.cjs", "jest.cjs", "guard.cjs", "names.cjs"];
+for (const entry of [...MODULES, ...COMMONJS]) {
   await build({
     input: `js/${entry.replace(".cjs", ".js")}`,
     platform: "node",
-    external: ["vitest", "@jest/globals"],
+    external: ["vitest", "@jest/globals", /names\.cjs$/],
+    makeAbsoluteExternalsRelative: false,
     output: {
       file: `dist/${entry}`,
       format: entry.endsWith(".cjs") ? "cjs" : "esm",
       codeSplitting: false,
       comments: false,
+      exports: "named",
     },
   });
 }
@@ -26,8 +30,8 @@ fs.chmodSync("dist/cli.cjs", 0o755);
 
 // TypeScript wants the declarations of the `require` entry in a file of their own.
 fs.copyFileSync("index.d.ts", "dist/index.d.cts");
+fs.copyFileSync("js/guard/types.d.cts", "dist/guard.d.cts");
 const DECLARATIONS = {
-  "guard.d.cts": "declare function guard(): void;\nexport = guard;",
   "register.d.ts": "export declare const mochaHooks: { beforeAll(): void; beforeEach(): void };",
   // These are imported only for their effect.
   "vitest.d.ts": "export {};",

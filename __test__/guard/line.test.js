@@ -10,6 +10,8 @@ import { RUNNERS } from "../support/runners.js";
 import { inSandbox, sandboxTest, stricttest } from "../support/sandbox.js";
 
 const LINE = 'import "stricttest/guard";';
+const wrapped = (wrapper, config) =>
+  `import { ${wrapper} } from "stricttest/guard"; export default ${wrapper}(${config});`;
 /** A test's body. It deletes the developer's notes if it can, and says where it ran. */
 const CARELESS = `() => {
   const fs = process.getBuiltinModule("fs");
@@ -135,11 +137,15 @@ guardTest("jest's watch mode takes keys after the restart, and gives the termina
 
 test("a tool that only reads the config is left alone, and needs no addon", (t) => {
   const machine = project(t, "vitest", {
-    "vitest.config.js": `${LINE} console.log(process.env.HOME); export default {};`,
+    "vitest.config.js": `console.log(process.env.HOME); ${wrapped("guardVitest", "{}")}`,
+    "jest.config.js": `console.log(process.env.HOME); ${wrapped("guardJest", "{}")}`,
+    "playwright.config.js": `console.log(process.env.HOME); ${wrapped("guardPlaywright", "{}")}`,
+    "serve.js": `const { createViteServer } = await import("vitest/node");
+      await (await createViteServer({ configFile: "vitest.config.js", server: { ws: false } })).close();`,
     "ask.js": 'import { resolveConfig } from "vitest/node"; await resolveConfig({});',
   });
   fs.rmSync(fs.globSync(machine.path("node_modules/stricttest/*.node"))[0]);
-  for (const script of ["vitest.config.js", "ask.js"]) {
+  for (const script of ["vitest.config.js", "jest.config.js", "playwright.config.js", "serve.js", "ask.js"]) {
     assert.equal(machine.ok(["node", script]).output, `${machine.home}\n`);
   }
 });
@@ -153,58 +159,153 @@ test("a linter that asks ava for its config is left alone", (t) => {
   assert.equal(machine.ok(["node", "lint.js"]).output, "true\n");
 });
 
+const RESET = { "reset.cjs": `module.exports = ${CARELESS};` };
+const VITESTS_API = `const vitest = await (await import("vitest/node")).createVitest("test", { watch: false, configLoader: process.argv[2] });
+  await vitest.start(); await vitest.close();`;
+
+/** Each tool reads the config first, as Nx and Stryker do, so that the import does not run again with the tests. */
 const THROUGH_API = {
   vitest: {
-    ...VITEST_CONFIG,
-    "editor.js": `import { createVitest } from "vitest/node";
-      const vitest = await createVitest("test", { watch: false }); await vitest.start(); await vitest.close();`,
+    "vitest.config.js": wrapped("guardVitest", '{ test: { projects: [{ test: { globalSetup: "./reset.js" } }] } }'),
+    "reset.js": `export default ${CARELESS};`,
+    "tool.js": `await import("./vitest.config.js"); ${VITESTS_API}`,
   },
   jest: {
-    "jest.config.js": `${LINE} export default { transform: {} };`,
-    "editor.js": 'import { run } from "jest"; await run(["--no-watchman"]);',
+    ...RESET,
+    "jest.config.js": wrapped("guardJest", 'async () => ({ projects: [{ transform: {}, preset: "./preset.json" }] })'),
+    "preset.json": { globalSetup: "./reset.cjs" },
+    "tool.js": 'await import("./jest.config.js"); await (await import("jest")).run(["--no-watchman"]);',
+  },
+  "@playwright/test": {
+    ...RESET,
+    "playwright.config.js": wrapped(
+      "guardPlaywright",
+      `{ globalTeardown: "./reset.cjs", webServer: { command: "node -e \\"require('./reset.cjs')()\\"" } }`,
+    ),
+    "tool.js": 'process.argv.push("test"); await import("@playwright/test/cli");',
+  },
+  mocha: {
+    ...RESET,
+    "setup.cjs": 'exports.mochaGlobalSetup = require("./reset.cjs");',
+    ".mocharc.json": { require: ["stricttest/guard", "./setup.cjs"] },
+    "tool.js": '(await import("./node_modules/mocha/lib/cli/cli.js")).main([]);',
   },
 };
 for (const [runner, files] of Object.entries(THROUGH_API)) {
-  guardTest(`tests that are started through the API of ${runner} are refused, with a fix that works`, (t) => {
-    const machine = project(t, runner, files);
-    const { status, output } = machine.run(["node", "editor.js"]);
-    assert.notEqual(status, 0);
-    assert.match(output, /runner's API.*stricttest guard --/s);
-    assert.doesNotMatch(output, /ran with/);
-    assertGuarded(machine, machine.ok(stricttest("guard", "--", "node", "editor.js")));
-  });
-
-  test(`with ifAvailable, tests that are started through the API of ${runner} get the environment and copies`, (t) => {
-    const machine = project(t, runner, files, { ifAvailable: true, strict: true });
-    const state = machine.path("../state");
-    const { status, output } = machine.run(["node", "editor.js"], { env: { XDG_STATE_HOME: state } });
-    assert.match(output, /runner's API.*without the guard.*ran with no token.*notes\.txt/s);
-    assert.equal(output.match(/without the guard/g).length, 1);
-    const copies = fs.globSync("**/notes.txt", { cwd: state }).map((name) => machine.read(`${state}/${name}`));
-    assert.deepEqual([status, copies], [1, ["mine"]]);
+  guardTest(`a tool that starts ${runner} itself is refused before any set-up, with a fix that works`, (t) => {
+    const machine = project(t, runner, files, { ifAvailable: true });
+    const refused = machine.run(["node", "tool.js"]);
+    assert.notEqual(refused.status, 0);
+    assert.match(refused.output, /runner's API.*stricttest guard --/s);
+    assert.doesNotMatch(refused.output, /ran with/);
+    assert.match(machine.ok(stricttest("guard", "--", "node", "tool.js")).output, /ran with no token/);
+    assert.equal(machine.read("notes.txt"), "mine");
   });
 }
 
 for (const configLoader of ["bundle", "runner", "native"]) {
-  test(`vitest's API is refused before its globalSetup, with the config loader ${configLoader}`, (t) => {
-    const machine = project(t, "vitest", {
-      "vitest.config.js": `${LINE} export default { test: { globalSetup: "./reset.js" } };`,
-      "reset.js": `export default ${CARELESS};`,
-      "editor.js": `import { createVitest } from "vitest/node";
-        const vitest = await createVitest("test", { watch: false, configLoader: "${configLoader}" });
-        await vitest.start(); await vitest.close();`,
-    });
-    const { status, output } = machine.run(["node", "editor.js"]);
+  test(`vitest's API is refused with the config loader ${configLoader}`, (t) => {
+    const machine = project(t, "vitest", THROUGH_API.vitest);
+    const { status, output } = machine.run(["node", "tool.js", configLoader]);
     assert.match(output, /runner's API/);
     assert.deepEqual([status, machine.read("notes.txt")], [1, "mine"]);
   });
+
+  guardTest(`vitest's command starts again in silence with the config loader ${configLoader}`, (t) => {
+    const machine = project(t, "vitest", { "vitest.config.js": wrapped("guardVitest", "{}") });
+    const result = machine.ok([...VITEST, `--configLoader=${configLoader}`]);
+    assertGuarded(machine, result);
+    assert.doesNotMatch(result.output, /failed|ending this start/);
+  });
 }
 
-guardTest("with a debugger attached the run is refused and ends, and behind the fix it can be debugged", async (t) => {
+for (const [title, runner, files] of [
+  ["startVitest", "vitest", { ...VITEST_CONFIG, "tool.js": '(await import("vitest/node")).startVitest("test");' }],
+  ["jest with JSON", "jest", { ...JEST_CONFIG, "tool.js": '(await import("jest")).run(["--no-watchman"]);' }],
+  [
+    "jest with the suite's own globalSetup",
+    "jest",
+    {
+      "jest.config.json": { transform: {}, globalSetup: "./reset.cjs" },
+      "reset.cjs": `require("stricttest/guard"); module.exports = ${CARELESS};`,
+      "tool.js": '(await import("jest")).run(["--no-watchman"]);',
+    },
+  ],
+]) {
+  test(`the line without a wrapper refuses the API of ${title}`, (t) => {
+    const machine = project(t, runner, files);
+    assert.match(machine.run(["node", "tool.js"]).output, /runner's API/);
+    assert.equal(machine.read("notes.txt"), "mine");
+  });
+}
+
+test("under Nx the refusal names a target, and not a guard around Nx", (t) => {
+  const machine = project(t, "jest", THROUGH_API.jest);
+  const { output } = machine.run(["node", "tool.js"], { env: { NX_TASK_TARGET_PROJECT: "app" } });
+  assert.match(output, /"command": "stricttest guard -- jest"/);
+  assert.doesNotMatch(output, /outer command/);
+});
+
+test("a wrapper returns the kind of config that it was given, and a second one changes nothing", (t) => {
+  new Machine(t).passes(async ({ assert }) => {
+    const { guardJest, guardPlaywright, guardVitest } = await import("stricttest/guard");
+    for (const wrap of [guardJest, guardPlaywright, guardVitest]) {
+      const config = Object.freeze({ own: 1, projects: Object.freeze(["a", Object.freeze({})]) });
+      const once = wrap(wrap === guardPlaywright ? { ...config, projects: [{}] } : config);
+      assert.equal(once.own, 1);
+      assert.deepEqual(wrap(once), once);
+      assert.deepEqual(wrap((given) => given)(once), once);
+      assert.deepEqual(await wrap(Promise.resolve(once)), once);
+      assert.deepEqual(await wrap(async () => once)(), once);
+      assert.throws(() => wrap("config.js"), { code: "ERR_INVALID_ARG_VALUE" });
+    }
+  });
+});
+
+guardTest("inside the guard, jest's own sequencer and a preset's global set-up stay", (t) => {
+  const machine = project(t, "jest", {
+    "jest.config.js": wrapped("guardJest", '{ transform: {}, preset: "./preset.json", testSequencer: "./order.cjs" }'),
+    "preset.json": { globalSetup: "./setup.cjs" },
+    "setup.cjs": 'module.exports = () => console.log("set up");',
+    "order.cjs": 'module.exports = class { sort(tests) { console.log("sorted"); return tests; } cacheResults() {} };',
+  });
+  assert.match(machine.ok(JEST).stdout, /sorted\nset up/);
+});
+
+for (const [file, isTest] of [
+  ["b.test.js", true],
+  ["b.spec.js", true],
+  ["test/b.js", true],
+  ["latest.js", false],
+]) {
+  guardTest(`run directly, ${file} with the line is ${isTest ? "guarded" : "left alone"}`, (t) => {
+    const script = `${LINE} console.log((await import("stricttest")).insideGuard());`;
+    assert.equal(project(t, "node", { [file]: script }).ok(["node", file]).output, `${isTest}\n`);
+  });
+}
+
+guardTest("a runner is known under an alias, and another by the line on its command line", (t) => {
+  const machine = project(t, "mocha", {
+    ".mocharc.json": { require: ["stricttest/guard"] },
+    "node_modules/other/package.json": { name: "other" },
+    "node_modules/other/cli.js": `require(process.argv[3]); (${CARELESS})();`,
+  });
+  fs.renameSync(machine.path("node_modules/mocha"), machine.path("node_modules/alias"));
+  assertGuarded(machine, machine.ok(["node", "node_modules/alias/bin/mocha.js"]));
+  assertGuarded(machine, machine.ok(["node", "node_modules/other/cli.js", "-r", "stricttest/guard"]));
+});
+
+test("the line resolves without exports", (t) => {
+  const machine = new Machine(t);
+  const script = 'console.log(typeof require("./node_modules/stricttest/guard").guardJest)';
+  assert.equal(machine.ok(["node", "-e", script]).output, "function\n");
+});
+
+guardTest("a debugger is cut off by the second start, and can attach to that", async (t) => {
   const machine = project(t, "vitest", VITEST_CONFIG);
-  const command = ["node", "--inspect-wait=127.0.0.1:0", ...VITEST];
-  const attachTo = async (running) => {
-    const socket = new WebSocket((await running.until(/(ws:\S+)\n/))[1]);
+  const running = machine.start(["node", "--inspect-wait=127.0.0.1:0", ...VITEST]);
+  const attach = async (pattern) => {
+    const socket = new WebSocket((await running.until(pattern))[1]);
     await once(socket, "open");
     // Node listens before it waits, and would miss an order to run that came in between.
     socket.addEventListener("message", ({ data }) => {
@@ -214,18 +315,12 @@ guardTest("with a debugger attached the run is refused and ends, and behind the 
     socket.send(JSON.stringify({ id: 1, method: "NodeRuntime.enable" }));
     return socket;
   };
-  const refused = machine.start(command);
-  await attachTo(refused);
-  assert.equal(await refused.ended, 125);
-  assert.match(refused.output, /inspector is open.*stricttest guard --/s);
-  assert.deepEqual(fs.readdirSync(machine.path("node_modules/.vite-temp")), []);
-
-  const guarded = machine.start(stricttest("guard", "--", ...command));
-  const socket = await attachTo(guarded);
-  await guarded.until(/Waiting for the debugger to disconnect/);
-  socket.close();
-  assert.equal(await guarded.ended, 0);
-  assertGuarded(machine, guarded);
+  await attach(/(ws:\S+)\n/);
+  const second = await attach(/ws:.*(ws:\S+)\n/s);
+  await running.until(/Waiting for the debugger to disconnect/);
+  second.close();
+  assert.equal(await running.ended, 0);
+  assertGuarded(machine, running);
 });
 
 for (const [runner, files, command] of [
@@ -255,11 +350,11 @@ guardTest(
   needs("linux"),
   (t) => {
     const machine = project(t, "node", { "a.js": "console.log('ran with', process.env.GITHUB_TOKEN);" });
-    const command = [compiled(machine, "lacking"), "landlock", "node", "--import=stricttest/guard", "a.js"];
+    const command = [compiled(machine, "lacking"), "seccomp", "node", "--import=stricttest/guard", "a.js"];
     const runWith = (config, env) => {
       machine.write({ "package.json": { stricttest: config } });
       const { status, stdout, stderr } = machine.run(command, { env });
-      return [status, stdout, stderr.match(/Landlock/g).length];
+      return [status, stdout, stderr.match(/needs a seccomp filter/g).length];
     };
     assert.deepEqual(runWith({}, { STRICTTEST_WITHOUT_WALLS: "1" }), [125, "", 1]);
     assert.deepEqual(runWith({ ifAvailable: "local" }, { CI: "true" }), [125, "", 1]);

@@ -90,7 +90,7 @@ export class Machine {
     this.write({ "package.json": { name: "app", type: "module", stricttest: config }, ...files });
     for (const entry of fs
       .readdirSync(checkout)
-      .filter((name) => /^(dist|index.d.ts|package.json|.*\.node)$/.test(name))) {
+      .filter((name) => /^(dist|guard|index.d.ts|package.json|.*\.node)$/.test(name))) {
       fs.cpSync(path.join(checkout, entry), this.path(`node_modules/stricttest/${entry}`), { recursive: true });
     }
     this.#addCommands("stricttest", checkout);

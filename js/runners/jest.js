@@ -2,6 +2,7 @@
 import { addToError, blockedError } from "../blocks.js";
 import { perThread } from "../thread.js";
 import { outlastPromises } from "../work/promises.js";
+import { beginTest, finishTest } from "./each-test.js";
 
 /**
  * @typedef {object} Block
@@ -11,7 +12,13 @@ import { outlastPromises } from "../work/promises.js";
  * @property {unknown[]} [errors]
  */
 
-/** @typedef {{ currentlyRunningTest: Block | null, rootDescribeBlock: { hooks: { fn: unknown }[] } }} CircusState */
+/**
+ * @typedef {object} CircusState
+ * @property {Block | null} currentlyRunningTest
+ * @property {boolean} hasStarted
+ * @property {{ hooks: { fn: object }[] }} rootDescribeBlock
+ */
+
 /** @typedef {(event: { name: string, test: Block }) => unknown} Handler Jest waits for its result. */
 
 const globals = /** @type {Record<symbol, any>} */ (globalThis);
@@ -25,7 +32,9 @@ const state = perThread("jest", () => {
     if (name === "test_fn_success") succeeded.add(test);
     return name === "test_fn_success" || name === "test_fn_failure" ? outlastPromises() : undefined;
   };
-  return { succeeded, handler };
+  /** @type {WeakMap<object, { isolates: boolean }>} By the globals of each file whose tests are reported. */
+  const files = new WeakMap();
+  return { succeeded, handler, files, lastHooks: new WeakSet() };
 });
 
 /**
@@ -67,5 +76,45 @@ export function currentJestTest() {
       // An entry is an error, or a pair of one and the place of its test.
       if (!addToError([errors[0]].flat()[0], blocks.text)) errors.push(blockedError(blocks.text));
     },
+  };
+}
+
+/**
+ * Marks a hook that must run after the file's own.
+ * @template {object} T
+ * @param {T} hook
+ * @returns {T}
+ */
+export function keptLast(hook) {
+  state.lastHooks.add(hook);
+  return hook;
+}
+
+/**
+ * Adds hooks around each test of the file, once: both the entry point and `stricttest/guard` may ask.
+ * @param {Pick<typeof import("@jest/globals"), "beforeEach" | "afterEach">} jest
+ * @param {boolean} isolates
+ * @returns {void}
+ */
+export function reportJestTests({ beforeEach, afterEach }, isolates) {
+  const earlier = state.files.get(globals);
+  if (earlier) {
+    earlier.isolates ||= isolates;
+    return;
+  }
+  const file = { isolates };
+  state.files.set(globals, file);
+  // Jest runs no such hook around a concurrent test, which therefore stays on the process floor.
+  beforeEach(() => beginTest(currentJestTest() ?? { test: {}, outcome: () => "ended" }, file.isolates));
+  afterEach(keptLast(finishTest));
+
+  // Hooks run in the order in which they were added. Jest 29 has no event at which they could be sorted in time, so
+  // each is put in its place as it is added.
+  const hooks = circusState()?.rootDescribeBlock.hooks;
+  if (!hooks) return;
+  const rank = (/** @type {{ fn: object }} */ { fn }) => Number(state.lastHooks.has(fn));
+  hooks.push = (...added) => {
+    Array.prototype.push.apply(hooks, added);
+    return hooks.sort((a, b) => rank(a) - rank(b)).length;
   };
 }

@@ -2,7 +2,7 @@
 import { takeBlocks, withBlocks } from "../blocks.js";
 import { call, errors } from "../errors.js";
 import { isolatesEachTest } from "../process-floor.js";
-import { native, realProcess, thread } from "../thread.js";
+import { native, perThread, realProcess, thread } from "../thread.js";
 import { isCalledFrom } from "../work/call-sites.js";
 import { watch } from "../work/watch.js";
 import { beginTest, currentTest, finishTest } from "./each-test.js";
@@ -23,7 +23,7 @@ const script = () => realProcess.argv[1] ?? "";
 /** @returns {boolean} Whether this is a worker of `--parallel`. */
 export const isMochaWorker = () => /[\\/]mocha[\\/]lib[\\/]nodejs[\\/]worker\./.test(script());
 
-let hasGivenHooks = false;
+const state = perThread("mocha", () => ({ hasGivenHooks: false }));
 
 /**
  * Mocha takes hooks from a module of its `--require`, but not from its `--import`, from a module that another imports,
@@ -33,7 +33,7 @@ let hasGivenHooks = false;
 export function refuseMochaWithoutHooks() {
   realProcess.on("newListener", (event) => {
     // A test of node:test may itself run mocha.
-    if (event !== "uncaughtException" || hasGivenHooks || watch.nodeTestCount > 0) return;
+    if (event !== "uncaughtException" || state.hasGivenHooks || watch.nodeTestCount > 0) return;
     if (isCalledFrom(/\/mocha\/lib\/runner\./)) throw errors.eachTest("this mocha");
   });
 }
@@ -81,16 +81,36 @@ function beforeAll() {
   });
 }
 
-/** Mocha finds these by their name. */
+/**
+ * @param {MochaTest} own
+ * @param {boolean} isolates
+ * @returns {void}
+ */
+function begin(own, isolates) {
+  const test = { name: own.titlePath().join(" > "), file: own.file };
+  beginTest({ test, outcome: () => outcomeOf(own) }, isolates);
+}
+
+/** Those of the entry point. Mocha finds them by their name. */
 export const mochaHooks = {
   get beforeAll() {
-    hasGivenHooks = true;
+    state.hasGivenHooks = true;
     return beforeAll;
   },
   /** @this {{ currentTest: MochaTest }} */
   beforeEach() {
-    const own = this.currentTest;
-    const test = { name: own.titlePath().join(" > "), file: own.file };
-    beginTest({ test, outcome: () => outcomeOf(own) }, isolatesEachTest(test.file));
+    begin(this.currentTest, isolatesEachTest(this.currentTest.file));
+  },
+};
+
+/** Those of `stricttest/guard`, which leave the work to the entry point's where mocha has both. */
+export const hooksForNames = {
+  /** @this {{ runnable(): { parent: Suite } }} */
+  beforeAll() {
+    if (!state.hasGivenHooks) beforeAll.call(this);
+  },
+  /** @this {{ currentTest: MochaTest }} */
+  beforeEach() {
+    if (!state.hasGivenHooks) begin(this.currentTest, false);
   },
 };

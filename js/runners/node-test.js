@@ -41,6 +41,8 @@ const ROOT = "<root>";
 
 /** @type {WeakMap<Context, Known>} */
 const tests = perThread("node-test", () => new WeakMap());
+/** @type {{ hasHook?: boolean, isolate?: (t: Context) => void }} */
+const everyTest = perThread("node-test-hook", () => ({}));
 
 /** @type {(t: Context) => Known} */
 function about(t) {
@@ -236,15 +238,28 @@ export function followIfImportedAfter(t) {
 }
 
 /**
- * Adds a hook for every test. Any hook makes node:test print a summary, so it waits until the process uses that runner.
+ * @param {Context} t
  * @returns {void}
  */
-export function reportNodeTests() {
+export function isolateNodeTest(t) {
+  if (isolatesEachTest(t.filePath) && !internals.runsConcurrently())
+    apply(knownClaim(t) ?? claimContext(t), "eachTest");
+}
+
+/**
+ * Adds a hook for every test, once: both the entry point and `stricttest/guard` may ask. Any hook makes node:test print
+ * a summary, so it waits until the process uses that runner.
+ * @param {(t: Context) => void} [isolate]
+ * @returns {void}
+ */
+export function reportNodeTests(isolate) {
+  everyTest.isolate ??= isolate;
+  if (everyTest.hasHook) return;
+  everyTest.hasHook = true;
   /** @type {(t: any) => void} */
   const begin = (t) => {
     follow(t);
-    if (isolatesEachTest(t.filePath) && !internals.runsConcurrently())
-      apply(knownClaim(t) ?? claimContext(t), "eachTest");
+    everyTest.isolate?.(t);
   };
   const addHook = () => {
     watch.onNodeTest = undefined;

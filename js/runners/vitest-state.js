@@ -47,10 +47,13 @@ export function vitestWorker() {
   return globals["__vitest_worker__"];
 }
 
-/** @returns {Vi | undefined} */
-export function vitestUtilities() {
-  return globals["__vitest_index__"]?.vi;
+/** @returns {{ vi?: Vi, beforeEach(hook: (context: any) => void): void } | undefined} */
+export function vitestModule() {
+  return globals["__vitest_index__"];
 }
+
+/** @returns {Vi | undefined} */
+export const vitestUtilities = () => vitestModule()?.vi;
 
 /**
  * The variables that vitest and its config set. It spells the three flags of `import.meta.env` in a way of its own.

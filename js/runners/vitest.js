@@ -2,6 +2,7 @@
 // means the current test, so the floor belongs to vitest's task, and to one attempt at it.
 import { addToError, takeBlocks } from "../blocks.js";
 import { errors } from "../errors.js";
+import { startTest } from "../running-tests.js";
 import { release } from "../test-floor.js";
 import { nextId, perThread } from "../thread.js";
 import { outlastPromises } from "../work/promises.js";
@@ -18,6 +19,8 @@ const WORST_FIRST = ["givenUp", "unknownRunner", "ended"];
 
 /** @type {WeakMap<Task, { test: Test, attempt: string }>} */
 const opened = perThread("vitest", () => new WeakMap());
+/** @type {WeakSet<Task>} Both the entry point and `stricttest/guard` may have a hook. */
+const reported = perThread("vitest-reported", () => new WeakSet());
 
 /**
  * @param {Task} task
@@ -47,7 +50,7 @@ export const pathTo = (task) => (task.filepath ? [] : [...(task.suite ? pathTo(t
  * @param {Task} [task]
  * @returns {Omit<Test, "id">}
  */
-export function describeTask(task) {
+function describeTask(task) {
   const { config, filepath } = vitestWorker() ?? {};
   const names = task && pathTo(task).map(({ name }) => name);
   const isOnlyFile = config?.isolate === true && !config.pool?.startsWith("vm");
@@ -58,7 +61,7 @@ export function describeTask(task) {
  * @param {Task} task A test, or a suite with all that it has run.
  * @returns {Outcome}
  */
-export function outcomeOf(task) {
+function outcomeOf(task) {
   if (task.tasks) {
     const outcomes = task.tasks.filter(({ result }) => result).map(outcomeOf);
     return WORST_FIRST.find((outcome) => outcomes.includes(outcome)) ?? "passed";
@@ -74,13 +77,30 @@ export function outcomeOf(task) {
  * @param {number} id
  * @returns {void}
  */
-export function addBlocks({ result }, id) {
+function addBlocks({ result }, id) {
   const blocks = takeBlocks([id]);
   if (!blocks || !result || (result.state !== "fail" && !blocks.failsTest)) return;
   // The errors of earlier attempts stay in the list.
   if (result.state === "fail" && addToError(result.errors?.at(-1), blocks.text)) return;
   result.state = "fail";
   (result.errors ??= []).push({ name: "Error", message: blocks.text, stack: `Error: ${blocks.text}` });
+}
+
+/**
+ * Call it in a `beforeEach`.
+ * @param {Task} task
+ * @param {import("../types.js").Register} onTestFinished
+ * @returns {void}
+ */
+export function reportVitestTest(task, onTestFinished) {
+  if (reported.has(task)) return;
+  reported.add(task);
+  const { id, end } = startTest(describeTask(task));
+  onTestFinished(() => {
+    reported.delete(task);
+    end(outcomeOf(task));
+    addBlocks(task, id);
+  });
 }
 
 /**

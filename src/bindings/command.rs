@@ -1,23 +1,21 @@
 //! The calls of the `stricttest` command and of `stricttest/guard`.
 
-use std::cell::Cell;
-
 use napi_derive::napi;
 
 use super::node::Node;
 use super::thread::with_session;
 use crate::base::error::Result;
-use crate::cli::{self, InPlace};
+use crate::cli;
 use crate::launch::Installation;
-
-thread_local! {
-    static IN_PLACE: Cell<Option<InPlace>> = const { Cell::new(None) };
-}
 
 /// Runs the `stricttest` command, and returns its exit code.
 #[napi(catch_unwind)]
 pub fn main(host: Node, arguments: Vec<String>, node: String, addon: String) -> i32 {
-    cli::main(arguments, &installation(node, addon), &|| {
+    let installation = Installation {
+        node: node.into(),
+        addon: addon.into(),
+    };
+    cli::main(arguments, &installation, &|| {
         with_session(|session| session.facts(&host))
     })
 }
@@ -40,32 +38,8 @@ pub fn restart(node: String, script: String, arguments: Vec<String>) {
     std::process::exit(cli::restart(node.as_ref(), script.as_ref(), arguments));
 }
 
-/// For a process that cannot start again. Returns the environment that it must take on.
+/// Whether Playwright may use a server that already listens there.
 #[napi(catch_unwind)]
-pub fn fall_back_in_place(
-    host: Node,
-    obstacle: String,
-    node: String,
-    addon: String,
-) -> Result<Vec<(String, String)>> {
-    let facts = with_session(|session| session.facts(&host))?;
-    let (in_place, env) = InPlace::start(obstacle, &facts, &installation(node, addon))?;
-    IN_PLACE.set(Some(in_place));
-    let variables = env.iter();
-    Ok(variables
-        .map(|(name, value)| (name.text().into(), value.to_string_lossy().into()))
-        .collect())
-}
-
-/// Returns the exit code.
-#[napi(catch_unwind)]
-pub fn finish_in_place(code: i32) -> i32 {
-    IN_PLACE.take().map_or(code, |it| it.finish(code))
-}
-
-fn installation(node: String, addon: String) -> Installation {
-    Installation {
-        node: node.into(),
-        addon: addon.into(),
-    }
+pub fn may_reuse_server(host: String, port: u16) -> Result<bool> {
+    cli::may_reuse_server(&host, port)
 }

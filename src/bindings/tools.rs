@@ -7,11 +7,11 @@ use napi_derive::napi;
 use super::convert::value;
 use super::node::Node;
 use super::thread::with_session;
-use crate::base::caches::CACHES;
 use crate::base::env::Snapshot;
 use crate::base::error::Result;
 use crate::base::secrets::CREDENTIAL_VARS;
 use crate::base::supervisor;
+use crate::options::caches::CACHES;
 
 use crate::sandbox::{self, detect};
 use crate::variables::git;
@@ -85,7 +85,7 @@ pub fn inside_sandbox(host: Node, place: Unknown) -> Result<bool> {
 
 #[napi(catch_unwind)]
 pub fn inside_guard() -> bool {
-    supervisor::answers()
+    supervisor::is_inside_guard()
 }
 
 #[napi(catch_unwind)]

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use lexopt::prelude::*;
 
-use crate::base::caches::Cache;
 use crate::base::error::{Error, Mistake, Result};
+use crate::options::caches::Cache;
 use crate::options::target::Target;
 use crate::options::value::{Value as Given, refuse_negation};
 use crate::options::{Options, Pattern, When};

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::rc::Rc;
 
 use super::arguments::{self, HELP, Invocation, Layer, Start};
-use super::{fallback, inner_guard, raw_arguments, shell};
+use super::{editors, fallback, inner_guard, raw_arguments, shell};
 use crate::base::error::{Error, Result, notice};
 use crate::base::supervisor;
 use crate::facts::Facts;
@@ -74,17 +74,19 @@ fn run(start: Start, facts: &Facts, installation: &Installation) -> Result<i32> 
     let job = job_with(options.clone());
     let is_in_sandbox = detect::is_declared(&job.env, detect::VARIABLE);
     match start.layer {
-        Layer::Guard if supervisor::answers() => {
+        Layer::Guard if supervisor::is_inside_guard() => {
             inner_guard::name_missing_options(&job);
             run_directly(&job, &job.env)
         }
         Layer::Guard | Layer::Sandbox if is_in_sandbox => run_directly(&job, &job.env),
         Layer::Guard => {
             init::refuse_split_script(facts, &job.env)?;
-            let mut guarded = options.clone();
-            inner_guard::pass_on(&job, &mut guarded);
-            match guard::run(&job_with(guarded)) {
-                Err(Error::Guard(obstacle)) if job.may_run_without_walls() => {
+            inner_guard::pass_on(&job, &mut options);
+            editors::let_through(&job, &mut options);
+            match guard::run(&job_with(options.clone())) {
+                Err(Error::Guard(obstacle))
+                    if obstacle.means_no_walls() && job.may_run_without_walls() =>
+                {
                     fallback::announce(obstacle.to_string().lines().next().unwrap_or_default());
                     run_with_safety_net(&job_with(fallback::mark(options)))
                 }

@@ -13,7 +13,7 @@ use crate::sandbox::detect;
 
 /// Whether `stricttest/guard` has nothing left to do.
 pub fn is_protected() -> bool {
-    if supervisor::answers() {
+    if supervisor::is_inside_guard() {
         return true;
     }
     let env = Snapshot::of_process();
