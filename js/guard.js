@@ -1,7 +1,7 @@
 // `stricttest/guard`: a runner's command that loads this starts again under the guard, and any other start of tests
 // is refused. Inside the guard it gives the tests their names.
 import { findCaller } from "./guard/caller.js";
-import { addon, demandGuard, names } from "./guard/protection.js";
+import { addon, demandGuard } from "./guard/protection.js";
 import { restart, stopPreloading } from "./guard/restart.js";
 
 export { guardJest, guardPlaywright, guardVitest } from "./guard/wrappers.js";
@@ -10,12 +10,18 @@ export { guardJest, guardPlaywright, guardVitest } from "./guard/wrappers.js";
 export default demandGuard;
 
 /**
+ * @param {import("./guard/caller.js").Runner} runner
+ * @returns {object | undefined} What the bundle of its file in names/ returns.
+ */
+const nameTests = (runner) => (addon().insideGuard() ? require(`./names-${runner}.cjs`).nameTests() : undefined);
+
+/**
  * Mocha calls this for a module in its `require`, before any global set-up.
  * @returns {object}
  */
 export function mochaHooks() {
   demandGuard();
-  return addon().insideGuard() ? names().mochaHooks : {};
+  return nameTests("mocha") ?? {};
 }
 
 /**
@@ -28,8 +34,7 @@ function guard({ role, runner, isPreloaded }) {
   if (role === "command" && !addon().isProtected()) restart(runner === "vitest" && !isPreloaded);
   demandGuard();
   if (runner === "playwright" && isPreloaded) stopPreloading();
-  const runsTests = role === "worker" || runner === "node:test";
-  if (runsTests && addon().insideGuard()) names().nameTests(runner);
+  if (runner && (role === "worker" || runner === "node-test")) nameTests(runner);
 }
 
 guard(findCaller());

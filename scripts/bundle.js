@@ -9,13 +9,16 @@ fs.rmSync("dist", { recursive: true, force: true });
 // cannot load an ES module, so it gets the same source as CommonJS. So does the command, which then starts sooner,
 // and the guard's line, which configs of either kind load.
 const MODULES = ["index.js", "register.js", "vitest.js", "vitest-projects.js", "vitest-names.js"];
-const COMMONJS = ["cli.cjs", "index.cjs", "jest.cjs", "guard.cjs", "names.cjs"];
-for (const entry of [...MODULES, ...COMMONJS]) {
+const COMMONJS = ["cli.cjs", "index.cjs", "jest.cjs", "guard.cjs"];
+const NAMES = fs.readdirSync("js/names").map((file) => `names-${file.replace(".js", ".cjs")}`);
+for (const entry of [...MODULES, ...COMMONJS, ...NAMES]) {
   await build({
-    input: `js/${entry.replace(".cjs", ".js")}`,
+    input: `js/${entry.replace(".cjs", ".js").replace(/^names-/, "names/")}`,
     platform: "node",
-    external: ["vitest", "@jest/globals", /names\.cjs$/],
+    external: ["vitest", "@jest/globals", "./names-vitest.cjs"],
     makeAbsoluteExternalsRelative: false,
+    // It makes a module's state on first use, so a bundle that never uses that state can do without it.
+    treeshake: { manualPureFunctions: ["perThread"] },
     output: {
       file: `dist/${entry}`,
       format: entry.endsWith(".cjs") ? "cjs" : "esm",

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import fs from "node:fs";
 import { test } from "node:test";
 
-import { compiled, guardTest } from "../support/guard.js";
+import { compiled, guard, guardTest } from "../support/guard.js";
 import { checkout, Machine, needs } from "../support/machine.js";
 import { RUNNERS } from "../support/runners.js";
 import { inSandbox, sandboxTest, stricttest } from "../support/sandbox.js";
@@ -386,4 +386,14 @@ guardTest("under pnpm, which hoists nothing, init and the line find the package 
     assert.match(pnpm(args, "api").output, /ran with no token.*blocked.*notes\.txt/s);
     assert.equal(machine.read("api/notes.txt"), "mine");
   }
+});
+
+guardTest("an inner guard is silent with the outer one's options, and names any other", (t) => {
+  const machine = new Machine(t, { files: { "out/a": "", "other/a": "" }, config: { keep: ["A"] } });
+  const inside = (...options) => machine.ok(guard(["--write", "out"], ...guard(options, "true"))).stderr;
+  assert.deepEqual([inside(), inside("--write", "out")], ["", ""]);
+  assert.match(
+    inside("--write", "other", "--connect", "postgres://u:pw@localhost/a_test"),
+    /^stricttest: .* outer one: --write \S+\/other --connect postgres:\/\/localhost\/a_test\n$/,
+  );
 });

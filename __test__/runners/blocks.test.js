@@ -25,7 +25,7 @@ const RESULTS = {
 };
 
 /** For each test, `false` if it passed, and else the names of the blocked files that its failure mentions. */
-function results(t, runner, body, { options = [], onFloor = true }) {
+function results(t, runner, body, { options = [], setup = "onProcessFloor" }) {
   const suite = suiteFor(t, runner, { a: "" }, { files: { "~/.one": "", "~/.two": "" } });
   const { machine } = suite;
   const file = runner === "jest" ? "a.test.cjs" : "a.test.js";
@@ -33,30 +33,33 @@ function results(t, runner, body, { options = [], onFloor = true }) {
     const swallow = (name) => { try { remove(name); } catch {} };`;
   machine.write({ [file]: `${machine.read(file)} ${prelude} ${body}` });
   const [flags, read] = RESULTS[runner];
-  const command = (onFloor ? suite.onProcessFloor : suite.command)(...flags);
+  const command = suite[setup](...flags);
   const { stdout } = machine.run(["node_modules/.bin/stricttest", "guard", ...options, "--", ...command]);
   const mentioned = (failure) => [".one", ".two"].filter((name) => failure.includes(`~/${name}`)).join();
   const found = read(read === fromJson ? machine.read("out.json") : stdout);
   return Object.fromEntries(found.map(([title, failure]) => [title, failure && mentioned(failure)]));
 }
 
+const SETUPS = { onProcessFloor: "the entry point", withLine: "the line", command: "isolate(t) alone" };
+
 for (const runner of Object.keys(RESULTS)) {
-  // Without its entry point, mocha tells no test's name.
-  for (const onFloor of runner === "mocha" ? [true] : [true, false]) {
+  for (const [setup, how] of Object.entries(SETUPS)) {
+    // Without a module in its `require`, mocha tells no test's name.
+    if (runner === "mocha" && setup === "command") continue;
     const hooks = `let scope;
       afterEach(() => scope.release());
       const open = () => stricttest.isolate((scope = stricttest.cleanupScope()));`;
-    const body = `${runner === "jest" ? hooks : "const open = stricttest.isolate;"}
+    const isolating = runner === "jest" ? hooks : "const open = stricttest.isolate;";
+    const body = `${setup === "withLine" ? "const open = () => {};" : isolating}
       test("behaves", (t) => open(t));
       test("swallows", (t) => (open(t), swallow(".one")));
       test("fails by itself", (t) => { open(t); throw new Error("own"); });
       test("fails, and leaves a timer", (t) => { open(t); setTimeout(() => {}, 300); swallow(".two"); throw new Error("own"); });`;
     const expected = { behaves: false, "fails by itself": "", "fails, and leaves a timer": ".two" };
-    const how = onFloor ? "the entry point" : "isolate(t) alone";
 
     guardTest(`${runner}, ${how}: a failure gets its test's blocks, and under strict a blocked test fails`, (t) => {
-      assert.deepEqual(results(t, runner, body, { onFloor }), { ...expected, swallows: false });
-      const strict = results(t, runner, body, { onFloor, options: ["--strict"] });
+      assert.deepEqual(results(t, runner, body, { setup }), { ...expected, swallows: false });
+      const strict = results(t, runner, body, { setup, options: ["--strict"] });
       assert.deepEqual(strict, { ...expected, swallows: ".one" });
     });
   }

@@ -28,13 +28,16 @@ export const RUNNERS = {
     head: `${IMPORTS} import { test } from "node:test";`,
     command: (files, flags) => ["node", ...flags, "--test", ...files],
     processFloor: ["--import=stricttest/register"],
+    line: ["--import=stricttest/guard"],
   },
   vitest: {
     head: `${IMPORTS} import { it, onTestFinished, expect, vi } from "vitest";
       const test = (name, fn) => it(name, () => fn({ after: onTestFinished }));`,
     command: (files, flags) => ["node", "node_modules/vitest/vitest.mjs", "run", "--maxWorkers=2", ...flags, ...files],
     processFloor: ["--config=floor.config.js"],
+    line: ["--config=line.config.js"],
     files: {
+      "line.config.js": 'import { guardVitest } from "stricttest/guard"; export default guardVitest({});',
       "floor.config.js": 'export default { test: { setupFiles: ["stricttest/vitest"] } };',
       // Vitest's main process, which is on no floor, would create this.
       [`~/${DATA_FOLDER}/vitest/.vitest-secret-token`]: "fake",
@@ -53,19 +56,25 @@ export const RUNNERS = {
       ...files,
     ],
     processFloor: ["--setupFilesAfterEnv=stricttest/jest"],
+    line: ["--setupFilesAfterEnv=stricttest/guard"],
     files: { "jest.config.json": { transform: {}, testRegex: "test\\.cjs$" } },
   },
   mocha: {
     head: IMPORTS + WITH_SCOPE,
     command: (files, flags) => ["node", "node_modules/mocha/bin/mocha.js", "--timeout=60000", ...flags, ...files],
     processFloor: ["--require=stricttest/register"],
+    line: ["--require=stricttest/guard"],
   },
   ava: {
     head: `${IMPORTS} import ava from "ava";
       const test = (name, fn) => ava.serial(name, async (t) => { await fn(t); t.pass(); });`,
     command: (files, flags) => ["node", AVA, "--timeout=60s", ...flags, ...files],
     processFloor: ["--config=floor.config.js"],
-    files: { "floor.config.js": 'export default { require: ["stricttest/register"] };' },
+    line: ["--config=line.config.js"],
+    files: {
+      "floor.config.js": 'export default { require: ["stricttest/register"] };',
+      "line.config.js": 'export default { require: ["stricttest/guard"] };',
+    },
   },
 };
 
@@ -87,7 +96,12 @@ export function suiteFor(t, name, bodies, { files, links = [], ...options } = {}
       tests.map(([file]) => file),
       flags,
     );
-  return { machine, command, onProcessFloor: (...flags) => command(...runner.processFloor, ...flags) };
+  return {
+    machine,
+    command,
+    onProcessFloor: (...flags) => command(...runner.processFloor, ...flags),
+    withLine: (...flags) => command(...runner.line, ...flags),
+  };
 }
 
 /** The ways in which each runner can spread files over processes and threads. */

@@ -1,7 +1,7 @@
 // Who is loading `stricttest/guard`, told from the main script, the command line and what the runners announce.
 import { mainContext, ownFolder } from "../addon.js";
 
-/** @typedef {"vitest" | "jest" | "mocha" | "ava" | "playwright" | "node:test"} Runner */
+/** @typedef {"vitest" | "jest" | "mocha" | "ava" | "playwright" | "node-test"} Runner */
 
 /**
  * @typedef {object} Caller
@@ -123,7 +123,7 @@ export function findCaller() {
   }
   if (role) return { role, runner, isPreloaded };
   if (PLAYWRIGHT.test(id)) return { role: roleUnderPlaywright(isPreloaded), runner: "playwright", isPreloaded };
-  if (runsNodeTests(script, inside)) return { role: "command", runner: "node:test" };
+  if (runsNodeTests(script, inside)) return { role: "command", runner: "node-test" };
   if (isPreloaded || node.argv.slice(2).some((word) => OWN_NAME.test(word))) return { role: "command" };
   const starting = runnerThatStarts();
   return { role: starting ? "api" : "reader", runner: starting };

@@ -10,13 +10,6 @@ const THROUGH_API = "stricttest refuses these tests: they were started through t
 export const addon = () => load(node).native;
 
 /**
- * A file of its own, so that only a process that runs tests inside the guard compiles it.
- * @returns {typeof import("../names.js")}
- */
-// @ts-expect-error It is the bundle of names.js.
-export const names = () => require("./names.cjs");
-
-/**
  * @param {import("./caller.js").Runner | undefined} runner
  * @returns {string}
  */
