@@ -1,11 +1,80 @@
-// What the safety net adds to a run without walls, against `run --no-sandbox`, which gives the environment alone.
+// What a run without walls costs: against the project before `init`, and against `run --no-sandbox`, which gives the
+// environment alone.
+import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 
-import { checkout, checkoutWith, COMMAND, duration, folder, interleave, row, table, time } from "./lab.js";
+import {
+  checkout,
+  checkoutWith,
+  COMMAND,
+  duration,
+  folder,
+  install,
+  interleave,
+  row,
+  shell,
+  table,
+  time,
+} from "./lab.js";
 
-/** On Linux both commands run under a kernel that seems to lack seccomp. */
+/** On Linux the commands run under a kernel that seems to lack seccomp. */
 const lacking = process.platform === "linux" ? [`${folder("bin")}/lacking`, "seccomp"] : [];
 if (lacking.length > 0) time(["cc", "-o", lacking[0], `${checkout}/__test__/support/lacking.c`], checkout);
+
+const COMMIT = "git -c user.name=a -c user.email=a@example.invalid -c gc.auto=0 commit -qam one".split(" ");
+
+/** Both have 180 MB in 2,000 files. In the second, four files in five are too small to get a spare. */
+const UPLOADS = {
+  "all of 90 kB": [[2000, 90_000]],
+  "1,600 of 10 kB, 380 of 300 kB and 20 of 2.5 MB": [
+    [1600, 10_000],
+    [380, 300_000],
+    [20, 2_500_000],
+  ],
+};
+
+/**
+ * @param {number[][]} uploads How many ignored files there are of each size.
+ * @returns {string} A committed project with one vitest file.
+ */
+function application(uploads) {
+  const place = checkoutWith({ sources: 300 });
+  install(place, "vitest");
+  fs.mkdirSync(`${place}/node_modules/.bin`);
+  fs.symlinkSync("../vitest/vitest.mjs", `${place}/node_modules/.bin/vitest`);
+  fs.symlinkSync(`${place}/${COMMAND[1]}`, `${place}/node_modules/.bin/stricttest`);
+  const manifest = { type: "module", scripts: { test: "vitest run" }, devDependencies: { vitest: "*" } };
+  fs.writeFileSync(`${place}/package.json`, JSON.stringify(manifest));
+  fs.writeFileSync(`${place}/vitest.config.js`, "export default {};\n");
+  fs.writeFileSync(`${place}/a.test.js`, 'import { test } from "vitest"; test("a", () => {});');
+  fs.appendFileSync(`${place}/.gitignore`, "uploads\n");
+  const sizes = uploads.flatMap(([count, bytes]) => Array(count).fill(bytes));
+  for (const [i, bytes] of sizes.entries()) {
+    fs.mkdirSync(`${place}/uploads/${i % 50}`, { recursive: true });
+    fs.writeFileSync(`${place}/uploads/${i % 50}/${i}`, randomBytes(bytes));
+  }
+  time(["git", "add", "."], place);
+  time(COMMIT, place);
+  return place;
+}
+
+/**
+ * @param {string} title
+ * @param {number[][]} uploads
+ * @returns {void}
+ */
+function race(title, uploads) {
+  const places = [application(uploads), application(uploads)];
+  time([...COMMAND, "init"], places[1]);
+  const env = { ...shell(), npm_config_update_notifier: "false" };
+  const contestants = places.map((place) => () => time([...lacking, "npm", "test"], place, env).took);
+  // Once for the caches, and for the spares.
+  const [, first] = contestants.map((contestant) => contestant());
+  if (process.platform !== "win32") time(["sync"], checkout);
+  const [before, after] = interleave(11, ...contestants);
+  row(title, duration(before), duration(after), (after / before).toFixed(2), duration(first));
+  for (const place of places) fs.rmSync(place, { recursive: true });
+}
 
 /**
  * @param {string} title
@@ -16,7 +85,7 @@ if (lacking.length > 0) time(["cc", "-o", lacking[0], `${checkout}/__test__/supp
 function measure(title, { sources, edited, built = 0, uploads = 0, rounds }) {
   const place = checkoutWith({ dependencies: 30_000, sources, bytes: 2000 });
   fs.appendFileSync(`${place}/.gitignore`, "dist\nuploads\n");
-  time("git -c user.name=a -c user.email=a@example.invalid -c gc.auto=0 commit -qam one".split(" "), place);
+  time(COMMIT, place);
   const tracked = time(["git", "ls-files", "src"], place).stdout.split("\n");
   for (const name of tracked.slice(0, edited)) fs.appendFileSync(`${place}/${name}`, "edited");
   for (const [top, count, bytes] of /** @type {const} */ ([
@@ -38,6 +107,9 @@ function measure(title, { sources, edited, built = 0, uploads = 0, rounds }) {
   row(title, duration(alone), duration(withNet), duration(withNet - alone));
   fs.rmSync(place, { recursive: true });
 }
+
+table("`npm test` with one vitest file, and ignored files", "Before `init`", "After", "Times as long", "First run");
+for (const [title, uploads] of Object.entries(UPLOADS)) race(title, uploads);
 
 table("Checkout, with 30,000 files in `node_modules`", "The environment alone", "With the safety net", "Added");
 measure("3,000 tracked files, 30 edited", { sources: 3000, edited: 30, rounds: 21 });

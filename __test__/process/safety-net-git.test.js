@@ -80,12 +80,22 @@ test("an edit that git was told to overlook, or that keeps size and time, is kep
 });
 
 test("git status, a rewrite with the same content and an updated snapshot are no changes", needs("git"), (t) => {
-  const machine = new Unwalled(t, { ...SOURCES, "a.snap": "old", "data/a": "old" }, { write: ["data"] }).commit(WORK);
+  const machine = new Unwalled(t, { ...SOURCES, "a.js.snap": "old", "data/a": "old" }, { write: ["data"] }).commit(
+    WORK,
+  );
   const script = `fs.writeFileSync("src/b.js", "committed b"); fs.utimesSync("src/b.js", 1e9, 1e9); git("status");
-    fs.writeFileSync("a.snap", "new"); remove("data"); git("pack-refs --all")`;
+    fs.writeFileSync("a.js.snap", "new"); remove("data"); git("pack-refs --all")`;
   const { status, said } = machine.net(script, "--strict");
   assert.deepEqual([status, said], [0, ""]);
   machine.assertNothingStays();
+});
+
+test("a snapshot that no commit has is kept and named, and passes strict", needs("git"), (t) => {
+  const [edited, added] = ["src/__snapshots__/a.js.snap", "other/__snapshots__/b.js.snap"];
+  const machine = new Unwalled(t, { [edited]: "committed" }).commit({ [edited]: "edited", [added]: "added" });
+  const { status, rows } = machine.net(`fs.writeFileSync("${edited}", "updated"); remove("${added}")`, "--strict");
+  assert.deepEqual([status, rows], [0, [`changed | ${edited} | copy kept`, `gone | ${added} | copy kept`]]);
+  assert.deepEqual(machine.kept(), { [`files/${edited}`]: "edited", [`files/${added}`]: "added" });
 });
 
 test("a moved or deleted ref is named with its old commit, and the old config is kept", needs("git"), (t) => {

@@ -1,5 +1,6 @@
 // What the safety net promises with or without git.
 import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
@@ -31,13 +32,54 @@ test("files that a run destroys are named and kept, and none is restored", (t) =
   assert.deepEqual([machine.read("notes.md"), fs.existsSync(machine.path("uploads"))], ["NOTES", false]);
 });
 
-test("a run that changes only outputs, snapshots and its own files leaves nothing and says nothing", (t) => {
-  const outputs = ["dist/a.js", "node_modules/a/.env", "coverage/a.html", "src/__snapshots__/a.js.snap"];
+test("a run that changes only outputs and its own files leaves nothing and says nothing", (t) => {
+  const outputs = ["dist/a.js", "node_modules/a/.env", "coverage/a.html"];
   const machine = new Unwalled(t, { ...WORK, ...Object.fromEntries(outputs.map((name) => [name, "old"])) });
   const script = `remove(...${JSON.stringify(outputs)}); fs.writeFileSync("new", ""); fs.writeFileSync("notes.md", "notes")`;
   const { status, said } = machine.net(script, "--strict");
   assert.deepEqual([status, said], [0, ""]);
   machine.assertNothingStays();
+});
+
+test("the run's own output and the Finder's files are no change", (t) => {
+  const machine = new Unwalled(t, { ...WORK, "uploads/.DS_Store": "view", "errors.txt": "earlier\n" });
+  const streams = [fs.openSync(machine.path("run.txt"), "w"), fs.openSync(machine.path("errors.txt"), "a")];
+  const script = 'console.log("out"); console.error("error"); fs.writeFileSync("uploads/.DS_Store", "other")';
+  const [program, ...args] = machine.command(script, "--strict");
+  const { status } = spawnSync(program, args, {
+    cwd: machine.project,
+    env: machine.env,
+    stdio: ["ignore", ...streams],
+  });
+  for (const stream of streams) fs.closeSync(stream);
+  assert.deepEqual([status, machine.read("run.txt")], [0, "out\n"], machine.read("errors.txt"));
+  machine.assertNothingStays();
+});
+
+test("a file of .idea is kept if it changes, and named only if it is gone", (t) => {
+  const machine = new Unwalled(t, { ".idea/workspace.xml": "tabs", ".idea/shelf/a.patch": "shelved" });
+  const written = machine.net('fs.writeFileSync(".idea/workspace.xml", "other tabs")', "--strict");
+  assert.deepEqual([written.status, written.said], [0, ""]);
+  const removed = machine.net('remove(".idea/shelf")', "--strict");
+  assert.deepEqual([removed.status, removed.rows], [1, ["gone | .idea/shelf/a.patch | copy kept"]]);
+  assert.deepEqual(machine.kept(), { "files/.idea/workspace.xml": "tabs", "files/.idea/shelf/a.patch": "shelved" });
+});
+
+test("what an env file links to is kept, also by a run that is killed", needs("unix"), (t) => {
+  for (const ending of ["", KILL_STRICTTEST]) {
+    const machine = new Unwalled(t, { "../main/.env": "KEY=1", "../main/other": "not asked for" });
+    machine.link("../main/.env", ".env");
+    machine.link("../main/other", "other");
+    const { rows } = machine.net(`fs.writeFileSync(".env", "KEY=2"); ${ending}`);
+    assert.deepEqual([...rows, ...machine.net("").rows], [`changed | ${machine.path("../main/.env")} | copy kept`]);
+    assert.deepEqual(machine.kept(), { "linked/.env": "KEY=1" });
+  }
+});
+
+test("env files and databases come first in the budget", needs("unix"), (t) => {
+  const machine = new Unwalled(t, { ...manyFiles("new", 5000), "uploads/.env": "KEY=1", "uploads/dev.db": "rows" });
+  assert.match(machine.net('remove("uploads")').said, /over the budget/);
+  assert.deepEqual(machine.kept(), { "files/uploads/.env": "KEY=1", "files/uploads/dev.db": "rows" });
 });
 
 test("strict fails a run in which something changed, and keeps the code of one that failed", (t) => {

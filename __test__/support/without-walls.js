@@ -61,6 +61,14 @@ export class Unwalled extends Machine {
     return Object.fromEntries(files.map(([name, [, text]]) => [name.split(path.sep).slice(1).join("/"), text]));
   }
 
+  /** The paths in the project of which there is a spare copy. */
+  spares() {
+    const root = path.join(this.state, "stricttest/spare");
+    const entries = Object.entries(fs.existsSync(root) ? contentsOf(root) : {});
+    const files = entries.filter(([, [, content]]) => content !== false);
+    return files.map(([name]) => name.split(path.sep).slice(2).join("/")).toSorted();
+  }
+
   assertNothingStays() {
     assert.deepEqual(this.kept(), {});
     assert.ok(!fs.existsSync(path.dirname(this.state)), "the folders on the way stay");

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use crate::base::caches::Cache;
 use crate::base::error::Result;
+use crate::options::caches::Cache;
 use crate::options::value::Value;
 use crate::options::{self, Options};
 use crate::variables::Scope;

@@ -6,6 +6,8 @@ mod direct;
 mod exit;
 mod job;
 pub mod kept_copies;
+pub mod likeness;
+pub mod parallel;
 // Parts of this and of `project_files` serve only the guard and the sandbox.
 #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 mod policy;

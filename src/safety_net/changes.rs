@@ -1,6 +1,7 @@
 //! What the safety net says: what it could not copy, what has changed, and which processes it ended.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::io::ErrorKind;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::{fs, io};
 
@@ -44,24 +45,10 @@ pub struct Gap {
 }
 
 impl Change {
-    pub fn of_file(name: &Path, verb: &'static str, old: Old) -> Self {
+    pub fn new(name: &Path, verb: &'static str, old: Old) -> Self {
         Self {
             verb,
             name: name.components().collect(),
-            old,
-            is_snapshot_update: false,
-        }
-    }
-
-    /// `checkout` starts at the top of the project.
-    pub fn of_ref(name: &str, checkout: &Path, verb: &'static str, old: Old) -> Self {
-        let name = match checkout == Path::new("") {
-            true => name.to_owned(),
-            false => format!("{name} of {}", checkout.display()),
-        };
-        Self {
-            verb,
-            name: name.into(),
             old,
             is_snapshot_update: false,
         }
@@ -85,6 +72,14 @@ impl Gap {
     pub fn failed(path: PathBuf, error: &io::Error) -> Self {
         let reason = error.to_string();
         Self { path, reason }
+    }
+}
+
+/// For a file that is not as it was.
+pub fn verb_for(now: &io::Result<fs::Metadata>) -> &'static str {
+    match now.as_ref().map_err(io::Error::kind) {
+        Err(ErrorKind::NotFound | ErrorKind::NotADirectory) => "gone",
+        _ => "changed",
     }
 }
 
@@ -148,6 +143,16 @@ pub fn print(when: &str, changes: Vec<Change>, copies: &mut KeptCopies) {
         );
     }
     notice(text + "Nothing was restored. Without walls, stricttest cannot tell who made a change.");
+}
+
+pub fn name_thinned(paths: BTreeSet<&Path>, most_megabytes: u64) {
+    if !paths.is_empty() {
+        let names = first_few(&by_folder(paths), MOST_NAMED);
+        notice(format_args!(
+            "the kept copies of this project took more than {most_megabytes} MB, so some of {names} were removed. \
+             The oldest and the newest copy of each file stay."
+        ));
+    }
 }
 
 pub fn name_leftovers(programs: Vec<String>) {

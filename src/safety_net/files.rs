@@ -1,20 +1,17 @@
 //! A file of the project before the run, and what has become of it.
 
 use std::fs::{self, File, Metadata, Permissions};
-use std::io::{self, ErrorKind, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
-use super::changes::{Change, Old};
+use super::changes::{Change, Old, verb_for};
 use super::rule::{FileRule, Status};
 use super::stores::NotedStore;
 use crate::base::identity::FileVersion;
 use crate::facts::git::{ObjectId, holds_blob};
-use crate::launch::KeptCopies;
+use crate::launch::likeness::is_like_copy;
 use crate::policy::files::{Kind, has_inline_snapshots};
 
-/// In the folder of a run's copies, this one mirrors the project.
-pub const FOLDER: &str = "files";
-const CHUNK: u64 = 64 << 10;
 /// Nobody writes a longer source file.
 const LONGEST_SOURCE: u64 = 8 << 20;
 
@@ -22,12 +19,15 @@ pub struct NotedFile {
     path: PathBuf,
     version: FileVersion,
     permissions: Permissions,
-    source: Source,
+    pub source: Source,
 }
 
 /// Where the old content is.
+#[derive(Clone)]
 pub enum Source {
     Copy(PathBuf),
+    /// A copy that the next run may use too, unless the file changes.
+    Spare(PathBuf),
     /// `store` is a place in the list of the noted ones.
     Commit {
         store: usize,
@@ -46,48 +46,70 @@ impl NotedFile {
         }
     }
 
-    /// Discards the copy of a file that is as it was.
-    pub fn change(
-        &self,
-        rule: &FileRule,
-        stores: &[NotedStore],
-        copies: &KeptCopies,
-    ) -> Option<Change> {
-        let (path, now) = (&self.path, self.path.symlink_metadata());
-        let is_same = |test: &dyn Fn(&Metadata) -> bool| {
-            let now = now.as_ref();
-            now.is_ok_and(|now| now.permissions() == self.permissions && test(now))
+    /// Returns whether the file has changed, and removes its copy if not. A spare stays.
+    pub fn compare_and_discard(&self) -> bool {
+        let has_changed = !self.is_as_it_was() && !is_own_output(&self.path);
+        if let (Source::Copy(copy), false) = (&self.source, has_changed) {
+            let _ = fs::remove_file(copy);
+        }
+        has_changed
+    }
+
+    fn is_as_it_was(&self) -> bool {
+        if let Some(copy) = self.copy() {
+            return is_like_copy(&self.path, copy);
+        }
+        let Ok(now) = self.path.symlink_metadata() else {
+            return false;
         };
-        let old = match &self.source {
-            // By content, since times can miss a write, and discarding the copy is final.
-            Source::Copy(copy) if copy.symlink_metadata().is_ok() => {
-                if is_like_copy(path, copy) {
-                    copies.discard(copy);
-                    return None;
-                }
-                Old::Copied
+        let version = FileVersion::of(&now);
+        let has_content = match self.source {
+            Source::Commit { blob, .. } => {
+                version == self.version || holds_blob(&self.path, &now, blob)
             }
-            Source::Commit { store, blob } => {
-                let has_blob = |now: &Metadata| {
-                    FileVersion::of(now) == self.version || holds_blob(path, now, *blob)
-                };
-                if is_same(&has_blob) || rule.status(path, Kind::File) == Status::Lent {
-                    return None;
-                }
-                stores[*store].commit()
+            _ => version.has_content_of(&self.version),
+        };
+        has_content && now.permissions() == self.permissions
+    }
+
+    /// `None` also where somebody has removed it meanwhile.
+    fn copy(&self) -> Option<&Path> {
+        match &self.source {
+            Source::Copy(copy) | Source::Spare(copy) if copy.symlink_metadata().is_ok() => {
+                Some(copy)
             }
-            _ if is_same(&|now| FileVersion::of(now).has_content_of(&self.version)) => return None,
+            _ => None,
+        }
+    }
+
+    /// For a file that is not as it was. `None` where tests may change it, and nothing is lost.
+    pub fn change(&self, rule: &FileRule, stores: &[NotedStore]) -> Option<Change> {
+        let (path, now) = (&self.path, self.path.symlink_metadata());
+        let status = rule.status(path, Kind::File);
+        let old = match self.source {
+            Source::Commit { .. } if matches!(status, Status::Lent | Status::Snapshot) => {
+                return None;
+            }
+            Source::Commit { store, .. } => stores[store].commit(),
+            _ if self.copy().is_some() => Old::Copied,
             _ => Old::Lost,
         };
         let relative = path.strip_prefix(&rule.policy.project).unwrap_or(path);
+        // JetBrains' editors write their settings all the time, beside the work that they have shelved.
+        if now.is_ok() && relative.iter().any(|name| name == ".idea") {
+            return None;
+        }
         Some(Change {
-            is_snapshot_update: now.as_ref().is_ok_and(|now| self.is_snapshot_update(now)),
-            ..Change::of_file(relative, verb_for(&now), old)
+            is_snapshot_update: status == Status::Snapshot
+                || now
+                    .as_ref()
+                    .is_ok_and(|now| self.is_update_of_inline_snapshots(now)),
+            ..Change::new(relative, verb_for(&now), old)
         })
     }
 
     /// The guard allows this: the file was written in place, and has inline snapshots.
-    fn is_snapshot_update(&self, now: &Metadata) -> bool {
+    fn is_update_of_inline_snapshots(&self, now: &Metadata) -> bool {
         FileVersion::of(now).id == self.version.id
             && now.is_file()
             && now.len() <= LONGEST_SOURCE
@@ -95,46 +117,22 @@ impl NotedFile {
     }
 }
 
-/// For a file that is not as it was.
-pub fn verb_for(now: &io::Result<Metadata>) -> &'static str {
-    match now.as_ref().map_err(io::Error::kind) {
-        Err(ErrorKind::NotFound | ErrorKind::NotADirectory) => "gone",
-        _ => "changed",
-    }
+/// As after `npm test > run.txt`. On Windows a file's id is only its time of birth, so the size and time count too.
+fn is_own_output(path: &Path) -> bool {
+    let Ok(found) = path.symlink_metadata() else {
+        return false;
+    };
+    let streams = [file_behind(io::stdout()), file_behind(io::stderr())];
+    let mut streams = streams.into_iter().flatten();
+    streams.any(|stream| FileVersion::of(&stream).has_content_of(&FileVersion::of(&found)))
 }
 
-/// What cannot be read counts as different.
-pub fn is_like_copy(file: &Path, copy: &Path) -> bool {
-    let compare = || {
-        let (now, kept) = (file.symlink_metadata()?, copy.symlink_metadata()?);
-        if now.is_symlink() {
-            let target = fs::read_link(file)?;
-            return Ok(match kept.is_symlink() {
-                true => fs::read_link(copy)? == target,
-                false => cfg!(windows) && fs::read(copy)? == target.as_os_str().as_encoded_bytes(),
-            });
-        }
-        let is_alike = now.is_file()
-            && kept.is_file()
-            && now.len() == kept.len()
-            && now.permissions() == kept.permissions();
-        Ok::<_, io::Error>(is_alike && have_same_bytes(File::open(file)?, File::open(copy)?)?)
-    };
-    compare().unwrap_or(false)
+#[cfg(unix)]
+fn file_behind(stream: impl std::os::fd::AsFd) -> io::Result<Metadata> {
+    File::from(stream.as_fd().try_clone_to_owned()?).metadata()
 }
 
-fn have_same_bytes(one: File, other: File) -> io::Result<bool> {
-    let next_of = |file: &File| {
-        let mut chunk = Vec::with_capacity(CHUNK as usize);
-        file.take(CHUNK).read_to_end(&mut chunk).map(|_| chunk)
-    };
-    loop {
-        let chunk = next_of(&one)?;
-        if chunk != next_of(&other)? {
-            return Ok(false);
-        }
-        if chunk.len() < CHUNK as usize {
-            return Ok(true);
-        }
-    }
+#[cfg(windows)]
+fn file_behind(stream: impl std::os::windows::io::AsHandle) -> io::Result<Metadata> {
+    File::from(stream.as_handle().try_clone_to_owned()?).metadata()
 }

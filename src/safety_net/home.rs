@@ -10,7 +10,8 @@ use crate::facts::Developer;
 use crate::policy::private::{self, Kind};
 
 /// The developer's other windows write these all the time, so a change would say nothing.
-const ALWAYS_CHANGING: [&str; 6] = [
+const ALWAYS_CHANGING: [&str; 7] = [
+    ".DS_Store",
     "history",
     "PSReadLine",
     "Keychains",
@@ -70,7 +71,7 @@ impl NotedHome {
             };
             let in_home = self.home.as_ref().and_then(|it| file.strip_prefix(it).ok());
             let name = in_home.map_or(file.clone(), |rest| Path::new("~").join(rest));
-            Some(Change::of_file(&name, verb, old))
+            Some(Change::new(&name, verb, old))
         };
         files.into_iter().filter_map(change_of).collect()
     }

@@ -1,9 +1,10 @@
 //! The safety net, for a run without walls. It stops nothing. It copies what git could not restore, and afterwards
 //! names what has changed.
 //!
-//! `survey` finds the files that `rule` protects, and `copying` keeps them within a budget. `files`, `stores` and `home`
-//! each note a part before the command and compare it afterwards, and `changes` prints what they found.
+//! `survey` finds the files that `rule` protects, and `copying` keeps those that fit the `budget`. `files`, `stores`
+//! and `home` each note a part before the command and compare it afterwards, and `changes` prints what they found.
 
+mod budget;
 mod changes;
 mod copying;
 mod files;
@@ -12,28 +13,30 @@ mod home;
 #[cfg_attr(windows, path = "leftovers/windows.rs")]
 #[cfg_attr(all(unix, not(target_os = "linux")), path = "leftovers/unix.rs")]
 mod leftovers;
+mod notes;
 mod record;
 mod rule;
 mod stores;
 mod survey;
-
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::Path;
+mod thinning;
 
 use crate::base::env::Snapshot;
 use crate::base::error::{Result, notice};
-use crate::base::lineage;
+use crate::facts::Developer;
 use crate::facts::git::Worktree;
+use crate::facts::lineage;
+use crate::launch::kept_copies::mark_of;
 use crate::launch::{Job, KeptCopies, run_and_wait, run_directly};
 use crate::options::Options;
 use crate::policy::run::RunPolicy;
 use crate::variables::Scope;
-use files::NotedFile;
 use home::NotedHome;
 use leftovers::Leftovers;
-use record::Record;
+use notes::Notes;
 use rule::FileRule;
-use stores::NotedStore;
+
+#[cfg(windows)]
+pub use leftovers::end_children_with_this_process;
 
 /// Tells the runs inside which project has been copied already. It holds a hash, since a floor would move a path.
 const VARIABLE: &str = "STRICTTEST_SAFETY_NET";
@@ -62,23 +65,11 @@ pub fn run_with_safety_net(job: &Job) -> Result<i32> {
 
 pub struct SafetyNet {
     /// `None` outside any project, and where an outer run has copied this one.
-    before: Option<Before>,
+    before: Option<(RunPolicy, Worktree, Notes, NotedHome)>,
     is_inside_another: bool,
 }
 
-/// How things were when the run began.
-struct Before {
-    policy: RunPolicy,
-    worktree: Worktree,
-    copies: KeptCopies,
-    files: Vec<NotedFile>,
-    stores: Vec<NotedStore>,
-    home: NotedHome,
-    record: Option<Record>,
-}
-
 impl SafetyNet {
-    /// Nothing here stops the tests. What cannot be done is named.
     pub fn start(job: &Job) -> Self {
         let policy = policy_of(job);
         let outer = job.env.get(VARIABLE);
@@ -86,81 +77,45 @@ impl SafetyNet {
         let is_inside_another = policy.as_ref().zip(outer).is_some_and(|(policy, outer)| {
             policy.project.ancestors().any(|it| *outer == *mark_of(it))
         });
+        let note = |policy: RunPolicy| {
+            let worktree = Worktree::new(&policy.project);
+            let notes = take_notes(&FileRule::new(&policy, &worktree), &job.facts.developer);
+            (policy, worktree, notes, NotedHome::of(&job.facts.developer))
+        };
         Self {
-            before: policy
-                .filter(|_| !is_inside_another)
-                .map(|it| Before::note(it, job)),
+            before: policy.filter(|_| !is_inside_another).map(note),
             is_inside_another,
         }
     }
 
     /// For the command's environment, so that a run inside it does not copy again.
     pub fn name_in(&self, env: &mut Snapshot) {
-        if let Some(before) = &self.before {
-            env.set(VARIABLE, mark_of(&before.policy.project));
+        if let Some((policy, ..)) = &self.before {
+            env.set(VARIABLE, mark_of(&policy.project));
         }
     }
 
-    /// Prints what has changed, and returns whether anything has. An update of inline snapshots does not count.
+    /// Prints what has changed, and returns whether that fails a strict run.
     pub fn finish(self) -> bool {
-        self.before.is_some_and(Before::compare)
+        self.before.is_some_and(|(policy, worktree, notes, home)| {
+            let rule = FileRule::new(&policy, &worktree);
+            notes.compare(&rule, "while the command ran", home.changes())
+        })
     }
 }
 
-impl Before {
-    fn note(policy: RunPolicy, job: &Job) -> Self {
-        let (project, developer) = (&policy.project, &job.facts.developer);
-        record::judge_killed_runs(project, &KeptCopies::outside(project, developer));
-
-        let worktree = Worktree::new(project);
-        let rule = FileRule::new(&policy, &worktree);
-        let survey = survey::survey(&rule, &worktree);
-        let mut copies = KeptCopies::outside(project, developer);
-        let stores = survey.stores;
-        // Before any copy, so that it finds room on a disk that is nearly full.
-        let record = Record::write(project, &stores, &mut copies).ok();
-        let mut gaps = survey.gaps;
-        for store in &stores {
-            store.keep(project, &mut copies, &mut gaps);
-        }
-        let mut files = survey.committed;
-        files.extend(copying::copy(
-            survey.exposed,
-            project,
-            &mut copies,
-            &mut gaps,
-        ));
-        changes::name_gaps(gaps, project);
-        drop(rule);
-        Self {
-            home: NotedHome::of(developer),
-            policy,
-            worktree,
-            copies,
-            files,
-            stores,
-            record,
+/// Judges the runs that were killed first. What that finds fails no run, since the developer has usually worked on.
+fn take_notes(rule: &FileRule, developer: &Developer) -> Notes {
+    let project = &rule.policy.project;
+    let all = KeptCopies::of_project(project, developer);
+    for folder in all.runs() {
+        if let Some(killed) = Notes::of_killed_run(folder, project, &all) {
+            let when = "since the start of an earlier run that was killed";
+            killed.compare(rule, when, Vec::new());
         }
     }
-
-    fn compare(mut self) -> bool {
-        let project = &self.policy.project;
-        let rule = FileRule::new(&self.policy, &self.worktree);
-        let mut found = self.home.changes();
-        for store in &self.stores {
-            found.extend(store.changes(project, &mut self.copies));
-        }
-        for file in &self.files {
-            found.extend(file.change(&rule, &self.stores, &self.copies));
-        }
-        let has_changes = found.iter().any(|change| !change.is_snapshot_update);
-        changes::print("while the command ran", found, &mut self.copies);
-        if let Some(record) = self.record {
-            record.close(&self.copies);
-        }
-        self.copies.expire();
-        has_changes
-    }
+    // Afresh, since the folders on the way may have gone with theirs.
+    Notes::take(rule, KeptCopies::of_project(project, developer))
 }
 
 fn policy_of(job: &Job) -> Option<RunPolicy> {
@@ -179,10 +134,4 @@ fn policy_of(job: &Job) -> Option<RunPolicy> {
         None => notice(format_args!("no copies are kept. {error}")),
     }
     policy
-}
-
-fn mark_of(project: &Path) -> String {
-    let mut hasher = DefaultHasher::new();
-    project.hash(&mut hasher);
-    hasher.finish().to_string()
 }

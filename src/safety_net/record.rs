@@ -6,16 +6,12 @@ use std::fs::{self, File};
 use std::io::{self, BufReader, Write};
 use std::path::{Path, PathBuf};
 
-use walkdir::WalkDir;
-
-use super::changes::{self, Change, Old};
-use super::files::{self, is_like_copy, verb_for};
 use super::stores::NotedStore;
 use crate::launch::KeptCopies;
 
 const NAME: &str = "unfinished.json";
 
-/// The project, `KeptCopies::existing`, and the repositories. The copies of files need no list: they are one.
+/// The project, `KeptCopies::existing`, and the repositories.
 type Notes = (OsString, OsString, Vec<NotedStore>);
 
 pub struct Record {
@@ -43,7 +39,7 @@ impl Record {
     }
 
     /// `None` while its run is alive, and once that has finished.
-    fn take_over(folder: &Path) -> Option<(Self, Notes)> {
+    pub fn take_over(folder: &Path) -> Option<(Self, Notes)> {
         let path = folder.join(NAME);
         let lock = File::options().read(true).write(true).open(&path).ok()?;
         lock.try_lock().ok().filter(|()| path.exists())?;
@@ -60,39 +56,7 @@ impl Record {
     }
 }
 
-/// What it finds fails no run, since the developer has usually worked on since.
-pub fn judge_killed_runs(project: &Path, all: &KeptCopies) {
-    for folder in all.runs() {
-        let killed = Record::take_over(&folder).filter(|(_, (own, ..))| own == project);
-        let Some((record, (_, existing, stores))) = killed else {
-            continue;
-        };
-        let mirror = folder.join(files::FOLDER);
-        let mut copies = all.of_run(folder, existing.into());
-        copies.discard_incoming();
-        let mut found = Vec::new();
-        for store in &stores {
-            found.extend(store.changes(project, &mut copies));
-        }
-        let entries: Vec<_> = WalkDir::new(&mirror).into_iter().flatten().collect();
-        for copy in entries.iter().filter(|it| !it.file_type().is_dir()) {
-            let relative = copy.path().strip_prefix(&mirror).unwrap_or(copy.path());
-            let file = project.join(relative);
-            if is_like_copy(&file, copy.path()) {
-                copies.discard(copy.path());
-            } else {
-                found.push(Change::of_file(
-                    relative,
-                    verb_for(&file.symlink_metadata()),
-                    Old::Copied,
-                ));
-            }
-        }
-        changes::print(
-            "since the start of an earlier run that was killed",
-            found,
-            &mut copies,
-        );
-        record.close(&copies);
-    }
+/// Its run is alive, or was killed and has not been judged.
+pub fn is_unfinished(folder: &Path) -> bool {
+    folder.join(NAME).exists()
 }

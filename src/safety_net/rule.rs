@@ -3,19 +3,29 @@
 use std::path::Path;
 
 use crate::base::path_glob::PathGlob;
+use crate::facts::env_files::is_env_file;
 use crate::facts::git::Worktree;
 use crate::launch::ProjectFiles;
 use crate::policy::files::{
-    self, Entry, EntryFacts, Errno, Kind, Operation, Program, ProjectFacts, Right, Verdict,
+    self, Entry, EntryFacts, Errno, Kind, Operation, Program, ProjectFacts, Right, Standing,
+    Verdict,
 };
 use crate::policy::run::RunPolicy;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Status {
     Protected,
-    /// A snapshot, or named with `write`. Its path alone says so.
+    /// Tests may update it, but only a copy holds what the developer has not committed.
+    Snapshot,
+    /// Named with `write`.
     Lent,
     Output,
+}
+
+impl Status {
+    pub fn needs_copy(self) -> bool {
+        matches!(self, Self::Protected | Self::Snapshot)
+    }
 }
 
 /// What is protected in a folder in which git tracks nothing, apart from other checkouts.
@@ -30,13 +40,18 @@ pub enum Contents {
 
 pub struct FileRule<'a> {
     pub policy: &'a RunPolicy,
+    pub worktree: &'a Worktree,
     pub project: ProjectFiles<'a>,
 }
 
 impl<'a> FileRule<'a> {
     pub fn new(policy: &'a RunPolicy, worktree: &'a Worktree) -> Self {
         let project = ProjectFiles::new(policy, worktree);
-        Self { policy, project }
+        Self {
+            policy,
+            worktree,
+            project,
+        }
     }
 
     pub fn status(&self, path: &Path, kind: Kind) -> Status {
@@ -46,6 +61,10 @@ impl<'a> FileRule<'a> {
             Operation::Move(path),
             &Supposed { project, kind },
         ) {
+            Verdict::Lend if self.policy.writable.iter().any(|it| it.covers(path)) => Status::Lent,
+            Verdict::Lend if project.standing(path, kind == Kind::Folder) == Standing::Snapshot => {
+                Status::Snapshot
+            }
             Verdict::Lend => Status::Lent,
             Verdict::AllowAndRecord => Status::Output,
             _ => Status::Protected,
@@ -55,9 +74,7 @@ impl<'a> FileRule<'a> {
     /// Asking about each file of an output would take longer than most suites, so this asks about two made-up ones.
     pub fn contents(&self, folder: &Path) -> Contents {
         let status_of = |name| self.status(&folder.join(name), Kind::File);
-        if self.status(folder, Kind::Folder) == Status::Protected
-            || status_of("any file") == Status::Protected
-        {
+        if self.status(folder, Kind::Folder).needs_copy() || status_of("any file").needs_copy() {
             Contents::Anything
         } else if status_of(".env") == Status::Output {
             let may_be_named = self
@@ -78,7 +95,7 @@ impl<'a> FileRule<'a> {
     /// Whether a file in a folder with `Contents::Exceptions` may be one.
     pub fn may_be_exception(&self, file: &Path) -> bool {
         let name = Path::new(file.file_name().unwrap_or_default());
-        files::is_env_file(name)
+        is_env_file(name)
             || files::is_database(name)
             || self.protecting_globs().any(|glob| glob.covers(file))
     }

@@ -9,11 +9,11 @@ use std::thread;
 
 use serde::{Deserialize, Serialize};
 
-use super::changes::{Change, Gap, Old};
-use super::files::{is_like_copy, verb_for};
+use super::changes::{Change, Gap, Old, verb_for};
 use crate::base::paths::{below, file_name};
 use crate::facts::git::{Git, Index, ObjectId, Refs, Repository};
 use crate::launch::KeptCopies;
+use crate::launch::likeness::is_like_copy;
 
 const INDEX: &str = "index";
 /// Git's own maintenance moves these in the background.
@@ -112,7 +112,7 @@ impl NotedStore {
         }
         let dot_git = self.relative(project).join(".git");
         let Some(repository) = self.repository() else {
-            return vec![Change::of_file(&dot_git, "gone", Old::Lost)];
+            return vec![Change::new(&dot_git, "gone", Old::Lost)];
         };
         let git = self.git(&repository);
         let mut changes = self.moved_refs(&git, project);
@@ -132,7 +132,7 @@ impl NotedStore {
                 copies.discard(&copy);
             } else {
                 let verb = verb_for(&file.metadata());
-                changes.push(Change::of_file(&dot_git.join(name), verb, Old::Copied));
+                changes.push(Change::new(&dot_git.join(name), verb, Old::Copied));
             }
         }
         changes
@@ -159,7 +159,11 @@ impl NotedStore {
                 (Some(old), None) => ("gone", Old::At(shortened(old))),
                 (None, _) => ("new", Old::Nothing),
             };
-            Some(Change::of_ref(name, self.relative(project), verb, old))
+            let name = match self.relative(project) {
+                checkout if checkout == Path::new("") => name.to_string(),
+                checkout => format!("{name} of {}", checkout.display()),
+            };
+            Some(Change::new(name.as_ref(), verb, old))
         };
         names.iter().filter_map(change_of).collect()
     }
@@ -188,7 +192,7 @@ impl NotedStore {
             } else {
                 Old::Lost
             };
-            changes.push(Change::of_file(&relative, "unstaged", old));
+            changes.push(Change::new(&relative, "unstaged", old));
         }
         changes
     }

@@ -7,14 +7,15 @@ use std::sync::Arc;
 
 use walkdir::{DirEntry, WalkDir};
 
+use super::budget::{Exposed, Rank};
 use super::changes::Gap;
-use super::copying::{Exposed, Rank};
 use super::files::{NotedFile, Source};
 use super::rule::{Contents, FileRule, Status};
 use super::stores::{NotedStore, Uncommitted};
 use crate::base::paths::take_apart;
-use crate::facts::git::{Index, Repository, Worktree};
-use crate::policy::files::{Cause, Kind, STORES, Standing};
+use crate::facts::env_files::is_env_file;
+use crate::facts::git::{Index, Repository};
+use crate::policy::files::{Cause, Kind, STORES, Standing, is_database};
 
 /// The walk leaves an ignored folder after this many protected files, so a data set cannot make each run slow.
 const MOST_IN_IGNORED_FOLDER: usize = 20_000;
@@ -42,21 +43,19 @@ struct Folder {
     checkout: Option<Rc<Checkout>>,
     contents: Contents,
     /// The outermost ignored folder around them, and how many files were exposed before it.
-    ignored: Option<(Rc<Path>, usize)>,
+    ignored: Option<(Arc<Path>, usize)>,
 }
 
 struct Surveyor<'a> {
     rule: &'a FileRule<'a>,
-    worktree: &'a Worktree,
     /// These are the developer's even inside a tool's output: the run's package, and registered worktrees.
     to_reach: Vec<PathBuf>,
     found: Survey,
 }
 
-pub fn survey(rule: &FileRule, worktree: &Worktree) -> Survey {
+pub fn survey(rule: &FileRule) -> Survey {
     let mut surveyor = Surveyor {
         rule,
-        worktree,
         to_reach: vec![rule.policy.package.clone()],
         found: Survey::default(),
     };
@@ -143,7 +142,7 @@ impl Surveyor<'_> {
     fn open_checkout(&mut self, top: &Path) -> Option<Rc<Checkout>> {
         let repository = Repository::at(top)?;
         self.to_reach.extend(repository.linked_worktrees());
-        let index = self.worktree.index(top).ok().flatten();
+        let index = self.rule.worktree.index(top).ok().flatten();
         let is_protected = self.rule.status(&top.join(".git"), Kind::Folder) == Status::Protected;
         let (store, uncommitted) = NotedStore::of(top, &repository, index.as_deref(), is_protected);
         self.found.stores.push(store);
@@ -159,8 +158,12 @@ impl Surveyor<'_> {
         let (path, kind) = (entry.path(), entry.file_type());
         let is_candidate =
             around.contents == Contents::Anything || self.rule.may_be_exception(path);
-        if !is_candidate || !(kind.is_file() || kind.is_symlink()) {
+        // The Finder writes `.DS_Store` whenever the developer looks at a folder.
+        if !is_candidate || !(kind.is_file() || kind.is_symlink()) || path.ends_with(".DS_Store") {
             return;
+        }
+        if kind.is_symlink() && is_env_file(path) {
+            self.add_target_of(path);
         }
         let found = match path.symlink_metadata() {
             Ok(found) => found,
@@ -174,16 +177,41 @@ impl Surveyor<'_> {
                 rank
             }
             _ => match &around.ignored {
-                Some((folder, _)) => Rank::Ignored(Rc::clone(folder)),
+                Some((folder, _)) => Rank::Ignored(Arc::clone(folder)),
                 None => match self.rule.project.outermost_ignored(path, false) {
                     Some(ignored) => Rank::Ignored(ignored.into()),
                     None => Rank::Untracked,
                 },
             },
         };
-        if self.rule.status(path, Kind::File) == Status::Protected {
-            let path = path.to_owned();
-            self.found.exposed.push(Exposed { path, found, rank });
+        if self.rule.status(path, Kind::File).needs_copy() {
+            let comes_first = is_env_file(path) || is_database(entry.file_name().as_ref());
+            self.found.exposed.push(Exposed {
+                path: path.to_owned(),
+                found,
+                rank: if comes_first {
+                    Rank::EnvFileOrDatabase
+                } else {
+                    rank
+                },
+                link: None,
+            });
+        }
+    }
+
+    /// A test that writes a linked env file destroys what lies behind the link. In the project, the walk finds that.
+    fn add_target_of(&mut self, link: &Path) {
+        let (Ok(path), Ok(found)) = (dunce::canonicalize(link), link.metadata()) else {
+            return;
+        };
+        let is_new = !self.found.exposed.iter().any(|known| known.path == path);
+        if found.is_file() && is_new && !path.starts_with(&self.rule.policy.project) {
+            self.found.exposed.push(Exposed {
+                path,
+                found,
+                rank: Rank::EnvFileOrDatabase,
+                link: Some(link.to_owned()),
+            });
         }
     }
 

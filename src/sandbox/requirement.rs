@@ -37,7 +37,9 @@ pub fn require(options: &Value, env: &Snapshot) -> Result<()> {
     let unconfirmed = (is_declared && verifies)
         .then(|| Kernel::ask().doubt())
         .flatten();
-    if is_small || (is_declared && unconfirmed.is_none()) || (allows_guard && supervisor::answers())
+    if is_small
+        || (is_declared && unconfirmed.is_none())
+        || (allows_guard && supervisor::is_inside_guard())
     {
         return Ok(());
     }

@@ -7,8 +7,9 @@ use std::{ptr, thread};
 
 use windows_sys::Win32::Foundation::HANDLE;
 use windows_sys::Win32::System::JobObjects::{
-    AssignProcessToJobObject, CreateJobObjectW, IsProcessInJob, JobObjectBasicProcessIdList,
-    QueryInformationJobObject,
+    AssignProcessToJobObject, CreateJobObjectW, IsProcessInJob, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE,
+    JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectBasicProcessIdList,
+    JobObjectExtendedLimitInformation, QueryInformationJobObject, SetInformationJobObject,
 };
 use windows_sys::Win32::System::Threading::{
     GetCurrentProcess, OpenProcess, PROCESS_QUERY_INFORMATION, PROCESS_TERMINATE,
@@ -24,7 +25,7 @@ const TO_GIVE_UP: Duration = Duration::from_secs(10);
 const LOOK_EVERY: Duration = Duration::from_millis(5);
 const MOST_LISTED: usize = 1024;
 
-pub struct Leftovers(Option<OwnedHandle>);
+pub struct Leftovers(Option<&'static OwnedHandle>);
 
 /// `JOBOBJECT_BASIC_PROCESS_ID_LIST`, with room for more than one id.
 #[repr(C)]
@@ -34,20 +35,39 @@ struct IdList {
     ids: [usize; MOST_LISTED],
 }
 
+/// Whatever this process starts from now on ends with it, also if it is killed.
+pub fn end_children_with_this_process() {
+    join_new_job();
+}
+
+/// Windows ends a job's processes when its last handle is closed. This process is one of them, so the handle stays
+/// open until it exits.
+fn join_new_job() -> Option<&'static OwnedHandle> {
+    // SAFETY: both arguments may be null, and the call returns null or a handle that nobody else owns.
+    let job = unsafe { owned(CreateJobObjectW(ptr::null(), ptr::null())) }?;
+    let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
+    limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE;
+    // SAFETY: both handles are open, and the first call reads as many bytes as `limits` has.
+    let has_joined = unsafe {
+        SetInformationJobObject(
+            job.as_raw_handle(),
+            JobObjectExtendedLimitInformation,
+            (&raw const limits).cast(),
+            size_of_val(&limits) as u32,
+        );
+        AssignProcessToJobObject(job.as_raw_handle(), GetCurrentProcess()) != 0
+    };
+    has_joined.then(|| &*Box::leak(Box::new(job)))
+}
+
 impl Leftovers {
     pub fn watch(_variable: &'static str) -> Self {
-        // SAFETY: both arguments may be null, and the call returns null or a handle that nobody else owns.
-        let job = unsafe { owned(CreateJobObjectW(ptr::null(), ptr::null())) };
-        // SAFETY: both handles are open.
-        let join = |job: &OwnedHandle| unsafe {
-            AssignProcessToJobObject(job.as_raw_handle(), GetCurrentProcess()) != 0
-        };
-        Self(job.filter(join))
+        Self(join_new_job())
     }
 
     /// Returns their names.
     pub fn end(self) -> Vec<String> {
-        let Some(job) = &self.0 else {
+        let Some(job) = self.0 else {
             return Vec::new();
         };
         let started = Instant::now();

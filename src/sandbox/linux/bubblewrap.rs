@@ -53,7 +53,7 @@ pub struct Bubblewrap<'a> {
 impl<'a> Bubblewrap<'a> {
     pub fn find(job: &'a Job) -> Result<Self> {
         match which::which_in("bwrap", job.env.get("PATH"), &job.facts.start) {
-            _ if supervisor::answers() => Err(SandboxError::InsideGuard.into()),
+            _ if supervisor::is_inside_guard() => Err(SandboxError::InsideGuard.into()),
             Ok(program) => Ok(Self { program, job }),
             Err(_) => Err(SandboxError::NoBubblewrap.into()),
         }

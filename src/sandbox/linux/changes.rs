@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::io;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
@@ -14,9 +13,7 @@ use super::scratch::{ScratchRoot, stays_in_place};
 use crate::base::identity::FileVersion;
 use crate::base::paths::take_apart;
 use crate::base::throwaway::is_throwaway;
-
-/// A build that writes the same bytes again has changed nothing. Larger files are not compared.
-const LARGEST_COMPARED: u64 = 1 << 20;
+use crate::launch::likeness::is_like_copy;
 
 pub enum FileChange {
     /// With the path of the copy.
@@ -121,7 +118,7 @@ impl FileChange {
     /// Whether it made the file differ from the real one.
     pub fn alters(&self, real: &Path) -> bool {
         match self {
-            Self::File(copy) => !has_same_bytes(copy, real),
+            Self::File(copy) => !is_like_copy(real, copy),
             Self::Removed => !real.is_dir(),
             Self::NewFolder => false,
             Self::Link | Self::Unreadable(_) => true,
@@ -137,12 +134,4 @@ fn is_watched(path: &Path, outputs: &Outputs) -> bool {
     }
     let holds_output = || outputs.bases().iter().any(|base| base.starts_with(path));
     !stays_in_place(path) || path == outputs.project || outputs.names(path) || holds_output()
-}
-
-fn has_same_bytes(copy: &Path, real: &Path) -> bool {
-    let (Ok(left), Ok(right)) = (copy.symlink_metadata(), real.symlink_metadata()) else {
-        return false;
-    };
-    let is_alike = left.len() == right.len() && left.mode() == right.mode();
-    is_alike && left.len() <= LARGEST_COMPARED && fs::read(copy).ok() == fs::read(real).ok()
 }
