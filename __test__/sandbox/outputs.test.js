@@ -68,7 +68,7 @@ for (const kind of ["tracked", "tracked though ignored", "untracked"]) {
     machine.git("init", "-q");
     if (kind !== "untracked") machine.git("add", "--force", "coverage");
     const script = "printf run > coverage/plan.js";
-    assert.match(machine.ok(inSandbox(script)).stderr, /"coverage" was not copied back.*\.gitignore.*--output/);
+    assert.match(machine.ok(inSandbox(script)).stderr, /"coverage\/plan.js" in the throwaway copy only.*--output.*\.gitignore/);
     assert.equal(machine.read("coverage/plan.js"), "work");
     assert.equal(machine.ok(inSandbox("true")).stderr, "");
     assert.equal(machine.ok(inSandbox(script, "--output", "coverage")).stderr, "");
@@ -95,7 +95,7 @@ sandboxTest("two runs at once do not mix their coverage", async (t) => {
   const script = (name) => `rm -rf coverage; mkdir coverage; touch coverage/${name}`;
   const end = await pausedAfter(machine, script("slow"));
   machine.ok(inSandbox(script("quick")));
-  assert.match(await end(), /another run has filled it/);
+  assert.match(await end(), /"coverage\/slow" in the throwaway copy only/);
   assert.deepEqual(filesIn(machine, "coverage"), ["quick"]);
   machine.ok(inSandbox(script("later")));
   assert.deepEqual(filesIn(machine, "coverage"), ["later"]);
@@ -159,7 +159,7 @@ sandboxTest("nothing comes back through a link, or outside the project", (t) => 
   assert.ok(!fs.existsSync(machine.path("coverage")));
   machine.link(machine.home, "coverage");
   const script = "rm coverage; mkdir coverage; echo lost > coverage/.npmrc";
-  assert.match(machine.ok(inSandbox(script)).stderr, /"coverage" was not copied back/);
+  assert.match(machine.ok(inSandbox(script)).stderr, /"coverage\/.npmrc" in the throwaway copy only/);
   const { status, stderr } = machine.run(inSandbox(script, "--output", "*/.npmrc"));
   assert.deepEqual([status, /through a symbolic link/.test(stderr)], [125, true]);
 });

@@ -1,26 +1,18 @@
 //! Copies trees with their modes, times, links and holes, on all cores.
 
-use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread;
 
 use nix::errno::Errno;
 use nix::unistd::{Whence, lseek};
 use walkdir::WalkDir;
 
-use super::progress::Progress;
-use crate::base::error::{At, Result, notice};
+use crate::base::error::{At, Result, SandboxError, notice};
 use crate::base::identity::FileVersion;
-use crate::base::lock;
-use crate::base::paths::take_apart;
-
-const MOST_THREADS: usize = 8;
-const FILES_WORTH_A_THREAD: usize = 32;
+use crate::base::paths::{moved, take_apart};
+use crate::launch::{parallel, signals};
 
 /// An entry as it was when it was copied.
 #[derive(Clone, Copy, PartialEq)]
@@ -33,141 +25,79 @@ pub enum Copied {
     },
 }
 
-struct Task {
-    from: PathBuf,
-    to: PathBuf,
-    is_link: bool,
-}
-
-#[derive(Default)]
-pub struct Copier {
-    /// By real path.
-    pub copied: BTreeMap<PathBuf, Copied>,
-    progress: Mutex<Progress>,
-}
-
-impl Copier {
-    /// `leave_empty` is asked about each folder. Sockets, pipes and devices are left out.
-    pub fn copy(
-        &mut self,
-        real: &Path,
-        copy: &Path,
-        leave_empty: impl FnMut(&Path) -> bool,
-    ) -> Result<()> {
-        let result = self.copy_tree(real, copy, leave_empty);
-        lock(&self.progress).clear();
-        result
-    }
-
-    fn copy_tree(
-        &mut self,
-        real: &Path,
-        copy: &Path,
-        mut leave_empty: impl FnMut(&Path) -> bool,
-    ) -> Result<()> {
-        fs::create_dir_all(copy.parent().unwrap_or(copy)).at("copy", real)?;
-        let mut modes = Vec::new();
-        let mut tasks = Vec::new();
-        let mut walk = WalkDir::new(real).follow_root_links(false).into_iter();
-        while let Some(entry) = walk.next() {
-            lock(&self.progress).report(format_args!("reading {}", real.display()))?;
-            let entry = match entry {
-                Ok(entry) => entry,
-                Err(error) => {
-                    let (path, cause) = take_apart(error);
-                    if_readable::<()>(Err(cause), &path)?;
-                    continue;
-                }
-            };
-            let from = entry.path().to_owned();
-            let mut to = copy.to_owned();
-            to.extend(entry.relative_path().iter().filter(|_| entry.depth() > 0));
-            let kind = entry.file_type();
-            if kind.is_dir() {
-                fs::create_dir_all(&to).at("copy", &from)?;
-                if let Some(found) = if_readable(fs::metadata(&from), &from)? {
-                    modes.push((to, found.permissions()));
-                }
-                if leave_empty(&from) {
-                    walk.skip_current_dir();
-                }
-                self.copied.insert(from, Copied::Folder);
-            } else if kind.is_file() || kind.is_symlink() {
-                let is_link = kind.is_symlink();
-                tasks.push(Task { from, to, is_link });
-            }
-        }
-        let files = self.copy_files(&tasks)?;
-        self.copied.extend(files);
-        // Last, because a folder may be read-only.
-        for (folder, permissions) in modes.into_iter().rev() {
-            fs::set_permissions(&folder, permissions).at("set the mode of", &folder)?;
-        }
-        Ok(())
-    }
-
-    fn copy_files(&self, tasks: &[Task]) -> Result<Vec<(PathBuf, Copied)>> {
-        let next = AtomicUsize::new(0);
-        let work = || -> Result<Vec<_>> {
-            let mut done = Vec::new();
-            loop {
-                let index = next.fetch_add(1, Ordering::Relaxed);
-                let Some(task) = tasks.get(index) else {
-                    return Ok(done);
-                };
-                let total = tasks.len();
-                lock(&self.progress).report(format_args!("copying, {index} of {total} files"))?;
-                // A failure sends the other threads home.
-                let copied = task
-                    .carry_out()
-                    .inspect_err(|_| next.store(total, Ordering::Relaxed))?;
-                done.extend(copied.map(|copied| (task.from.clone(), copied)));
+/// Returns the entries by their real paths. `leave_empty` is asked about each folder. Sockets, pipes and devices are
+/// left out.
+pub fn copy_tree(
+    real: &Path,
+    copy: &Path,
+    mut leave_empty: impl FnMut(&Path) -> bool,
+) -> Result<Vec<(PathBuf, Copied)>> {
+    fs::create_dir_all(copy.parent().unwrap_or(copy)).at("copy", real)?;
+    let copy_of = |path: &Path| moved(path, real, copy).unwrap_or(copy.to_owned());
+    let (mut copied, mut modes, mut files) = (Vec::new(), Vec::new(), Vec::new());
+    let mut walk = WalkDir::new(real).follow_root_links(false).into_iter();
+    while let Some(entry) = walk.next() {
+        stop_if_interrupted()?;
+        let (path, kind) = match entry.map_err(take_apart) {
+            Ok(entry) => (entry.path().to_owned(), entry.file_type()),
+            Err((path, cause)) => {
+                if_readable::<()>(Err(cause), &path)?;
+                continue;
             }
         };
-        let cores = thread::available_parallelism().map_or(1, usize::from);
-        let helpers = (cores.min(MOST_THREADS) - 1).min(tasks.len() / FILES_WORTH_A_THREAD);
-        thread::scope(|scope| {
-            let helpers: Vec<_> = (0..helpers)
-                .flat_map(|_| thread::Builder::new().spawn_scoped(scope, work))
-                .collect();
-            let mut done = work()?;
-            for helper in helpers {
-                match helper.join() {
-                    Ok(batch) => done.extend(batch?),
-                    Err(panic) => std::panic::resume_unwind(panic),
-                }
+        if kind.is_dir() {
+            fs::create_dir_all(copy_of(&path)).at("copy", &path)?;
+            if let Some(found) = if_readable(fs::metadata(&path), &path)? {
+                modes.push((copy_of(&path), found.permissions()));
             }
-            Ok(done)
-        })
+            if leave_empty(&path) {
+                walk.skip_current_dir();
+            }
+            copied.push((path, Copied::Folder));
+        } else if kind.is_file() || kind.is_symlink() {
+            files.push((path, kind.is_symlink()));
+        }
+    }
+    let outcomes = parallel::map(&files, |(path, is_link)| {
+        stop_if_interrupted()?;
+        let to = copy_of(path);
+        let outcome = match is_link {
+            true => if_readable(fs::read_link(path), path)?.map(|it| copy_link(path, &it, &to)),
+            false => if_readable(File::open(path), path)?.map(|it| copy_file(&it, &to)),
+        };
+        outcome.transpose().at("copy", path)
+    });
+    for ((path, _), outcome) in files.into_iter().zip(outcomes) {
+        copied.extend(outcome?.map(|file| (path, file)));
+    }
+    // Last, because a folder may be read-only.
+    for (folder, permissions) in modes.into_iter().rev() {
+        fs::set_permissions(&folder, permissions).at("set the mode of", &folder)?;
+    }
+    Ok(copied)
+}
+
+fn stop_if_interrupted() -> Result<()> {
+    match signals::received() {
+        Some(_) => Err(SandboxError::Interrupted.into()),
+        None => Ok(()),
     }
 }
 
-impl Task {
-    fn carry_out(&self) -> Result<Option<Copied>> {
-        let from = &self.from;
-        let copied = if self.is_link {
-            if_readable(fs::read_link(from), from)?.map(|target| self.copy_link(&target))
-        } else {
-            if_readable(File::open(from), from)?.map(|source| self.copy_file(&source))
-        };
-        copied.transpose().at("copy", from)
-    }
+fn copy_link(link: &Path, target: &Path, to: &Path) -> io::Result<Copied> {
+    symlink(target, to)?;
+    Ok(Copied::File {
+        real: FileVersion::of(&link.symlink_metadata()?),
+        copy: FileVersion::of(&to.symlink_metadata()?),
+    })
+}
 
-    fn copy_link(&self, target: &Path) -> io::Result<Copied> {
-        symlink(target, &self.to)?;
-        Ok(Copied::File {
-            real: FileVersion::of(&self.from.symlink_metadata()?),
-            copy: FileVersion::of(&self.to.symlink_metadata()?),
-        })
-    }
-
-    fn copy_file(&self, source: &File) -> io::Result<Copied> {
-        let target = File::create_new(&self.to)?;
-        Ok(Copied::File {
-            real: fill(source, &target)?,
-            copy: FileVersion::of(&target.metadata()?),
-        })
-    }
+fn copy_file(source: &File, to: &Path) -> io::Result<Copied> {
+    let target = File::create_new(to)?;
+    Ok(Copied::File {
+        real: fill(source, &target)?,
+        copy: FileVersion::of(&target.metadata()?),
+    })
 }
 
 /// Git and make trust modification times, so those are kept. Returns what the source was before.

@@ -1,18 +1,20 @@
 //! After the run: copies the outputs back, and tells what else was changed and is about to be thrown away.
+//!
+//! There is one rule: an output comes back unless the real one was changed during the run. An output is a file that
+//! `--output` names, or a whole `coverage` folder that holds no work. Only in such a folder is anything deleted.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io;
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::OpenOptionsExt;
-use std::path::{Path, PathBuf};
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::path::Path;
 
 use nix::fcntl::{AT_FDCWD, AtFlags};
 use nix::unistd::linkat;
 use walkdir::WalkDir;
 
-use super::changes::{Changes, FileChange};
+use super::changes::{self, FileChange};
 use super::copy::{Copied, fill};
 use super::outputs::Outputs;
 use super::scratch::ScratchRoot;
@@ -21,112 +23,66 @@ use crate::base::identity::FileVersion;
 use crate::base::paths;
 use crate::base::text::first_few;
 use crate::launch::ProjectFiles;
+use crate::launch::likeness::is_like_copy;
 use crate::policy::files::{Cause, Standing};
 
 const MOST_NAMED: usize = 3;
-/// An attribute of a `coverage` folder: when a run last brought it back. It tells another run's files from the
-/// developer's.
-const BROUGHT_BACK: &str = "user.stricttest.brought-back";
 /// The name of a file just before it takes its place. It is always the same, so a later run clears it away.
 const INCOMING: &str = ".stricttest-incoming";
 
-type Batch = Vec<(PathBuf, FileChange)>;
-
 pub struct CopyBack<'a> {
-    scratch: &'a ScratchRoot,
-    outputs: &'a Outputs,
-    project: ProjectFiles<'a>,
-    is_complete: bool,
+    pub scratch: &'a ScratchRoot,
+    pub outputs: &'a Outputs,
+    pub project: ProjectFiles<'a>,
 }
 
-impl<'a> CopyBack<'a> {
-    pub fn new(scratch: &'a ScratchRoot, outputs: &'a Outputs, project: ProjectFiles<'a>) -> Self {
-        Self {
-            scratch,
-            outputs,
-            project,
-            is_complete: true,
-        }
-    }
-
+impl CopyBack<'_> {
     /// Returns false if a file could not be written.
-    pub fn carry_out(mut self) -> bool {
-        let changes = Changes::find(self.scratch, self.outputs);
+    pub fn carry_out(self) -> bool {
+        let mut changes = changes::find(self.scratch, self.outputs);
         for output in &self.outputs.named {
-            if !changes.present.iter().any(|path| output.covers(path)) {
+            let mut left = changes.iter().filter(|(_, it)| !matches!(it, FileChange::Removed));
+            if !left.any(|(path, _)| output.covers(path)) {
                 let path = self.relative(&output.path);
                 notice(format_args!("--output {path:?} matched nothing."));
             }
         }
-        let mut coverage = BTreeMap::<PathBuf, Batch>::new();
-        let mut others = Batch::new();
-        for (path, change) in changes.all {
-            let is_folder = matches!(change, FileChange::NewFolder | FileChange::Unreadable(_))
-                || self.scratch.copier.copied.get(&path) == Some(&Copied::Folder);
-            let folder = self.outputs.coverage_around(&path);
-            let batch = match folder.filter(|folder| is_folder || *folder != path) {
-                Some(folder) => coverage.entry(folder.to_owned()).or_default(),
-                None => &mut others,
-            };
-            batch.push((path, change));
-        }
+        changes.retain(|_, change| !matches!(change, FileChange::Nothing));
 
         // Runs that end at the same time take turns.
         let _turn = File::open(&self.outputs.project).inspect(|folder| _ = folder.lock());
-        for (folder, batch) in coverage {
-            self.bring_back_coverage(&folder, batch);
-        }
-        let left = self.bring_back_named(others);
-        self.mention(&left);
-        self.is_complete
-    }
+        let in_coverage = changes.keys().filter_map(|it| self.outputs.coverage_around(it));
+        let mut replaced: BTreeSet<_> = in_coverage.map(Path::to_owned).collect();
+        replaced.retain(|folder| !self.holds_work(folder) && !self.was_filled_meanwhile(folder));
+        let is_replaced = |path: &Path| path.ancestors().any(|it| replaced.contains(it));
 
-    fn bring_back_coverage(&mut self, folder: &Path, batch: Batch) {
-        let name = self.relative(folder);
-        if self.holds_work(folder) {
-            let left = self.bring_back_named(batch);
-            if left.iter().any(|(path, change)| change.alters(path)) {
-                notice(format_args!(
-                    "{name:?} was not copied back, because it may hold your work. \
-                     Add it to .gitignore, or name it with --output."
-                ));
+        let mut is_complete = true;
+        // Inner entries first.
+        for (path, change) in changes.iter().rev().filter(|(path, _)| is_replaced(path)) {
+            is_complete &= self.make_way(path, change).map_err(notice).is_ok();
+        }
+        let mut thrown_away = Vec::new();
+        for (path, change) in changes {
+            if is_replaced(&path) || self.outputs.names(&path) {
+                is_complete &= self.write(&path, change).map_err(notice).is_ok();
+            } else if self.would_be_missed(&path, &change) {
+                thrown_away.push(format!("{:?}", self.relative(&path)));
             }
-        } else if self.was_taken_by_another_run(folder) {
+        }
+        if !thrown_away.is_empty() {
             notice(format_args!(
-                "{name:?} was not copied back, because another run has filled it meanwhile."
+                "the run changed {} in the throwaway copy only. Use --output PATH to keep a change. \
+                 A coverage folder needs none if it is in .gitignore and nothing else writes there meanwhile.",
+                first_few(&thrown_away, MOST_NAMED)
             ));
-        } else {
-            // Inner entries first, and also those that make way for an entry of another kind.
-            for (path, change) in batch.iter().rev() {
-                let was_folder = self.scratch.copier.copied.get(path) == Some(&Copied::Folder);
-                if was_folder || matches!(change, FileChange::Removed | FileChange::NewFolder) {
-                    self.note(self.remove(path, change));
-                }
-            }
-            for (path, change) in batch {
-                self.note(self.write(&path, change));
-            }
-            let _ = xattr::set(folder, BROUGHT_BACK, &as_bytes(SystemTime::now()));
         }
-    }
-
-    /// Adds and replaces what `--output` names, and returns the rest.
-    fn bring_back_named(&mut self, batch: Batch) -> Batch {
-        let mut left = Batch::new();
-        for (path, change) in batch {
-            if self.outputs.names(&path) {
-                self.note(self.write(&path, change));
-            } else {
-                left.push((path, change));
-            }
-        }
-        left
+        is_complete
     }
 
     /// Whether it had a file that is no output, or that git does not ignore. The copy-back deletes files without
     /// having seen who changed them, so it asks for both.
     fn holds_work(&self, folder: &Path) -> bool {
-        let from_there = self.scratch.copier.copied.range(folder.to_owned()..);
+        let from_there = self.scratch.copied.range(folder.to_owned()..);
         let mut inside = from_there.take_while(|(path, _)| path.starts_with(folder));
         let is_disposable = |path: &Path| {
             path != folder
@@ -137,15 +93,11 @@ impl<'a> CopyBack<'a> {
             || inside.any(|(path, copied)| *copied != Copied::Folder && !is_disposable(path))
     }
 
-    fn was_taken_by_another_run(&self, folder: &Path) -> bool {
-        match xattr::get(folder, BROUGHT_BACK) {
-            Ok(time) => time.is_some_and(|time| time > as_bytes(self.scratch.created)),
-            // Without attributes, any new file may be another run's.
-            Err(_) => {
-                let mut entries = WalkDir::new(folder).into_iter().flatten();
-                entries.any(|it| !it.file_type().is_dir() && self.was_saved_meanwhile(it.path()))
-            }
-        }
+    /// By the developer, or by another run.
+    fn was_filled_meanwhile(&self, folder: &Path) -> bool {
+        let entries = WalkDir::new(folder).follow_root_links(false);
+        let mut files = entries.into_iter().flatten().filter(|it| !it.file_type().is_dir());
+        files.any(|file| self.was_saved_meanwhile(file.path()))
     }
 
     /// Whether something is at this real path that the run's copy did not start from.
@@ -153,26 +105,27 @@ impl<'a> CopyBack<'a> {
         let Ok(found) = path.symlink_metadata() else {
             return false;
         };
-        match self.scratch.copier.copied.get(path) {
+        match self.scratch.copied.get(path) {
             Some(Copied::File { real, .. }) => *real != FileVersion::of(&found),
             Some(Copied::Folder) => !found.is_dir(),
             None => true,
         }
     }
 
-    fn remove(&self, path: &Path, change: &FileChange) -> Result<()> {
-        let is_ours =
-            !matches!(change, FileChange::Unreadable(_)) && !self.was_saved_meanwhile(path);
-        if !is_ours || path.symlink_metadata().is_err() {
+    /// Removes the real entry if the run removed it, or left one of another kind.
+    fn make_way(&self, path: &Path, change: &FileChange) -> Result<()> {
+        let remove = match (self.scratch.copied.get(path), change) {
+            (_, FileChange::Unreadable(_)) => return Ok(()),
+            (Some(Copied::Folder), _) => fs::remove_dir,
+            (Some(_), FileChange::Removed | FileChange::NewFolder) => fs::remove_file,
+            _ => return Ok(()),
+        };
+        if self.was_saved_meanwhile(path) || path.symlink_metadata().is_err() {
             return Ok(());
         }
         refuse_links(path.parent().unwrap_or(path))?;
-        let removed = match self.scratch.copier.copied.get(path) {
-            Some(Copied::Folder) => fs::remove_dir(path),
-            _ => fs::remove_file(path),
-        };
-        match removed {
-            // It holds what the developer saved.
+        match remove(path) {
+            // It holds what the developer made.
             Err(error) if error.kind() == io::ErrorKind::DirectoryNotEmpty => Ok(()),
             removed => removed.at("remove", path),
         }
@@ -180,7 +133,7 @@ impl<'a> CopyBack<'a> {
 
     fn write(&self, path: &Path, change: FileChange) -> Result<()> {
         let why_not = match change {
-            FileChange::Removed => return Ok(()),
+            FileChange::Nothing | FileChange::Removed => return Ok(()),
             FileChange::Unreadable(cause) => return Err(cause).at("copy back", path),
             FileChange::NewFolder => {
                 refuse_links(path)?;
@@ -201,22 +154,16 @@ impl<'a> CopyBack<'a> {
         Ok(())
     }
 
-    fn note(&mut self, result: Result<()>) {
-        self.is_complete &= result.map_err(notice).is_ok();
-    }
-
-    fn mention(&self, left: &Batch) {
-        let mut changed = Vec::new();
-        for (path, change) in left {
-            if !self.is_output(path) && change.alters(path) {
-                changed.push(format!("{:?}", self.relative(path)));
-            }
+    /// A build that writes the same bytes again has changed nothing.
+    fn would_be_missed(&self, path: &Path, change: &FileChange) -> bool {
+        if self.is_output(path) && self.outputs.coverage_around(path).is_none() {
+            return false;
         }
-        if !changed.is_empty() {
-            notice(format_args!(
-                "the run changed {} in the throwaway copy only. Use --output PATH to keep a change.",
-                first_few(&changed, MOST_NAMED)
-            ));
+        match change {
+            FileChange::File(copy) => !is_like_copy(path, copy),
+            FileChange::Removed => !path.is_dir(),
+            FileChange::Nothing | FileChange::NewFolder => false,
+            FileChange::Link | FileChange::Unreadable(_) => true,
         }
     }
 
@@ -266,10 +213,4 @@ fn name(file: &File, path: &Path) -> io::Result<()> {
     let handle = format!("/proc/self/fd/{}", file.as_raw_fd());
     let follow = AtFlags::AT_SYMLINK_FOLLOW;
     Ok(linkat(AT_FDCWD, &*handle, AT_FDCWD, path, follow)?)
-}
-
-/// A later time sorts after an earlier one.
-fn as_bytes(time: SystemTime) -> Vec<u8> {
-    let since = time.duration_since(UNIX_EPOCH).unwrap_or_default();
-    since.as_nanos().to_be_bytes().into()
 }

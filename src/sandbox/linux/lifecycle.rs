@@ -50,8 +50,12 @@ pub fn run(job: &Job) -> Result<i32> {
     };
 
     let worktree = Worktree::new(&policy.project);
-    let project = ProjectFiles::new(&policy, &worktree);
-    let is_complete = CopyBack::new(&scratch, &outputs, project).carry_out();
+    let copy_back = CopyBack {
+        scratch: &scratch,
+        outputs: &outputs,
+        project: ProjectFiles::new(&policy, &worktree),
+    };
+    let is_complete = copy_back.carry_out();
     scratch.rescue_kept_homes(&home).unwrap_or_else(notice);
     if code != 0 {
         mention_left_out(&policy.left_out);
@@ -82,17 +86,16 @@ fn copy_trees(
     into: &mut ScratchRoot,
 ) -> Result<()> {
     let copies_all = job.settings.copy == Some(true);
-    let bases = outputs.bases();
     let may_overlay = |folder: &Path| {
         let is_cache = policy.explain(folder).access == Access::Write;
         let is_kept_as_is = is_cache || (stays_in_place(folder) && folder != policy.project);
-        !copies_all && is_kept_as_is && !outputs.names(folder) && !bases.contains(&folder)
+        !copies_all && is_kept_as_is && !outputs.reaches_into(folder)
     };
     let worked_on = policy.rules().filter(|rule| rule.access.is_worked_on());
     let mut trees: Vec<_> = worked_on.map(|rule| &rule.path).collect();
     trees.dedup_by(|inner, outer| inner.starts_with(outer));
     for tree in trees {
-        into.add(tree, &may_overlay, &bases)?;
+        into.add(tree, may_overlay)?;
     }
     Ok(())
 }

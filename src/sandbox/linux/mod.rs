@@ -9,7 +9,6 @@ mod filters;
 mod lifecycle;
 mod mounts;
 mod outputs;
-mod progress;
 mod scratch;
 mod socket_wall;
 

@@ -7,6 +7,9 @@ use std::path::{Path, PathBuf};
 
 use crate::policy::run::{Access, RunPolicy};
 
+pub const UPPER: &str = "upper";
+pub const WORK: &str = "work";
+
 /// What is at a path inside.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Mount {
@@ -18,11 +21,8 @@ pub enum Mount {
     EmptyFolder,
     /// An empty file of the scratch folder.
     Cover(PathBuf),
-    /// Shows the real folder, and keeps what is written in `upper`.
-    Overlay {
-        upper: PathBuf,
-        work: PathBuf,
-    },
+    /// Shows the real folder, and keeps what is written in `UPPER` of this one.
+    Overlay(PathBuf),
 }
 
 /// The files that cover real ones.
@@ -31,7 +31,7 @@ pub struct Covers {
     pub unreadable: PathBuf,
 }
 
-pub fn of_plan(policy: &RunPolicy, covers: &Covers) -> BTreeMap<PathBuf, Mount> {
+pub fn of_policy(policy: &RunPolicy, covers: &Covers) -> BTreeMap<PathBuf, Mount> {
     let mut mounts = BTreeMap::new();
     for (link, target) in &policy.links {
         mounts.insert(link.clone(), Mount::Link(target.clone()));
@@ -111,9 +111,9 @@ pub fn arguments(
                 add("--ro-bind", &[file, path]);
                 continue;
             }
-            Mount::Overlay { upper, work } => {
+            Mount::Overlay(layers) => {
                 add("--overlay-src", &[path]);
-                add("--overlay", &[upper, work, path]);
+                add("--overlay", &[&layers.join(UPPER), &layers.join(WORK), path]);
                 Ground::CopiedFiles
             }
             _ => continue,

@@ -29,8 +29,9 @@ impl Outputs {
         self.named.iter().any(|output| output.covers(path))
     }
 
-    pub fn bases(&self) -> Vec<&Path> {
-        self.named.iter().map(|output| &*output.base).collect()
+    /// Whether `--output` names this folder, or starts in it.
+    pub fn reaches_into(&self, folder: &Path) -> bool {
+        self.names(folder) || self.named.iter().any(|it| it.base.starts_with(folder))
     }
 
     /// The outermost `coverage` of a package that is this path or holds it.

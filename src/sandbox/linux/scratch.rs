@@ -1,16 +1,16 @@
 //! The scratch folder of a run: the sandbox's root, with a copy or an overlay of each writable tree.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs::{self, File, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use nix::sys::statfs::{TMPFS_MAGIC, statfs};
 use walkdir::WalkDir;
 
-use super::copy::Copier;
-use super::mounts::{self, Covers, Mount};
+use super::copy::{Copied, copy_tree};
+use super::mounts::{self, Covers, Mount, UPPER, WORK};
 use crate::base::error::{At, Result};
 use crate::base::paths::{self, children, file_name};
 use crate::base::throwaway::{LOOSE_HOME_PREFIX, users_folder_in};
@@ -25,19 +25,14 @@ const MOST_OVERLAYS: usize = 1000;
 /// The dot-folders of `node_modules` that hold packages. The others are tools' caches.
 const PACKAGE_STORES: [&str; 5] = [".bin", ".pnpm", ".store", ".bun", ".deno"];
 
-pub struct Overlay {
-    pub real: PathBuf,
-    pub upper: PathBuf,
-    work: PathBuf,
-}
-
 pub struct ScratchRoot {
     folder: Folder,
     root: PathBuf,
     temporary_directory: PathBuf,
-    pub created: SystemTime,
-    pub overlays: Vec<Overlay>,
-    pub copier: Copier,
+    /// Each overlaid folder, with the one that takes what is written there.
+    overlays: Vec<(PathBuf, PathBuf)>,
+    /// By real path.
+    pub copied: BTreeMap<PathBuf, Copied>,
 }
 
 impl ScratchRoot {
@@ -53,9 +48,8 @@ impl ScratchRoot {
             root: folder.path().join("root"),
             folder,
             temporary_directory: temporary_directory.to_owned(),
-            created: SystemTime::now(),
             overlays: Vec::new(),
-            copier: Copier::default(),
+            copied: BTreeMap::new(),
         };
         create_folder(&scratch.outside(temporary_directory))?;
         Ok(scratch)
@@ -70,28 +64,23 @@ impl ScratchRoot {
         !self.overlays.is_empty()
     }
 
-    /// Puts a writable throwaway of `real` at the same path inside. `may_overlay` chooses among its folders, and
-    /// the paths in `always_copied` are copied even where they lie in an overlay.
-    pub fn add(
-        &mut self,
-        real: &Path,
-        may_overlay: &dyn Fn(&Path) -> bool,
-        always_copied: &[&Path],
-    ) -> Result<()> {
+    /// Puts a writable throwaway of `real` at the same path inside. `may_overlay` chooses among its folders.
+    pub fn add(&mut self, real: &Path, may_overlay: impl Fn(&Path) -> bool) -> Result<()> {
         // The temporary directory may be inside the project.
         let own_files = users_folder_in(&self.folder.places().temporary_directory);
         let mut large = Vec::new();
-        self.copier.copy(real, &self.outside(real), |folder| {
+        let copied = copy_tree(real, &self.outside(real), |folder| {
             if may_overlay(folder) && is_large_and_ours(folder) {
                 large.push(folder.to_owned());
                 return true;
             }
             folder == own_files
         })?;
+        self.copied.extend(copied);
         // The outer ones tend to be the largest.
         large.sort_by_key(|folder| folder.iter().count());
         for folder in large {
-            if self.overlays.len() == MOST_OVERLAYS || !self.overlay(&folder, always_copied)? {
+            if self.overlays.len() == MOST_OVERLAYS || !self.overlay(&folder)? {
                 self.copy_whole(&folder)?;
             }
         }
@@ -99,27 +88,19 @@ impl ScratchRoot {
     }
 
     fn copy_whole(&mut self, real: &Path) -> Result<()> {
-        self.copier.copy(real, &self.outside(real), |_| false)
+        let copied = copy_tree(real, &self.outside(real), |_| false)?;
+        self.copied.extend(copied);
+        Ok(())
     }
 
     /// Returns whether the file system allows it.
-    fn overlay(&mut self, real: &Path, always_copied: &[&Path]) -> Result<bool> {
+    fn overlay(&mut self, real: &Path) -> Result<bool> {
         let layers = self.folder.path().join(self.overlays.len().to_string());
-        let overlay = Overlay {
-            real: real.to_owned(),
-            upper: layers.join("upper"),
-            work: layers.join("work"),
-        };
-        create_folder(&overlay.upper)?;
-        create_folder(&overlay.work)?;
-        let mut copied = tool_caches(real);
-        copied.extend(always_copied.iter().map(PathBuf::from));
-        copied.retain(|path| path.starts_with(real));
-        copied.sort();
-        copied.dedup_by(|inner, outer| inner.starts_with(outer));
-        for path in copied {
-            let copy = overlay.upper.join(path.strip_prefix(real).unwrap_or(&path));
-            self.copier.copy(&path, &copy, |_| false)?;
+        create_folder(&layers.join(UPPER))?;
+        create_folder(&layers.join(WORK))?;
+        for cache in tool_caches(real) {
+            let copy = layers.join(UPPER).join(cache.file_name().unwrap_or_default());
+            copy_tree(&cache, &copy, |_| false)?;
             // An overlay cannot rename a folder of the lower layer, as Vite does in its cache. A copy in the upper
             // layer that is marked opaque hides the lower one, and can be renamed and removed.
             if copy.is_dir() && xattr::set(&copy, "user.overlay.opaque", b"y").is_err() {
@@ -127,14 +108,14 @@ impl ScratchRoot {
                 return Ok(false);
             }
         }
-        self.overlays.push(overlay);
+        self.overlays.push((real.to_owned(), layers));
         Ok(true)
     }
 
     /// For a bubblewrap, a kernel or a file system that has no overlays.
     pub fn replace_overlays_with_copies(&mut self) -> Result<()> {
-        for overlay in std::mem::take(&mut self.overlays) {
-            self.copy_whole(&overlay.real)?;
+        for (real, _) in std::mem::take(&mut self.overlays) {
+            self.copy_whole(&real)?;
         }
         Ok(())
     }
@@ -145,13 +126,9 @@ impl ScratchRoot {
             blank: self.empty_file("blank", 0o444)?,
             unreadable: self.empty_file("unreadable", 0)?,
         };
-        let mut all = mounts::of_plan(policy, &covers);
-        for overlay in &self.overlays {
-            let mount = Mount::Overlay {
-                upper: overlay.upper.clone(),
-                work: overlay.work.clone(),
-            };
-            all.insert(overlay.real.clone(), mount);
+        let mut all = mounts::of_policy(policy, &covers);
+        for (real, layers) in &self.overlays {
+            all.insert(real.clone(), Mount::Overlay(layers.clone()));
         }
         let temporary = [
             self.temporary_directory.clone(),
@@ -176,7 +153,7 @@ impl ScratchRoot {
     }
 
     /// A floor that is told to keep its home prints a path, which has to be there after the run too.
-    pub fn rescue_kept_homes(&mut self, own_home: &Path) -> Result<()> {
+    pub fn rescue_kept_homes(&self, own_home: &Path) -> Result<()> {
         let temporary_directory = self.outside(&self.temporary_directory);
         if paths::resolve(&temporary_directory)? != temporary_directory {
             return Ok(());
@@ -186,7 +163,7 @@ impl ScratchRoot {
             let real = self.temporary_directory.join(&*name);
             let is_new = real != own_home && real.symlink_metadata().is_err();
             if name.starts_with(LOOSE_HOME_PREFIX) && is_new && fs::rename(&kept, &real).is_err() {
-                self.copier.copy(&kept, &real, |_| false)?;
+                copy_tree(&kept, &real, |_| false)?;
             }
         }
         Ok(())
