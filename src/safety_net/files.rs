@@ -10,7 +10,7 @@ use super::stores::NotedStore;
 use crate::base::identity::FileVersion;
 use crate::facts::git::{ObjectId, holds_blob};
 use crate::launch::likeness::is_like_copy;
-use crate::policy::files::{Kind, has_inline_snapshots};
+use crate::policy::files::{has_inline_snapshots};
 
 /// Nobody writes a longer source file.
 const LONGEST_SOURCE: u64 = 8 << 20;
@@ -85,7 +85,7 @@ impl NotedFile {
     /// For a file that is not as it was. `None` where tests may change it, and nothing is lost.
     pub fn change(&self, rule: &FileRule, stores: &[NotedStore]) -> Option<Change> {
         let (path, now) = (&self.path, self.path.symlink_metadata());
-        let status = rule.status(path, Kind::File);
+        let status = rule.status(path, false);
         let old = match self.source {
             Source::Commit { .. } if matches!(status, Status::Lent | Status::Snapshot) => {
                 return None;

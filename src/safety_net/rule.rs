@@ -6,10 +6,7 @@ use crate::base::path_glob::PathGlob;
 use crate::facts::env_files::is_env_file;
 use crate::facts::git::Worktree;
 use crate::launch::ProjectFiles;
-use crate::policy::files::{
-    self, Entry, EntryFacts, Errno, Kind, Operation, Program, ProjectFacts, Right, Standing,
-    Verdict,
-};
+use crate::policy::files::{Permission, ProjectFacts, Standing, is_database};
 use crate::policy::run::RunPolicy;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -54,27 +51,24 @@ impl<'a> FileRule<'a> {
         }
     }
 
-    pub fn status(&self, path: &Path, kind: Kind) -> Status {
-        let project = &self.project;
-        match files::decide(
-            self.policy,
-            Operation::Move(path),
-            &Supposed { project, kind },
-        ) {
-            Verdict::Lend if self.policy.writable.iter().any(|it| it.covers(path)) => Status::Lent,
-            Verdict::Lend if project.standing(path, kind == Kind::Folder) == Standing::Snapshot => {
-                Status::Snapshot
-            }
-            Verdict::Lend => Status::Lent,
-            Verdict::AllowAndRecord => Status::Output,
-            _ => Status::Protected,
+    pub fn status(&self, path: &Path, is_folder: bool) -> Status {
+        match self.project.permission(path, is_folder) {
+            Err(_) => Status::Protected,
+            Ok(Permission::Lent) if self.is_snapshot(path, is_folder) => Status::Snapshot,
+            Ok(Permission::Lent) => Status::Lent,
+            Ok(_) => Status::Output,
         }
+    }
+
+    fn is_snapshot(&self, path: &Path, is_folder: bool) -> bool {
+        !self.policy.writable.iter().any(|glob| glob.covers(path))
+            && self.project.standing(path, is_folder) == Standing::Snapshot
     }
 
     /// Asking about each file of an output would take longer than most suites, so this asks about two made-up ones.
     pub fn contents(&self, folder: &Path) -> Contents {
-        let status_of = |name| self.status(&folder.join(name), Kind::File);
-        if self.status(folder, Kind::Folder).needs_copy() || status_of("any file").needs_copy() {
+        let status_of = |name| self.status(&folder.join(name), false);
+        if self.status(folder, true).needs_copy() || status_of("any file").needs_copy() {
             Contents::Anything
         } else if status_of(".env") == Status::Output {
             let may_be_named = self
@@ -96,7 +90,7 @@ impl<'a> FileRule<'a> {
     pub fn may_be_exception(&self, file: &Path) -> bool {
         let name = Path::new(file.file_name().unwrap_or_default());
         is_env_file(name)
-            || files::is_database(name)
+            || is_database(name)
             || self.protecting_globs().any(|glob| glob.covers(file))
     }
 
@@ -119,55 +113,4 @@ fn reaches_into(glob: &PathGlob, folder: &Path) -> bool {
     let is_deeper = glob.path.iter().count() > folder.iter().count()
         || glob.path.to_string_lossy().contains("**");
     glob.base.starts_with(folder) || (is_deeper && folder.starts_with(&glob.base))
-}
-
-/// An entry of this kind, whatever is at its path. The verdict on a move depends on nothing else about it.
-struct Supposed<'a> {
-    project: &'a ProjectFiles<'a>,
-    kind: Kind,
-}
-
-impl EntryFacts for Supposed<'_> {
-    fn project(&self) -> &impl ProjectFacts {
-        self.project
-    }
-
-    fn entry(&self, _: &Path) -> Result<Entry, Errno> {
-        Ok(Entry {
-            kind: self.kind,
-            mode: 0,
-            user: 0,
-            group: 0,
-            names: 1,
-            length: 0,
-        })
-    }
-
-    fn is_empty_folder(&self, _: &Path) -> bool {
-        false
-    }
-
-    fn lacks(&self, _: Right, _: &Path) -> Option<Errno> {
-        None
-    }
-
-    fn holds_inline_snapshots(&self, _: &Path) -> bool {
-        false
-    }
-
-    fn is_own_stream(&self, _: &Path, _: bool) -> bool {
-        false
-    }
-
-    fn is_own_process(&self, _: i32) -> bool {
-        false
-    }
-
-    fn is_named_in_git_config(&self, _: &Path) -> bool {
-        false
-    }
-
-    fn caller(&self) -> Program {
-        Program::Other
-    }
 }

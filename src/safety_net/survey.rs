@@ -15,7 +15,7 @@ use super::stores::{NotedStore, Uncommitted};
 use crate::base::paths::take_apart;
 use crate::facts::env_files::is_env_file;
 use crate::facts::git::{Index, Repository};
-use crate::policy::files::{Cause, Kind, STORES, Standing, is_database};
+use crate::policy::files::{Cause, STORES, Standing, is_database};
 
 /// The walk leaves an ignored folder after this many protected files, so a data set cannot make each run slow.
 const MOST_IN_IGNORED_FOLDER: usize = 20_000;
@@ -143,7 +143,7 @@ impl Surveyor<'_> {
         let repository = Repository::at(top)?;
         self.to_reach.extend(repository.linked_worktrees());
         let index = self.rule.worktree.index(top).ok().flatten();
-        let is_protected = self.rule.status(&top.join(".git"), Kind::Folder) == Status::Protected;
+        let is_protected = self.rule.status(&top.join(".git"), true) == Status::Protected;
         let (store, uncommitted) = NotedStore::of(top, &repository, index.as_deref(), is_protected);
         self.found.stores.push(store);
         Some(Rc::new(Checkout {
@@ -184,7 +184,7 @@ impl Surveyor<'_> {
                 },
             },
         };
-        if self.rule.status(path, Kind::File).needs_copy() {
+        if self.rule.status(path, false).needs_copy() {
             let comes_first = is_env_file(path) || is_database(entry.file_name().as_ref());
             self.found.exposed.push(Exposed {
                 path: path.to_owned(),
