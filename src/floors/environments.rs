@@ -1,6 +1,5 @@
 //! A thread's environments as values. A floor works out what each should become, and writes the difference.
 
-use super::Host;
 use crate::base::env::{Change, Snapshot};
 use crate::base::error::{FloorError, Obstacle, Result};
 
@@ -40,14 +39,5 @@ impl Environments {
         for environment in &mut self.all {
             environment.apply(change);
         }
-    }
-
-    /// Writes every one, and returns the first failure.
-    pub fn change_to(&self, target: &Self, host: &dyn Host) -> Result<()> {
-        let mut result = Ok(());
-        for (index, (current, wanted)) in self.all.iter().zip(&target.all).enumerate() {
-            result = result.and(host.write(index, current, wanted));
-        }
-        result
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Environments;
-use super::effect::Effect;
+use super::env_diff::EnvDiff;
 use super::planner::Planner;
 use super::process::live_home;
 use crate::base::env::{Snapshot, fold};
@@ -85,9 +85,12 @@ impl FallbackFloor {
         self.is_permanent || self.home.is_some()
     }
 
-    pub fn effect(&self) -> Option<Effect<'_>> {
+    pub fn diff(&self) -> Option<EnvDiff<'_>> {
         let (before, after) = self.applied.as_ref()?;
-        Some(Effect(before.visible(), after.visible()))
+        Some(EnvDiff {
+            before: before.visible(),
+            after: after.visible(),
+        })
     }
 
     /// Leaves the environment as it is from now on.
@@ -114,9 +117,10 @@ impl FallbackFloor {
     pub fn close(&mut self, target: &mut Environments) {
         if let Some((before, after)) = self.applied.take() {
             // Jest makes a new copy for each file, so only the thread's own environment is known by its index.
-            Effect(&before.all[0], &after.all[0]).undo(&mut target.all[0]);
-            for copy in &mut target.all[1..] {
-                Effect(before.visible(), after.visible()).undo(copy);
+            for (index, env) in target.all.iter_mut().enumerate() {
+                let known = if index == 0 { 0 } else { before.visible };
+                let (before, after) = (&before.all[known], &after.all[known]);
+                EnvDiff { before, after }.undo(env);
             }
         }
     }

@@ -1,20 +1,11 @@
 //! Work that outlives its test, such as a timer. Until it is over, what the test's floor hid must stay hidden.
 
-use serde::Deserialize;
-
 use super::fallback_floor::{Withheld, is_harmless};
 use super::running_tests::RunningTests;
 use super::stack::Floor;
 use super::thread_start::ThreadStart;
-use super::{Host, Id, Outcome, Test};
+use super::{Host, Id, Outcome, Test, Work};
 use crate::base::error::{LateWorkNotice, Leftover, Result, TestName, notice};
-
-#[derive(Deserialize)]
-pub struct Work {
-    pub kind: Leftover,
-    /// The file and line that started it.
-    pub place: Option<String>,
-}
 
 /// What it takes to keep late work harmless. Each includes the one before it.
 #[derive(Clone, Copy, Default, PartialEq, PartialOrd)]

@@ -1,11 +1,12 @@
 //! The floors that are open in one thread, and their effect on the process. Start at `session.rs`.
 
-mod effect;
 mod env_access;
+mod env_diff;
 #[cfg(target_os = "linux")]
 mod environ;
 mod environments;
 mod fallback_floor;
+mod findings;
 mod helper;
 mod host;
 mod late_work;
@@ -29,8 +30,7 @@ mod working_directory;
 pub use env_access::{EnvAccess, EnvObject, ThreadRole};
 pub use environments::Environments;
 pub use helper::Helper;
-pub use host::Host;
-pub use late_work::Work;
+pub use host::{Host, Work};
 pub use session::Session;
 pub use test::{Id, Outcome, Test};
 pub use test_floors::{Released, TestFloors};

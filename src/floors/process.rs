@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::Environments;
-use super::effect::Effect;
+use super::env_diff::EnvDiff;
 use super::planner::Planner;
 use super::tripwire::Tripwire;
 use crate::base::env::{self, Name, Snapshot};
@@ -76,8 +76,11 @@ impl ProcessFloor {
         self.home.path()
     }
 
-    pub fn effect(&self) -> Effect<'_> {
-        Effect(&self.original, &self.applied)
+    pub fn diff(&self) -> EnvDiff<'_> {
+        EnvDiff {
+            before: &self.original,
+            after: &self.applied,
+        }
     }
 
     /// What the environments become. A second call adds its options to the first.

@@ -1,9 +1,9 @@
 //! Which tests are running, for the tripwire and for the guard's report. Neither may guess.
 
-use super::late_work::LateWork;
+use super::findings::Suspects;
 use super::stack::Stack;
 use super::{Id, Test};
-use crate::base::error::Suspects;
+use crate::base::error::TestName;
 use crate::base::supervisor::{self, Blocks};
 
 #[derive(Default)]
@@ -65,20 +65,21 @@ impl RunningTests {
         (file.or(self.file.as_ref()).cloned(), tests)
     }
 
-    pub fn suspects(&self, stack: &Stack, late_work: &LateWork) -> Suspects {
+    /// `late` is an earlier test whose work may still run.
+    pub fn suspects(&self, stack: &Stack, late: Option<&TestName>) -> Suspects {
         let (file, tests) = self.candidates(stack);
         Suspects {
             file,
             tests: tests.iter().flat_map(|test| test.name.0.clone()).collect(),
-            late: late_work.first_test().cloned(),
+            late: late.cloned(),
             had_own_home: stack.innermost_home().is_some(),
         }
     }
 
     /// Tells the guard the file, and the test if no other can be at work.
-    pub fn announce(&mut self, stack: &Stack, late_work: &LateWork) {
+    pub fn announce(&mut self, stack: &Stack, late: Option<&TestName>) {
         let (file, tests) = self.candidates(stack);
-        let test = match (&tests[..], late_work.first_test()) {
+        let test = match (&tests[..], late) {
             ([test], None) => test.name.0.clone().map(|name| (test.id, name)),
             _ => None,
         };

@@ -60,9 +60,9 @@ impl Session {
     /// which holds the real home and the real tokens.
     pub fn admit_assigned(&self, mut object: Snapshot, host: &dyn Host) -> Result<Snapshot> {
         let loaded = &self.test_floors.start.env;
-        let of_process = self.process_floor.as_ref().map(ProcessFloor::effect);
-        for effect in of_process.into_iter().chain(self.test_floors.effects()) {
-            effect.redo(loaded, &mut object);
+        let of_process = self.process_floor.as_ref().map(ProcessFloor::diff);
+        for diff in of_process.into_iter().chain(self.test_floors.diffs()) {
+            diff.redo(loaded, &mut object);
         }
         if !self.test_floors.is_whole() {
             return Ok(object);

@@ -1,8 +1,9 @@
 //! The open test floors, innermost last, and the rules for nesting them.
 
-use super::effect::Effect;
+use std::path::PathBuf;
+
+use super::env_diff::EnvDiff;
 use super::fallback_floor::Withheld;
-use super::working_directory::Move;
 use super::{Environments, Id, Outcome, Test};
 use crate::base::env::Snapshot;
 use crate::base::error::{FloorError, Result};
@@ -16,6 +17,13 @@ enum Phase {
     Abandoned,
     /// It waits for the floors above it, if it was released out of order.
     Released,
+}
+
+/// What `chdir(t)` did.
+pub struct Move {
+    /// `None` if that folder had been deleted.
+    pub from: Option<PathBuf>,
+    pub to: PathBuf,
 }
 
 #[derive(Default)]
@@ -36,8 +44,11 @@ pub struct Floor {
 }
 
 impl Floor {
-    pub fn effect(&self) -> Effect<'_> {
-        Effect(self.saved.visible(), &self.applied)
+    pub fn diff(&self) -> EnvDiff<'_> {
+        EnvDiff {
+            before: self.saved.visible(),
+            after: &self.applied,
+        }
     }
 
     /// Removes its folders. Every one goes, and the first failure is returned.

@@ -3,8 +3,9 @@
 use std::path::Path;
 use std::slice;
 
-use super::effect::Effect;
+use super::env_diff::EnvDiff;
 use super::fallback_floor::{FallbackFloor, Withheld};
+use super::findings::Suspects;
 use super::late_work::{LateWork, Protection};
 use super::main_thread_lock::MainThreadLock;
 use super::planner::Planner;
@@ -15,7 +16,7 @@ use super::thread_start::ThreadStart;
 use super::working_directory::WorkingDirectory;
 use super::{Environments, Helper, Host, Id, Outcome, Test};
 use crate::base::env::{Name, Snapshot};
-use crate::base::error::{FloorError, Result, Suspects};
+use crate::base::error::{FloorError, Result};
 use crate::base::throwaway::keeps_homes;
 use crate::facts::Facts;
 use crate::home::{self, Folder};
@@ -58,18 +59,20 @@ impl TestFloors {
     }
 
     pub fn suspects(&self) -> Suspects {
-        self.running.suspects(&self.stack, &self.late_work)
+        self.running
+            .suspects(&self.stack, self.late_work.first_test())
     }
 
     /// Tells the guard who is running.
     pub fn announce(&mut self) {
-        self.running.announce(&self.stack, &self.late_work);
+        self.running
+            .announce(&self.stack, self.late_work.first_test());
     }
 
     /// Outermost first.
-    pub fn effects(&self) -> impl Iterator<Item = Effect<'_>> {
-        let open = self.stack.floors().iter().map(Floor::effect);
-        self.fallback.effect().into_iter().chain(open)
+    pub fn diffs(&self) -> impl Iterator<Item = EnvDiff<'_>> {
+        let open = self.stack.floors().iter().map(Floor::diff);
+        self.fallback.diff().into_iter().chain(open)
     }
 
     /// Whether more than a part of `isolate` is in force.

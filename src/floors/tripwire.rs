@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
-use std::{fs, io, mem};
+use std::{fs, io};
 
+use super::findings::{Damage, Finding, Suspects};
 use super::tripwire_ignore::Ignored;
-use crate::base::error::{At, Damage, Finding, FloorError, Result, Suspects};
+use crate::base::error::{At, FloorError, Result};
 use crate::home::{entries_under, entries_without};
 
 /// After this many, the rest is left to the last look: each one walks the whole home.
@@ -32,7 +33,7 @@ impl Tripwire {
     pub fn new(home: &Path) -> Result<Self> {
         Ok(Self {
             is_on: true,
-            ignored: Ignored::default(),
+            ignored: Ignored::in_home(home),
             home: home.to_owned(),
             handle: HomeHandle::of(home).at("open", home)?,
             seen: entries_under(home)?.into_iter().collect(),
@@ -60,15 +61,15 @@ impl Tripwire {
     /// Fails with what has not been reported yet. `file` stands in where no test tells its own.
     pub fn check(&mut self, suspects: impl FnOnce() -> Suspects, file: Option<&str>) -> Result<()> {
         self.update(suspects);
-        let mut findings = mem::take(&mut self.findings);
-        if findings.is_empty() || !self.is_on {
+        let mut paragraphs = Vec::new();
+        for mut finding in self.findings.drain(..) {
+            finding.suspects.file = finding.suspects.file.or(file.map(String::from));
+            paragraphs.push(finding.to_string());
+        }
+        if paragraphs.is_empty() || !self.is_on {
             return Ok(());
         }
-        for finding in &mut findings {
-            let known = finding.suspects.file.take();
-            finding.suspects.file = known.or(file.map(String::from));
-        }
-        Err(FloorError::HomeTouched { findings }.into())
+        Err(FloorError::HomeTouched(paragraphs.join("\n\n")).into())
     }
 
     fn update(&mut self, suspects: impl FnOnce() -> Suspects) {

@@ -1,77 +1,69 @@
 //! What in the process floor's home does not trip the wire.
 
 use std::cell::OnceCell;
-
-use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
+use std::path::{Path, PathBuf};
 
 use crate::base::error::{Fault, Result};
+use crate::base::path_glob::PathGlob;
 
+const OPTION: &str = "tripwire.ignore";
 /// What tools write on their own, whatever they are asked to do. No test can help it, and no developer would miss it.
-const HOUSEKEEPING: &[(&str, &str)] = &[
-    (
-        "{.npm,**/npm-cache}/{_logs,_update-notifier-last-checked}",
-        "npm logs every command, and notes when it looked for an update",
-    ),
-    (
-        "{.config,Library/Application Support,AppData/Local}/**/{Crash Reports,Crashpad}",
-        "Chromium prepares for a crash at each start, whichever profile it is given",
-    ),
-    (
-        "{.cache/fontconfig,.fontconfig}",
-        "fontconfig caches the list of fonts for any program that draws text",
-    ),
-    (
-        ".cache/dconf",
-        "GLib keeps a flag there for any program that reads a desktop setting, as Chromium does",
-    ),
+const HOUSEKEEPING: [&str; 4] = [
+    // npm logs every command, and notes when it looked for an update.
+    "{.npm,**/npm-cache}/{_logs,_update-notifier-last-checked}",
+    // Chromium prepares for a crash at each start, whichever profile it is given.
+    "{.config,Library/Application Support,AppData/Local}/**/{Crash Reports,Crashpad}",
+    // fontconfig caches the list of fonts for any program that draws text.
+    "{.cache/fontconfig,.fontconfig}",
+    // GLib keeps a flag there for any program that reads a desktop setting, as Chromium does.
+    ".cache/dconf",
 ];
 
-#[derive(Default)]
 pub struct Ignored {
-    own: Vec<Glob>,
+    home: PathBuf,
+    own: Vec<PathGlob>,
     /// Built on first use, which a clean file never reaches.
-    all: OnceCell<GlobSet>,
+    housekeeping: OnceCell<Vec<PathGlob>>,
 }
 
 impl Ignored {
+    pub fn in_home(home: &Path) -> Self {
+        Self {
+            home: home.to_owned(),
+            own: Vec::new(),
+            housekeeping: OnceCell::new(),
+        }
+    }
+
     /// `patterns` are paths or globs in the home.
     pub fn add(&mut self, patterns: &[String]) -> Result<()> {
-        let globs: Result<Vec<_>> = patterns.iter().map(|text| parse(text)).collect();
+        let globs: Result<Vec<_>> = patterns.iter().map(|text| self.parse(text)).collect();
         self.own.extend(globs?);
-        self.all.take();
         Ok(())
     }
 
-    /// `entry` is relative to the home, with `/` between names.
+    /// `entry` is relative to the home.
     pub fn covers(&self, entry: &str) -> bool {
-        self.all.get_or_init(|| self.build()).is_match(entry)
+        let parse_all = || HOUSEKEEPING.iter().flat_map(|it| self.parse(it)).collect();
+        let mut globs = self
+            .housekeeping
+            .get_or_init(parse_all)
+            .iter()
+            .chain(&self.own);
+        let path = self.home.join(entry);
+        globs.any(|glob| glob.names(&path))
     }
 
-    fn build(&self) -> GlobSet {
-        let usual = HOUSEKEEPING.iter().flat_map(|(text, _reason)| parse(text));
-        let mut builder = GlobSetBuilder::new();
-        for glob in usual.chain(self.own.iter().cloned()) {
-            builder.add(glob);
+    fn parse(&self, text: &str) -> Result<PathGlob> {
+        let relative = text.trim_start_matches("~/").trim_start_matches("./");
+        // A folder that is ignored takes its content with it, and may be empty.
+        let relative = relative.trim_end_matches('/').trim_end_matches("/**");
+        let mut names = relative.split('/');
+        if Path::new(relative).has_root() || names.any(|name| matches!(name, ".." | "" | "~")) {
+            return Err(Fault::OutsideHome.of_path(OPTION, text));
         }
-        // One that is too large to build ignores nothing.
-        builder.build().unwrap_or_default()
+        PathGlob::new(self.home.join(relative), OPTION)
     }
-}
-
-fn parse(text: &str) -> Result<Glob> {
-    let refuse = |fault: Fault| fault.of_path("tripwire.ignore", text);
-    let relative = text.trim_start_matches("~/").trim_start_matches("./");
-    // A folder that is ignored takes its content with it, and may be empty.
-    let relative = relative.trim_end_matches('/').trim_end_matches("/**");
-    let is_outside = std::path::Path::new(relative).has_root()
-        || relative
-            .split('/')
-            .any(|name| matches!(name, ".." | "" | "~"));
-    if is_outside {
-        return Err(refuse(Fault::OutsideHome));
-    }
-    let glob = GlobBuilder::new(relative).literal_separator(true).build();
-    glob.map_err(|cause| refuse(Fault::BadGlob(cause.into())))
 }
 
 #[cfg(test)]
@@ -80,7 +72,7 @@ mod tests {
 
     #[test]
     fn housekeeping_and_the_projects_patterns_are_covered_and_nothing_else() {
-        let mut ignored = Ignored::default();
+        let mut ignored = Ignored::in_home("/no/such/home".as_ref());
         let own = ["~/.cache/tool/", "*.log", "state/**/lock", ".app/**"];
         ignored.add(&own.map(String::from)).unwrap();
         let table = [
@@ -106,11 +98,9 @@ mod tests {
 
     #[test]
     fn a_pattern_that_cannot_match_in_the_home_is_refused() {
+        let mut ignored = Ignored::in_home("/no/such/home".as_ref());
         for text in ["/etc", "../x", "~", "~/", "a/[", "a//b"] {
-            assert!(parse(text).is_err(), "{text}");
-        }
-        for (text, _) in HOUSEKEEPING {
-            assert!(parse(text).is_ok(), "{text}");
+            assert!(ignored.add(&[text.into()]).is_err(), "{text}");
         }
     }
 }

@@ -4,18 +4,12 @@
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
-use super::stack::Floor;
+use super::stack::{Floor, Move};
 use super::thread_start::ThreadStart;
 use super::{Environments, Host};
 use crate::base::env::Name;
 use crate::base::error::{At, FloorError, Remedy, Result};
 use crate::home::Folder;
-
-pub struct Move {
-    /// `None` if that folder had been deleted.
-    pub from: Option<PathBuf>,
-    pub to: PathBuf,
-}
 
 #[derive(Default)]
 pub struct WorkingDirectory {

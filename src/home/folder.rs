@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::platform::create_private;
 use super::run_folder::RunFolder;
-use super::{names, registry, skeleton, spares};
+use super::{names, registry, skeleton};
 use crate::base::error::{At, Result, notice};
 use crate::base::throwaway::LOOSE_HOME_PREFIX;
 use crate::variables::{Places, TOOL_FOLDERS};
@@ -38,7 +38,7 @@ impl Folder {
     /// With the XDG folders and, if asked, git's two files.
     pub fn for_home(temporary_directory: &Path, with_git_files: bool) -> Result<Self> {
         let home = registry::within(temporary_directory, |run| {
-            Ok(Self::own(run, spares::take_or_build(run)?))
+            Ok(Self::own(run, run.take_home()?))
         })?;
         if !with_git_files {
             skeleton::remove_git_files(&home.path)?;

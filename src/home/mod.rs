@@ -4,7 +4,6 @@ mod background;
 mod entries;
 mod files;
 mod folder;
-
 mod linked_caches;
 mod names;
 #[cfg(target_os = "linux")]
@@ -17,6 +16,9 @@ mod removal;
 mod run_folder;
 mod skeleton;
 mod spares;
+#[cfg_attr(unix, path = "unix/tree.rs")]
+#[cfg_attr(windows, path = "windows/tree.rs")]
+mod tree;
 
 #[cfg(target_os = "linux")]
 pub use crate::base::throwaway::persistent_cache_path;

@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::{fs, io, mem};
 
-use super::background::REMOVER;
+use super::background::{BUILDER, REMOVER};
 use super::names::Ids;
 use super::platform::{self, Lock};
 use super::removal::remove_tree;
+use super::skeleton::build_home;
 use super::spares::Spares;
 use crate::base::error::{At, DiskFault, Remedy, Result, notice};
 use crate::base::throwaway::{is_of_kind, name_for, users_folder_in};
@@ -65,6 +66,24 @@ impl RunFolder {
             return Err(DiskFault::NoNameLeft).at("add to", &self.path);
         }
         Ok(self.path.join(name_for(kind, &id)))
+    }
+
+    /// A home that no test has seen.
+    pub(super) fn take_home(self: &Arc<Self>) -> Result<PathBuf> {
+        let order = || {
+            let run = Arc::downgrade(self);
+            let add_one = |run: Arc<Self>| run.spares.add(run.build_home().ok());
+            let chore = move || while run.upgrade().is_some_and(add_one) {};
+            BUILDER.offer(Box::new(chore)).is_ok()
+        };
+        // A test may have emptied the temporary directory since it was built.
+        let spare = self.spares.take(order).filter(|spare| spare.exists());
+        spare.map_or_else(|| self.build_home(), Ok)
+    }
+
+    fn build_home(&self) -> Result<PathBuf> {
+        let path = self.fresh_path("home")?;
+        build_home(&path).map(|()| path)
     }
 
     pub(super) fn is_usable(&self) -> bool {

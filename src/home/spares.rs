@@ -2,12 +2,8 @@
 
 use std::collections::VecDeque;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::Mutex;
 
-use super::background::BUILDER;
-use super::run_folder::RunFolder;
-use super::skeleton::build_home;
-use crate::base::error::Result;
 use crate::base::lock;
 
 const MOST_READY: usize = 8;
@@ -45,49 +41,25 @@ impl Spares {
     pub fn stop_building(&self) {
         lock(&self.0).is_stopped = true;
     }
-}
 
-/// A home that no test has seen.
-pub fn take_or_build(run: &Arc<RunFolder>) -> Result<PathBuf> {
-    // A test may have emptied the temporary directory since it was built.
-    take(run)
-        .filter(|spare| spare.exists())
-        .map_or_else(|| build(run), Ok)
-}
-
-fn build(run: &RunFolder) -> Result<PathBuf> {
-    let path = run.fresh_path("home")?;
-    build_home(&path).map(|()| path)
-}
-
-/// Takes a home if one is ready, and orders more.
-fn take(run: &Arc<RunFolder>) -> Option<PathBuf> {
-    let mut stock = lock(&run.spares.0);
-    let spare = stock.ready.pop_front();
-    stock.asked += 1;
-    // Waking the builder costs the test time, so it builds several in one go.
-    if !stock.is_building && stock.ready.len() * 2 < stock.wanted() {
-        let run = Arc::downgrade(run);
-        let chore = Box::new(move || while build_one(&run) {});
-        stock.is_building = BUILDER.offer(chore).is_ok();
-    }
-    spare
-}
-
-/// Returns whether another is wanted.
-fn build_one(run: &Weak<RunFolder>) -> bool {
-    let Some(run) = run.upgrade() else {
-        return false;
-    };
-    let built = build(&run);
-    let mut stock = lock(&run.spares.0);
-    stock.is_building = match built {
-        Ok(spare) => {
-            stock.ready.push_back(spare);
-            stock.ready.len() < stock.wanted()
+    /// Takes a home if one is ready. Where more are wanted it calls `order`, which returns whether a builder has started.
+    pub fn take(&self, order: impl FnOnce() -> bool) -> Option<PathBuf> {
+        let mut stock = lock(&self.0);
+        let spare = stock.ready.pop_front();
+        stock.asked += 1;
+        // Waking the builder costs the test time, so it builds several in one go.
+        if !stock.is_building && stock.ready.len() * 2 < stock.wanted() {
+            stock.is_building = order();
         }
-        // The next test builds its own, and so hears of the cause.
-        Err(_) => false,
-    };
-    stock.is_building
+        spare
+    }
+
+    /// Returns whether another is wanted. After a failure the next test builds its own, and so hears of the cause.
+    pub fn add(&self, built: Option<PathBuf>) -> bool {
+        let mut stock = lock(&self.0);
+        let has_failed = built.is_none();
+        stock.ready.extend(built);
+        stock.is_building = !has_failed && stock.ready.len() < stock.wanted();
+        stock.is_building
+    }
 }

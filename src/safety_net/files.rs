@@ -10,7 +10,7 @@ use super::stores::NotedStore;
 use crate::base::identity::FileVersion;
 use crate::facts::git::{ObjectId, holds_blob};
 use crate::launch::likeness::is_like_copy;
-use crate::policy::files::{has_inline_snapshots};
+use crate::policy::files::has_inline_snapshots;
 
 /// Nobody writes a longer source file.
 const LONGEST_SOURCE: u64 = 8 << 20;

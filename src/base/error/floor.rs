@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 
-use super::tripwire::{Finding, paragraphs};
 use crate::base::env::HOME;
 
 const ONE_AT_A_TIME: &str = "\
@@ -82,8 +81,9 @@ pub enum FloorError {
          If the suite mocks process.env, use a plain object."
     )]
     Reentered,
-    #[error("{}", paragraphs(findings))]
-    HomeTouched { findings: Vec<Finding> },
+    /// With what the tripwire found.
+    #[error("{0}")]
+    HomeTouched(String),
 }
 
 impl FloorError {
@@ -95,7 +95,7 @@ impl FloorError {
             | Self::OpenInAnotherThread
             | Self::ProcessUnderTest { .. } => "ERR_STRICTTEST_OVERLAP",
             Self::Released => "ERR_STRICTTEST_RELEASED",
-            Self::HomeTouched { .. } => "ERR_STRICTTEST_HOME_TOUCHED",
+            Self::HomeTouched(_) => "ERR_STRICTTEST_HOME_TOUCHED",
             _ => "ERR_STRICTTEST_UNSUPPORTED",
         }
     }
@@ -127,7 +127,7 @@ pub enum Obstacle {
 pub struct TestName(pub Option<String>);
 
 impl TestName {
-    pub(super) fn or(&self, unknown: &str) -> String {
+    pub fn or(&self, unknown: &str) -> String {
         match &self.0 {
             Some(name) => format!("\"{name}\""),
             None => unknown.to_owned(),

@@ -7,7 +7,6 @@ mod floor;
 mod guard;
 mod late_notice;
 mod sandbox;
-mod tripwire;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -19,7 +18,6 @@ pub use floor::{FloorError, Obstacle, TestName};
 pub use guard::GuardError;
 pub use late_notice::{LateWorkNotice, Leftover};
 pub use sandbox::SandboxError;
-pub use tripwire::{Damage, Finding, Suspects};
 
 pub type Result<T> = std::result::Result<T, Error>;
 

@@ -1,7 +1,6 @@
 //! Private folders on Linux and macOS.
 
 mod lock;
-mod tree;
 
 use std::fs::{self, DirBuilder};
 use std::io;
@@ -11,7 +10,6 @@ use std::path::Path;
 use crate::base::error::DiskFault;
 
 pub use lock::Lock;
-pub use tree::try_removal;
 
 pub fn create_private(path: &Path) -> io::Result<()> {
     DirBuilder::new().mode(0o700).create(path)

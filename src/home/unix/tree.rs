@@ -4,6 +4,7 @@
 //! instead, also for a bind mount from the same disk, which looks like any other folder to `stat`.
 
 use std::ffi::OsStr;
+use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -14,12 +15,13 @@ use nix::fcntl::{AT_FDCWD, OFlag, renameat};
 use nix::sys::stat::{FchmodatFlags, Mode, fchmod, fchmodat, fstat};
 use nix::unistd::{UnlinkatFlags, unlinkat};
 
-use crate::home::removal::Remnant;
+/// What could not be removed, and why.
+type Remnant = (PathBuf, Errno);
 
 /// Deeper folders are moved to the top first, so that no depth exhausts the stack or the descriptors.
 const DEEPEST: usize = 12;
 
-pub fn try_removal(top: &Path) -> Result<(), Remnant> {
+pub fn try_removal(top: &Path) -> Result<(), (PathBuf, io::Error)> {
     let mut removal = Removal {
         top,
         device: None,
@@ -28,7 +30,7 @@ pub fn try_removal(top: &Path) -> Result<(), Remnant> {
     loop {
         let result = removal.remove(AT_FDCWD, top, 0);
         if !std::mem::take(&mut removal.has_moved) {
-            return result;
+            return result.map_err(|(path, errno)| (path, errno.into()));
         }
     }
 }
@@ -55,10 +57,8 @@ impl Removal<'_> {
         if depth == DEEPEST {
             return settle(self.move_to_top(parent, name), name);
         }
-        if let Err(mut remnant) = self.empty(folder, depth) {
-            remnant.path = name.join(remnant.path);
-            return Err(remnant);
-        }
+        self.empty(folder, depth)
+            .map_err(|(path, errno)| (name.join(path), errno))?;
         settle(remove_folder(), name)
     }
 
@@ -123,9 +123,6 @@ fn remove_file(parent: BorrowedFd, name: &Path) -> Result<(), Remnant> {
 fn settle(result: nix::Result<()>, name: &Path) -> Result<(), Remnant> {
     match result {
         Ok(()) | Err(Errno::ENOENT) => Ok(()),
-        Err(errno) => Err(Remnant {
-            path: name.to_owned(),
-            cause: errno.into(),
-        }),
+        Err(errno) => Err((name.to_owned(), errno)),
     }
 }

@@ -1,7 +1,6 @@
 //! Private folders on Windows, where each user has a temporary directory of their own.
 
 mod lock;
-mod tree;
 
 use std::path::Path;
 use std::{fs, io};
@@ -9,7 +8,6 @@ use std::{fs, io};
 use crate::base::error::DiskFault;
 
 pub use lock::Lock;
-pub use tree::try_removal;
 
 pub fn create_private(path: &Path) -> io::Result<()> {
     fs::create_dir(path)

@@ -1,13 +1,11 @@
 //! One attempt to remove a tree. A mounted volume is a kind of link here, and the standard library follows none.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use walkdir::WalkDir;
 
-use crate::home::removal::Remnant;
-
-pub fn try_removal(top: &Path) -> Result<(), Remnant> {
+pub fn try_removal(top: &Path) -> Result<(), (PathBuf, io::Error)> {
     let removed = match fs::symlink_metadata(top) {
         Ok(found) if found.is_file() => fs::remove_file(top),
         _ => fs::remove_dir_all(top),
@@ -15,10 +13,7 @@ pub fn try_removal(top: &Path) -> Result<(), Remnant> {
     match removed {
         Err(cause) if cause.kind() != io::ErrorKind::NotFound => {
             make_writable(top);
-            Err(Remnant {
-                path: top.to_owned(),
-                cause,
-            })
+            Err((top.to_owned(), cause))
         }
         _ => Ok(()),
     }

@@ -41,7 +41,9 @@ impl CopyBack<'_> {
     pub fn carry_out(self) -> bool {
         let mut changes = changes::find(self.scratch, self.outputs);
         for output in &self.outputs.named {
-            let mut left = changes.iter().filter(|(_, it)| !matches!(it, FileChange::Removed));
+            let mut left = changes
+                .iter()
+                .filter(|(_, it)| !matches!(it, FileChange::Removed));
             if !left.any(|(path, _)| output.covers(path)) {
                 let path = self.relative(&output.path);
                 notice(format_args!("--output {path:?} matched nothing."));
@@ -51,7 +53,9 @@ impl CopyBack<'_> {
 
         // Runs that end at the same time take turns.
         let _turn = File::open(&self.outputs.project).inspect(|folder| _ = folder.lock());
-        let in_coverage = changes.keys().filter_map(|it| self.outputs.coverage_around(it));
+        let in_coverage = changes
+            .keys()
+            .filter_map(|it| self.outputs.coverage_around(it));
         let mut replaced: BTreeSet<_> = in_coverage.map(Path::to_owned).collect();
         replaced.retain(|folder| !self.holds_work(folder) && !self.was_filled_meanwhile(folder));
         let is_replaced = |path: &Path| path.ancestors().any(|it| replaced.contains(it));
@@ -96,7 +100,10 @@ impl CopyBack<'_> {
     /// By the developer, or by another run.
     fn was_filled_meanwhile(&self, folder: &Path) -> bool {
         let entries = WalkDir::new(folder).follow_root_links(false);
-        let mut files = entries.into_iter().flatten().filter(|it| !it.file_type().is_dir());
+        let mut files = entries
+            .into_iter()
+            .flatten()
+            .filter(|it| !it.file_type().is_dir());
         files.any(|file| self.was_saved_meanwhile(file.path()))
     }
 

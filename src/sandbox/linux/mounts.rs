@@ -113,7 +113,10 @@ pub fn arguments(
             }
             Mount::Overlay(layers) => {
                 add("--overlay-src", &[path]);
-                add("--overlay", &[&layers.join(UPPER), &layers.join(WORK), path]);
+                add(
+                    "--overlay",
+                    &[&layers.join(UPPER), &layers.join(WORK), path],
+                );
                 Ground::CopiedFiles
             }
             _ => continue,

@@ -99,7 +99,9 @@ impl ScratchRoot {
         create_folder(&layers.join(UPPER))?;
         create_folder(&layers.join(WORK))?;
         for cache in tool_caches(real) {
-            let copy = layers.join(UPPER).join(cache.file_name().unwrap_or_default());
+            let copy = layers
+                .join(UPPER)
+                .join(cache.file_name().unwrap_or_default());
             copy_tree(&cache, &copy, |_| false)?;
             // An overlay cannot rename a folder of the lower layer, as Vite does in its cache. A copy in the upper
             // layer that is marked opaque hides the lower one, and can be renamed and removed.

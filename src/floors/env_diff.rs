@@ -3,12 +3,15 @@
 use crate::base::env::Snapshot;
 
 /// One environment before a floor, and under it.
-pub struct Effect<'a>(pub &'a Snapshot, pub &'a Snapshot);
+pub struct EnvDiff<'a> {
+    pub before: &'a Snapshot,
+    pub after: &'a Snapshot,
+}
 
-impl Effect<'_> {
+impl EnvDiff<'_> {
     /// Undoes it for each variable that still has the floor's value.
     pub fn undo(&self, env: &mut Snapshot) {
-        let Self(before, after) = self;
+        let Self { before, after } = self;
         for (name, _) in before.changes_to(after) {
             if env.get(name) == after.get(name) {
                 env.copy_from(before, name);
@@ -19,7 +22,7 @@ impl Effect<'_> {
     /// Gives the floor's value to each variable that has its value from before the floor, or from `loaded`. Any other
     /// value is the test's own choice.
     pub fn redo(&self, loaded: &Snapshot, assigned: &mut Snapshot) {
-        let Self(before, after) = self;
+        let Self { before, after } = self;
         let changes = before.changes_to(after);
         let was_copied_under_floor = changes
             .iter()

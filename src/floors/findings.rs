@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::TestName;
+use crate::base::error::TestName;
 
 const MOST_LISTED: usize = 20;
 
@@ -82,9 +82,4 @@ impl Display for Suspects {
             None => Ok(()),
         }
     }
-}
-
-pub(super) fn paragraphs(findings: &[Finding]) -> String {
-    let each: Vec<_> = findings.iter().map(Finding::to_string).collect();
-    each.join("\n\n")
 }
