@@ -123,7 +123,7 @@ pub enum Cause {
     OtherDatabase(Engine),
     /// A command that reaches beyond one database, such as `FLUSHALL`.
     WholeServer,
-    /// A statement that PostgreSQL's `postgres` and `template1` do not admit.
+    /// A statement that `postgres`, `template1` or `mysql` does not admit.
     MaintenanceDatabase,
     /// TLS, compression, or not this database's protocol.
     UnreadableTraffic,
@@ -133,7 +133,7 @@ pub enum Cause {
 
 impl Gate {
     pub fn allows(&self, name: &str) -> bool {
-        self.names.iter().any(|names| names.contains(name))
+        self.names.iter().any(|names| names.contains(name)) || is_prismas_shadow(name)
     }
 
     /// One port has one server, so the first target says which engine that is.
@@ -147,6 +147,14 @@ impl Gate {
             names: of_engine.map(|it| it.names.clone()).collect(),
         })
     }
+}
+
+/// `prisma migrate` tries its migrations on a database with this prefix and a new UUID, and then drops that.
+fn is_prismas_shadow(name: &str) -> bool {
+    const UUID_LENGTH: usize = 36;
+    let id = name.strip_prefix("prisma_migrate_shadow_db_");
+    let is_in_uuid = |letter: char| letter.is_ascii_hexdigit() || letter == '-';
+    id.is_some_and(|id| id.len() == UUID_LENGTH && id.chars().all(is_in_uuid))
 }
 
 pub fn decide(policy: &RunPolicy, destination: Destination, owner: Owner) -> Verdict {

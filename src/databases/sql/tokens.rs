@@ -1,4 +1,4 @@
-//! Splits SQL into tokens, a byte at a time and in bounded memory. Backslashes are read as each server does by default.
+//! Splits SQL into tokens, as it arrives and in bounded memory. Backslashes are read as each server does by default.
 
 /// Longer than any name that a server takes.
 const LONGEST_TOKEN: usize = 256;
@@ -14,11 +14,22 @@ pub enum Kind {
     /// A keyword, a number, or a name without quotes.
     Word,
     QuotedName,
-    Semicolon,
-    /// A string, a sign, or a token that is too long.
+    /// One letter of punctuation.
+    Sign,
+    /// A string, an operator, or a token that is too long.
     Other,
     /// From here on we may read the text otherwise than the server does.
     Unreadable,
+}
+
+#[derive(Clone, Copy)]
+pub struct Token<'a> {
+    pub kind: Kind,
+    /// Without its quotes.
+    pub text: &'a [u8],
+    /// What the rules match: a sign, or a word in lower case. It is empty for any other token, and for a word after `.`
+    /// or `@`, which is never a keyword.
+    pub word: &'a [u8],
 }
 
 #[derive(Clone, Copy)]
@@ -61,9 +72,17 @@ pub struct Tokenizer {
     dialect: Dialect,
     state: State,
     text: Vec<u8>,
+    word: Vec<u8>,
+    is_before_name: bool,
     is_in_run_comment: bool,
     /// The last token was a string with escapes. In PostgreSQL, a string on the next line goes on with it.
     is_after_escapes: bool,
+}
+
+impl Token<'_> {
+    pub fn is_name(&self) -> bool {
+        matches!(self.kind, Kind::Word | Kind::QuotedName)
+    }
 }
 
 impl Tokenizer {
@@ -72,16 +91,36 @@ impl Tokenizer {
             dialect,
             state: State::Between,
             text: Vec::new(),
+            word: Vec::new(),
+            is_before_name: false,
             is_in_run_comment: false,
             is_after_escapes: false,
         }
     }
 
-    pub fn push(&mut self, byte: u8, emit: &mut impl FnMut(Kind, &[u8])) {
-        self.state = self.next(byte, emit);
+    pub fn read(&mut self, mut bytes: &[u8], emit: &mut impl FnMut(Token)) {
+        while let Some((byte, rest)) = bytes.split_first() {
+            self.state = self.next(*byte, emit);
+            bytes = &rest[self.skip_plain(rest)..];
+        }
     }
 
-    fn next(&mut self, byte: u8, emit: &mut impl FnMut(Kind, &[u8])) -> State {
+    /// Most bytes lie inside a word, a name or a string, and change no state. This keeps those, and says how many.
+    fn skip_plain(&mut self, bytes: &[u8]) -> usize {
+        let end = match self.state {
+            State::Word => bytes.iter().position(|byte| !is_in_word(*byte)),
+            State::Quoted(quote) => bytes
+                .iter()
+                .position(|it| *it == quote.sign || *it == b'\\'),
+            _ => return 0,
+        };
+        let length = end.unwrap_or(bytes.len());
+        let room = (LONGEST_TOKEN + 1).saturating_sub(self.text.len());
+        self.text.extend_from_slice(&bytes[..length.min(room)]);
+        length
+    }
+
+    fn next(&mut self, byte: u8, emit: &mut impl FnMut(Token)) -> State {
         let is_mysql = self.dialect == Dialect::Mysql;
         let comment = |depth, last| State::Comment { depth, last };
         match (self.state, byte) {
@@ -156,7 +195,7 @@ impl Tokenizer {
     }
 
     /// The first byte of a token.
-    fn begin(&mut self, byte: u8, emit: &mut impl FnMut(Kind, &[u8])) -> State {
+    fn begin(&mut self, byte: u8, emit: &mut impl FnMut(Token)) -> State {
         let is_mysql = self.dialect == Dialect::Mysql;
         self.text.clear();
         match byte {
@@ -175,8 +214,10 @@ impl Tokenizer {
                 self.text.push(byte);
                 State::Word
             }
-            b';' => self.end(Kind::Semicolon, b' ', emit),
-            _ => self.end(Kind::Other, b' ', emit),
+            _ => {
+                self.text.push(byte);
+                self.end(Kind::Sign, b' ', emit)
+            }
         }
     }
 
@@ -193,9 +234,20 @@ impl Tokenizer {
     }
 
     /// Ends the token, and goes on with the byte after it.
-    fn end(&mut self, kind: Kind, next: u8, emit: &mut impl FnMut(Kind, &[u8])) -> State {
+    fn end(&mut self, kind: Kind, next: u8, emit: &mut impl FnMut(Token)) -> State {
         let is_too_long = self.text.len() > LONGEST_TOKEN;
-        emit(if is_too_long { Kind::Other } else { kind }, &self.text);
+        let kind = if is_too_long { Kind::Other } else { kind };
+        self.word.clear();
+        if kind == Kind::Sign || (kind == Kind::Word && !self.is_before_name) {
+            self.word
+                .extend(self.text.iter().map(u8::to_ascii_lowercase));
+        }
+        self.is_before_name = matches!(self.word[..], [b'.' | b'@']);
+        emit(Token {
+            kind,
+            text: &self.text,
+            word: &self.word,
+        });
         self.is_after_escapes = matches!(self.state, State::QuoteEnd(quote) if quote.has_escapes);
         // The next byte may be a whole token, which then ends here too.
         self.state = State::Between;

@@ -1,8 +1,9 @@
 //! Reads what a PostgreSQL client sends: version 3 of the frontend protocol. A connection never leaves the database
 //! that its first message names.
 
-use super::session::{Reader, Refusal, Step, bytes_at, split_at_nul};
-use super::sql::{Check, LONGEST_HELD, Rules};
+use super::reader::{LONGEST_HELD, Reader, Step, bytes_at, split_at_nul};
+use super::refusal::Refusal;
+use super::sql::{Check, PostgresRules};
 use crate::policy::net::Gate;
 
 /// The server's own limit.
@@ -21,10 +22,18 @@ const MAINTENANCE_DATABASES: [&str; 2] = ["postgres", "template1"];
 #[derive(Default)]
 pub struct Postgres {
     /// `None` before the startup message.
-    rules: Option<Rules>,
+    rules: Option<PostgresRules>,
     has_declined_encryption: bool,
-    /// A message that is too long to hold, and how much of it is still to come.
-    long: Option<(Check, usize)>,
+    /// A message that is too long to hold, and how much of it is still to come. It is passed on as it is read, all but
+    /// its end. If it is refused the connection closes, and the server runs no message that is incomplete.
+    long: Option<(Check<PostgresRules>, usize)>,
+}
+
+/// What matters of a startup message.
+#[derive(Default)]
+struct Login<'a> {
+    database: &'a [u8],
+    application: &'a [u8],
 }
 
 impl Reader for Postgres {
@@ -70,18 +79,35 @@ impl Postgres {
                 self.has_declined_encryption = false;
                 Step::Pass(length)
             }
-            version if version >> 16 == 3 => match rules_for(&message[8..], gate) {
-                Ok(rules) => {
-                    self.rules = Some(rules);
-                    Step::Pass(length)
-                }
-                Err(refusal) => close(refusal),
-            },
+            version if version >> 16 == 3 => self.log_in(message, gate).unwrap_or_else(close),
             _ => close(Refusal::Unreadable),
         })
     }
 
-    fn read_sql(&mut self, held: &[u8], length: usize, rules: Rules, gate: &Gate) -> Step {
+    fn log_in(&mut self, startup: &[u8], gate: &Gate) -> Result<Step, Refusal> {
+        let login = Login::read(&startup[8..])?;
+        let (maintenance, step) = match Refusal::unless_allowed(login.database, gate) {
+            None => (None, Step::Pass(startup.len())),
+            Some(Refusal::Database(name)) if MAINTENANCE_DATABASES.contains(&name.as_str()) => {
+                (Some(name), Step::Pass(startup.len()))
+            }
+            // It names the user's database without wanting it, and only the server can say whether it is ready.
+            Some(_) if login.application == b"pg_isready" => {
+                let parameters =
+                    [&startup[4..startup.len() - 1], b"database\0postgres\0\0"].concat();
+                let instead = with_length(&parameters);
+                (
+                    Some("postgres".into()),
+                    Step::Replace(startup.len(), instead),
+                )
+            }
+            Some(refusal) => return Err(refusal),
+        };
+        self.rules = Some(PostgresRules::new(maintenance));
+        Ok(step)
+    }
+
+    fn read_sql(&mut self, held: &[u8], length: usize, rules: PostgresRules, gate: &Gate) -> Step {
         let body = &held[HEADER_LENGTH..];
         let (statement_name, text) = match (held[0], split_at_nul(body)) {
             (QUERY, _) => (None, body),
@@ -106,7 +132,13 @@ impl Postgres {
         Step::Refuse(length, instead, refusal)
     }
 
-    fn read_long(&mut self, mut check: Check, left: usize, input: &[u8], gate: &Gate) -> Step {
+    fn read_long(
+        &mut self,
+        mut check: Check<PostgresRules>,
+        left: usize,
+        input: &[u8],
+        gate: &Gate,
+    ) -> Step {
         let length = left.min(input.len());
         check.read(&input[..length], gate);
         if length < left {
@@ -117,31 +149,30 @@ impl Postgres {
     }
 }
 
-/// From the names and values in a startup message. As for the server, the last of a name counts.
-fn rules_for(mut parameters: &[u8], gate: &Gate) -> Result<Rules, Refusal> {
-    let mut user: &[u8] = b"";
-    let mut database: &[u8] = b"";
-    while parameters != b"\0" {
-        let name = split_at_nul(parameters).filter(|(name, _)| !name.is_empty());
-        let (name, rest) = name.ok_or(Refusal::Unreadable)?;
-        let (value, rest) = split_at_nul(rest).ok_or(Refusal::Unreadable)?;
-        match (name, value) {
-            (b"user", _) => user = value,
-            (b"database", _) => database = value,
-            // A replication connection can copy the files of every database.
-            (b"replication", b"database" | b"false" | b"off" | b"no" | b"0") => {}
-            (b"replication", _) => return Err(Refusal::WholeServer("replication".into())),
-            _ => {}
+impl<'a> Login<'a> {
+    /// From its names and values. As for the server, the last of a name counts.
+    fn read(mut parameters: &'a [u8]) -> Result<Self, Refusal> {
+        let mut login = Self::default();
+        let mut user: &[u8] = b"";
+        while parameters != b"\0" {
+            let name = split_at_nul(parameters).filter(|(name, _)| !name.is_empty());
+            let (name, rest) = name.ok_or(Refusal::Unreadable)?;
+            let (value, rest) = split_at_nul(rest).ok_or(Refusal::Unreadable)?;
+            match (name, value) {
+                (b"user", _) => user = value,
+                (b"database", _) => login.database = value,
+                (b"application_name", _) => login.application = value,
+                // A replication connection can copy the files of every database.
+                (b"replication", b"database" | b"false" | b"off" | b"no" | b"0") => {}
+                (b"replication", _) => return Err(Refusal::WholeServer("replication".into())),
+                _ => {}
+            }
+            parameters = rest;
         }
-        parameters = rest;
-    }
-    let name = if database.is_empty() { user } else { database };
-    match Refusal::unless_allowed(name, gate) {
-        None => Ok(Rules::Postgres),
-        Some(Refusal::Database(name)) if MAINTENANCE_DATABASES.contains(&name.as_str()) => {
-            Ok(Rules::Maintenance(name))
+        if login.database.is_empty() {
+            login.database = user;
         }
-        Some(refusal) => Err(refusal),
+        Ok(login)
     }
 }
 
@@ -152,6 +183,10 @@ fn close(refusal: Refusal) -> Step {
 }
 
 pub fn message(kind: u8, body: &[u8]) -> Vec<u8> {
-    let length = (body.len() as u32 + 4).to_be_bytes();
-    [&[kind], &length[..], body].concat()
+    [vec![kind], with_length(body)].concat()
+}
+
+/// The length counts itself.
+pub fn with_length(body: &[u8]) -> Vec<u8> {
+    [&(body.len() as u32 + 4).to_be_bytes(), body].concat()
 }

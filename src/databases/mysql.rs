@@ -3,8 +3,9 @@
 //! A packet has a length and a number. A command's first packet has number 0. The others belong to a login, to a file
 //! that is uploaded, or to the rest of a long command.
 
-use super::session::{Reader, Refusal, Step, bytes_at, split_at_nul};
-use super::sql::{Check, LONGEST_HELD, Rules};
+use super::reader::{LONGEST_HELD, Reader, Step, bytes_at, split_at_nul};
+use super::refusal::Refusal;
+use super::sql::{Check, MYSQL_MAINTENANCE, MysqlRules, unless_usable};
 use crate::policy::net::Gate;
 
 const HEADER_LENGTH: usize = 4;
@@ -39,15 +40,17 @@ pub struct Mysql {
     has_declined_tls: bool,
     /// The client's capabilities, once it has logged in.
     capabilities: Option<u32>,
+    /// The client has logged in to `mysql`. A later `USE` may fail and leave it there, so this never ends.
+    is_on_maintenance: bool,
     /// The numbers of an upload's packets have come round to 0.
     expects_upload: bool,
     long: Option<LongQuery>,
     is_closing: bool,
 }
 
-/// A query that is too long to hold.
+/// A query that is too long to hold. It is passed on as it is read, all but its end.
 struct LongQuery {
-    check: Check,
+    check: Check<MysqlRules>,
     /// Of the current packet.
     left: usize,
     number: u8,
@@ -76,7 +79,7 @@ impl Reader for Mysql {
         let refusal = match held {
             [command, ..] if HARMLESS.contains(command) => None,
             [QUERY | PREPARE, text @ ..] => {
-                let mut check = Check::new(Rules::Mysql);
+                let mut check = Check::new(MysqlRules::new(self.is_on_maintenance));
                 check.read(text, gate);
                 if held.len() < length {
                     self.long = Some(LongQuery {
@@ -90,10 +93,11 @@ impl Reader for Mysql {
                 check.finish(gate)
             }
             _ if held.len() < length => return Some(self.close(number, Refusal::Unreadable)),
-            [INIT_DB | DROP_DB, name @ ..] => Refusal::unless_allowed(name, gate),
+            [INIT_DB, name @ ..] => unless_usable(name, gate),
+            [DROP_DB, name @ ..] => Refusal::unless_allowed(name, gate),
             [CHANGE_USER, rest @ ..] => {
                 match split_at_database(rest, capabilities & !LONG_AUTH_DATA) {
-                    Some((_, name, _)) => unless_none_or_allowed(name, gate),
+                    Some((_, name, _)) => self.log_in(name, gate),
                     None => Some(Refusal::Unreadable),
                 }
             }
@@ -103,12 +107,7 @@ impl Reader for Mysql {
         let Some(refusal) = refusal else {
             return Some(whole);
         };
-        // Every command can be answered with an error, so a query may stand in for any.
-        let signal = format!(
-            "SIGNAL SQLSTATE '42000' SET MYSQL_ERRNO = {ACCESS_DENIED}, MESSAGE_TEXT = '{}'",
-            refusal.message()
-        );
-        let instead = packet(0, &[&[QUERY], signal.as_bytes()].concat());
+        let instead = packet(0, &rejected(held, &refusal));
         Some(Step::Refuse(HEADER_LENGTH + length, instead, refusal))
     }
 
@@ -148,7 +147,7 @@ impl Mysql {
         let mut refusal = None;
         if capabilities & CONNECT_WITH_DB != 0 {
             let (before, name, after) = split_at_database(rest, capabilities)?;
-            refusal = unless_none_or_allowed(name, gate);
+            refusal = self.log_in(name, gate);
             // The server bans a host that often breaks off a login. So it gets a name that is too long to exist, and
             // quotes that in its error.
             if let Some(refusal) = &refusal {
@@ -162,6 +161,15 @@ impl Mysql {
             Some(refusal) => Step::Refuse(length, packet(number, &login), refusal),
             None => Step::Replace(length, packet(number, &login)),
         })
+    }
+
+    fn log_in(&mut self, database: &[u8], gate: &Gate) -> Option<Refusal> {
+        let refusal = unless_usable(database, gate).filter(|_| !database.is_empty())?;
+        if database == MYSQL_MAINTENANCE.as_bytes() {
+            self.is_on_maintenance = true;
+            return None;
+        }
+        Some(refusal)
     }
 
     fn read_long(&mut self, input: &[u8], gate: &Gate) -> Option<Step> {
@@ -192,8 +200,19 @@ impl Mysql {
     }
 }
 
-fn unless_none_or_allowed(name: &[u8], gate: &Gate) -> Option<Refusal> {
-    Refusal::unless_allowed(name, gate).filter(|_| !name.is_empty())
+/// What the server gets in the place of a refused command.
+fn rejected(command: &[u8], refusal: &Refusal) -> Vec<u8> {
+    let message = refusal.message();
+    // MariaDB's clients send "execute the last prepared statement" without waiting for the answer. Only a prepare that
+    // fails makes the server forget the one before.
+    if command.first() == Some(&PREPARE) {
+        return [&[PREPARE], format!("'{message}'").as_bytes()].concat();
+    }
+    // Every other command can be answered with an error, so a query may stand in for it.
+    let signal = format!(
+        "SIGNAL SQLSTATE '42000' SET MYSQL_ERRNO = {ACCESS_DENIED}, MESSAGE_TEXT = '{message}'"
+    );
+    [&[QUERY], signal.as_bytes()].concat()
 }
 
 /// A login has the user's name, the password's proof and then the database. Returns what comes before that, the name,

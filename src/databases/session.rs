@@ -1,63 +1,12 @@
 //! One relayed connection, without its sockets: bytes go in, and an `Output` says what to send and to report.
-//!
-//! A reader sees the bytes that have not been dealt with yet, from the start of a message, and says what to do with
-//! the first of them. So no reader depends on how the network splits them.
-//!
-//! Where it can, a reader replaces a refused message by one that the server itself rejects, with our explanation in
-//! it. The error then comes in its turn, and the client does not reconnect to send the same again.
 
+use super::reader::{Reader, Step};
 use super::{mongodb, mysql, postgres, redis};
 use crate::options::target::Engine;
 use crate::policy::net::{Cause, Gate};
 
 /// The most that stays allocated between two messages.
 const KEPT_CAPACITY: usize = 128 * 1024;
-/// MySQL and Redis cut an error's text off at 128 letters.
-const LONGEST_SHOWN_NAME: usize = 40;
-const LONGEST_REPORTED_NAME: usize = 256;
-
-pub trait Reader: Send {
-    /// `input` is not empty. `None` asks for more of it, which a reader does only up to a limit of its own.
-    fn read_client(&mut self, input: &[u8], gate: &Gate) -> Option<Step>;
-
-    fn read_server(&mut self, input: &[u8]) -> Option<Step> {
-        Some(Step::Pass(input.len()))
-    }
-
-    /// Whether the client's next message can only be judged once the server has answered.
-    fn waits_for_server(&self) -> bool {
-        false
-    }
-
-    /// What to report if the client leaves now.
-    fn end_client(&self) -> Option<Refusal> {
-        None
-    }
-}
-
-/// A length may reach beyond the bytes that have arrived.
-pub enum Step {
-    Pass(usize),
-    /// Sends other bytes in the place of so many.
-    Replace(usize, Vec<u8>),
-    /// The same, with an entry in the report.
-    Refuse(usize, Vec<u8>, Refusal),
-    /// Answers the client, and sends nothing to the server.
-    Answer(usize, Vec<u8>),
-    /// Ends the connection. The client gets these bytes after the server's last reply.
-    Close(Vec<u8>, Refusal),
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Refusal {
-    Database(String),
-    /// The command's name.
-    WholeServer(String),
-    /// The name of the maintenance database.
-    Statement(String),
-    Unreadable,
-    PerhapsWantsTls,
-}
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Output {
@@ -93,7 +42,7 @@ impl Session {
             Engine::Postgres => Box::<postgres::Postgres>::default(),
             Engine::Mysql => Box::<mysql::Mysql>::default(),
             Engine::Mongodb => Box::new(mongodb::Mongodb),
-            Engine::Redis => Box::<redis::Redis>::default(),
+            Engine::Redis => Box::new(redis::Redis::new(&gate)),
         };
         Self {
             gate,
@@ -200,68 +149,4 @@ impl Stream {
             self.unread.shrink_to(KEPT_CAPACITY);
         }
     }
-}
-
-impl Refusal {
-    /// `None` if the gate allows the database. A name that is not UTF-8 is never allowed.
-    pub fn unless_allowed(name: &[u8], gate: &Gate) -> Option<Self> {
-        if str::from_utf8(name).is_ok_and(|name| gate.allows(name)) {
-            return None;
-        }
-        let name = &name[..name.len().min(LONGEST_REPORTED_NAME)];
-        Some(Self::Database(String::from_utf8_lossy(name).into_owned()))
-    }
-
-    /// The text of the client's error. It holds no quote or backslash, so it can stand in a string of SQL.
-    pub fn message(&self) -> String {
-        let plain = |name: &str| -> String {
-            let is_plain =
-                |letter: &char| letter.is_ascii_alphanumeric() || "_-. ".contains(*letter);
-            let letters = name.chars().take(LONGEST_SHOWN_NAME);
-            letters
-                .map(|it| Some(it).filter(is_plain).unwrap_or('?'))
-                .collect()
-        };
-        let what = match self {
-            Self::Database(name) => format!(
-                "database {}, which its connect setting does not allow",
-                plain(name)
-            ),
-            Self::WholeServer(command) => format!(
-                "{}, which reaches beyond the allowed database",
-                plain(command)
-            ),
-            Self::Statement(name) => format!(
-                "this statement on {name}, which is open only to manage the allowed databases"
-            ),
-            Self::Unreadable | Self::PerhapsWantsTls => {
-                "traffic that it cannot read, such as TLS or compression".into()
-            }
-        };
-        format!("stricttest blocked {what}")
-    }
-
-    fn entry(self, gate: &Gate) -> (String, Cause) {
-        let server = &gate.server;
-        match self {
-            Self::Database(name) => (
-                format!("{server}/{name}"),
-                Cause::OtherDatabase(gate.engine),
-            ),
-            Self::WholeServer(_) => (format!("{server}/*"), Cause::WholeServer),
-            Self::Statement(name) => (format!("{server}/{name}"), Cause::MaintenanceDatabase),
-            Self::Unreadable => (server.clone(), Cause::UnreadableTraffic),
-            Self::PerhapsWantsTls => (server.clone(), Cause::PerhapsWantsTls),
-        }
-    }
-}
-
-/// Splits off a text that ends with NUL.
-pub fn split_at_nul(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
-    let end = bytes.iter().position(|byte| *byte == 0)?;
-    Some((&bytes[..end], &bytes[end + 1..]))
-}
-
-pub fn bytes_at<const LENGTH: usize>(bytes: &[u8], offset: usize) -> Option<[u8; LENGTH]> {
-    bytes.get(offset..)?.first_chunk().copied()
 }

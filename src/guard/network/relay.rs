@@ -1,18 +1,7 @@
 //! Stands between the run and a database server, so that a connection stays on the allowed databases.
 //!
 //! The caller's socket is replaced by one that leads to us. One thread then carries the bytes both ways, through a
-//! `Session`: with one for each way, small queries took longer. The session and the reader of each protocol are pure,
-//! and only this file touches a socket.
-
-mod mongodb;
-mod mysql;
-mod postgres;
-#[cfg(test)]
-mod properties;
-mod redis;
-mod session;
-mod sql;
-mod sql_tokens;
+//! `Session`: with one for each way, small queries took longer.
 
 use std::fmt::{self, Display};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
@@ -28,10 +17,10 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::socket::{MsgFlags, Shutdown, recv, send, shutdown};
 
 use super::sockets::Descriptor;
+use crate::databases::{Output, Session};
 use crate::guard::kernel::{Answer, Caller};
 use crate::policy::net::Gate;
 use crate::report::{Blocked, Report};
-use session::{Output, Session};
 
 /// How long a `connect` is held so that it can fail as it would without us. After that it seems to succeed, and a
 /// failure closes the connection: Node connects on its main thread, and does not expect to wait.

@@ -1,0 +1,191 @@
+//! Finds the tables that a MySQL statement names with their database, and whether the statement changes anything.
+//!
+//! `a.b` is a table only by its place: after a keyword such as `FROM`, or after a comma in a list of tables. Anywhere
+//! else it is a column, and `a` may be an alias that looks like a database.
+
+use super::tokens::Token;
+use crate::databases::refusal::Refusal;
+
+/// Far more than a server's own parser takes.
+const DEEPEST_NESTING: usize = 100_000;
+
+pub struct Table<'a> {
+    pub database: &'a [u8],
+    /// It is one that a `SELECT` reads.
+    pub is_only_read: bool,
+}
+
+#[derive(Default)]
+pub struct Tables {
+    place: Place,
+    clause: Clause,
+    /// The clauses around each open parenthesis.
+    outer: Vec<Clause>,
+    /// The last name in a table's place. It is a database's if a dot and another name follow.
+    name: Vec<u8>,
+    is_after_for: bool,
+    is_after_key: bool,
+    has_select: bool,
+    /// Between `CREATE`, `ALTER` or `DROP` and the kind of object. Only there is `view` or `event` no column.
+    awaits_kind: bool,
+    /// An index and a trigger name their table after `ON`.
+    awaits_on: bool,
+    changes: bool,
+}
+
+/// What the next token may be.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Place {
+    #[default]
+    Elsewhere,
+    /// After `INSERT`, `REPLACE` or `TRUNCATE`, each of which is also a function.
+    AfterVerb,
+    Table,
+    /// A table, or a parenthesis around some.
+    Tables,
+    AfterName,
+    AfterDot,
+}
+
+/// What a comma separates.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Clause {
+    #[default]
+    Other,
+    /// Of a `SELECT`. Without one, `FROM` belongs to a function such as `EXTRACT`.
+    Columns,
+    /// The tables that a `SELECT` reads.
+    Sources,
+    /// The tables of any other statement.
+    Targets,
+}
+
+impl Tables {
+    pub fn changes(&self) -> bool {
+        self.changes
+    }
+
+    /// Returns the table that this token completes.
+    pub fn read(&mut self, token: Token) -> Result<Option<Table<'_>>, Refusal> {
+        if self.outer.len() > DEEPEST_NESTING {
+            return Err(Refusal::Unreadable);
+        }
+        if self.place == Place::AfterVerb && token.word != b"(" {
+            self.changes = true;
+            self.place = Place::Table;
+        }
+        let is_complete = self.place == Place::AfterDot && token.is_name();
+        let expects_table = matches!(self.place, Place::Table | Place::Tables);
+        self.place = match (self.place, token.word) {
+            (Place::AfterName, b".") => Place::AfterDot,
+            (Place::AfterName, b"like") => Place::Table,
+            (place, word) if expects_table && is_modifier(word) => place,
+            (_, word) => match self.place_after(word) {
+                Some(place) => place,
+                None if (expects_table || is_complete) && token.is_name() => Place::AfterName,
+                None => Place::Elsewhere,
+            },
+        };
+        if self.place == Place::AfterName && !is_complete {
+            token.text.clone_into(&mut self.name);
+        }
+        self.is_after_for = token.word == b"for";
+        self.is_after_key = token.word == b"key";
+        Ok(is_complete.then(|| Table {
+            database: &self.name,
+            is_only_read: self.clause == Clause::Sources,
+        }))
+    }
+
+    /// `None` unless the word or sign says something about the place of tables.
+    fn place_after(&mut self, word: &[u8]) -> Option<Place> {
+        let is_in_list = matches!(self.clause, Clause::Sources | Clause::Targets);
+        Some(match word {
+            b"(" => {
+                self.outer.push(self.clause);
+                match self.place {
+                    Place::Tables => Place::Tables,
+                    _ => self.begin(Clause::Other),
+                }
+            }
+            b")" => {
+                self.clause = self.outer.pop().unwrap_or_default();
+                Place::Elsewhere
+            }
+            b"select" => {
+                self.has_select = true;
+                self.begin(Clause::Columns)
+            }
+            b"from" if self.clause == Clause::Columns => self.begin(Clause::Sources),
+            b"," | b"from" | b"join" | b"straight_join" | b"using" | b"to" if is_in_list => {
+                Place::Tables
+            }
+            // As in `USE INDEX FOR ORDER BY`.
+            b"order" | b"group" if self.is_after_for => Place::Elsewhere,
+            // As in `ON DUPLICATE KEY UPDATE` and `SELECT … FOR UPDATE`.
+            b"update" if self.is_after_key || (self.is_after_for && self.has_select) => {
+                self.begin(Clause::Other)
+            }
+            b"where" | b"set" | b"group" | b"order" | b"values" | b"returning" => {
+                self.begin(Clause::Other)
+            }
+
+            b"insert" | b"replace" | b"truncate" => Place::AfterVerb,
+            b"update" | b"delete" => {
+                self.changes = true;
+                self.begin(Clause::Targets)
+            }
+            b"load" | b"optimize" | b"repair" | b"call" | b"references" => {
+                self.changes = true;
+                Place::Table
+            }
+            b"create" | b"alter" | b"drop" | b"rename" => {
+                self.changes = true;
+                self.awaits_kind = true;
+                // `ALTER TABLE a RENAME b` has no `TO`.
+                if word == b"rename" {
+                    Place::Table
+                } else {
+                    Place::Elsewhere
+                }
+            }
+            b"table" => {
+                self.awaits_kind = false;
+                self.begin(Clause::Targets)
+            }
+            b"on" if self.awaits_on => {
+                self.awaits_on = false;
+                self.clause = Clause::Other;
+                Place::Table
+            }
+            _ if self.awaits_kind => return self.place_after_kind(word),
+            _ => return None,
+        })
+    }
+
+    fn place_after_kind(&mut self, word: &[u8]) -> Option<Place> {
+        let place = match word {
+            b"tables" | b"view" | b"sequence" => self.begin(Clause::Targets),
+            b"procedure" | b"function" | b"event" | b"index" | b"trigger" => Place::Table,
+            _ => return None,
+        };
+        self.awaits_kind = false;
+        self.awaits_on = matches!(word, b"index" | b"trigger");
+        Some(place)
+    }
+
+    fn begin(&mut self, clause: Clause) -> Place {
+        self.clause = clause;
+        match clause {
+            Clause::Sources | Clause::Targets => Place::Tables,
+            Clause::Columns | Clause::Other => Place::Elsewhere,
+        }
+    }
+}
+
+/// The reserved words that may stand before a table's name.
+fn is_modifier(word: &[u8]) -> bool {
+    let is_priority = matches!(word, b"low_priority" | b"high_priority" | b"delayed");
+    let is_condition = matches!(word, b"ignore" | b"if" | b"not" | b"exists");
+    is_priority || is_condition || matches!(word, b"into" | b"to" | b"as")
+}
