@@ -65,3 +65,51 @@ test("only the bindings name napi", () => {
   const files = ORDER.flatMap(filesOf).filter(({ code }) => /\bnapi/.test(code));
   assert.deepEqual([...new Set(files.map(({ parts }) => parts[0]))], ["bindings"]);
 });
+
+/** The first name of each path that starts with `prefix`, be that alone or in braces. */
+function namesAfter(prefix, code) {
+  const heads = [...code.matchAll(new RegExp(`(?<!::)\\b(?:${prefix})(\\w+|\\{[^;]*)`, "g"))];
+  return heads.flatMap(([, head]) => head.replace(/::\{[^{}]*\}|::\w+/g, "").match(/\w+/g));
+}
+
+/** Which members of a folder each member uses. A subfolder is one member, and so is the code in `mod.rs`. */
+function usesWithin(folder) {
+  const files = filesOf(folder[0]).filter(
+    ({ parts }) => folder.every((name, at) => parts[at] === name) && !/\b(tests|properties)\b/.test(parts.join()),
+  );
+  const memberOf = ({ parts }) => parts[folder.length].replace(".rs", "");
+  const members = new Set(files.map(memberOf));
+  const head = files.find((file) => memberOf(file) === "mod")?.code ?? "";
+  const passedOn = [...head.matchAll(/use (?:self::)?(\w+)::([^;]*)/g)].filter(([, from]) => members.has(from));
+  const sourceOf = (name) => {
+    if (members.has(name)) return name;
+    if (new RegExp(`\\b(fn|struct|enum|type|trait|const|static) ${name}\\b`).test(head)) return "mod";
+    return passedOn.find(([, , names]) => names.match(/\w+/g).includes(name))?.[1];
+  };
+  const uses = new Map([...members].map((member) => [member, new Set()]));
+  for (const file of files) {
+    const steps = file.parts.length - folder.length - (file.parts.at(-1) === "mod.rs" ? 1 : 0);
+    const names =
+      steps === 0
+        ? [...head.replace(/pub(\(\w+\))? use [^;]*/g, "").matchAll(/(\w+)::/g)]
+            .map(([, name]) => name)
+            .filter((name) => members.has(name))
+        : namesAfter(`(?:super::){${steps}}|crate::${folder.join("::")}::`, file.code);
+    for (const used of names.map(sourceOf)) if (used && used !== memberOf(file)) uses.get(memberOf(file)).add(used);
+  }
+  return uses;
+}
+
+test("the files of a folder import each other in no circle", () => {
+  const folders = new Set(ORDER.flatMap(filesOf).map(({ parts }) => parts.slice(0, -1).join("/")));
+  assert.ok(usesWithin(["policy", "files"]).get("changing").has("permission"));
+  const circles = [...folders].flatMap((folder) => {
+    const uses = usesWithin(folder.split("/"));
+    // What uses nothing that is left, or is used by nothing that is left, lies on no circle.
+    const isLoose = (member) =>
+      ![...uses.get(member)].some((used) => uses.has(used)) || ![...uses.values()].some((used) => used.has(member));
+    for (let loose; (loose = [...uses.keys()].find(isLoose));) uses.delete(loose);
+    return [...uses].map(([member, used]) => `${folder}/${member} uses ${[...used].filter((it) => uses.has(it))}`);
+  });
+  assert.deepEqual(circles, []);
+});

@@ -20,8 +20,13 @@ const MOST_CLIMBERS: usize = 1024;
 pub struct Climbers(Mutex<HashSet<i32>>);
 
 impl Climbers {
-    /// Whether this block is a further step of such a climb.
-    pub fn goes_on(&self, thread: i32, blocked: &Blocked, policy: &RunPolicy) -> bool {
+    /// Returns whether this block is a further step of such a climb.
+    pub fn record_parent_listing(
+        &self,
+        thread: i32,
+        blocked: &Blocked,
+        policy: &RunPolicy,
+    ) -> bool {
         if blocked.action != Action::Read || !policy.project.starts_with(blocked.path()) {
             return false;
         }

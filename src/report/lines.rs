@@ -65,10 +65,9 @@ fn area_of<'a>(entry: &'a Entry, places: &'a Places) -> &'a Path {
     let Places {
         worktree, policy, ..
     } = places;
+    let relative = path.strip_prefix(&policy.project).unwrap_or(path);
     let area = match entry.blocked.cause {
-        Cause::File(FileCause::Tracked) if !is_opened_only_by_name(path, places) => {
-            Some(&*policy.project)
-        }
+        Cause::File(FileCause::Tracked) if by_name(relative).is_none() => Some(&*policy.project),
         Cause::File(FileCause::Ignored) => places.files().outermost_ignored(path, path.is_dir()),
         Cause::File(FileCause::Untracked) => {
             let is_untracked = |entry: &&Path| {
@@ -90,10 +89,12 @@ fn area_of<'a>(entry: &'a Entry, places: &'a Places) -> &'a Path {
     area.unwrap_or(path)
 }
 
-/// `write` of a folder leaves its env files and databases closed.
-pub fn is_opened_only_by_name(path: &Path, places: &Places) -> bool {
-    let relative = path.strip_prefix(&places.policy.project).unwrap_or(path);
-    files::is_env_file(path) || files::is_database(relative)
+/// An env file or a database gets the same advice wherever it lies, since `write` of a folder leaves it closed.
+pub fn by_name(relative: &Path) -> Option<FileCause> {
+    if files::is_env_file(relative) {
+        return Some(FileCause::EnvFile);
+    }
+    files::is_database(relative).then_some(FileCause::Database)
 }
 
 pub fn store_around(path: &Path) -> Option<&Path> {

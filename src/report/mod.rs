@@ -15,6 +15,7 @@ mod network_advice;
 mod places;
 mod printing;
 mod program;
+mod secret_files;
 mod settings;
 mod text;
 
@@ -22,7 +23,7 @@ use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::Path;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::Arc;
 
 use nix::errno::Errno;
 use nix::sys::memfd::{MFdFlags, memfd_create};
@@ -37,12 +38,10 @@ use crate::policy::run::RunPolicy;
 use crate::policy::{files, net};
 use advice::Adviser;
 use expected::Expected;
-use json::JsonFile;
 use labels::{Label, Labels};
-use log::{Entry, Kind, Log};
+use log::{Entry, Kind};
 use places::Places;
-use printing::Progress;
-use settings::Settings;
+use printing::Speaker;
 
 pub use blocked::{Action, Blocked, Cause};
 pub use program::program_of;
@@ -50,15 +49,9 @@ pub use program::program_of;
 pub struct Report {
     labels: Labels,
     climbers: harmless::Climbers,
-    log: Mutex<Log>,
     expected: Vec<Expected>,
-    is_strict: bool,
-    adviser: Adviser,
-    settings: Settings,
-    json: Option<JsonFile>,
-    progress: Progress,
-    /// For the thread that prints while the run goes on.
-    itself: Weak<Self>,
+    policy: Arc<RunPolicy>,
+    speaker: Arc<Speaker>,
 }
 
 impl Report {
@@ -68,39 +61,45 @@ impl Report {
         let expected = expected
             .map(|(folder, text)| Expected::parse(text, folder, home.unwrap_or(folder)))
             .collect::<Result<_>>()?;
-        let prepare = |path| JsonFile::prepare(path, &policy.project);
-        let json = job.report.as_deref().map(prepare).transpose()?;
-        Ok(Arc::new_cyclic(|itself| Self {
+        let adviser = Adviser {
+            places: Places::new(job, policy, worktree),
+            placeholders: job.replaced_addresses(),
+        };
+        Ok(Arc::new(Self {
             labels: Labels::default(),
             climbers: harmless::Climbers::default(),
-            log: Mutex::default(),
             expected,
-            is_strict: job.is_strict(),
-            adviser: Adviser {
-                places: Places::new(job, policy, worktree),
-                placeholders: job.replaced_addresses(),
-            },
-            settings: Settings::of(&job.facts.project),
-            json,
-            progress: Progress::default(),
-            itself: Weak::clone(itself),
+            policy: Arc::clone(policy),
+            speaker: Speaker::new(job, adviser)?,
         }))
+    }
+
+    /// The run has made a call, so it is not quiet.
+    pub fn note_call(&self) {
+        self.speaker.note_call();
+    }
+
+    /// Prints the report, and returns the exit code of the run.
+    pub fn finish(&self, job: &Job, code: i32, leftovers: Vec<String>) -> i32 {
+        self.speaker.finish(job, code, leftovers)
     }
 
     pub fn note(&self, caller: Caller, blocked: Blocked) {
         // The proof at the start runs on a thread of our own, which has no test to name.
         if Path::new(&format!("/proc/self/task/{}", caller.thread)).exists() {
-            return lock(&self.log).add(Entry {
+            return lock(&self.speaker.log).add(Entry {
                 kind: Kind::of(&blocked, false),
                 blocked,
                 label: Label::default(),
                 program: String::new(),
             });
         }
-        let policy = &self.adviser.places.policy;
+        let policy = &self.policy;
         let program = program_of(caller.thread);
-        let is_climbing =
-            program == "node" && self.climbers.goes_on(caller.thread, &blocked, policy);
+        let is_climbing = program == "node"
+            && self
+                .climbers
+                .record_parent_listing(caller.thread, &blocked, policy);
         if is_climbing || harmless::is_harmless(&blocked, &program, policy) {
             return;
         }
@@ -111,14 +110,14 @@ impl Report {
         let kind = Kind::of(&blocked, self.expected.iter().any(covers));
         let mut label = self.labels.of(caller.thread);
         label.file = label.file.or_else(|| program::test_file_of(caller.thread));
-        lock(&self.log).add(Entry {
+        lock(&self.speaker.log).add(Entry {
             blocked,
             label,
             program,
             kind,
         });
         if kind == Kind::Block {
-            self.print_when_quiet();
+            self.speaker.print_when_quiet();
         }
     }
 
@@ -155,9 +154,9 @@ impl Report {
         } else if message == ASK_FOR_BLOCKS
             && let Some(id) = self.labels.close_test(caller.thread)
         {
-            let entries = lock(&self.log).take_of_test(id);
+            let entries = lock(&self.speaker.log).take_of_test(id);
             if let Some(entries) = entries {
-                return hand_over(&self.blocks_for_test(&entries))
+                return hand_over(&self.speaker.blocks_for_test(&entries))
                     .unwrap_or(Answer::Fail(Errno::EIO));
             }
         }
@@ -166,7 +165,7 @@ impl Report {
 
     /// Empties the log, and returns why each entry was blocked.
     pub fn take_causes(&self) -> Vec<Cause> {
-        let entries = std::mem::take(&mut lock(&self.log).all).counted;
+        let entries = std::mem::take(&mut lock(&self.speaker.log).all).counted;
         entries.iter().map(|(it, _)| it.blocked.cause).collect()
     }
 }

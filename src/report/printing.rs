@@ -2,14 +2,16 @@
 
 use std::io::{self, IsTerminal, Write};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex, Once};
 use std::thread;
 use std::time::Duration;
 
-use super::Report;
-use super::log::{Entries, Kind};
+use super::advice::Adviser;
+use super::json::JsonFile;
+use super::log::{Entries, Kind, Log};
+use super::settings::Settings;
 use super::text::{Printer, annotations, things};
-use crate::base::error::notice;
+use crate::base::error::{Result, notice};
 use crate::base::lock;
 use crate::base::supervisor::Blocks;
 use crate::launch::{Job, NOT_STARTED};
@@ -23,11 +25,15 @@ const LOOKS_IN_A_SECOND: u32 = 5;
 /// A run that only exits makes fewer calls than this. One that makes more has gone on, and has probably printed more.
 const CALLS_OF_AN_EXIT: u64 = 200;
 
-#[derive(Default)]
-pub struct Progress {
+pub struct Speaker {
+    pub log: Mutex<Log>,
+    adviser: Adviser,
+    settings: Settings,
+    json: Option<JsonFile>,
+    is_strict: bool,
     calls: AtomicU64,
     printed: Mutex<Printed>,
-    has_watcher: OnceLock<()>,
+    watcher: Once,
 }
 
 #[derive(Default)]
@@ -38,13 +44,27 @@ struct Printed {
     has_run_ended: bool,
 }
 
-impl Report {
-    /// The run is quiet while it makes no call that the supervisor sees.
-    pub fn note_call(&self) {
-        self.progress.calls.fetch_add(1, Relaxed);
+impl Speaker {
+    pub fn new(job: &Job, adviser: Adviser) -> Result<Arc<Self>> {
+        let prepare = |path| JsonFile::prepare(path, &adviser.places.policy.project);
+        Ok(Arc::new(Self {
+            log: Mutex::default(),
+            json: job.report.as_deref().map(prepare).transpose()?,
+            adviser,
+            settings: Settings::of(&job.facts.project),
+            is_strict: job.is_strict(),
+            calls: AtomicU64::default(),
+            printed: Mutex::default(),
+            watcher: Once::new(),
+        }))
     }
 
-    pub(super) fn blocks_for_test(&self, entries: &Entries) -> Blocks {
+    /// The run is quiet while it makes no call that the supervisor sees.
+    pub fn note_call(&self) {
+        self.calls.fetch_add(1, Relaxed);
+    }
+
+    pub fn blocks_for_test(&self, entries: &Entries) -> Blocks {
         let printer = Printer {
             adviser: &self.adviser,
             width: WIDTH_OF_AN_ERROR,
@@ -58,32 +78,34 @@ impl Report {
     }
 
     /// A run in watch mode never ends. A run without a block needs no thread for this.
-    pub(super) fn print_when_quiet(&self) {
+    pub fn print_when_quiet(self: &Arc<Self>) {
         self.note_call();
-        self.progress.has_watcher.get_or_init(|| {
-            let report = self.itself.clone();
+        self.watcher.call_once(|| {
+            let speaker = Arc::clone(self);
             // If no thread can be had, the end of the run still prints everything.
-            let _ = thread::Builder::new().spawn(move || {
-                let (mut quiet_looks, mut calls_before) = (0, 0);
-                while let Some(report) = report.upgrade() {
-                    let calls = report.progress.calls.load(Relaxed);
-                    quiet_looks = if calls == calls_before {
-                        quiet_looks + 1
-                    } else {
-                        0
-                    };
-                    calls_before = calls;
-                    if quiet_looks == LOOKS_IN_A_SECOND {
-                        report.print_new_blocks();
-                    }
-                    thread::sleep(LOOK_EVERY);
-                }
-            });
+            let _ = thread::Builder::new().spawn(move || speaker.watch());
         });
     }
 
+    fn watch(&self) {
+        let (mut quiet_looks, mut calls_before) = (0, 0);
+        loop {
+            let calls = self.calls.load(Relaxed);
+            quiet_looks = if calls == calls_before {
+                quiet_looks + 1
+            } else {
+                0
+            };
+            calls_before = calls;
+            if quiet_looks == LOOKS_IN_A_SECOND {
+                self.print_new_blocks();
+            }
+            thread::sleep(LOOK_EVERY);
+        }
+    }
+
     fn print_new_blocks(&self) {
-        let mut printed = lock(&self.progress.printed);
+        let mut printed = lock(&self.printed);
         if printed.has_run_ended || printed.blocks == lock(&self.log).all.block_count() {
             return;
         }
@@ -92,7 +114,7 @@ impl Report {
         let blocks = entries.of_kind(Kind::Block);
         let new = &blocks[printed.blocks..];
         let printer = self.printer();
-        printed.calls = self.progress.calls.load(Relaxed);
+        printed.calls = self.calls.load(Relaxed);
         print(&[
             printer.list(&things(new.len(), entries.unlisted > 0), &printer.rows(new)),
             printer.settings(&self.settings, printer.rows(&blocks)),
@@ -102,7 +124,7 @@ impl Report {
 
     /// Prints the report, and returns the exit code of the run.
     pub fn finish(&self, job: &Job, code: i32, leftovers: Vec<String>) -> i32 {
-        let mut printed = lock(&self.progress.printed);
+        let mut printed = lock(&self.printed);
         printed.has_run_ended = true;
         let entries = std::mem::take(&mut lock(&self.log).all);
         let printer = self.printer();
@@ -110,7 +132,7 @@ impl Report {
         let has_blocks = !rows.is_empty();
         // What was printed earlier is repeated only if later output may have buried it, and it matters: it explains a
         // failure, or a runner may have cleared the screen.
-        let has_gone_on = self.progress.calls.load(Relaxed) - printed.calls > CALLS_OF_AN_EXIT;
+        let has_gone_on = self.calls.load(Relaxed) - printed.calls > CALLS_OF_AN_EXIT;
         let matters = code != 0 || self.is_strict || io::stderr().is_terminal();
         let is_news = printed.blocks < entries.block_count() || (has_gone_on && matters);
 

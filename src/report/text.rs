@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::advice::{Advice, Adviser};
+use super::advice::Adviser;
 use super::lines::{self, Line};
 use super::log::{Entries, Entry, Kind};
 use super::settings::{Setting, Settings};
@@ -29,7 +29,8 @@ pub struct Row<'a> {
     entry: &'a Entry,
     heading: String,
     target: String,
-    advice: Advice,
+    advice: String,
+    setting: Option<Setting>,
 }
 
 impl Printer<'_> {
@@ -83,11 +84,13 @@ impl Printer<'_> {
         if !remarks.is_empty() {
             target += &printable(&format!(" ({})", remarks.join(", ")));
         }
+        let (advice, setting) = self.adviser.advise(line);
         Row {
             entry: line.entry,
             heading: printable(&heading),
             target,
-            advice: self.adviser.advise(line),
+            advice,
+            setting,
         }
     }
 
@@ -99,7 +102,7 @@ impl Printer<'_> {
         let length = |text: &str| text.chars().count();
         let fits = |row: &Row, column: usize| {
             let column = column.max(length(&row.target));
-            INDENT.len() + ACTION_WIDTH + column + 2 + length(&row.advice.text) <= self.width
+            INDENT.len() + ACTION_WIDTH + column + 2 + length(&row.advice) <= self.width
         };
         let on_one_line = rows.iter().take(MOST_LINES).filter(|row| fits(row, 0));
         let column = on_one_line.map(|row| length(&row.target)).max();
@@ -115,10 +118,10 @@ impl Printer<'_> {
             let action = row.entry.blocked.action.name();
             let start = format!("{INDENT}{action:ACTION_WIDTH$}{:column$}", row.target);
             if fits(row, column) {
-                list += &format!("{start}  {}\n", row.advice.text);
+                list += &format!("{start}  {}\n", row.advice);
             } else {
                 list += &format!("{}\n", start.trim_end());
-                list += &self.wrap(&row.advice.text, &" ".repeat(INDENT.len() + ACTION_WIDTH));
+                list += &self.wrap(&row.advice, &" ".repeat(INDENT.len() + ACTION_WIDTH));
             }
             shown += 1;
         }
@@ -131,10 +134,7 @@ impl Printer<'_> {
 
     pub fn settings(&self, in_force: &Settings, rows: Vec<Row>) -> String {
         let places = &self.adviser.places;
-        let added: Vec<Setting> = rows
-            .into_iter()
-            .filter_map(|it| it.advice.setting)
-            .collect();
+        let added: Vec<Setting> = rows.into_iter().filter_map(|it| it.setting).collect();
         let Some(settings) = in_force.with(&added, places) else {
             return String::new();
         };
@@ -146,8 +146,7 @@ impl Printer<'_> {
     pub fn files_shown_as_empty(&self, entries: &Entries) -> String {
         let mut rows = self.rows(&entries.of_kind(Kind::Hint));
         rows.retain(|row| row.entry.blocked.cause == Cause::File(files::Cause::ServedEmpty));
-        let (safe, secret): (Vec<_>, Vec<_>) =
-            rows.iter().partition(|row| row.advice.setting.is_some());
+        let (safe, secret): (Vec<_>, Vec<_>) = rows.iter().partition(|row| row.setting.is_some());
         let sentence = |rows: &[&Row], remark: &str| match self.paths_of(rows.iter().copied()) {
             names if names.is_empty() => names,
             names => self.sentence(&format!("showed these files as empty{remark}: {names}")),
@@ -159,7 +158,7 @@ impl Printer<'_> {
     pub fn other_hints(&self, entries: &Entries) -> String {
         let mut sentences = Vec::new();
         for row in self.rows(&entries.of_kind(Kind::Hint)) {
-            let (target, advice) = (self.paths_of([&row].into_iter()), &row.advice.text);
+            let (target, advice) = (self.paths_of([&row].into_iter()), &row.advice);
             sentences.push(match row.entry.blocked.cause {
                 Cause::SetId => format!(
                     "ran {target} without the rights of its set-uid or set-gid bit. If it needs them, {advice}."
@@ -220,7 +219,7 @@ pub fn annotations(rows: &[Row], checkout: &Path) -> String {
         let file = file.map(|it| format!("file={},", property(&printable(&it.to_string_lossy()))));
         let title = property(&format!("stricttest: {}", row.heading));
         let action = row.entry.blocked.action.name();
-        let message = format!("Blocked: {action} {}\n{}", row.target, row.advice.text);
+        let message = format!("Blocked: {action} {}\n{}", row.target, row.advice);
         let (file, message) = (file.unwrap_or_default(), escape(&message));
         format!("::error {file}title={title}::{message}\n")
     };

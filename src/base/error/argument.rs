@@ -3,7 +3,7 @@
 
 use std::path::PathBuf;
 
-use super::Fault;
+use super::{Error, Fault};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Mistake {
@@ -96,4 +96,21 @@ pub enum Mistake {
         "{label} names {name}, which the floor sets. Use the env option to give it another value."
     )]
     SetByFloor { label: String, name: String },
+}
+
+impl Fault {
+    pub fn of(self, label: impl Into<String>) -> Error {
+        Error::from(Mistake::Invalid {
+            label: label.into(),
+            fault: self,
+        })
+    }
+
+    pub fn of_path(self, label: &'static str, path: impl Into<PathBuf>) -> Error {
+        Error::from(Mistake::Path {
+            label,
+            path: path.into(),
+            fault: self,
+        })
+    }
 }

@@ -3,8 +3,6 @@
 
 use std::path::PathBuf;
 
-use super::{Error, Mistake};
-
 // Only Linux has the layers that take paths.
 #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 #[derive(Debug, thiserror::Error)]
@@ -61,21 +59,4 @@ pub enum Fault {
     ThroughLink,
     #[error("must name something inside the home, such as \".cache/tool\"")]
     OutsideHome,
-}
-
-impl Fault {
-    pub fn of(self, label: impl Into<String>) -> Error {
-        Error::from(Mistake::Invalid {
-            label: label.into(),
-            fault: self,
-        })
-    }
-
-    pub fn of_path(self, label: &'static str, path: impl Into<PathBuf>) -> Error {
-        Error::from(Mistake::Path {
-            label,
-            path: path.into(),
-            fault: self,
-        })
-    }
 }

@@ -74,11 +74,11 @@ fn ignored_logs_junit_files_declarations_and_source_maps_count() {
     }
     let table = [
         ("logs/a.log", None),
-        ("api/log/old/a.log", None),
+        ("web/log/old/a.log", None),
         ("logs/a.json", Some(Ignored)),
         ("logs/a.log/", Some(Ignored)),
     ];
-    check_each("", "logs/ ignored\napi/log/ ignores-all", &table);
+    check_each("", "logs/ ignored\nweb/log/ ignores-all", &table);
 }
 
 #[test]
