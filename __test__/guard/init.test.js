@@ -7,6 +7,7 @@ import { contentsOf, Machine, needs } from "../support/machine.js";
 import { stricttest } from "../support/sandbox.js";
 
 const OPTIONS = { strict: "ci", ifAvailable: "local" };
+const GUARD = "stricttest guard --";
 const WIPE = 'try { process.getBuiltinModule("fs").rmSync("notes.txt"); } catch {}';
 const init = (machine, ...flags) => machine.ok(stricttest("init", ...flags)).stdout;
 const json = (machine, name = "package.json") => JSON.parse(machine.read(name));
@@ -28,29 +29,96 @@ function setUp(t, manifest, files, links) {
 }
 
 function assertGuarded(machine, command, options) {
-  assert.match(machine.ok(command, options).output, /blocked.*notes\.txt/s);
-  assert.equal(machine.read(`${options?.cwd ?? "."}/notes.txt`), "mine");
+  const { output } = machine.ok(command, options);
+  assert.match(output, /blocked.*notes\.txt/s);
+  assert.equal(machine.read("notes.txt"), "mine");
+  return output.slice(output.indexOf("stricttest blocked"));
 }
 
+const npmRun = (machine, name) => ["npm", "run", name, "--no-update-notifier", "--cache", machine.path("../cache")];
+
 for (const [runner, files, command] of [
-  ["vitest", { "a.test.mjs": `import { test } from "vitest"; test("a", () => { ${WIPE} });` }, ["vitest", "run"]],
-  ["jest", { "a.test.js": `test("a", () => { ${WIPE} });` }, ["jest", "--no-watchman"]],
-  ["mocha", { "test/a.js": `it("a", () => { ${WIPE} });` }, ["mocha"]],
-  ["ava", { "test.mjs": `import test from "ava"; test("a", (t) => { ${WIPE} t.pass(); });` }, ["ava"]],
+  ["vitest", { "a.test.mjs": `import { test } from "vitest"; test("wipes", () => { ${WIPE} });` }, ["vitest", "run"]],
+  ["jest", { "a.test.js": `test("wipes", () => { ${WIPE} });` }, ["jest", "--no-watchman"]],
+  ["mocha", { "test/a.js": `it("wipes", () => { ${WIPE} });` }, ["mocha"]],
+  ["ava", { "test.mjs": `import test from "ava"; test("wipes", (t) => { ${WIPE} t.pass(); });` }, ["ava"]],
   [
     "@playwright/test",
-    { "a.spec.mjs": `import { test } from "@playwright/test"; test("a", () => { ${WIPE} });` },
+    { "a.spec.mjs": `import { test } from "@playwright/test"; test("wipes", () => { ${WIPE} });` },
     ["playwright", "test"],
   ],
 ]) {
-  guardTest(`after init, a bare run of ${runner} is guarded in a project that had no config`, (t) => {
-    const scripts = { test: command.join(" ") };
-    const { machine, said } = setUp(t, { scripts }, files, [runner]);
-    assertGuarded(machine, [`node_modules/.bin/${command[0]}`, ...command.slice(1)]);
-    assert.deepEqual([json(machine).scripts, json(machine).stricttest], [scripts, OPTIONS]);
-    assert.match(said, /needs "stricttest\/(vitest|jest|register)"/);
+  guardTest(`after init, a bare run of ${runner} is guarded and names its tests, where there was no config`, (t) => {
+    const { machine } = setUp(t, { scripts: { test: command.join(" ") } }, files, [runner]);
+    assert.match(assertGuarded(machine, [`node_modules/.bin/${command[0]}`, ...command.slice(1)]), /wipes/);
+    assert.deepEqual(
+      [json(machine).scripts.test, json(machine).stricttest],
+      [`${GUARD} ${command.join(" ")}`, OPTIONS],
+    );
   });
 }
+
+guardTest("after init, the script of node:test is guarded and names its tests", (t) => {
+  const files = { "a.test.mjs": `import test from "node:test"; test("wipes", () => { ${WIPE} });` };
+  const { machine } = setUp(t, { scripts: { test: "node --test" } }, files);
+  assert.match(assertGuarded(machine, npmRun(machine, "test")), /wipes/);
+});
+
+test("init upgrades a project that has only the bare line", (t) => {
+  const scripts = { test: `stricttest guard -c "xo && vitest"`, "test:a": `${GUARD} node --test`, "test:b": "jest" };
+  const files = { "vitest.config.js": 'import "stricttest/guard";\n\nexport default {};\n' };
+  const jest = { globalSetup: "stricttest/guard", setupFilesAfterEnv: ["./a.js"] };
+  const { machine } = setUp(t, { scripts, jest, stricttest: OPTIONS }, files);
+  assert.equal(
+    machine.read("vitest.config.js"),
+    'import { guardVitest } from "stricttest/guard";\n\nconst config = {};\n\nexport default guardVitest(config);\n',
+  );
+  assert.deepEqual(json(machine), {
+    scripts: { ...scripts, "test:a": `${GUARD} node --import stricttest/guard --test`, "test:b": `${GUARD} jest` },
+    jest: { ...jest, setupFilesAfterEnv: ["stricttest/guard", "./a.js"] },
+    stricttest: OPTIONS,
+  });
+});
+
+test("an export that is not plain gets the bare line, and init prints the wrapper", (t) => {
+  const config = "// export default {};\nconst a = {};\nexport { a as default };\n";
+  const { machine, said } = setUp(t, {}, { "vitest.config.js": config });
+  assert.equal(machine.read("vitest.config.js"), config.replace("const", 'import "stricttest/guard";\n\nconst'));
+  assert.match(said, /Left to you\n.*vitest.config.js\n.*by hand.*\n.*export default guardVitest\(config\);/);
+});
+
+test("init writes package.json as npm does, and a new config as the project's other files are written", (t) => {
+  const manifest = { scripts: { test: "jest && mocha && vitest" }, mocha: { require: "a" }, jest: {} };
+  const files = { "src/a.js": "import {a} from 'a'\n" };
+  const { machine } = setUp(t, `${JSON.stringify(manifest, null, 4)}\n`, files);
+  assert.equal(machine.read("package.json"), `${JSON.stringify(json(machine), null, 4)}\n`);
+  assert.deepEqual(json(machine).mocha, { require: ["stricttest/guard", "a"] });
+  assert.equal(
+    machine.read("vitest.config.mjs"),
+    "import {guardVitest} from 'stricttest/guard'\n\nexport default guardVitest({})\n",
+  );
+});
+
+test("init adds VS Code's settings beside those that are there, and only where there is a .vscode", (t) => {
+  const manifest = { scripts: { test: "vitest && playwright test" } };
+  const settingsAfter = (files) => setUp(t, manifest, files).machine.read(".vscode/settings.json");
+  const own = `{
+  // ours
+  "vitest.nodeExecArgs": ["--no-warnings"],
+  "playwright.env": { "A": "1", "NODE_OPTIONS": "--no-warnings" },
+}`;
+  assert.equal(
+    settingsAfter({ ".vscode/settings.json": own }),
+    own.replace("[", '["--require", "stricttest/guard", ').replace(': "--', ': "--require stricttest/guard --'),
+  );
+  for (const files of [{ ".vscode/launch.json": {} }, { ".vscode/settings.json": "" }]) {
+    assert.deepEqual(JSON.parse(settingsAfter(files)), {
+      "vitest.nodeExecArgs": ["--require", "stricttest/guard"],
+      "playwright.env": { NODE_OPTIONS: "--require stricttest/guard" },
+    });
+  }
+  assert.ok(!fs.existsSync(setUp(t, manifest).machine.path(".vscode")));
+});
 
 test("init keeps each file's mark, line ends, indentation, comments, order and mode", needs("modes", "links"), (t) => {
   const manifest =
@@ -60,8 +128,16 @@ test("init keeps each file's mark, line ends, indentation, comments, order and m
   machine.link("shared/vite.js", "vite.config.js");
   fs.chmodSync(machine.path("shared/vite.js"), 0o750);
   init(machine);
-  assert.equal(machine.read("package.json"), manifest.replace("false", 'false,\r\n\t\t"ifAvailable": "local"'));
-  assert.equal(machine.read("shared/vite.js"), config.replace("/**", "import 'stricttest/guard'\r\n/**"));
+  assert.equal(
+    machine.read("package.json"),
+    manifest.replace("false", 'false,\r\n\t\t"ifAvailable": "local"').replace("vitest", `${GUARD} vitest`),
+  );
+  assert.equal(
+    machine.read("shared/vite.js"),
+    config
+      .replace("/**", "import { guardVitest } from 'stricttest/guard'\r\n\r\n/**")
+      .replace("export default", "const config =") + "\r\nexport default guardVitest(config)\r\n",
+  );
   assert.equal(fs.readlinkSync(machine.path("vite.config.js")), "shared/vite.js");
   assert.equal(fs.statSync(machine.path("vite.config.js")).mode & 0o777, 0o750);
 });
@@ -79,7 +155,7 @@ test("what init cannot edit safely stays as it is, and init prints what to add",
   machine.link("../outside.js", "jest.config.js");
   assert.match(
     init(machine),
-    /mocharc.yml\n.*"stricttest\/guard" first in require\n.*jest.config.js\n.*outside.*\n.*vitest.config.js\n.*UTF-8.*import "stricttest\/guard";/,
+    /mocharc.yml\n.*"stricttest\/guard"\] first in require\n.*jest.config.js\n.*outside.*\n.*\n.*vitest.config.js\n.*UTF-8.*import { guardVitest }/,
   );
   assert.deepEqual(fs.readFileSync(machine.path("vitest.config.js")), latin1);
   assert.deepEqual(
@@ -105,7 +181,9 @@ guardTest("jest's globalSetup still runs after init, also that of a project, and
     "p/b/b.test.js": "test('b', () => {});",
   };
   const { machine } = setUp(t, { jest }, files, ["jest"]);
-  assert.deepEqual(json(machine).jest, jest);
+  const named = { setupFilesAfterEnv: ["stricttest/guard"] };
+  assert.deepEqual(json(machine).jest, { ...jest, projects: [{ ...jest.projects[0], ...named }, jest.projects[1]] });
+  assert.deepEqual(json(machine, "p/b/jest.config.json"), { globalSetup: "./own.js", ...named });
   const { stdout } = machine.ok(["node_modules/.bin/jest", "--no-watchman"]);
   assert.deepEqual(stdout.match(/\w+(?= ran)/g).sort(), ["inline", "own", "root"]);
   assertGuarded(machine, ["node_modules/.bin/jest", "--no-watchman", "b.test"]);
@@ -118,8 +196,8 @@ test("init never replaces the globalSetup that a preset may have", (t) => {
     ["jest-preset.json", { globalSetup: "a" }],
   ]) {
     const { machine, said } = setUpWith("db", { [`node_modules/db/${name}`]: text });
-    assert.deepEqual([json(machine).jest, json(machine).scripts.test], [{ preset: "db" }, "stricttest guard -- jest"]);
-    assert.match(said, /preset db .*import "stricttest\/guard"/);
+    assert.deepEqual([json(machine).jest.globalSetup, json(machine).scripts.test], [undefined, `${GUARD} jest`]);
+    assert.match(said, /globalSetup from db .*jest\.config\.mjs/);
   }
   assert.equal(json(setUpWith("ts-jest").machine).jest.globalSetup, "stricttest/guard");
 });
@@ -127,39 +205,62 @@ test("init never replaces the globalSetup that a preset may have", (t) => {
 guardTest("init guards what runs before the line: pretest, the rest of the script, and mocha's -r", (t) => {
   const scripts = { pretest: "node wipe.js", test: "node wipe.js && npm run unit", unit: "mocha -r ./wipe.js" };
   const { machine } = setUp(t, { scripts }, { "wipe.js": WIPE, "test/a.js": 'it("a", () => {});' }, ["mocha"]);
-  for (const name of ["test", "unit"]) {
-    assertGuarded(machine, ["npm", "run", name, "--no-update-notifier", "--cache", machine.path("../cache")]);
-  }
+  for (const name of ["test", "unit"]) assertGuarded(machine, npmRun(machine, name));
 });
 
-test("init changes only the scripts that are there to test, and names those that must stay outside", (t) => {
+guardTest("a script keeps its meaning: its shell's variables, exec, and a build outside the guard", (t) => {
+  const scripts = { build: "tsc", pretest: "rm -rf data/$API_TOKEN", test: "npm run build && A=1 exec node a.js" };
+  const files = {
+    "a.js": `${WIPE} console.log("A is", process.env.A);`,
+    "node_modules/.bin/tsc": "#!/bin/sh\necho built > lib.js",
+    "lib.js": "old",
+    "data/other": "mine",
+  };
+  const { machine } = setUp(t, { scripts, stricttest: { write: ["data"] } }, files);
+  fs.chmodSync(machine.path("node_modules/.bin/tsc"), 0o755);
+  assert.match(machine.ok(npmRun(machine, "test"), { env: { API_TOKEN: "run1" } }).stdout, /A is 1/);
+  assert.deepEqual(
+    ["lib.js", "data/other", "notes.txt"].map((it) => machine.read(it)),
+    ["built\n", "mine", "mine"],
+  );
+});
+
+test("init changes only the scripts that are there to test, and names what stays outside", (t) => {
   const untouched = {
-    build: "tsc",
+    build: "tsc && cp a b",
     release: "vitest run && npm publish",
-    "test:e2e": "vitest run -c e2e.config.js",
+    "test:deploy": "node deploy.js --stage test",
+    pretest: "echo A=1 > .env",
+    posttest: "node upload.js",
     "pretest:e2e": "docker compose up -d",
-    "test:own": "xo && stricttest guard -- node --test",
+    "test:own": `node fetch.js && ${GUARD} tap`,
+    "test:pipe": "tape a.js | tap-spec",
   };
-  const scripts = {
-    test: 'xo && node --test "a/**"',
-    "test:split": "stricttest guard --strict -- xo && tap",
-    ...untouched,
+  const marked = {
+    test: 'xo && G node run.js "a/**" && npm run suite',
+    suite: "G node seed.js && G tap",
+    "test:e2e": "G vitest run -c e2e.config.js",
+    ci: "git pull && G tap",
   };
-  const { machine, said } = setUp(t, { scripts }, { "e2e.config.js": "export default {};" });
-  assert.deepEqual(json(machine).scripts, {
-    test: 'stricttest guard -c "xo && node --test \\"a/**\\""',
-    "test:split": 'stricttest guard --strict -c "xo && tap"',
-    ...untouched,
-  });
-  assert.match(machine.read("e2e.config.js"), /^import "stricttest\/guard"/);
-  assert.match(said, /pretest:e2e runs unguarded, since docker/);
+  const withGuard = (guard) => JSON.parse(JSON.stringify({ ...marked, ...untouched }).replaceAll("G ", guard));
+  const { machine, said } = setUp(t, { scripts: withGuard("") }, { "e2e.config.js": "export default {};" });
+  assert.deepEqual(json(machine).scripts, withGuard(`${GUARD} `));
+  assert.match(machine.read("e2e.config.js"), /export default guardVitest\(/);
+  assert.match(said, /pretest redirects into \.env.*"test:pipe": "stricttest guard -c \\"tape a.js \| tap-spec\\""/s);
+  assert.deepEqual(
+    said
+      .match(/Outside the guard\n.*\n((?: .*\n)+)/)[1]
+      .trim()
+      .split(/\n +/),
+    ["posttest: node upload.js", "pretest:e2e: docker compose up -d", "test: xo", "test:own: node fetch.js"],
+  );
 });
 
 for (const [manager, root, files] of [
   ["npm", { workspaces: ["packages/*", "!packages/old"] }, {}],
   ["pnpm", {}, { "pnpm-workspace.yaml": "packages:\n  - 'packages/**'\n  - '!**/old/**'\n" }],
 ]) {
-  test(`in a workspace of ${manager}, init sets up each package that has tests, and never turbo`, (t) => {
+  test(`in a workspace of ${manager}, init sets up each package that has tests, with the options at the root`, (t) => {
     const same = {
       "package.json": { ...root, scripts: { test: "turbo run test" }, devDependencies: { vitest: "*" } },
       "packages/docs/package.json": { scripts: { test: 'echo "no tests" && exit 1' } },
@@ -168,10 +269,11 @@ for (const [manager, root, files] of [
     };
     const packages = { "packages/a/package.json": { scripts: { test: "vitest" } } };
     const { machine } = setUp(t, same["package.json"], { ...files, ...same, ...packages });
+    same["package.json"].stricttest = OPTIONS;
     for (const [name, manifest] of Object.entries(same)) assert.deepEqual(json(machine, name), manifest);
-    assert.deepEqual(json(machine, "packages/a/package.json").stricttest, OPTIONS);
+    assert.deepEqual(json(machine, "packages/a/package.json"), { scripts: { test: `${GUARD} vitest` } });
     assert.deepEqual(fs.globSync("**/vitest.config.*", { cwd: machine.project }).length, 1);
-    assert.match(machine.read("packages/a/vitest.config.mjs"), /^import "stricttest\/guard"/);
+    assert.match(machine.read("packages/a/vitest.config.mjs"), /^import { guardVitest }/);
   });
 }
 
@@ -183,7 +285,7 @@ test("init and doctor propose the committed test databases, without a password, 
     ".env.example": "DATABASE_URL=postgres://localhost/app_dev\nREDIS_URL=redis://localhost/2",
   };
   const machine = withCheckout(t, committed, { ".env": "TEST_DATABASE_URL=postgres://localhost/my_test" });
-  const proposed = ["postgres://localhost/app_test", "redis://localhost/1"];
+  const proposed = ["postgres://localhost/app_test*", "redis://localhost/1-15"];
   const { project } = JSON.parse(machine.ok(stricttest("doctor", "--json")).stdout);
   assert.deepEqual([project.proposed, project.barePorts], [proposed, ["3306"]]);
   for (const said of [machine.ok(stricttest("doctor")).stdout, init(machine)]) {
@@ -193,15 +295,37 @@ test("init and doctor propose the committed test databases, without a password, 
   assert.deepEqual(json(machine).stricttest, { connect: [3306], ...OPTIONS });
 });
 
-test("init and doctor list the ignored entries that are protected, and no build output", needs("git"), (t) => {
-  const committed = {
-    "package.json": { scripts: { test: "vitest" } },
-    ".gitignore": "node_modules\ndist\nuploads\n.env",
+test(
+  "init and doctor list the ignored entries that are protected, and those that tests may change",
+  needs("git"),
+  (t) => {
+    const committed = {
+      "package.json": { scripts: { test: "vitest" }, stricttest: { write: ["scratch"], read: ["coverage"] } },
+      ".gitignore": "node_modules\ndist\nuploads\n.env\nscratch\ncoverage",
+    };
+    const loose = ["dist/a.js", "api/uploads/a.png", ".env", "scratch/a", "coverage/a", "notes.txt"];
+    const machine = withCheckout(t, committed, Object.fromEntries(loose.map((name) => [name, ""])));
+    const { project } = JSON.parse(machine.ok(stricttest("doctor", "--json")).stdout);
+    const paths = (...names) => names.map((name) => machine.path(name));
+    assert.deepEqual(project.protected, paths(".env", "api/uploads", "coverage"));
+    assert.deepEqual(project.changeable, paths("dist", "scratch"));
+    assert.match(
+      init(machine),
+      /protected\n  \.env\n  api.uploads\n  coverage\n\n.*tests may change.*\n  dist\n  scratch\n/,
+    );
+  },
+);
+
+test("under Yarn 2 and later, init wants each package with tests to list stricttest itself", (t) => {
+  const files = {
+    "package.json": { workspaces: ["a"], devDependencies: { stricttest: "*" } },
+    "yarn.lock": "# generated\n\n__metadata:\n  version: 8\n",
+    "a/package.json": { scripts: { test: "vitest" } },
   };
-  const machine = withCheckout(t, committed, { "dist/a.js": "", "api/uploads/a.png": "", ".env": "" });
-  const { project } = JSON.parse(machine.ok(stricttest("doctor", "--json")).stdout);
-  assert.deepEqual(project.protected, [machine.path(".env"), machine.path("api/uploads")]);
-  assert.match(init(machine), /protected\n  \.env\n  api.uploads\n/);
+  const machine = new Machine(t, { files });
+  assert.match(machine.run(stricttest("init")).stderr, /not installed for \S+a,/);
+  machine.write({ "a/package.json": { scripts: { test: "vitest" }, devDependencies: { stricttest: "*" } } });
+  assert.match(init(machine), /^Changed/);
 });
 
 test("init changes nothing where the package is not installed, or a manifest is broken", (t) => {

@@ -45,21 +45,6 @@ guardTest("a chain is not refused where its runner is guarded, by the script or 
   assert.deepEqual([run("first").status, run("line").status, machine.read("notes.txt")], [0, 0, "mine"]);
 });
 
-guardTest("an inner guard names the options that the outer one lacks, and no others", (t) => {
-  const machine = new Machine(t, { files: { "out/a/b": "", "other/a": "" }, config: { keep: ["A"] } });
-  const inner = guard(
-    ["--write", "out/a", "--write", "other", "--connect", "postgres://u:pw@localhost/a_test"],
-    "true",
-  );
-  assert.match(
-    machine.ok(guard(["--write", "out"], ...inner)).stderr,
-    /^stricttest: .* outer one: --write \S+\/other --connect postgres:\/\/localhost\/a_test\n$/,
-  );
-  const wide = "--write out --keep B* --connect 9000-9100 --connect postgres://localhost/a_test*".split(" ");
-  const narrow = "--read out --keep BC --connect 9001 --connect postgres://localhost/a_test_1".split(" ");
-  assert.equal(machine.ok(guard(wide, ...guard(narrow, "true"))).stderr, "");
-});
-
 guardTest("arguments and paths that are no UTF-8 keep their bytes", (t) => {
   const line = `name=$(printf 'a\\377'); echo old > "$name"
     "$@" --write "$name" -- sh -c 'echo new > "$0"' "$name"; cat "$name"; ls -d a* | wc -l; rm "$name"`;

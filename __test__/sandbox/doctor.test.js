@@ -8,13 +8,14 @@ const env = { GIT_DIR: REAL, JWT_SECRET: REAL, DATABASE_URL: `mysql://app:${REAL
 
 sandboxTest("doctor says what each layer does with each variable, by name and never by value", (t) => {
   const machine = new Machine(t, { env, config: { keep: ["JWT_SECRET"] } });
-  const [text, json] = [[], ["--json"]].map((flags) => machine.ok(stricttest("doctor", ...flags)).output);
-  assert.ok(!(text + json).includes(REAL) && !text.includes("\x1b"));
-  assert.match(
-    text,
-    /JWT_SECRET.*GITHUB_TOKEN.*~\/\.ssh.*GIT_DIR.*HARMLESS.*PATH.*The guard starts.*The sandbox starts/s,
+  const [text, pages, json] = [[], ["--variables"], ["--json"]].map(
+    (flags) => machine.ok(stricttest("doctor", ...flags)).output,
   );
-  assert.ok(text.split("\n").every((line) => line.length <= 80));
+  assert.ok(!(text + pages + json).includes(REAL) && !text.includes("\x1b"));
+  assert.match(text, /JWT_SECRET.*GITHUB_TOKEN.*~\/\.ssh.*The guard starts.*The sandbox starts/s);
+  assert.doesNotMatch(text, /GIT_DIR|HARMLESS/);
+  assert.match(pages, /JWT_SECRET.*GITHUB_TOKEN.*GIT_DIR.*HARMLESS.*PATH/s);
+  assert.ok((text + pages).split("\n").every((line) => line.length <= 80));
   const { variables, guard, sandbox } = JSON.parse(json);
   const fates = Object.fromEntries(
     variables.map((found) => [found.name, [found.group, found.testFloor, found.processFloor, found.guard].join(" ")]),
@@ -58,7 +59,10 @@ sandboxTest("inside the guard, doctor says so, and run says why it cannot start"
   const machine = new Machine(t);
   const guarded = (...args) => machine.run(stricttest("guard", "--", ...stricttest(...args)));
   const { guard, sandbox } = JSON.parse(guarded("doctor", "--json").stdout);
-  assert.deepEqual([guard, sandbox.starts], [{ starts: true, inside: true, problem: null }, false]);
+  assert.deepEqual(
+    [guard, sandbox.starts],
+    [{ starts: true, inside: true, problem: null, withoutLandlock: null }, false],
+  );
   const { status, stdout, stderr } = guarded("run", "--", "echo", "ran");
   assert.deepEqual([status, stdout], [125, ""]);
   assert.match(stderr, /cannot start inside the guard/);

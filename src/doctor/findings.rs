@@ -26,7 +26,8 @@ pub struct PrivateFile {
 /// Whether the guard, or the sandbox, can be used here.
 pub enum Readiness {
     Inside,
-    Starts,
+    /// The guard may start without Landlock, for this reason.
+    Starts(Option<&'static str>),
     Problem(String),
 }
 
@@ -58,8 +59,12 @@ impl Findings {
         Ok(Self {
             config_problem,
             project,
-            sandbox: Readiness::of(detect::is_verified(&job.env), || sandbox::probe(&job)),
-            guard: Readiness::of(supervisor::answers(), || crate::guard::probe(&job)),
+            sandbox: Readiness::of(detect::is_verified(&job.env), || {
+                sandbox::probe(&job).map(|()| None)
+            }),
+            guard: Readiness::of(supervisor::is_inside_guard(), || {
+                crate::guard::try_walls(&job)
+            }),
             files: files(&job),
             variables,
         })
@@ -67,13 +72,20 @@ impl Findings {
 }
 
 impl Readiness {
-    fn of(is_inside: bool, probe: impl FnOnce() -> Result<()>) -> Self {
+    fn of(is_inside: bool, probe: impl FnOnce() -> Result<Option<&'static str>>) -> Self {
         if is_inside {
             return Self::Inside;
         }
         match probe() {
-            Ok(()) => Self::Starts,
+            Ok(without_landlock) => Self::Starts(without_landlock),
             Err(error) => Self::Problem(error.to_string()),
+        }
+    }
+
+    pub fn without_landlock(&self) -> Option<&str> {
+        match self {
+            Self::Starts(reason) => *reason,
+            _ => None,
         }
     }
 

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::findings::{Findings, PrivateFile, Readiness};
 use super::variables::JudgedVariable;
-use crate::init::Setup;
+use crate::init::{Notes, Setup};
 use crate::options::target::Target;
 
 pub fn render(findings: &Findings) -> String {
@@ -22,30 +22,28 @@ pub fn render(findings: &Findings) -> String {
 }
 
 fn project(setup: &Setup) -> Value {
-    let paths = |paths: &[PathBuf]| {
-        paths
-            .iter()
-            .map(|it| it.to_string_lossy())
-            .collect::<Value>()
-    };
     let targets = |targets: &[Target]| targets.iter().map(Target::to_string).collect::<Value>();
     json!({
         "packages": paths(&setup.packages),
         "changes": by_file(&setup.draft.changes),
         "unguarded": by_file(&setup.draft.left),
-        "proposed": targets(&setup.proposed),
-        "barePorts": targets(&setup.bare_ports),
-        "protected": paths(&setup.protected),
+        "outside": by_file(&setup.draft.outside),
+        "proposed": targets(&setup.databases.proposed),
+        "barePorts": targets(&setup.databases.bare_ports),
+        "protected": paths(&setup.ignored.protected),
+        "changeable": paths(&setup.ignored.changeable),
     })
 }
 
-fn by_file<'a, Texts: IntoIterator<Item = &'a String>>(
-    files: impl IntoIterator<Item = (&'a PathBuf, Texts)>,
-) -> Value {
+fn paths<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Value {
+    paths.into_iter().map(|it| it.to_string_lossy()).collect()
+}
+
+fn by_file(notes: &Notes) -> Value {
     let mut entries = Vec::new();
-    for (file, texts) in files {
+    for (file, texts) in &notes.0 {
         let entry = |text| json!({ "file": file.to_string_lossy(), "text": text });
-        entries.extend(texts.into_iter().map(entry));
+        entries.extend(texts.iter().map(entry));
     }
     entries.into()
 }
@@ -55,6 +53,7 @@ fn readiness(readiness: &Readiness) -> Value {
         "starts": readiness.problem().is_none(),
         "inside": matches!(readiness, Readiness::Inside),
         "problem": readiness.problem(),
+        "withoutLandlock": readiness.without_landlock(),
     })
 }
 

@@ -11,11 +11,34 @@ use crate::base::error::Result;
 use crate::facts::Facts;
 use crate::launch::Installation;
 
-pub fn report(facts: Result<Rc<Facts>>, installation: &Installation, json: bool) -> Result<String> {
+pub struct Request {
+    pub json: bool,
+    /// For the pages of variables, in place of the findings. JSON always has both.
+    pub variables: bool,
+}
+
+pub fn print(
+    facts: Result<Rc<Facts>>,
+    installation: &Installation,
+    request: Request,
+) -> Result<String> {
     let findings = findings::Findings::gather(facts, installation)?;
-    Ok(if json {
+    Ok(if request.json {
         json::render(&findings)
+    } else if request.variables {
+        text::render_variables(&findings)
     } else {
         text::render(&findings)
     })
+}
+
+pub fn report(facts: Result<Rc<Facts>>, installation: &Installation, json: bool) -> Result<String> {
+    print(
+        facts,
+        installation,
+        Request {
+            json,
+            variables: false,
+        },
+    )
 }

@@ -5,7 +5,7 @@ use anstyle::Style;
 use super::findings::{Findings, PrivateFile, Readiness};
 use super::variables::{Concern, JudgedVariable};
 use crate::base::text::wrapping;
-use crate::init::{Section, Tone};
+use crate::init::{BAD, GOOD, NOTABLE};
 use crate::sandbox::detect::{GUARD_COMMAND, RUNNER_COMMAND};
 
 const USUAL_WIDTH: usize = 80;
@@ -16,36 +16,29 @@ const LAYERS: [&str; 4] = ["isolate", "register", "guard", "sandbox"];
 const MARGIN: usize = 38;
 const PLAIN: Style = Style::new();
 const DIM: Style = Style::new().dimmed();
-const BAD: Style = Tone::Bad.style();
-const NOTABLE: Style = Tone::Notable.style();
-const GOOD: Style = Tone::Good.style();
 
 pub fn render(findings: &Findings) -> String {
-    let terminal = terminal_size::terminal_size_of(std::io::stdout());
-    let width = terminal.map_or(USUAL_WIDTH, |(width, _)| width.0.into());
-    let mut page = Page {
-        width: width.min(MOST_WIDTH),
-        lines: Vec::new(),
-    };
-    page.problem(
-        "package.json has a mistake",
-        findings.config_problem.as_deref(),
-    );
+    let mut page = Page::starting(findings);
     page.problem("The guard does not start", findings.guard.problem());
     page.problem("The sandbox does not start", findings.sandbox.problem());
     if let Some(project) = &findings.project {
-        page.sections(project.sections("npx stricttest init would change"));
+        page.gap();
+        let text = project.render("npx stricttest init would change");
+        page.lines.extend(text.lines().map(String::from));
     }
 
     let variables = &findings.variables;
-    let (grave, mild) =
-        variables.split_at(variables.partition_point(|it| it.concern <= Concern::Secret));
-    page.variables(grave);
+    page.variables(&variables[..variables.partition_point(|it| it.concern <= Concern::Secret)]);
     page.files(&findings.files);
-    page.variables(mild);
-
     page.readiness("guard", &findings.guard, GUARD_COMMAND);
     page.readiness("sandbox", &findings.sandbox, RUNNER_COMMAND);
+    page.heading(DIM, "For every variable: stricttest doctor --variables");
+    page.lines.join("\n") + "\n"
+}
+
+pub fn render_variables(findings: &Findings) -> String {
+    let mut page = Page::starting(findings);
+    page.variables(&findings.variables);
     page.lines.join("\n") + "\n"
 }
 
@@ -55,6 +48,20 @@ struct Page {
 }
 
 impl Page {
+    fn starting(findings: &Findings) -> Self {
+        let terminal = terminal_size::terminal_size_of(std::io::stdout());
+        let width = terminal.map_or(USUAL_WIDTH, |(width, _)| width.0.into());
+        let mut page = Self {
+            width: width.min(MOST_WIDTH),
+            lines: Vec::new(),
+        };
+        page.problem(
+            "package.json has a mistake",
+            findings.config_problem.as_deref(),
+        );
+        page
+    }
+
     /// Not wrapped, since it may hold commands to copy.
     fn problem(&mut self, title: &str, problem: Option<&str>) {
         if let Some(problem) = problem {
@@ -63,20 +70,18 @@ impl Page {
         }
     }
 
-    fn sections(&mut self, sections: Vec<Section>) {
-        for section in sections {
-            self.heading(section.tone.style(), &section.title);
-            let lines = section.lines.iter();
-            self.lines
-                .extend(lines.map(|it| textwrap::indent(it, "  ")));
-        }
-    }
-
     fn readiness(&mut self, layer: &str, readiness: &Readiness, command: &str) {
         match readiness {
             Readiness::Inside => self.heading(GOOD, &format!("This is inside the {layer}")),
-            Readiness::Starts => {
+            Readiness::Starts(without_landlock) => {
                 self.heading(GOOD, &format!("The {layer} starts"));
+                if let Some(reason) = without_landlock {
+                    self.paragraph(
+                        PLAIN,
+                        2,
+                        &format!("It runs without Landlock, its second wall: {reason}."),
+                    );
+                }
                 self.lines.push(format!("  Use it: {command}"));
             }
             Readiness::Problem(_) => {}
@@ -120,10 +125,14 @@ impl Page {
         }
     }
 
-    fn heading(&mut self, style: Style, title: &str) {
+    fn gap(&mut self) {
         if !self.lines.is_empty() {
             self.lines.push(String::new());
         }
+    }
+
+    fn heading(&mut self, style: Style, title: &str) {
+        self.gap();
         self.paragraph(style, 0, title);
     }
 

@@ -1,31 +1,40 @@
 //! What a package's env files and options say about its databases.
 
 use super::draft::read;
-use super::{Package, Setup};
+use super::package::Package;
 use crate::base::paths::{children, file_name};
-use crate::base::words::has_word;
+use crate::base::words::is_for_tests;
 use crate::facts::env_syntax;
 use crate::facts::git::Worktree;
 use crate::options::target::{Engine, Target, allows_url};
 
-pub fn add_findings(setup: &mut Setup, package: &Package, worktree: &Worktree) {
-    let allowed = &package.project.config.connect;
-    for target in allowed
-        .iter()
-        .filter(|it| it.bare_database_port().is_some())
-    {
-        add_once(&mut setup.bare_ports, target.clone());
-    }
-    for (place, url) in committed_settings(package, worktree) {
-        let Some(target) = Target::of_url(&url).filter(Target::is_test_database) else {
-            continue;
-        };
-        // A remote server may be a shared stage. Redis's numbers say nothing, so the place has to.
-        let is_safe = target.database().is_some_and(|it| {
-            it.host.is_loopback() && (it.engine != Engine::Redis || has_word(&place, &["test"]))
-        });
-        if is_safe && !allows_url(allowed, &url) {
-            add_once(&mut setup.proposed, target);
+#[derive(Default)]
+pub struct Findings {
+    /// Test databases that `connect` does not allow yet.
+    pub proposed: Vec<Target>,
+    /// What `connect` allows, and with it every database of a server.
+    pub bare_ports: Vec<Target>,
+}
+
+impl Findings {
+    pub fn add(&mut self, package: &Package, worktree: &Worktree) {
+        let allowed = &package.project.config.connect;
+        for target in allowed
+            .iter()
+            .filter(|it| it.bare_database_port().is_some())
+        {
+            add_once(&mut self.bare_ports, target.clone());
+        }
+        for (place, url) in committed_settings(package, worktree) {
+            // A remote server may be a shared stage. Redis's numbers say nothing, so the place has to.
+            if let Some(Target::Database(database)) = Target::of_url(&url)
+                && database.host.is_loopback()
+                && (database.engine != Engine::Redis || is_for_tests(&place))
+                && !allows_url(allowed, &url)
+                && let Some(target) = database.to_advise()
+            {
+                add_once(&mut self.proposed, target);
+            }
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The changes that `init` would make, held in memory until all are known.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -8,9 +8,25 @@ use std::path::{Path, PathBuf};
 use jsonc_parser::cst::CstRootNode;
 use tempfile::NamedTempFile;
 
+use super::edit::javascript::Script;
+use super::edit::{json, yaml};
 use crate::base::error::{At, Result};
+use crate::base::paths::{file_name, resolve};
 
 const BOM: char = '\u{feff}';
+
+/// Sentences about files, each once.
+#[derive(Default)]
+pub struct Notes(pub BTreeMap<PathBuf, Vec<String>>);
+
+impl Notes {
+    pub fn add(&mut self, file: &Path, note: String) {
+        let notes = self.0.entry(file.to_owned()).or_default();
+        if !notes.contains(&note) {
+            notes.push(note);
+        }
+    }
+}
 
 #[derive(Default)]
 pub struct Draft {
@@ -18,91 +34,84 @@ pub struct Draft {
     project_folders: Vec<PathBuf>,
     /// By each file's path without links.
     texts: BTreeMap<PathBuf, String>,
-    /// For each file, what is done to it.
-    pub changes: BTreeMap<PathBuf, Vec<String>>,
-    /// For each file, what stays unguarded, with the fix.
-    pub left: BTreeMap<PathBuf, BTreeSet<String>>,
+    pub changes: Notes,
+    /// What a person has to do.
+    pub left: Notes,
+    /// The commands of scripts that stay outside the guard on purpose.
+    pub outside: Notes,
 }
 
 /// For looking only. Empty where there is no file to read.
 pub fn read(file: &Path) -> String {
+    read_with_mark(file).trim_start_matches(BOM).to_owned()
+}
+
+fn read_with_mark(file: &Path) -> String {
     let bytes = file.is_file().then(|| fs::read(file).ok()).flatten();
-    let text = String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned();
-    text.trim_start_matches(BOM).to_owned()
+    String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned()
 }
 
 /// Jest and mocha allow comments.
 pub fn read_json(file: &Path) -> Option<serde_json::Value> {
-    CstRootNode::parse(&read(file), &Default::default())
-        .ok()?
-        .to_serde_value()
+    let root = CstRootNode::parse(&read(file), &Default::default());
+    root.ok()?.to_serde_value()
 }
 
 impl Draft {
     pub fn within<'a>(project_folders: impl Iterator<Item = &'a Path>) -> Self {
         Self {
-            project_folders: project_folders.flat_map(dunce::canonicalize).collect(),
+            project_folders: project_folders.flat_map(resolve).collect(),
             ..Self::default()
         }
     }
 
-    /// `edit` gives the new text, or `None` if that is not safe. `change` says what it does, as an instruction that
-    /// a person can follow instead. Returns whether the file has the change afterwards.
-    pub fn edit(
-        &mut self,
-        file: &Path,
-        change: String,
-        edit: impl Fn(&str) -> Option<String>,
-    ) -> bool {
-        let real = dunce::canonicalize(file).unwrap_or_else(|_| file.to_owned());
-        let drafted = self
-            .texts
-            .get(&real)
-            .map(|text| text.trim_start_matches(BOM).to_owned());
-        let old = drafted.unwrap_or_else(|| read(&real));
-        let new = edit(&old);
-        if new.as_ref() == Some(&old) {
-            return true;
-        }
-        let obstacle = match (new, fs::read_to_string(&real)) {
-            _ if !self.project_folders.iter().any(|it| real.starts_with(it)) => {
-                "It lies outside the project"
-            }
+    /// `edit` gives the new text, or `None` if that is not safe. To it a missing file is empty. `change` says what it
+    /// does, as an instruction that a person can follow instead.
+    pub fn edit(&mut self, file: &Path, change: String, edit: impl Fn(&str) -> Option<String>) {
+        let real = resolve(file).unwrap_or_else(|_| file.to_owned());
+        let old = self.texts.get(&real).cloned();
+        let old = old.unwrap_or_else(|| read_with_mark(&real));
+        let (mark, text) = old.split_at(old.len() - old.trim_start_matches(BOM).len());
+        let is_text = || real.is_file() && fs::read_to_string(&real).is_ok();
+        let is_inside = self.project_folders.iter().any(|it| real.starts_with(it));
+        let obstacle = match edit(text) {
+            Some(new) if new == text => return,
+            _ if !is_inside => "It lies outside the project",
             _ if real.metadata().is_ok_and(|it| it.permissions().readonly()) => "It is read-only",
-            (_, Err(_)) => "It cannot be read as UTF-8",
-            (None, _) => "It cannot be edited safely",
-            (Some(new), Ok(saved)) => {
-                let bom = saved.starts_with(BOM).then_some(BOM);
-                self.texts
-                    .insert(real, bom.into_iter().chain(new.chars()).collect());
-                self.changes
-                    .entry(file.to_owned())
-                    .or_default()
-                    .push(change);
-                return true;
+            _ if file.symlink_metadata().is_ok() && !is_text() => "It cannot be read as UTF-8",
+            None => "It cannot be edited safely",
+            Some(new) => {
+                self.texts.insert(real, format!("{mark}{new}"));
+                return self.changes.add(file, change);
             }
         };
-        self.leave(file, format!("{obstacle}, so by hand, {change}"));
-        false
+        let advice = format!("{obstacle}, so by hand, {change}");
+        self.left.add(file, advice);
     }
 
-    pub fn create(&mut self, file: &Path, text: &str) -> bool {
-        // Such as a link that leads nowhere.
-        if file.symlink_metadata().is_ok() {
-            self.leave(
-                file,
-                format!("It is no file, so by hand, put this there:\n{text}"),
-            );
-            return false;
+    /// For a script. Where its export cannot be wrapped, the bare line still guards the runner's command.
+    pub fn add_line(&mut self, file: &Path, wrapper: Option<&str>) {
+        let script = Script::new(file, &read(file));
+        if let Some(name) = wrapper {
+            let (line, export) = (script.line(wrapper), script.export(name, "config"));
+            let change = format!("start it with: {line}\nand wrap its export: {export}");
+            self.edit(file, change, |text| script.with_wrapper(text, name));
+            if script.with_wrapper(&read(file), name).is_some() {
+                return;
+            }
         }
-        self.texts.insert(file.to_owned(), text.to_owned());
-        self.changes
-            .insert(file.to_owned(), vec!["create it, with the line".to_owned()]);
-        true
+        let change = format!("start it with: {}", script.line(None));
+        self.edit(file, change, |text| script.with_line(text));
     }
 
-    pub fn leave(&mut self, file: &Path, advice: String) {
-        self.left.entry(file.to_owned()).or_default().insert(advice);
+    /// For JSON, and for mocha's YAML.
+    pub fn list_first(&mut self, file: &Path, keys: &[&str], items: &[&str]) {
+        let change = format!("list {items:?} first in {}", keys.join("."));
+        let name = file_name(file);
+        self.edit(file, change, |text| match name.rsplit('.').next() {
+            Some("yaml" | "yml") => yaml::require_first(text),
+            _ => json::list_first(text, keys, items, name == "package.json"),
+        });
     }
 
     /// Every new text is on the disk before the first takes its file's place, so a full disk changes nothing.

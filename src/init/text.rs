@@ -1,181 +1,88 @@
 //! The findings about a project, in the words of `init` and `doctor`.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anstyle::{AnsiColor, Style};
 
-use super::edit::script::IMPORT;
-use super::{Runner, Setup};
+use super::draft::Notes;
+use super::setup::Setup;
 use crate::options::target::Target;
 
+pub const GOOD: Style = AnsiColor::Green.on_default().bold();
+pub const NOTABLE: Style = AnsiColor::Yellow.on_default().bold();
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
 /// A list of ignored entries has no end in some projects.
-const MOST_PROTECTED: usize = 20;
-
-pub struct Section {
-    pub tone: Tone,
-    pub title: String,
-    /// Not to be wrapped, since they hold text to copy.
-    pub lines: Vec<String>,
-}
-
-#[derive(Clone, Copy)]
-pub enum Tone {
-    Good,
-    Notable,
-    Bad,
-}
-
-impl Tone {
-    pub const fn style(self) -> Style {
-        let colour = match self {
-            Self::Good => AnsiColor::Green,
-            Self::Notable => AnsiColor::Yellow,
-            Self::Bad => AnsiColor::Red,
-        };
-        colour.on_default().bold()
-    }
-}
-
-pub fn render(sections: &[Section]) -> String {
-    let render = |section: &Section| {
-        let style = section.tone.style();
-        let lines = section
-            .lines
-            .iter()
-            .map(|it| textwrap::indent(it, "  ") + "\n");
-        format!(
-            "{style}{}{style:#}\n{}",
-            section.title,
-            lines.collect::<String>()
-        )
-    };
-    sections.iter().map(render).collect::<Vec<_>>().join("\n")
-}
-
-pub fn no_tests() -> Section {
-    Section {
-        tone: Tone::Notable,
-        title: "No tests were found".to_owned(),
-        lines: vec![
-            "Put stricttest guard -- before the command that runs them,".to_owned(),
-            format!("or start the runner's config with: {IMPORT}"),
-        ],
-    }
-}
+const MOST_ENTRIES: usize = 20;
+const NO_TESTS: &str = "Put stricttest guard -- before their command.";
+const CHANGEABLE: &str = "Ignored by git, and tests may change them";
 
 impl Setup {
-    /// `title_of_changes` says whether they were made.
-    pub fn sections(&self, title_of_changes: &str) -> Vec<Section> {
-        let status = if self.draft.changes.is_empty() {
-            let manifests = self.packages.iter().map(|it| it.join("package.json"));
-            (
-                Tone::Good,
-                "Nothing to change in",
-                manifests.map(|it| self.shown(&it)).collect(),
-            )
-        } else {
-            (
-                Tone::Notable,
-                title_of_changes,
-                self.by_file(&self.draft.changes),
-            )
+    /// `title_of_changes` says whether they were made. No line is wrapped, since they hold text to copy.
+    pub fn render(&self, title_of_changes: &str) -> String {
+        let mut sections = Vec::new();
+        let mut add = |style: Style, title: &str, lines: Vec<String>| {
+            if !lines.is_empty() {
+                let lines = textwrap::indent(&lines.join("\n"), "  ");
+                sections.push(format!("{style}{title}{style:#}\n{lines}\n"));
+            }
         };
-        let all = [
-            status,
-            (Tone::Bad, "Not guarded yet", self.by_file(&self.draft.left)),
-            (
-                Tone::Bad,
-                "A port opens every database of its server",
-                self.bare_port_lines(),
-            ),
-            (
-                Tone::Notable,
-                "Test databases that are not allowed yet",
-                self.proposal_lines(),
-            ),
-            (
-                Tone::Good,
-                "Ignored by git, and protected",
-                self.protected_lines(),
-            ),
-            (
-                Tone::Good,
-                "To get the names of tests into the report",
-                self.entry_point_lines(),
-            ),
-        ];
-        let filled = all.into_iter().filter(|(_, _, lines)| !lines.is_empty());
-        filled
-            .map(|(tone, title, lines)| Section {
-                tone,
-                title: title.to_owned(),
-                lines,
-            })
-            .collect()
+        let (draft, ignored) = (&self.draft, &self.ignored);
+        if self.packages.is_empty() {
+            add(NOTABLE, "No tests were found", vec![NO_TESTS.into()]);
+        } else if draft.changes.0.is_empty() {
+            let manifest = |folder: &PathBuf| self.shown(&folder.join("package.json"));
+            let manifests = self.packages.iter().map(manifest).collect();
+            add(GOOD, "Nothing to change in", manifests);
+        }
+        add(NOTABLE, title_of_changes, self.by_file(&draft.changes));
+        add(BAD, "Left to you", self.by_file(&draft.left));
+        add(NOTABLE, "Outside the guard", self.by_file(&draft.outside));
+        add(BAD, "A port opens all its databases", self.bare_ports());
+        add(NOTABLE, "Test databases not allowed yet", self.proposal());
+        let protected = self.entries(&ignored.protected);
+        add(GOOD, "Ignored by git, and protected", protected);
+        add(NOTABLE, CHANGEABLE, self.entries(&ignored.changeable));
+        sections.join("\n")
     }
 
     /// Relative to the working directory where it lies below that. A name may hold a terminal's escape codes.
-    pub fn shown(&self, path: &Path) -> String {
+    fn shown(&self, path: &Path) -> String {
         let relative = path.strip_prefix(&self.start).unwrap_or(path);
         relative.to_string_lossy().replace(char::is_control, "?")
     }
 
-    fn by_file<'a, Texts: IntoIterator<Item = &'a String>>(
-        &self,
-        files: impl IntoIterator<Item = (&'a PathBuf, Texts)>,
-    ) -> Vec<String> {
+    fn by_file(&self, notes: &Notes) -> Vec<String> {
         let mut lines = Vec::new();
-        for (file, texts) in files {
+        for (file, texts) in &notes.0 {
             lines.push(self.shown(file));
-            lines.extend(texts.into_iter().map(|text| textwrap::indent(text, "  ")));
+            lines.extend(texts.iter().map(|text| textwrap::indent(text, "  ")));
         }
         lines
     }
 
-    fn bare_port_lines(&self) -> Vec<String> {
-        let line = |target: &Target| {
-            let example = target.bare_database_port()?.example();
-            Some(format!(
-                "In connect, replace {target} by a URL such as {example}"
-            ))
+    fn bare_ports(&self) -> Vec<String> {
+        let line = |port: &Target| {
+            let url = port.bare_database_port()?.example();
+            Some(format!("In connect, replace {port} by a URL such as {url}"))
         };
-        self.bare_ports.iter().filter_map(line).collect()
+        self.databases.bare_ports.iter().filter_map(line).collect()
     }
 
-    fn proposal_lines(&self) -> Vec<String> {
-        if self.proposed.is_empty() {
-            return Vec::new();
-        }
-        let quoted = self
-            .proposed
-            .iter()
-            .map(|it| serde_json::Value::from(it.to_string()).to_string());
-        vec![
-            "If the tests may empty these, add under \"stricttest\" in package.json:".to_owned(),
-            format!("\"connect\": [{}]", quoted.collect::<Vec<_>>().join(", ")),
-        ]
+    fn proposal(&self) -> Vec<String> {
+        let targets = self.databases.proposed.iter().map(Target::to_string);
+        let list: serde_json::Value = targets.collect();
+        let advice = r#"If the tests may empty these, add under "stricttest" in package.json:"#;
+        let text = format!("{advice}\n\"connect\": {list}");
+        Vec::from_iter((!self.databases.proposed.is_empty()).then_some(text))
     }
 
-    fn protected_lines(&self) -> Vec<String> {
-        let first = self.protected.iter().take(MOST_PROTECTED);
-        let mut lines: Vec<_> = first.map(|path| self.shown(path)).collect();
-        if self.protected.len() > MOST_PROTECTED {
-            lines.push(format!(
-                "and {} more",
-                self.protected.len() - MOST_PROTECTED
-            ));
-        }
-        if !lines.is_empty() {
-            lines.push("Tests can read these, but not change them.".to_owned());
+    fn entries(&self, entries: &BTreeSet<PathBuf>) -> Vec<String> {
+        let mut lines: Vec<_> = entries.iter().map(|it| self.shown(it)).collect();
+        if lines.len() > MOST_ENTRIES {
+            let more = lines.drain(MOST_ENTRIES..).count();
+            lines.push(format!("and {more} more: see stricttest doctor --json"));
         }
         lines
-    }
-
-    fn entry_point_lines(&self) -> Vec<String> {
-        let line = |runner: &Runner| {
-            let (module, how) = runner.entry_point()?;
-            Some(format!("{} needs \"{module}\": {how}", runner.name()))
-        };
-        self.unnamed.iter().filter_map(line).collect()
     }
 }

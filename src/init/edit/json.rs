@@ -1,8 +1,9 @@
 //! JSON, which may have comments.
 
-use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
+use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp, CstRootNode};
 
-use super::MODULE;
+/// Prettier's, for a list on one line.
+const MOST_WIDTH: usize = 80;
 
 /// `keys` lead from the top to the string.
 pub fn set(text: &str, keys: &[&str], value: &str) -> Option<String> {
@@ -15,33 +16,35 @@ pub fn set(text: &str, keys: &[&str], value: &str) -> Option<String> {
     })
 }
 
-/// Makes the guard the first of a list. One string counts as a list too.
-pub fn list_first(text: &str, keys: &[&str]) -> Option<String> {
+/// Makes a list start with these items. One string counts as a list too. `is_npms` gives each item its own line.
+pub fn list_first(text: &str, keys: &[&str], items: &[&str], is_npms: bool) -> Option<String> {
     edit(text, keys, |object, key| {
-        let Some(member) = member(object, key) else {
-            object.append(key, CstInputValue::Array(vec![MODULE.into()]));
-            return Some(());
-        };
-        let Some(list) = member.array_value() else {
-            let only = string_in(&member.value()?)?;
-            if only != MODULE {
-                member.set_value(CstInputValue::Array(vec![MODULE.into(), only.into()]));
-            }
-            return Some(());
-        };
-        let is_guard = |item: &CstNode| string_in(item).is_some_and(|it| it == MODULE);
-        if !list.elements().first().is_some_and(is_guard) {
-            list.elements()
-                .into_iter()
-                .filter(is_guard)
-                .for_each(CstNode::remove);
-            list.insert(0, MODULE.into());
+        let created = || object.append(key, CstInputValue::Array(Vec::new()));
+        let member = member(object, key).unwrap_or_else(created);
+        let old = member.value()?.to_serde_value()?;
+        let listed = old.as_array().cloned().unwrap_or(vec![old.clone()]);
+        if listed.contains(&(*items.last()?).into()) {
+            return listed
+                .get(..items.len())
+                .filter(|it| *it == items)
+                .map(drop);
+        }
+        let list = member.array_value_or_set();
+        if !old.is_array() {
+            list.append(old.as_str()?.into());
+        }
+        for item in items.iter().rev() {
+            list.insert(0, (*item).into());
+        }
+        let line = member.indent_text().unwrap_or_default() + &member.to_string();
+        if is_npms || line.len() + usize::from(member.trailing_comma().is_some()) > MOST_WIDTH {
+            list.ensure_multiline();
         }
         Some(())
     })
 }
 
-/// Hands `change` the object that holds the last key, and makes the objects on the way.
+/// Hands `change` the object that holds the last key, and makes the objects on the way. A list's keys are numbers.
 fn edit(
     text: &str,
     keys: &[&str],
@@ -49,14 +52,23 @@ fn edit(
 ) -> Option<String> {
     let root = CstRootNode::parse(text, &Default::default()).ok()?;
     let (last, outer) = keys.split_last()?;
-    let mut object = root.object_value()?;
+    // VS Code leaves its settings empty, or with nothing but comments.
+    root.object_value_or_create()?;
+    let mut node = root.value()?;
     for key in outer {
-        let created = || object.append(key, CstInputValue::Object(Vec::new()));
-        object = member(&object, key)
-            .unwrap_or_else(created)
-            .object_value()?;
+        node = match node.as_object() {
+            Some(object) => {
+                let created = || object.append(key, CstInputValue::Object(Vec::new()));
+                member(&object, key).unwrap_or_else(created).value()?
+            }
+            None => node
+                .as_array()?
+                .elements()
+                .into_iter()
+                .nth(key.parse().ok()?)?,
+        };
     }
-    change(&object, last)?;
+    change(&node.as_object()?, last)?;
     Some(root.to_string())
 }
 
@@ -64,10 +76,6 @@ fn edit(
 fn member(object: &CstObject, key: &str) -> Option<CstObjectProp> {
     let mut members = object.properties().into_iter();
     members.rfind(|it| it.decoded_name().is_some_and(|name| name == key))
-}
-
-fn string_in(node: &CstNode) -> Option<String> {
-    node.as_string_lit()?.decoded_value().ok()
 }
 
 #[cfg(test)]
@@ -90,16 +98,18 @@ mod tests {
             (r#"{ "r": "a" }"#, r#"{ "r": ["stricttest/guard", "a"] }"#),
             (r#"{ "r": ["a"] }"#, r#"{ "r": ["stricttest/guard", "a"] }"#),
             (
-                r#"{ "r": ["a", "stricttest/guard"] }"#,
-                r#"{ "r": ["stricttest/guard", "a"] }"#,
-            ),
-            (
                 r#"{ "r": 1, "r": ["a"] }"#,
                 r#"{ "r": 1, "r": ["stricttest/guard", "a"] }"#,
             ),
         ] {
-            assert_eq!(list_first(before, &["r"]).unwrap(), after);
-            assert_eq!(list_first(after, &["r"]).unwrap(), after);
+            assert_eq!(
+                list_first(before, &["r"], &["stricttest/guard"], false).unwrap(),
+                after
+            );
+            assert_eq!(
+                list_first(after, &["r"], &["stricttest/guard"], false).unwrap(),
+                after
+            );
         }
     }
 }

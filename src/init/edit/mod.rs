@@ -1,11 +1,18 @@
 //! Edits of a text that leave the rest of it as it is. Each gives the same text where there is nothing to do, and
 //! `None` where it cannot be sure of the result.
 
+pub mod javascript;
 pub mod json;
-pub mod script;
+mod style;
+mod syntax;
 pub mod yaml;
 
 pub const MODULE: &str = "stricttest/guard";
+
+pub fn is_script(file: &std::path::Path) -> bool {
+    let extension = file.extension().and_then(|it| it.to_str());
+    matches!(extension, Some("js" | "mjs" | "cjs" | "ts" | "mts" | "cts"))
+}
 
 fn line_end_of(text: &str) -> &'static str {
     if text.contains("\r\n") { "\r\n" } else { "\n" }

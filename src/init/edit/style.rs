@@ -1,0 +1,62 @@
+//! How a project writes its scripts, since a formatter or a linter may check that.
+
+use std::fs;
+use std::path::Path;
+
+use walkdir::{DirEntry, WalkDir};
+
+use super::is_script;
+use super::syntax::{code_of, is_in_name};
+use crate::base::paths::file_name;
+
+const QUOTES: [char; 2] = ['"', '\''];
+const GENERATED: [&str; 4] = ["node_modules", "dist", "build", "coverage"];
+
+/// What to replace in a text that is written as prettier does by default.
+pub struct Style(Vec<(&'static str, &'static str)>);
+
+impl Style {
+    /// What a short or new file does not show is taken from another script of the project.
+    pub fn of(file: &Path, code: &str) -> Self {
+        let sample = format!("{code}\n{}", code_nearby(file).unwrap_or_default());
+        let quoted = if code.contains(QUOTES) { code } else { &sample };
+        let ended = if code.is_empty() { sample.trim() } else { code };
+        let has_semicolon = ended.lines().any(|line| line.trim_end().ends_with(';'));
+        let is_tight = |start| {
+            sample
+                .split(start)
+                .skip(1)
+                .any(|it| it.starts_with(is_in_name))
+        };
+        let mut replacements = Vec::new();
+        if quoted.matches('\'').count() > quoted.matches('"').count() {
+            replacements.push(("\"", "'"));
+        }
+        // Without one, a line that starts with a bracket would go on with the call.
+        if !(has_semicolon || ended.is_empty() || code.trim_start().starts_with(['(', '[', '`'])) {
+            replacements.push((";", ""));
+        }
+        if is_tight("import {") || is_tight("const {") {
+            replacements.extend([("{ ", "{"), (" }", "}")]);
+        }
+        Self(replacements)
+    }
+
+    pub fn apply(&self, text: &str) -> String {
+        let replace = |text: String, (old, new): &(&str, &str)| text.replace(old, new);
+        self.0.iter().fold(text.to_owned(), replace)
+    }
+}
+
+fn code_nearby(file: &Path) -> Option<String> {
+    let is_own = |entry: &DirEntry| {
+        let name = file_name(entry.path());
+        entry.path() != file && !name.starts_with('.') && !GENERATED.contains(&&*name)
+    };
+    let walk = WalkDir::new(file.parent()?).min_depth(1).max_depth(3);
+    let entries = walk.sort_by_file_name().into_iter().filter_entry(is_own);
+    let is_source = |it: &DirEntry| it.file_type().is_file() && is_script(it.path());
+    let sources = entries.flatten().filter(is_source);
+    let texts = sources.flat_map(|it| fs::read_to_string(it.path()));
+    texts.map(|it| code_of(&it)).find(|it| it.contains(QUOTES))
+}
