@@ -20,7 +20,8 @@ mod stores;
 mod survey;
 mod thinning;
 
-use crate::base::env::Snapshot;
+use std::path::Path;
+
 use crate::base::error::{Result, notice};
 use crate::facts::Developer;
 use crate::facts::git::Worktree;
@@ -44,16 +45,28 @@ const VARIABLE: &str = "STRICTTEST_SAFETY_NET";
 /// The guard's fallback: its environment, the safety net, and the end of leftover processes.
 pub fn run_with_safety_net(job: &Job) -> Result<i32> {
     let mut dirs = job.make_dirs(Scope::PROCESS, &job.caches()?)?;
-    let net = SafetyNet::start(job);
-    if net.is_inside_another {
+    let policy = policy_of(job);
+    if policy
+        .as_ref()
+        .is_some_and(|it| is_copied_already(&it.project, job))
+    {
         return run_directly(job, &dirs.env);
     }
-    net.name_in(&mut dirs.env);
+    let mut before = None;
+    if let Some(policy) = &policy {
+        dirs.env.set(VARIABLE, mark_of(&policy.project));
+        let (developer, worktree) = (&job.facts.developer, Worktree::new(&policy.project));
+        let notes = take_notes(&FileRule::new(policy, &worktree), developer);
+        before = Some((policy, worktree, notes, NotedHome::of(developer)));
+    }
     let leftovers = Leftovers::watch(VARIABLE);
     let ending = run_and_wait(job, &dirs.env, leftovers::wait);
     // First, so that none of them changes a file after the comparison.
     changes::name_leftovers(leftovers.end());
-    let has_changes = net.finish();
+    let has_changes = before.is_some_and(|(policy, worktree, notes, home)| {
+        let rule = FileRule::new(policy, &worktree);
+        notes.compare(&rule, "while the command ran", home.changes())
+    });
     let code = ending?;
     job.explain_failure(code);
     if code == 0 && has_changes && job.is_strict() {
@@ -63,45 +76,14 @@ pub fn run_with_safety_net(job: &Job) -> Result<i32> {
     Ok(code)
 }
 
-pub struct SafetyNet {
-    /// `None` outside any project, and where an outer run has copied this one.
-    before: Option<(RunPolicy, Worktree, Notes, NotedHome)>,
-    is_inside_another: bool,
-}
-
-impl SafetyNet {
-    pub fn start(job: &Job) -> Self {
-        let policy = policy_of(job);
-        let outer = job.env.get(VARIABLE);
-        let outer = outer.filter(|_| job.env.get(lineage::VARIABLE).is_some());
-        let is_inside_another = policy.as_ref().zip(outer).is_some_and(|(policy, outer)| {
-            policy.project.ancestors().any(|it| *outer == *mark_of(it))
-        });
-        let note = |policy: RunPolicy| {
-            let worktree = Worktree::new(&policy.project);
-            let notes = take_notes(&FileRule::new(&policy, &worktree), &job.facts.developer);
-            (policy, worktree, notes, NotedHome::of(&job.facts.developer))
-        };
-        Self {
-            before: policy.filter(|_| !is_inside_another).map(note),
-            is_inside_another,
-        }
-    }
-
-    /// For the command's environment, so that a run inside it does not copy again.
-    pub fn name_in(&self, env: &mut Snapshot) {
-        if let Some((policy, ..)) = &self.before {
-            env.set(VARIABLE, mark_of(&policy.project));
-        }
-    }
-
-    /// Prints what has changed, and returns whether that fails a strict run.
-    pub fn finish(self) -> bool {
-        self.before.is_some_and(|(policy, worktree, notes, home)| {
-            let rule = FileRule::new(&policy, &worktree);
-            notes.compare(&rule, "while the command ran", home.changes())
-        })
-    }
+/// By a run around this one. The variable counts only beside a floor's, so that a shell cannot turn the net off.
+fn is_copied_already(project: &Path, job: &Job) -> bool {
+    let is_named = |folder| {
+        job.env
+            .get(VARIABLE)
+            .is_some_and(|it| *it == *mark_of(folder))
+    };
+    job.env.get(lineage::VARIABLE).is_some() && project.ancestors().any(is_named)
 }
 
 /// Judges the runs that were killed first. What that finds fails no run, since the developer has usually worked on.
@@ -118,6 +100,7 @@ fn take_notes(rule: &FileRule, developer: &Developer) -> Notes {
     Notes::take(rule, KeptCopies::of_project(project, developer))
 }
 
+/// `None` outside any project.
 fn policy_of(job: &Job) -> Option<RunPolicy> {
     let error = match job.project_policy() {
         Ok(policy) => return Some(policy),

@@ -56,12 +56,6 @@ pub enum SandboxError {
     NotStarted { bubblewrap: PathBuf, said: String },
     #[error("the kernel does not confirm that {claim}")]
     Unconfirmed { claim: &'static str },
-    #[error(
-        "{0}, so this process cannot start again under the guard, and no test ran.\n\
-         Put stricttest guard -- before the command that starts it. To allow such runs without the guard's walls, \
-         set \"stricttest\": {{ \"ifAvailable\": \"local\" }} in package.json."
-    )]
-    CannotRestart(String),
     #[error("Interrupted before the command started.")]
     Interrupted,
     #[error(
