@@ -1,6 +1,5 @@
 //! Values and vocabulary that every other folder uses.
 
-pub mod databases;
 pub mod env;
 pub mod error;
 #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
@@ -15,7 +14,7 @@ pub mod throwaway;
 pub mod urls;
 pub mod words;
 
-pub use crate::facts::{lineage, tools};
+pub use crate::facts::lineage;
 pub use crate::options::caches;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

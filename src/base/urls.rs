@@ -123,10 +123,6 @@ impl<'a> Url<'a> {
         }
     }
 
-    pub fn is_local(&self) -> bool {
-        self.hosts.split(',').all(is_local_host)
-    }
-
     pub fn carries_password(&self) -> bool {
         // Web services take a token in the place of the user's name.
         const SHORTEST_TOKEN: usize = 20;

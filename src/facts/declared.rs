@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Developer, Manifest, Project, Startup, script};
 use crate::base::env::{Snapshot, Values};
-use crate::base::secrets::{Secrecy, is_secret};
+use crate::base::secrets::{is_secret, token_prefix};
 
 /// One of these is set while a package manager or `node --run` runs a script.
 const IN_A_SCRIPT: [&str; 3] = [
@@ -37,7 +37,7 @@ pub fn in_scripts(env: &Snapshot, project: &Project) -> Values {
     let all = scripts.chain(running.to_str());
     for text in all.filter(|text| text.contains('=')) {
         for (name, value) in script::assignments(text) {
-            if Secrecy::of(&name, &value) < Secrecy::Token {
+            if token_prefix(&value).is_none() {
                 literals.add(&name, &value);
             }
         }

@@ -12,8 +12,6 @@ use crate::base::env::{Snapshot, fold};
 use crate::base::secrets::is_secret;
 
 pub const VARIABLE: &str = "STRICTTEST_FLOOR";
-/// An entry of the origin that is no variable: what the guard hides, as a list like `PATH`.
-pub const HIDDEN: &str = "hidden";
 
 /// Keeps the variable below Windows' limit of 32,767 characters. An inner floor judges a variable without a grant
 /// afresh, which matters for a secret, so those always get one.

@@ -6,7 +6,6 @@ mod developer;
 pub mod disk;
 mod downloads;
 pub mod env_files;
-pub mod env_syntax;
 pub mod git;
 pub mod lineage;
 mod manifest;
@@ -19,6 +18,7 @@ pub mod workspace;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
+pub use crate::variables::env_syntax;
 pub use developer::{Developer, passwd_home};
 pub use env_files::EnvFile;
 pub use manifest::Manifest;
@@ -48,6 +48,18 @@ pub struct Pin {
     pub reason: &'static str,
 }
 
+/// All but the first two lie outside the project.
+#[derive(Clone, Copy, PartialEq)]
+pub enum PathKind {
+    NoPath,
+    InProject,
+    Program,
+    Folder,
+    Missing,
+    /// A file, a socket, or a list of paths.
+    Other,
+}
+
 #[derive(Default)]
 pub struct Facts {
     pub developer: Developer,
@@ -60,8 +72,10 @@ pub struct Facts {
     pub inherited: Snapshot,
     /// The working directory when stricttest was loaded.
     pub start: PathBuf,
-    /// The project's folders and the temporary directory, also by the symlinks that a variable is likely to use.
-    pub own_folders: Vec<PathBuf>,
+    /// Also by the symlinks that a variable is likely to use.
+    pub project_folders: Vec<PathBuf>,
+    /// The temporary directory when stricttest was loaded.
+    pub first_temporary_directory: PathBuf,
     pub toolchains: Toolchains,
     /// For what the project's dependencies have downloaded.
     pub download_pins: Vec<Pin>,
@@ -91,7 +105,8 @@ impl Facts {
             ..Self::default()
         };
         facts.pin_pnpm_store();
-        facts.own_folders = facts.own_folders_and_aliases(env);
+        facts.project_folders = facts.folders_and_aliases(env);
+        facts.first_temporary_directory = paths::clean(&facts.temporary_directory(env));
         facts.env_files = facts.find_env_files(env, startup)?;
         facts.script_literals = declared::in_scripts(env, &facts.project);
         facts.inherited = env.clone();
@@ -127,26 +142,41 @@ impl Facts {
         folders.extend(self.project.folders());
         folders.sort_unstable_by(|left, right| right.cmp(left));
         folders.dedup();
-        let developer = &self.developer;
-        let (mut members, mut hidden) = (Vec::new(), Vec::new());
-        if developer.is_guarded {
-            hidden.extend(
-                developer
-                    .origin
-                    .get(lineage::HIDDEN)
-                    .into_iter()
-                    .flat_map(std::env::split_paths),
-            );
+        let mut members = Vec::new();
+        if self.developer.is_guarded {
             // A home can be a checkout, of dotfiles, and the guard lets nobody list it.
-            folders.retain(|folder| !developer.is_at_or_above_home(folder));
+            folders.retain(|folder| !self.developer.is_at_or_above_home(folder));
         } else {
             members = self.project.members();
         }
         let named = declared::named_env_files(env, &self.start, startup);
-        env_files::read_all(&self.project, &named, &folders, &members, &hidden)
+        env_files::read_all(&self.project, &named, &folders, &members)
     }
 
-    fn own_folders_and_aliases(&self, env: &Snapshot) -> Vec<PathBuf> {
+    /// What a variable's value is on the disk. Only the guard asks.
+    pub fn path_kind(&self, value: &str) -> PathKind {
+        let path = paths::clean(Path::new(value));
+        // `/api` is part of a URL, and the machine has no such folder.
+        let top = path.ancestors().filter(|it| it.parent().is_some()).last();
+        if !path.is_absolute() || !top.is_some_and(Path::exists) || value == "/dev/null" {
+            return PathKind::NoPath;
+        }
+        let is_list = std::env::split_paths(value).count() > 1;
+        let mut folders = self.project_folders.iter();
+        if !is_list && folders.any(|folder| paths::is_within(&path, folder)) {
+            PathKind::InProject
+        } else if path.is_dir() {
+            PathKind::Folder
+        } else if which::which(&path).is_ok() {
+            PathKind::Program
+        } else if is_list || path.exists() {
+            PathKind::Other
+        } else {
+            PathKind::Missing
+        }
+    }
+
+    fn folders_and_aliases(&self, env: &Snapshot) -> Vec<PathBuf> {
         let mut folders: Vec<_> = self.project.folders().map(PathBuf::from).collect();
         folders.dedup();
         // The working directory has its symlinks resolved, but the shell's `PWD` and the paths made from it do not.
@@ -164,7 +194,6 @@ impl Facts {
             aliases.extend(below.map(|rest| spelling.join(rest)));
         }
         folders.extend(aliases);
-        folders.push(paths::clean(&self.temporary_directory(env)));
         folders.sort_unstable();
         folders.dedup();
         folders

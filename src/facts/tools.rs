@@ -290,7 +290,7 @@ pub static TOOLS: &[Tool] = &[
     Tool { name: "GitHub CLI", redirectors: "GH_CONFIG_DIR", ..NONE },
     Tool { name: "Vault", redirectors: "VAULT_ADDR", ..NONE },
     Tool { name: "Terraform", redirectors: "TF_WORKSPACE", ..NONE },
-    Tool { name: "Azure", redirectors: "AZURE_CONFIG_DIR", ..NONE },
+    Tool { name: "Azure", redirectors: "AZURE_CONFIG_DIR AZURE_FEDERATED_TOKEN_FILE", ..NONE },
     Tool {
         name: "AWS",
         redirectors: "AWS_CONFIG_FILE AWS_SHARED_CREDENTIALS_FILE AWS_WEB_IDENTITY_TOKEN_FILE AWS_PROFILE \

@@ -7,8 +7,7 @@ use crate::base::env::Snapshot;
 use crate::base::error::Result;
 use crate::home::{Folder, LinkedCaches};
 use crate::options::Options;
-use crate::variables::settings::Source;
-use crate::variables::{Assignment, CachePlace, Places, Plan, Request, Scope};
+use crate::variables::{CachePlace, Places, Plan, Request, Scope};
 
 /// The thread's own environment and a runner's copy, each also under an enclosing floor.
 const MOST_PLANS: usize = 4;
@@ -76,10 +75,8 @@ impl Planner {
             None => {
                 let mut plan = request.plan(env, &places.temporary_directory, caches)?;
                 let env = plan.applied_to(env, places);
-                plan.edits.retain(|_, edit| match edit.assignment {
-                    Assignment::Setting(source) => !matches!(source, Source::Text(_)),
-                    _ => false,
-                });
+                plan.edits
+                    .retain(|_, edit| edit.assignment.depends_on_home());
                 Planned {
                     inputs,
                     env,

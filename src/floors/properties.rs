@@ -14,8 +14,8 @@ use proptest::test_runner::RngSeed;
 use super::{Environments, Helper, Host, Id, Outcome, Session, Test, Work};
 use crate::base::env::{self, Name, Snapshot};
 use crate::base::error::{Error, FloorError, Leftover, Result};
-use crate::base::secrets::CREDENTIAL_VARS;
 use crate::facts::Startup;
+use crate::options::CREDENTIAL_VARS;
 use crate::options::{Options, Pattern};
 use crate::variables::Scope;
 

@@ -1,16 +1,21 @@
 //! A command to run, and the environment that it gets.
 
 use std::ffi::{OsStr, OsString};
+use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::{Arc, Mutex};
 
 use super::signals;
 use crate::base::env::Snapshot;
-use crate::base::error::Result;
+use crate::base::error::{At, Result};
+use crate::base::lock;
 use crate::facts::Facts;
 use crate::home::{Folder, LinkedCaches};
 use crate::options::Options;
-use crate::variables::{CachePlace, PROCESS_HOME, Places, Request, Scope};
+use crate::variables::git::Sequence;
+use crate::variables::settings::GUARDS_GIT_FILE;
+use crate::variables::{CachePlace, PROCESS_HOME, Places, Plan, Request, Scope, Withheld};
 
 /// The files of the running program, which the sandbox starts again inside.
 pub struct Installation {
@@ -32,6 +37,8 @@ pub struct Job<'a> {
     pub temporary_directory: PathBuf,
     pub facts: &'a Facts,
     pub installation: &'a Installation,
+    /// What the command does not get of the shell, and of the env files that it has read so far.
+    pub withheld: Arc<Mutex<Withheld>>,
 }
 
 /// The throwaway folders of a command that runs on this machine's own disk, and the environment that names them.
@@ -60,6 +67,7 @@ impl<'a> Job<'a> {
             env,
             facts,
             installation,
+            withheld: Arc::default(),
         }
     }
 
@@ -90,17 +98,37 @@ impl<'a> Job<'a> {
         places: &Places,
         caches: &[CachePlace],
     ) -> Result<Snapshot> {
+        Ok(self.environment_of(&self.plan(scope, places, caches)?, places))
+    }
+
+    fn plan(&self, scope: Scope, places: &Places, caches: &[CachePlace]) -> Result<Plan> {
         let request = Request::new(scope, self.facts, &self.options);
         let plan = request.plan(&self.env, &places.temporary_directory, caches)?;
+        *lock(&self.withheld) = plan.withheld.clone();
+        Ok(plan)
+    }
+
+    fn environment_of(&self, plan: &Plan, places: &Places) -> Snapshot {
         let mut env = plan.applied_to(&self.env, places);
         env.remove(PROCESS_HOME);
-        Ok(env)
+        env
     }
 
     pub fn make_dirs(&self, scope: Scope, caches: &[CachePlace]) -> Result<RunDirs> {
         let caches = LinkedCaches::make(caches.to_vec(), self.facts, &self.env)?;
         let home = Folder::for_home(&self.temporary_directory, true)?;
-        let env = self.environment(scope, &home.places(), &caches.places)?;
+        let places = home.places();
+        let plan = self.plan(scope, &places, &caches.places)?;
+        for folder in plan.folders(&places) {
+            fs::create_dir_all(&folder).at("create", folder.as_ref())?;
+        }
+        if scope.keeps_git_settings_in_file() {
+            let mut settings = Sequence::default();
+            settings.add_own(self.facts.project.checkout.as_deref());
+            let file = home.path().join(GUARDS_GIT_FILE);
+            fs::write(&file, settings.into_file()).at("write", &file)?;
+        }
+        let env = self.environment_of(&plan, &places);
         Ok(RunDirs { home, caches, env })
     }
 }

@@ -9,10 +9,18 @@ use std::path::{Path, PathBuf};
 use crate::base::env::{self, fold};
 use crate::base::error::{Fault, Mistake, Result};
 use crate::base::paths;
-use crate::base::secrets::CREDENTIAL_VARS;
 use crate::options::caches::Cache;
 use crate::options::target::Target;
 use crate::options::value::Value;
+
+/// `keep` refuses these. It is the same list as in the Go and Python packages named stricttest.
+#[rustfmt::skip]
+pub const CREDENTIAL_VARS: [&str; 18] = [
+    "SSH_AUTH_SOCK", "GIT_ASKPASS", "GITHUB_TOKEN", "GH_TOKEN", "GITHUB_API_TOKEN", "NPM_TOKEN", "NODE_AUTH_TOKEN",
+    "PYPI_TOKEN", "TWINE_PASSWORD", "TWINE_USERNAME", "CARGO_REGISTRY_TOKEN", "AWS_ACCESS_KEY_ID",
+    "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "CLOUDFLARE_API_TOKEN", "CF_PAGES_API_TOKEN", "ANTHROPIC_API_KEY",
+    "OPENAI_API_KEY",
+];
 
 pub const OF_ISOLATE: &[&str] = &["preserve", "env", "files", "keep", "unset"];
 pub const OF_PROCESS: &[&str] = &["preserve", "env", "keep", "unset", "tripwire"];
@@ -284,6 +292,12 @@ impl Pattern {
     pub fn any_names(patterns: &[Self], folded_name: &str) -> bool {
         let mut full_names = patterns.iter().filter(|pattern| !pattern.is_prefix);
         full_names.any(|pattern| pattern.folded == folded_name)
+    }
+
+    /// Only its full name lets a secret in.
+    pub fn any_keeps(patterns: &[Self], folded_name: &str, is_secret: impl Fn() -> bool) -> bool {
+        Self::any_names(patterns, folded_name)
+            || (Self::any_matches(patterns, folded_name) && !is_secret())
     }
 
     pub fn to_keep(value: &Value, label: &str) -> Result<Self> {

@@ -14,11 +14,11 @@ pub fn are_named_by(value: &str, facts: &Facts, temporary_directory: Option<&Pat
         return false;
     }
     let is_own = |path: &Path, state: &Path| {
-        let mut own = facts
-            .own_folders
+        let folders = facts
+            .project_folders
             .iter()
-            .map(PathBuf::as_path)
-            .chain(temporary_directory);
+            .chain([&facts.first_temporary_directory]);
+        let mut own = folders.map(PathBuf::as_path).chain(temporary_directory);
         // A checkout or a temporary directory that holds the state folder itself excuses nothing.
         own.any(|folder| is_within(path, folder) && !is_within(state, folder))
     };
@@ -92,7 +92,7 @@ mod tests {
         ];
         let facts = Facts {
             developer: Developer::at(origin.into_iter().collect()),
-            own_folders: vec!["/home/dev/.work/app".into(), "/home/dev".into()],
+            project_folders: vec!["/home/dev/.work/app".into(), "/home/dev".into()],
             ..Facts::default()
         };
         for (value, expected) in [

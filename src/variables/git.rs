@@ -78,16 +78,36 @@ impl Sequence {
         }
     }
 
-    /// In a container the checkout often belongs to another user, and the setting that allowed it is gone.
-    pub fn trust(&mut self, checkout: &Path) {
-        if cfg!(windows) {
-            self.push(
+    /// What every layer sets. In a container the checkout often belongs to another user, and the setting that allowed
+    /// it is gone.
+    pub fn add_own(&mut self, checkout: Option<&Path>) {
+        self.turn_maintenance_off();
+        match checkout {
+            Some(checkout) if cfg!(windows) => self.push(
                 SAFE_DIRECTORY,
                 checkout.to_string_lossy().replace('\\', "/"),
-            );
-        } else {
-            self.push(SAFE_DIRECTORY, checkout);
+            ),
+            Some(checkout) => self.push(SAFE_DIRECTORY, checkout),
+            None => {}
         }
+    }
+
+    /// The text of a config file. Each key has one dot.
+    pub fn into_file(self) -> Vec<u8> {
+        let mut text = Vec::new();
+        for (key, value) in self.0 {
+            let key = key.to_string_lossy().replace('.', "]\n\t");
+            text.extend(format!("[{key} = \"").bytes());
+            for byte in value.into_encoded_bytes() {
+                match byte {
+                    b'\n' => text.extend(b"\\n"),
+                    b'"' | b'\\' => text.extend([b'\\', byte]),
+                    _ => text.push(byte),
+                }
+            }
+            text.extend(b"\"\n");
+        }
+        text
     }
 
     pub fn into_variables(self) -> impl Iterator<Item = (String, OsString)> {

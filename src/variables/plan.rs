@@ -3,9 +3,19 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 
-use super::settings::Source;
-use super::{PLACEHOLDER, Places, Risk};
+use super::settings::{Places, Source};
+use super::withheld::Withheld;
 use crate::base::env::{Name, Snapshot};
+
+/// What a variable could do in a test that had it. The worst comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Risk {
+    Secret,
+    Redirects,
+    ChangesBehaviour,
+    Unknown,
+    None,
+}
 
 /// What a variable becomes.
 #[derive(Debug, PartialEq)]
@@ -14,6 +24,12 @@ pub enum Assignment {
     Fixed(OsString),
     /// Worked out when the plan is applied, so that one plan serves any home.
     Setting(Source),
+    /// The path of this name in the throwaway folder for tools, after a text such as `file:`.
+    Throwaway {
+        before: String,
+        name: String,
+        is_folder: bool,
+    },
 }
 
 #[derive(Debug)]
@@ -26,6 +42,7 @@ pub struct Edit {
 #[derive(Default)]
 pub struct Plan {
     pub edits: BTreeMap<Name, Edit>,
+    pub withheld: Withheld,
 }
 
 impl<Text: Into<OsString>> From<Option<Text>> for Assignment {
@@ -34,13 +51,31 @@ impl<Text: Into<OsString>> From<Option<Text>> for Assignment {
     }
 }
 
+impl Assignment {
+    pub fn value(&self, places: &Places) -> Option<OsString> {
+        match self {
+            Self::Removed => None,
+            Self::Fixed(value) => Some(value.clone()),
+            Self::Setting(source) => Some(source.value(places)),
+            Self::Throwaway { before, name, .. } => {
+                let mut value = OsString::from(before);
+                value.push(places.tools.join(name));
+                Some(value)
+            }
+        }
+    }
+
+    pub fn depends_on_home(&self) -> bool {
+        !matches!(
+            self,
+            Self::Removed | Self::Fixed(_) | Self::Setting(Source::Text(_))
+        )
+    }
+}
+
 impl Edit {
     pub fn value(&self, places: &Places) -> Option<OsString> {
-        match &self.assignment {
-            Assignment::Removed => None,
-            Assignment::Fixed(value) => Some(value.clone()),
-            Assignment::Setting(source) => Some(source.value(places)),
-        }
+        self.assignment.value(places)
     }
 }
 
@@ -61,21 +96,19 @@ impl Plan {
             .filter(|(_, edit)| edit.risk <= Risk::Redirects)
     }
 
-    /// The variables of the environment that it removes or replaces, apart from those that a floor sets.
-    pub fn withheld_variables(&self) -> impl Iterator<Item = (&Name, Risk)> {
-        let risks = self.edits.iter().map(|(name, edit)| (name, edit.risk));
-        risks.filter(|(_, risk)| *risk != Risk::None)
-    }
-
-    /// The variables that it gives the placeholder, each with its new value, such as `redis://PLACEHOLDER/`.
-    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
-    pub fn placeholders(&self) -> impl Iterator<Item = (&Name, &str)> {
-        self.edits.iter().filter_map(|(name, edit)| {
-            let Assignment::Fixed(value) = &edit.assignment else {
-                return None;
-            };
-            Some((name, value.to_str().filter(|it| it.contains(PLACEHOLDER))?))
-        })
+    /// The folders that its variables name, which somebody has to make.
+    pub fn folders(&self, places: &Places) -> Vec<OsString> {
+        let is_folder = |edit: &&Edit| {
+            matches!(
+                edit.assignment,
+                Assignment::Throwaway {
+                    is_folder: true,
+                    ..
+                }
+            )
+        };
+        let folders = self.edits.values().filter(is_folder);
+        folders.filter_map(|edit| edit.value(places)).collect()
     }
 
     pub(super) fn assignment_of(&self, name: &str) -> Option<&Assignment> {

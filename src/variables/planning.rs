@@ -4,19 +4,18 @@ use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
-use super::env_files::is_placeholder;
 use super::git::{self, Sequence};
-use super::request::Sweep;
-use super::settings::{self, Group, Setting, Source, is_set_by_floor};
-use super::sweep::{Candidate, Judge, Verdict};
-use super::{
-    Assignment, CachePlace, Edit, PLACEHOLDER, PROCESS_HOME, Places, Plan, Request, Scope,
-};
+use super::judge::{Judge, Variable, Verdict};
+use super::placeholder;
+use super::plan::{Assignment, Edit, Plan};
+use super::replacement::Replacement;
+use super::request::{CachePlace, Request, Scope, Sweep};
+use super::settings::{self, Group, PROCESS_HOME, Places, Setting, Source, is_set_by_floor};
 use crate::base::env::{Name, Snapshot, fold};
 use crate::base::error::{Mistake, Result};
-use crate::base::secrets::CREDENTIAL_VARS;
 use crate::base::throwaway::is_throwaway;
 use crate::facts::lineage::{self, Grants};
+use crate::options::CREDENTIAL_VARS;
 
 pub const FROM_ENV_FILE: &str = "an env file would supply your own";
 
@@ -31,17 +30,19 @@ impl Request<'_> {
         if self.scope.only_renews_home && env.get(PROCESS_HOME).is_some() {
             return Ok(self.plan_new_home(env));
         }
-        let outer = Grants::of(env);
+        let judge = Judge::new(*self, env, temporary_directory);
+        let outer = &judge.outer;
         let mut planning = Planning {
             request: self,
             env,
-            outer: &outer,
+            judge: &judge,
+            outer,
             grants: outer.clone(),
             let_in: BTreeSet::new(),
             drops_git_sequence: env.get(git::COUNT).is_none() && outer.was_given(git::COUNT, None),
             plan: Plan::default(),
         };
-        planning.sweep(temporary_directory);
+        planning.sweep();
         planning.block_env_files();
         planning.set_settings();
         planning.set_pins();
@@ -94,6 +95,14 @@ impl Request<'_> {
         self.plan(env, &self.facts.temporary_directory(env), &caches)
     }
 
+    /// For each variable in turn, why it stays or goes.
+    pub fn reasons(&self, env: &Snapshot) -> Vec<&'static str> {
+        let temporary_directory = self.facts.temporary_directory(env);
+        let judge = Judge::new(*self, env, &temporary_directory);
+        let reason = |(name, value)| judge.variable(&Variable::new(name, value)).reason();
+        env.iter().map(reason).collect()
+    }
+
     /// Refuses a `keep` or `unset` of a variable that a floor sets. A caller can ask this before it makes a home.
     pub fn refuse_own_variables(&self) -> Result<()> {
         for options in [self.options, &self.facts.project.config] {
@@ -114,6 +123,7 @@ impl Request<'_> {
 struct Planning<'a> {
     request: &'a Request<'a>,
     env: &'a Snapshot,
+    judge: &'a Judge<'a>,
     /// What the floors around this one let in.
     outer: &'a Grants,
     /// That, and what this one lets in.
@@ -141,7 +151,7 @@ impl Planning<'_> {
     }
 
     /// Judges each variable of the environment, and removes or replaces those that go.
-    fn sweep(&mut self, temporary_directory: &Path) {
+    fn sweep(&mut self) {
         let is_only_git = match self.request.scope.sweep {
             Sweep::Nothing => return,
             Sweep::Credentials => {
@@ -152,84 +162,124 @@ impl Planning<'_> {
                 return;
             }
             Sweep::Git => true,
-            Sweep::Known | Sweep::Allowlist => false,
-        };
-        let judge = Judge {
-            request: self.request,
-            temporary_directory,
-            outer: self.outer,
+            Sweep::Known | Sweep::Allowlist | Sweep::Table => false,
         };
         for (name, value) in self.env.iter() {
-            let variable = Candidate::new(name, value);
+            let variable = Variable::new(name, value);
             let folded = &*variable.folded;
             if (is_only_git && !folded.starts_with("GIT_")) || is_set_by_floor(folded) {
                 continue;
             }
-            match judge.verdict(&variable) {
+            match self.judge.variable(&variable) {
                 Verdict::Stays(_) => {}
                 Verdict::Chosen(_) => {
                     self.grants.keep(folded, value);
                     self.let_in.insert(folded.to_owned());
                 }
-                Verdict::Goes(risk, reason) => {
-                    let replacement = self.request.instead_of(&variable);
-                    if let Some(replacement) = &replacement {
-                        self.grants.keep(folded, replacement.as_ref());
+                verdict @ Verdict::Goes(risk, reason) => {
+                    let replacement = self.judge.instead_of_variable(&variable, verdict);
+                    if let Replacement::Withheld(new) = &replacement
+                        && self.judge.is_worth_naming(&variable, verdict, new)
+                    {
+                        self.plan.withheld.in_shell.insert(name.text().into());
                     }
-                    let edit = Edit {
-                        assignment: replacement.into(),
-                        risk,
-                        reason,
-                    };
-                    self.plan.edits.insert(name.clone(), edit);
+                    let assignment = self.stand_in(folded, replacement);
+                    self.plan.edits.insert(
+                        name.clone(),
+                        Edit {
+                            assignment,
+                            risk,
+                            reason,
+                        },
+                    );
                 }
             }
         }
     }
 
+    /// The floors inside this one must leave it.
+    fn stand_in(&mut self, folded_name: &str, replacement: Replacement) -> Assignment {
+        let assignment = replacement.into();
+        if let Assignment::Fixed(value) = &assignment {
+            self.grants.keep(folded_name, value);
+            self.grants.keep(&as_stand_in(folded_name), value);
+        }
+        if placeholder::is_host(folded_name, &assignment) {
+            self.plan.withheld.hosts.insert(folded_name.to_owned());
+        }
+        assignment
+    }
+
     /// A loader of env files leaves alone a variable that has a value, so each setting that may not load gets one.
     fn block_env_files(&mut self) {
-        let request = self.request;
-        let is_stripped =
-            |name: &str| request.scope == Scope::CREDENTIALS && CREDENTIAL_VARS.contains(&name);
-        if !request.scope.is_whole() && request.scope != Scope::CREDENTIALS {
-            return;
-        }
-        for name in request.names_in_files() {
-            let folded = &*name.folded();
-            let mut withheld = None;
-            for (file, setting) in request.settings_in_files(name) {
-                match request.judge_setting(file, setting) {
-                    Verdict::Stays(_) => {}
-                    Verdict::Chosen(_) => {
-                        // The floors inside this one must leave it too, before and after it is loaded.
-                        self.grants.give(folded, None);
-                        self.grants.keep(folded, setting.value.as_ref());
-                    }
-                    // One variable would override the files of every package, and the guard serves each its own.
-                    Verdict::Goes(..) if request.scope.has_walls && request.is_served(file) => {}
-                    Verdict::Goes(..) => withheld = withheld.or(Some(setting)),
-                }
-            }
-            let value = match (self.env.get(name).and_then(OsStr::to_str), withheld) {
-                (_, Some(_)) if is_stripped(folded) => PLACEHOLDER.to_owned(),
-                _ if !request.scope.is_whole() => continue,
-                // A floor at the workspace's root could not choose among the fakes of its packages.
-                (Some(value), _) if is_placeholder(value) && request.scope == Scope::PROCESS => {
-                    request.replacement(name, value).value().to_owned()
-                }
-                // The sweep has judged a variable that is present.
-                (_, Some(setting)) if self.env.get(name).is_none() && !self.was_given(folded) => {
-                    request.replacement(name, &setting.value).value().to_owned()
-                }
-                _ => continue,
+        let (judge, scope) = (self.judge, self.request.scope);
+        for name in judge.files.names() {
+            let replacement = if scope.is_whole() {
+                self.value_against_loaders(name)
+            } else if scope == Scope::CREDENTIALS && CREDENTIAL_VARS.contains(&&*name.folded()) {
+                let is_withheld = judge.files.lines(name).any(|it| judge.setting(it).goes());
+                is_withheld.then(|| Replacement::Withheld(Some(placeholder::PLACEHOLDER).into()))
+            } else {
+                None
             };
-            if self.env.get(name) != Some(value.as_ref()) || is_stripped(folded) {
-                self.grants.keep(folded, value.as_ref());
-                self.plan
-                    .set(&name.text(), Some(value).into(), FROM_ENV_FILE);
+            let Some(replacement) = replacement else {
+                continue;
+            };
+            if matches!(replacement, Replacement::Withheld(_)) {
+                self.plan.withheld.in_files.insert(name.text().into());
+            }
+            let assignment = self.stand_in(&name.folded(), replacement);
+            self.plan.set(&name.text(), assignment, FROM_ENV_FILE);
+        }
+    }
+
+    fn value_against_loaders(&mut self, name: &Name) -> Option<Replacement> {
+        let (judge, scope) = (self.judge, self.request.scope);
+        let folded = &*name.folded();
+        let mut found = None;
+        for line in judge.files.lines(name) {
+            match judge.setting(line) {
+                Verdict::Chosen(_) => {
+                    // The floors inside this one must leave it too, before and after it is loaded.
+                    self.grants.give(folded, None);
+                    self.grants.keep(folded, line.setting.value.as_ref());
+                }
+                _ if found.is_some() => {}
+                verdict => {
+                    // One variable would override the files of every package, and the guard serves each its own.
+                    let replacement = judge.instead_of_setting(line, verdict);
+                    found = replacement.filter(|_| !(scope.has_walls && line.is_served()));
+                }
             }
         }
+        match self.env.get(name) {
+            None => found.filter(|_| !self.was_given(folded)),
+            // The sweep has judged it.
+            Some(_) if self.plan.edits.contains_key(name) => None,
+            Some(value) => self.value_for_tests(name, value).map(Replacement::Chosen),
+        }
+    }
+
+    /// For a variable that the sweep has left.
+    fn value_for_tests(&self, name: &Name, value: &OsStr) -> Option<String> {
+        let (judge, facts) = (self.judge, self.request.facts);
+        if self.outer.is_inside_floor() {
+            // A floor at the workspace's root could not choose among the values of its packages.
+            let is_stand_in = self.outer.lets_in(&as_stand_in(&name.folded()), value);
+            let may_choose =
+                is_stand_in && self.request.scope == Scope::PROCESS && !value.is_empty();
+            return may_choose.then(|| judge.test_value(name))?;
+        }
+        // A loader may have run before the floor opened, or in the shell.
+        let value = value
+            .to_str()
+            .filter(|it| !facts.script_literals.has(name, it))?;
+        let source = judge
+            .files
+            .lines(name)
+            .find(|it| it.setting.value == value)?;
+        matches!(judge.setting(source), Verdict::Stays(_))
+            .then(|| judge.overriding_value(source))?
     }
 
     fn set_settings(&mut self) {
@@ -302,6 +352,13 @@ impl Planning<'_> {
     fn adapt_to_walls(&mut self) {
         let reason = "the guard's network wall decides, and names what it stops";
         self.give(git::PROTOCOLS, Some("file:git:http".into()), reason);
+        let files = &self.request.facts.env_files;
+        let loaded = files
+            .iter()
+            .filter(|it| !it.is_example && !it.is_for_other_mode);
+        for source in [None].into_iter().chain(loaded.map(Some)) {
+            self.judge.note_databases(source, &mut self.plan.withheld);
+        }
         if let Some(path) = &self.request.facts.path_without_snap {
             let reason = "a snap's launcher cannot start under the guard";
             self.plan
@@ -385,9 +442,10 @@ impl Planning<'_> {
             self.grants.give(&git::grant_name(key), Some(value));
         }
 
-        sequence.turn_maintenance_off();
-        if let Some(checkout) = &self.request.facts.project.checkout {
-            sequence.trust(checkout);
+        if !self.request.scope.keeps_git_settings_in_file() {
+            sequence.add_own(self.request.facts.project.checkout.as_deref());
+        } else if sequence.0.is_empty() {
+            return;
         }
         for (name, value) in sequence.into_variables() {
             self.plan.set(&name, Assignment::Fixed(value), reason);
@@ -395,16 +453,14 @@ impl Planning<'_> {
     }
 
     fn record_lineage(&mut self) {
-        let mut origin = self.request.facts.developer.origin.clone();
-        if self.request.scope.has_walls
-            && let Ok(hidden) = std::env::join_paths(self.request.hidden())
-            && !hidden.is_empty()
-        {
-            origin.set(lineage::HIDDEN, hidden);
-        }
-        let encoded = self.grants.encode(&origin);
+        let encoded = self.grants.encode(&self.request.facts.developer.origin);
         let reason = "tells inner floors what this one let in";
         self.plan
             .set(lineage::VARIABLE, Some(encoded).into(), reason);
     }
+}
+
+/// The name under which a value is granted a second time, to say that it is not the variable's real one.
+fn as_stand_in(folded_name: &str) -> String {
+    format!("{folded_name} stands in")
 }

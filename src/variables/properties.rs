@@ -9,9 +9,9 @@ use proptest::test_runner::RngSeed;
 
 use super::{PROCESS_HOME, Places, Request, Scope, is_set_by_floor};
 use crate::base::env::{self, Snapshot};
-use crate::base::secrets::CREDENTIAL_VARS;
 use crate::base::throwaway::LOOSE_HOME_PREFIX;
 use crate::facts::{Developer, Facts};
+use crate::options::CREDENTIAL_VARS;
 use crate::options::{Options, Pattern};
 
 /// In every value that must not reach a test.
@@ -132,25 +132,6 @@ proptest! {
         let mut result = from.clone();
         from.changes_to(&to).into_iter().for_each(|change| result.apply(change));
         prop_assert_eq!(result, to);
-    }
-}
-
-#[test]
-fn only_inherited_variables_that_go_count_as_withheld() {
-    let names = [
-        "HOME",
-        "BROWSER",
-        "PATH",
-        "GH_TOKEN",
-        "PGDATABASE",
-        "UNKNOWN",
-    ];
-    let env = names.map(|name| (name, "x")).into_iter().collect();
-    let facts = facts_of(&env);
-    let options = Options::default();
-    for (scope, count) in [(Scope::TEST, 1), (Scope::PROCESS, 3)] {
-        let plan = Request::new(scope, &facts, &options).preview(&env);
-        assert_eq!(plan.unwrap().withheld_variables().count(), count);
     }
 }
 

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
+use super::addresses;
 use super::settings::Group;
-use crate::base::databases;
 use crate::base::env::Snapshot;
 use crate::base::error::Result;
 use crate::facts::Facts;
@@ -33,6 +33,8 @@ pub(super) enum Sweep {
     Known,
     /// All, and one that no rule knows goes.
     Allowlist,
+    /// All, and the table judges one that no rule knows.
+    Table,
 }
 
 const ALL_GROUPS: &[Group] = &[
@@ -57,11 +59,12 @@ impl Scope {
         ..Self::TEST
     };
     pub const PROCESS: Self = Self::new(ALL_GROUPS, Sweep::Allowlist);
+    /// The guard's, where it has no walls.
+    pub const FALLBACK: Self = Self::new(ALL_GROUPS, Sweep::Table);
     /// It leaves env files and git's plain protocols to the walls, so it must not be used without them.
-    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     pub const GUARD: Self = Self {
         has_walls: true,
-        ..Self::PROCESS
+        ..Self::FALLBACK
     };
 
     const fn new(groups: &'static [Group], sweep: Sweep) -> Self {
@@ -74,7 +77,13 @@ impl Scope {
     }
 
     pub fn is_whole(self) -> bool {
-        matches!(self.sweep, Sweep::Known | Sweep::Allowlist)
+        matches!(self.sweep, Sweep::Known | Sweep::Allowlist | Sweep::Table)
+    }
+
+    /// Whether git's settings go into a file of the home, and not into `GIT_CONFIG_COUNT`. There a repository's own
+    /// config wins over them, and simple-git, which refuses that variable, takes the environment.
+    pub fn keeps_git_settings_in_file(self) -> bool {
+        self.sweep == Sweep::Table
     }
 
     pub fn has_home(self) -> bool {
@@ -128,29 +137,26 @@ impl<'a> Request<'a> {
         Ok(caches)
     }
 
-    /// Only its full name lets a secret in.
-    pub(super) fn keeps(&self, folded_name: &str, is_secret: bool) -> bool {
-        let keeps = |options: &Options| {
-            Pattern::any_names(&options.keep, folded_name)
-                || (!is_secret && Pattern::any_matches(&options.keep, folded_name))
-        };
+    /// Those of the call, then the project's.
+    pub(super) fn both_options(&self) -> [&'a Options; 2] {
+        [self.options, &self.facts.project.config]
+    }
+
+    pub(super) fn keeps(&self, folded_name: &str, is_secret: impl Fn() -> bool) -> bool {
+        let keeps = |options: &Options| Pattern::any_keeps(&options.keep, folded_name, &is_secret);
         keeps(self.options)
             || (keeps(&self.facts.project.config) && !self.options.unsets(folded_name))
     }
 
     pub(super) fn allows_database(&self, name: &str, value: &str) -> bool {
-        let mut both = [self.options, &self.facts.project.config].into_iter();
-        both.any(|options| databases::is_allowed(&options.connect, name, value))
+        let mut both = self.both_options().into_iter();
+        both.any(|options| addresses::is_allowed(&options.connect, name, value))
     }
 
     /// Whether the user asked for the variable to be gone.
     pub(super) fn unsets(&self, folded_name: &str) -> bool {
         let is_users = |pattern: &Pattern| pattern.is_users() && pattern.matches(folded_name);
-        let mut patterns = self
-            .options
-            .unset
-            .iter()
-            .chain(&self.facts.project.config.unset);
-        patterns.any(is_users) && !self.keeps(folded_name, true)
+        let mut patterns = self.both_options().into_iter().flat_map(|it| &it.unset);
+        patterns.any(is_users) && !self.keeps(folded_name, || true)
     }
 }

@@ -6,8 +6,8 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use crate::base::env::fold;
-use crate::base::secrets::CREDENTIAL_VARS;
-use crate::facts::tools::TOOLS;
+use crate::facts::tools::{TOOLS, Tool};
+use crate::options::CREDENTIAL_VARS;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Class {
@@ -15,10 +15,10 @@ pub enum Class {
     Credential,
     /// Goes, whoever set it.
     Redirector,
-    /// Goes when inherited.
+    /// Goes from a floor when inherited.
     Agent,
-    /// Is not on the allowlist, and is never replaced by a placeholder, which would break every request.
-    Proxy,
+    /// Only `isolate` leaves it. It never gets a placeholder, and no failed run names it.
+    OfShell,
     /// Stays, even under the real home. The sandbox shows what it names in the way given.
     Needed(Shown),
     /// Is on the allowlist, unless its value is a secret or leads into the real home.
@@ -71,7 +71,7 @@ static RULES: &[NameRule] = &[
     NameRule {
         class: Class::Redirector,
         reason: "makes a shell or a tool run your own start-up files or editor",
-        names: "ZDOTDIR BASH_ENV CDPATH EDITOR VISUAL PYTHONSTARTUP",
+        names: "ZDOTDIR BASH_ENV CDPATH EDITOR VISUAL PYTHONSTARTUP BASH_FUNC_*",
     },
     NameRule {
         class: Class::Redirector,
@@ -90,10 +90,16 @@ static RULES: &[NameRule] = &[
                 COPILOT_CLI OPENCODE AUGMENT_AGENT GOOSE_PROVIDER JUNIE_*",
     },
     NameRule {
-        class: Class::Proxy,
+        class: Class::OfShell,
         reason: "a proxy setting",
         names: "HTTP_PROXY HTTPS_PROXY FTP_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy ftp_proxy \
                 all_proxy no_proxy",
+    },
+    NameRule {
+        class: Class::OfShell,
+        reason: "belongs to your terminal, editor or desktop",
+        names: "OLDPWD LS_COLORS TERM_SESSION_ID ITERM_* KITTY_* ALACRITTY_* WEZTERM_* GHOSTTY_* VSCODE_* GNOME_* XDG_* \
+                SESSION_MANAGER INVOCATION_ID SSH_TTY GPG_TTY HOMEBREW_* WSL_* STARSHIP_* LESSOPEN LESSCLOSE",
     },
     NameRule {
         class: Class::Needed(Shown::Nothing),
@@ -105,7 +111,7 @@ static RULES: &[NameRule] = &[
         class: Class::Needed(Shown::Program),
         reason: "names a program",
         names: "NODE SHELL npm_execpath npm_node_execpath npm_config_node_gyp ESBUILD_BINARY_PATH \
-                PUPPETEER_EXECUTABLE_PATH CYPRESS_RUN_BINARY",
+                PUPPETEER_EXECUTABLE_PATH CYPRESS_RUN_BINARY MONGOMS_SYSTEM_BINARY",
     },
     NameRule {
         class: Class::Needed(Shown::Paths),
@@ -123,8 +129,11 @@ static RULES: &[NameRule] = &[
     },
     NameRule {
         class: Class::Needed(Shown::Nothing),
-        reason: "connects a coverage tool or a debugger",
-        names: "NODE_V8_COVERAGE NYC_* NODE_PRELOAD_* VSCODE_INSPECTOR_OPTIONS JB_DEBUG_FILE",
+        reason: "connects a coverage tool, an editor or a debugger",
+        names: "NODE_V8_COVERAGE NYC_* NODE_PRELOAD_* VSCODE_INSPECTOR_OPTIONS VITEST_VSCODE* \
+                VITEST_WS_ADDRESS _JETBRAINS_* JB_DEBUG_FILE JB_IDE_HOST JB_IDE_PORT JB_PUBLISH_PORT JB_INTERPRETER_DIR \
+                PWDEBUG PW_TEST_REPORTER PW_TEST_REPORTER_WS_ENDPOINT PW_TEST_CONNECT_WS_ENDPOINT PW_TEST_REUSE_CONTEXT \
+                PW_TEST_SOURCE_TRANSFORM PW_TEST_SOURCE_TRANSFORM_SCOPE PW_TEST_HTML_REPORT_OPEN",
     },
     NameRule {
         class: Class::Needed(Shown::Nothing),
@@ -151,6 +160,11 @@ static RULES: &[NameRule] = &[
     },
     NameRule {
         class: Class::Allowed,
+        reason: "keeps an application from changing things",
+        names: "DRY_RUN",
+    },
+    NameRule {
+        class: Class::Allowed,
         reason: "the user's name",
         names: "USER LOGNAME USERNAME USERDOMAIN",
     },
@@ -170,6 +184,23 @@ static RULES: &[NameRule] = &[
     },
 ];
 
+/// Each rule with all its names.
+pub fn all() -> Vec<(&'static NameRule, Vec<&'static str>)> {
+    let of_tools = |names: fn(&Tool) -> &'static str| {
+        let lists = TOOLS.iter().map(names);
+        lists.flat_map(str::split_ascii_whitespace).collect()
+    };
+    let mut all = vec![
+        (&CREDENTIAL, CREDENTIAL_VARS.to_vec()),
+        (&TOOL_REDIRECTOR, of_tools(|tool| tool.redirectors)),
+        (&TOOL_ROOT, of_tools(|tool| tool.roots)),
+    ];
+    for rule in RULES {
+        all.push((rule, rule.names.split_ascii_whitespace().collect()));
+    }
+    all
+}
+
 struct Listing {
     exact: HashMap<Cow<'static, str>, &'static NameRule>,
     prefixes: Vec<(Cow<'static, str>, &'static NameRule)>,
@@ -180,17 +211,8 @@ static LISTING: LazyLock<Listing> = LazyLock::new(|| {
         exact: HashMap::with_capacity(256),
         prefixes: Vec::new(),
     };
-    for name in CREDENTIAL_VARS {
-        listing.exact.insert(fold(name), &CREDENTIAL);
-    }
-    let of_tools = TOOLS.iter().flat_map(|tool| {
-        [
-            (tool.redirectors, &TOOL_REDIRECTOR),
-            (tool.roots, &TOOL_ROOT),
-        ]
-    });
-    for (names, rule) in of_tools.chain(RULES.iter().map(|rule| (rule.names, rule))) {
-        for name in names.split_ascii_whitespace() {
+    for (rule, names) in all() {
+        for name in names {
             match name.strip_suffix('*') {
                 Some(prefix) => listing.prefixes.push((fold(prefix), rule)),
                 None => _ = listing.exact.insert(fold(name), rule),
@@ -205,8 +227,20 @@ pub fn by_name(folded_name: &str) -> Option<&'static NameRule> {
     LISTING.exact.get(folded_name).copied()
 }
 
-pub fn by_prefix(folded_name: &str) -> Option<&'static NameRule> {
+/// The rule that lists this name, or else its start.
+pub fn of(folded_name: &str) -> Option<&'static NameRule> {
     let mut prefixes = LISTING.prefixes.iter();
-    let found = prefixes.find(|(prefix, _)| folded_name.starts_with(&**prefix));
-    found.map(|(_, rule)| *rule)
+    let by_prefix = || {
+        Some(
+            prefixes
+                .find(|(prefix, _)| folded_name.starts_with(&**prefix))?
+                .1,
+        )
+    };
+    by_name(folded_name).or_else(by_prefix)
+}
+
+/// Whether programs need it by its full name, so that it stays whatever its value.
+pub fn is_needed(folded_name: &str) -> bool {
+    by_name(folded_name).is_some_and(|rule| matches!(rule.class, Class::Needed(_)))
 }

@@ -33,6 +33,8 @@ pub const XDG_FOLDERS: [&str; if cfg!(windows) { 8 } else { 5 }] = [
 /// What tools expect below `Places::tools`. Its parent is among `XDG_FOLDERS`. Without it, `npm ls -g` fails.
 pub const TOOL_FOLDERS: [&str; 1] = [".local/lib"];
 pub const GIT_FILES: [&str; 2] = [".gitconfig", ".gitconfig-system"];
+/// For the guard's own settings of git. On macOS the system's file is turned off.
+pub const GUARDS_GIT_FILE: &str = GIT_FILES[if cfg!(target_os = "macos") { 0 } else { 1 }];
 
 /// The throwaway folders that a plan points variables at.
 #[derive(Default)]

@@ -1,164 +1,112 @@
-//! What an untracked env file reads as under the guard: the same bytes, with the values replaced that the policy for
-//! variables withholds, and the comments that hold such a value.
+//! Reads an env file for the run, and serves what `variables` makes of it.
 
 use std::io::ErrorKind;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::{fs, io};
 
-use crate::base::env::Name;
-use crate::base::secrets::{is_secret, looks_random, mentions_secret};
-use crate::facts::env_files::{EnvFileReader, env_files_in};
-use crate::facts::env_syntax::{self, Setting};
+use crate::base::env::Snapshot;
+use crate::base::lock;
+use crate::facts::env_files::env_files_in;
 use crate::facts::git::Worktree;
 use crate::facts::{Developer, EnvFile, Facts};
 use crate::launch::Job;
 use crate::options::Options;
 use crate::policy::run::RunPolicy;
-use crate::variables::{PLACEHOLDER, Replacement, Request, Scope};
+use crate::variables::{Places, Request, Scope, UNREADABLE, Withheld};
 
 /// The thread that reads and parses a file answers no other call meanwhile.
 const MOST_BYTES: u64 = 1 << 20;
-/// What a file reads as when its secrets cannot be told from the rest.
-const WITHHELD: &str =
-    "# stricttest withholds this env file: it cannot tell the secrets from the rest.\n";
-
-/// A place in the text, and what is served there.
-type Edit = (Range<usize>, String);
 
 pub struct EnvFiles {
     project: PathBuf,
     options: Options,
+    /// The shell's, and the part of it that no script set.
+    env: Snapshot,
+    inherited: Snapshot,
     developer: Developer,
-    own_folders: Vec<PathBuf>,
+    project_folders: Vec<PathBuf>,
+    places: Places,
     /// `None` outside a checkout.
     worktree: Option<Arc<Worktree>>,
+    withheld: Arc<Mutex<Withheld>>,
 }
 
 impl EnvFiles {
-    #[allow(dead_code)]
-    pub fn new(job: &Job, policy: &RunPolicy, worktree: &Arc<Worktree>) -> Self {
+    pub fn of_run(job: &Job, policy: &RunPolicy, worktree: &Arc<Worktree>, home: &Path) -> Self {
         let is_checkout = job.facts.project.checkout.is_some();
         Self {
             project: policy.project.clone(),
             options: job.settings.clone(),
+            env: job.env.clone(),
+            inherited: job.facts.inherited.clone(),
             developer: job.facts.developer.clone(),
-            own_folders: job.facts.own_folders.clone(),
+            project_folders: job.facts.project_folders.clone(),
+            places: Places::at(home, &job.temporary_directory),
             worktree: is_checkout.then(|| Arc::clone(worktree)),
+            withheld: Arc::clone(&job.withheld),
         }
-    }
-
-    #[allow(dead_code)]
-    pub fn of_run(job: &Job, policy: &RunPolicy, worktree: &Arc<Worktree>, _home: &Path) -> Self {
-        Self::new(job, policy, worktree)
     }
 
     /// `None` where the file reads as it is.
     pub fn served(&self, path: &Path) -> Option<Vec<u8>> {
-        let bytes = match read_text_file(path) {
-            Ok(bytes) => bytes,
+        let (bytes, file) = match read_text_file(path) {
+            Ok(bytes) => {
+                let file = self.file_at(path, &bytes);
+                (Some(bytes), file)
+            }
             // The run's own call fails too, or opens a folder, as that of a Python environment.
             Err(error) if is_no_file(&error) => return None,
-            Err(_) => return Some(WITHHELD.into()),
+            Err(_) => (None, self.file_at(path, &[])),
         };
-        let text = same_length_text(&bytes);
-        // Env-cmd and others also load JSON.
-        if text
-            .trim_start_matches('\u{feff}')
-            .trim_start()
-            .starts_with('{')
-            && mentions_secret(&text)
-        {
-            return Some(WITHHELD.into());
+        let is_tracked = file.is_tracked();
+        if is_tracked && file.is_committed() {
+            return None;
         }
-        let facts = self.facts_for(path, &text);
-        let request = Request::new(Scope::PROCESS, &facts, &self.options);
+        let Some(bytes) = bytes else {
+            return Some(UNREADABLE.into());
+        };
+        let facts = self.facts_with(file);
+        let request = Request::new(Scope::GUARD, &facts, &self.options);
         let file = facts.env_files.last()?;
-
-        let mut edits = edits_of(&request, file);
-        for comment in env_syntax::comments(&text) {
-            if is_withheld_comment(&request, file, &text[comment.clone()]) {
-                edits.push((comment, PLACEHOLDER.to_owned()));
-            }
+        let (mut text, withheld) = request.serve(file, &bytes, &self.env, &self.places);
+        lock(&self.withheld).add(withheld);
+        // Git maps as many bytes of a tracked file as `stat` gave.
+        if is_tracked && text.len() < bytes.len() {
+            text.resize(bytes.len(), b'\n');
         }
-        edits.sort_by_key(|(span, _)| span.start);
-        (!edits.is_empty()).then(|| edited(&bytes, &text, &edits))
+        (text != bytes).then_some(text)
+    }
+
+    fn file_at(&self, path: &Path, bytes: &[u8]) -> EnvFile {
+        EnvFile::new(
+            path,
+            same_length_text(bytes),
+            &self.project,
+            self.worktree.clone(),
+        )
     }
 
     /// The other env files of the file's folder and of those above it, the nearest first, and last the file itself.
-    fn facts_for(&self, path: &Path, text: &str) -> Facts {
-        let reader = EnvFileReader {
-            root: &self.project,
-            worktree: self.worktree.as_deref(),
-        };
-        let folders = path.ancestors().skip(1);
+    fn facts_with(&self, file: EnvFile) -> Facts {
+        let folders = file.path.ancestors().skip(1);
         let others = folders
             .take_while(|folder| folder.starts_with(&self.project))
             .flat_map(env_files_in)
-            .filter(|other| other != path && self.may_be_copied(other));
-        let mut env_files: Vec<_> = others.filter_map(|it| reader.read(&it).ok()?).collect();
-        let mut file = reader.parse(path, text);
-        // The caller knows best: it asks only about untracked files.
-        file.is_committed = false;
+            .filter(|other| *other != file.path);
+        let read = |path: PathBuf| Some(self.file_at(&path, &read_text_file(&path).ok()?));
+        let mut env_files: Vec<_> = others.filter_map(read).collect();
+        // The supervisor can read what the run cannot, and a symlink may lead into the home.
+        env_files.retain(|other| other.is_servable);
         env_files.push(file);
         Facts {
             developer: self.developer.clone(),
-            own_folders: self.own_folders.clone(),
+            project_folders: self.project_folders.clone(),
+            inherited: self.inherited.clone(),
             env_files,
             ..Facts::default()
         }
     }
-
-    /// The supervisor can read what the run cannot, and a symlink may lead into the home.
-    fn may_be_copied(&self, path: &Path) -> bool {
-        let Ok(target) = fs::canonicalize(path) else {
-            return false;
-        };
-        let is_small = fs::metadata(&target).is_ok_and(|it| it.len() <= MOST_BYTES);
-        is_small && target.starts_with(&self.project)
-    }
-}
-
-/// The settings that may not load, each with the text that takes its place.
-fn edits_of(request: &Request, file: &EnvFile) -> Vec<Edit> {
-    let settings = file.settings.iter();
-    let withheld = settings.filter(|setting| request.judge_setting(file, setting).goes());
-    let with_text = |setting: &Setting| {
-        let text = match request.replacement(&Name::new(&setting.name), &setting.value) {
-            Replacement::Fake(fake) => fake.written.clone(),
-            other => other.value().to_owned(),
-        };
-        (setting.span.clone(), text)
-    };
-    withheld.map(with_text).collect()
-}
-
-/// People keep production's settings and their old keys in comments, where a `grep` finds them too. No loader reads a
-/// comment, so withholding a harmless one costs nothing.
-fn is_withheld_comment(request: &Request, file: &EnvFile, comment: &str) -> bool {
-    let in_key = |letter: char| letter.is_ascii_alphanumeric() || "+/_-".contains(letter);
-    let goes = |setting: &Setting| request.judge_setting(file, setting).goes();
-    env_syntax::settings(comment).iter().any(goes)
-        || comment.split(|it| !in_key(it)).any(looks_random)
-        || is_secret("", comment)
-}
-
-fn edited(bytes: &[u8], text: &str, edits: &[Edit]) -> Vec<u8> {
-    let mut result = Vec::with_capacity(bytes.len());
-    let mut done = 0;
-    for (span, replacement) in edits {
-        // One that starts inside the last value goes with it, and may reach further.
-        if span.start >= done {
-            result.extend(&bytes[done..span.start]);
-            result.extend(replacement.bytes());
-        }
-        if span.end > done {
-            done = env_syntax::end_of_stray_lines(text, span.end);
-        }
-    }
-    result.extend(&bytes[done..]);
-    result
 }
 
 /// Fails for a named pipe, which a password manager may fill and which would make the supervisor wait, and for UTF-16.
@@ -193,63 +141,4 @@ fn same_length_text(bytes: &[u8]) -> String {
         text.extend(chunk.invalid().iter().map(|_| '?'));
     }
     text
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::collection::vec;
-    use proptest::prelude::*;
-    use proptest::sample::select;
-    use proptest::test_runner::RngSeed;
-
-    use super::*;
-
-    fn served(bytes: &[u8]) -> Vec<u8> {
-        let project = tempfile::tempdir().unwrap();
-        let path = project.path().join(".env");
-        fs::write(&path, bytes).unwrap();
-        let files = EnvFiles {
-            project: project.path().to_owned(),
-            options: Options::default(),
-            developer: Developer::default(),
-            own_folders: Vec::new(),
-            worktree: None,
-        };
-        files.served(&path).unwrap_or_else(|| bytes.to_vec())
-    }
-
-    /// Whatever may confuse a parser, but no name that reads as a secret.
-    fn noise() -> impl Strategy<Value = Vec<u8>> {
-        let text =
-            "B|=|: |\"|'|`|\\|#| |\n|\r\n|\r|export |é|\u{feff}|\u{2028}|${B}|-----BEGIN|-----END";
-        let mut pieces: Vec<_> = text.split('|').map(str::as_bytes).collect();
-        pieces.push(b"\xff");
-        vec(select(pieces), 0..12).prop_map(|pieces| pieces.concat())
-    }
-
-    proptest! {
-        #![proptest_config(ProptestConfig {
-            cases: 512,
-            rng_seed: RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        })]
-
-        #[test]
-        fn nothing_around_a_secret_lets_it_through(
-            before in noise(),
-            after in noise(),
-            start in select(&["\n", "\n# ", "\nB=1 #"][..]),
-            value in select(&["real", "'real'", "\"a\nreal\"", "a#real", "\"a\\\"real\""][..]),
-        ) {
-            let bytes = [&before[..], format!("{start}A_KEY={value}\n").as_bytes(), &after].concat();
-            let text = String::from_utf8_lossy(&served(&bytes)).into_owned();
-            prop_assert!(!text.contains("real"), "{text:?}");
-        }
-
-        #[test]
-        fn a_file_without_secrets_is_unchanged(bytes in noise()) {
-            prop_assert_eq!(served(&bytes), bytes);
-        }
-    }
 }

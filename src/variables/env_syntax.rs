@@ -7,7 +7,7 @@ const QUOTES: [char; 3] = ['"', '\'', '`'];
 const LINE_ENDS: [char; 4] = ['\n', '\r', '\u{2028}', '\u{2029}'];
 const PEM_MARK: &str = "-----";
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Setting {
     pub name: String,
     /// Those that a loader may set for it. Node's can differ from `name`.
@@ -85,6 +85,18 @@ pub fn end_of_stray_lines(text: &str, value_end: usize) -> usize {
         offset += line.len();
     }
     end
+}
+
+/// A value, written so that loaders and a shell read it back.
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+pub fn quoted(value: &str) -> String {
+    let is_plain = |letter: char| letter.is_alphanumeric() || "_-.,:/@+=%".contains(letter);
+    if value.chars().all(is_plain) {
+        return value.to_owned();
+    }
+    let is_free = |quote: &char| !value.contains(*quote);
+    let quote = ['\'', '"'].into_iter().find(is_free).unwrap_or('`');
+    format!("{quote}{value}{quote}")
 }
 
 fn setting_at(text: &str, offset: usize, line: &str) -> Option<Setting> {

@@ -1,0 +1,136 @@
+//! What the developer's env file reads as under the guard: the same bytes, with the values replaced that the run does
+//! not get, and without the comments that hold such a value.
+
+use std::ops::Range;
+
+use super::env_files::Line;
+use super::judge::Judge;
+use super::plan::Assignment;
+use super::replacement::Replacement;
+use super::request::Request;
+use super::settings::Places;
+use super::withheld::Withheld;
+use super::{env_syntax, placeholder, table};
+use crate::base::env::Snapshot;
+use crate::base::secrets::{holds_secret, mentions_secret};
+use crate::facts::EnvFile;
+
+/// What a file reads as when its secrets cannot be told from the rest.
+pub const UNREADABLE: &str =
+    "# stricttest withholds this env file: it cannot tell the secrets from the rest.\n";
+
+/// A place in the text, and what is served there.
+type Edit = (Range<usize>, String);
+
+impl Request<'_> {
+    /// `file` is among the facts, and a position in its text is one in `bytes` too.
+    pub fn serve(
+        &self,
+        file: &EnvFile,
+        bytes: &[u8],
+        env: &Snapshot,
+        places: &Places,
+    ) -> (Vec<u8>, Withheld) {
+        let mut withheld = Withheld::default();
+        let text = &*file.text;
+        // Env-cmd and others also load JSON.
+        let is_json = text
+            .trim_start_matches('\u{feff}')
+            .trim_start()
+            .starts_with('{');
+        if is_json && (mentions_secret(text) || table::has_random_run(text) || text.contains("://"))
+        {
+            return (UNREADABLE.into(), withheld);
+        }
+        let judge = Judge::new(*self, env, &places.temporary_directory);
+        judge.note_databases(Some(file), &mut withheld);
+
+        let settings = env_syntax::settings(text);
+        let mut edits = Vec::new();
+        for setting in &settings {
+            let line = Line::new(file, setting.clone());
+            let Some(replacement) = judge.instead_of_setting(&line, judge.setting(&line)) else {
+                continue;
+            };
+            if let Replacement::Withheld(new) = &replacement {
+                withheld.in_files.insert(setting.name.clone());
+                if placeholder::is_host(&setting.name, new) {
+                    withheld.hosts.insert(setting.name.clone());
+                }
+            }
+            let value = Assignment::from(replacement)
+                .value(places)
+                .unwrap_or_default();
+            edits.push((
+                setting.span.clone(),
+                env_syntax::quoted(&value.to_string_lossy()),
+            ));
+        }
+
+        let (secret, harmless): (Vec<_>, Vec<_>) = env_syntax::comments(text)
+            .into_iter()
+            .partition(|comment| is_withheld_comment(&judge, file, &text[comment.clone()]));
+        let mut dropped: Vec<_> = secret.into_iter().map(|it| (it, String::new())).collect();
+        edits.append(&mut dropped);
+        let mut result = edited(bytes, text, &edits, &[]);
+        // A recursive `fs.cpSync` copies only as many bytes as the real file has.
+        if result.len() > bytes.len() {
+            let is_in_value = |at: usize| {
+                let before = settings.partition_point(|setting| setting.span.start < at);
+                settings[..before]
+                    .last()
+                    .is_some_and(|it| it.span.contains(&at))
+            };
+            let spare: Vec<_> = harmless
+                .into_iter()
+                .filter(|it| !is_in_value(it.start))
+                .collect();
+            let shorter = edited(bytes, text, &edits, &spare);
+            if shorter.len() <= bytes.len() {
+                result = shorter;
+            }
+        }
+        (result, withheld)
+    }
+}
+
+/// People keep production's settings and their old keys in comments, where a `grep` finds them too. No loader reads a
+/// comment, so withholding a harmless one costs nothing.
+fn is_withheld_comment(judge: &Judge, file: &EnvFile, comment: &str) -> bool {
+    let in_key = |letter: char| letter.is_ascii_alphanumeric() || "+/_-".contains(letter);
+    let goes = |setting| judge.setting(&Line::new(file, setting)).goes();
+    env_syntax::settings(comment).into_iter().any(goes)
+        || comment.split(|it| !in_key(it)).any(table::may_be_key)
+        || table::has_random_run(comment)
+        || holds_secret(comment)
+}
+
+/// An edit takes the stray lines after it along, which may be the rest of its value. A `spare` comment goes alone.
+fn edited(bytes: &[u8], text: &str, edits: &[Edit], spare: &[Range<usize>]) -> Vec<u8> {
+    let reach = |span: &Range<usize>| span.start..env_syntax::end_of_stray_lines(text, span.end);
+    let mut all: Vec<_> = edits
+        .iter()
+        .map(|(span, new)| (span, &**new, true))
+        .collect();
+    all.extend(spare.iter().map(|span| (span, "", false)));
+    all.sort_by_key(|(span, ..)| span.start);
+
+    let mut result = Vec::with_capacity(bytes.len());
+    let mut done = 0;
+    for (span, new, takes_stray_lines) in all {
+        // One that starts inside the last value goes with it, and may reach further.
+        if span.start >= done {
+            result.extend(&bytes[done..span.start]);
+            result.extend(new.bytes());
+        }
+        if span.end > done {
+            done = if takes_stray_lines {
+                reach(span).end
+            } else {
+                span.end
+            };
+        }
+    }
+    result.extend(&bytes[done..]);
+    result
+}
