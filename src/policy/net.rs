@@ -238,6 +238,12 @@ fn databases(policy: &RunPolicy) -> impl Iterator<Item = &Database> {
     policy.targets.iter().filter_map(Target::database)
 }
 
+/// An X server listens on a file, and on an abstract socket of the same name, which its clients try first.
+pub fn is_second_name_of_file(abstract_name: &str) -> bool {
+    let display = abstract_name.strip_prefix("/tmp/.X11-unix/X");
+    display.is_some_and(|number| number.parse::<u16>().is_ok())
+}
+
 /// A host that is named by a target has to be looked up, and the run then may look up any name.
 pub fn lets_lookups_through(policy: &RunPolicy) -> bool {
     let mut servers = policy.targets.iter().filter_map(Target::server);
@@ -410,6 +416,26 @@ mod tests {
         }
         for (owner, expected) in [(Run, "Allow"), (Nobody, "Fail"), (Other, "AbstractSocket")] {
             assert_eq!(shown(decide(&policy("*"), Destination::Abstract, owner)), expected);
+        }
+    }
+
+    #[test]
+    fn only_the_abstract_socket_of_a_display_counts_as_its_file() {
+        assert!(is_second_name_of_file("/tmp/.X11-unix/X99"));
+        assert!(!is_second_name_of_file(
+            "/tmp/.X11-unix/X0/../../mysql.sock"
+        ));
+        assert!(!is_second_name_of_file("/run/nscd/socket"));
+    }
+
+    #[test]
+    fn a_gate_admits_its_names_and_the_shadow_databases_of_prisma() {
+        let targets = policy("postgres://localhost/app_test").targets;
+        let gate = Gate::of(targets.iter().filter_map(Target::database)).unwrap();
+        let shadow = "prisma_migrate_shadow_db_0b7f4c1e-52aa-4d0e-9c3b-7e1f20a9d6c4";
+        assert!(gate.allows("app_test") && gate.allows(shadow));
+        for name in ["app_dev", &shadow[..60], &shadow.replace('4', "x")] {
+            assert!(!gate.allows(name), "{name}");
         }
     }
 

@@ -11,7 +11,7 @@ mod sockets;
 use std::fs;
 use std::net::{IpAddr, SocketAddr};
 use std::os::unix::fs::FileTypeExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use nix::errno::Errno;
@@ -191,9 +191,13 @@ impl Attempt {
             Address::Path(path) if !is_internet => self.reach_path(files, path),
             Address::Abstract(name) if !is_internet => {
                 let owner = self.network.own.owner_of(&sockets::receivers_named(name));
+                let name = String::from_utf8_lossy(name);
+                let name = name.trim_end_matches('\0');
+                if net::is_second_name_of_file(name) {
+                    return self.reach_socket(name.into(), owner);
+                }
                 let verdict = net::decide(&self.network.policy, Destination::Abstract, owner);
-                let name = format!("@{}", String::from_utf8_lossy(name).trim_end_matches('\0'));
-                self.carry_out(verdict, Server::Unix(name.into()))
+                self.carry_out(verdict, Server::Unix(format!("@{name}").into()))
             }
             Address::Kernel if !is_internet => Ok(Answer::Proceed),
             // In a send, UDP would read it as an IPv4 address.
@@ -271,6 +275,10 @@ impl Attempt {
         } else {
             Owner::Other
         };
+        self.reach_socket(path, owner)
+    }
+
+    fn reach_socket(&self, path: PathBuf, owner: Owner) -> Result<Answer, Errno> {
         let policy = &self.network.policy;
         // A target is resolved each time, since its server may have started after the run.
         let leads_here = |target: &Target| match target {

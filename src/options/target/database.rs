@@ -9,7 +9,7 @@ use super::engine::Engine;
 use super::host::Host;
 use super::numbers::{number, range, show_range};
 use crate::base::urls::Url;
-use crate::base::words::is_for_tests;
+use crate::base::words::{is_for_tests, words};
 
 /// In a URL's query, these make a client go to another server or database than the rest of the URL names.
 const REDIRECTING_KEYS: [&str; 10] = [
@@ -95,16 +95,21 @@ impl Database {
             })
     }
 
-    pub fn has_server_of(&self, other: &Self) -> bool {
+    /// `other` is a single database.
+    pub fn covers(&self, other: &Self) -> bool {
         (self.engine, self.port) == (other.engine, other.port)
             && self.host.is_same_machine(&other.host)
+            && self.names.contains(&other.names.to_string())
     }
 
     /// This database and those that a runner's workers make after it, if it is for tests. Redis's 0 is where every
     /// client starts, so it holds the developer's keys.
     pub fn widened_for_tests(&self) -> Option<Self> {
         let names = match &self.names {
-            Names::Pattern(name) if is_for_tests(name) => Names::Pattern(format!("{name}*")),
+            Names::Pattern(name) if is_projects_own(name) => {
+                Names::Pattern(format!("{}*", without_worker(name)))
+            }
+            Names::Pattern(name) if is_for_tests(name) => self.names.clone(),
             Names::Numbers(numbers) if !numbers.contains(&0) => {
                 Names::Numbers(*numbers.start()..=LAST_OF_REDIS.max(*numbers.end()))
             }
@@ -115,6 +120,22 @@ impl Database {
             ..self.clone()
         })
     }
+}
+
+/// `shop_test` is, and `test` is not: `test*` would also open other projects' `test_shop` and `testimonials`.
+fn is_projects_own(name: &str) -> bool {
+    is_for_tests(name) && words(name).count() > 1
+}
+
+/// A worker adds its number or a random id, as in `shop_test_3`.
+fn without_worker(mut name: &str) -> &str {
+    while let Some((start, last)) = name.rsplit_once(['_', '-'])
+        && last.contains(|letter: char| letter.is_ascii_digit())
+        && is_projects_own(start)
+    {
+        name = start;
+    }
+    name
 }
 
 impl Names {

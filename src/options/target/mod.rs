@@ -160,9 +160,10 @@ impl Target {
 /// Whether `value` is the URL of an allowed database.
 pub fn allows_url(targets: &[Target], value: &str) -> bool {
     let is_allowed = |wanted: &Database| {
-        targets.iter().filter_map(Target::database).any(|allowed| {
-            allowed.has_server_of(wanted) && allowed.names.contains(&wanted.names.to_string())
-        })
+        targets
+            .iter()
+            .filter_map(Target::database)
+            .any(|allowed| allowed.covers(wanted))
     };
     databases_of_url(value).is_some_and(|wanted| wanted.iter().all(is_allowed))
 }
@@ -386,7 +387,10 @@ mod tests {
     fn only_a_database_that_is_named_for_tests_is_advised() {
         for (url, expected) in [
             ("postgres://me:pw@localhost/app_test", "postgres://localhost/app_test*"),
-            ("mysql://db:3307/testdb", "mysql://db:3307/testdb*"),
+            ("mysql://db:3307/testdb", "mysql://db:3307/testdb"),
+            ("mysql://db/app_test_3_8f3a", "mysql://db/app_test*"),
+            ("mysql://db/test_shop_orders", "mysql://db/test_shop_orders*"),
+            ("mysql://db/test_3", "mysql://db/test_3*"),
             ("mongodb://localhost/appTest", "mongodb://localhost/appTest*"),
             ("postgres://localhost/app_dev", ""),
             ("postgres://localhost/app_latest", ""),
