@@ -7,8 +7,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use walkdir::{DirEntry, WalkDir};
-
 use crate::base::paths;
 use crate::facts::Manifest;
 use crate::facts::git::{IgnoreFile, Index, Repository, Worktree};
@@ -54,7 +52,6 @@ impl<'a> ProjectFiles<'a> {
     }
 
     /// The standing together with the options: whether the guard would let a run take the entry away.
-    #[allow(dead_code)]
     pub fn permission(&self, path: &Path, is_folder: bool) -> Result<files::Permission, Cause> {
         let kind = if is_folder { Kind::Folder } else { Kind::File };
         files::permission(self.policy, path, Some(kind), self)
@@ -62,27 +59,6 @@ impl<'a> ProjectFiles<'a> {
 
     pub fn outermost_ignored<'p>(&self, path: &'p Path, is_folder: bool) -> Option<&'p Path> {
         files::outermost_ignored(self.policy, path, is_folder, self)
-    }
-
-    /// The outermost entries that git ignores and that are no output.
-    pub fn protected_ignored(&self) -> Vec<PathBuf> {
-        let mut found = Vec::new();
-        let may_hold_more = |entry: &DirEntry| {
-            let (path, is_folder) = (entry.path(), entry.file_type().is_dir());
-            match self.standing(path, is_folder) {
-                Standing::Protected(Cause::Tracked | Cause::Untracked) => return true,
-                Standing::Protected(Cause::Ignored | Cause::EnvFile | Cause::Database) => {
-                    found.extend(self.outermost_ignored(path, is_folder).map(PathBuf::from));
-                }
-                _ => {}
-            }
-            false
-        };
-        let walk = WalkDir::new(&self.policy.project).min_depth(1).into_iter();
-        walk.filter_entry(may_hold_more).for_each(drop);
-        found.sort();
-        found.dedup();
-        found
     }
 
     fn index(&self, checkout: &Path) -> Result<Option<Arc<Index>>, ()> {

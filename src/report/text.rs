@@ -174,12 +174,18 @@ impl Printer<'_> {
     }
 
     pub fn leftovers(&self, programs: &[String]) -> String {
+        // Jest starts this daemon wherever it is installed, and no test could end it.
+        let programs: Vec<_> = programs
+            .iter()
+            .filter(|it| *it != "watchman")
+            .cloned()
+            .collect();
         let processes = match programs.len() {
             0 => return String::new(),
             1 => "1 process that was".to_owned(),
             count => format!("{count} processes that were"),
         };
-        let names = named(programs.iter().cloned());
+        let names = named(programs.into_iter());
         self.sentence(&format!("ended {processes} left running: {names}"))
     }
 

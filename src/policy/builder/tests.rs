@@ -3,6 +3,7 @@ use std::path::{Path, PathBuf};
 use super::Access::{self, *};
 use super::PolicyBuilder;
 use crate::base::env::Snapshot;
+use crate::base::path_glob::PathGlob;
 use crate::facts::disk::{CacheFolder, Found, Software};
 use crate::options::caches::CACHES;
 use crate::policy::private;
@@ -266,4 +267,196 @@ fn a_dotfile_in_a_store_of_packages_is_private_without_splitting_the_store() {
         PolicyBuilder::new(&all(&["/nix/store"]), &[(dotfile.into(), row)], &[]).finish(&[]);
     assert_eq!(policy.explain(dotfile.as_ref()).access, Private);
     assert_eq!(policy.walled_off().count(), 0);
+}
+
+#[test]
+fn write_takes_no_home_no_root_and_no_glob_outside_the_project() {
+    for (path, nearest, access) in [
+        ("/home/dev/notes", "/home/dev", Some(Granted)),
+        ("/home/dev/app/*.txt", "/home/dev/app", Some(Project)),
+        ("/tmp/own/a", "/tmp/own", Some(Write)),
+        ("/home/dev", "/home/dev", None),
+        ("/home/other", "/home/other", None),
+        ("/home", "/home", None),
+        ("/new", "/", None),
+        ("/opt/*.txt", "/opt", None),
+    ] {
+        let mut builder = in_project();
+        builder.add_own_folder("/tmp/own".as_ref());
+        let glob = PathGlob::new(path.into(), "--write").unwrap();
+        let added = builder.add_write(glob, nearest.as_ref()).ok();
+        let found = added.map(|()| builder.policy.explain(path.as_ref()).access);
+        assert_eq!(found, access, "{path}");
+    }
+}
+
+#[test]
+fn a_store_or_node_modules_from_elsewhere_never_brings_more_along() {
+    for (path, as_store, as_modules) in [
+        ("/home/dev/main/node_modules", Repository, Project),
+        ("/home/dev/main/.git", Repository, Private),
+        ("/home/dev/app", Project, Project),
+        ("/home/dev", Private, Private),
+        ("/tmp/own/node_modules", Repository, Write),
+        ("/disk/node_modules", Repository, Unlisted),
+    ] {
+        let start = || {
+            let mut builder = machine(
+                "/home/dev",
+                &[("XDG_CACHE_HOME", "/disk/node_modules/cache")],
+            );
+            builder
+                .add_project("/home/dev/app".as_ref(), None, &[])
+                .unwrap();
+            builder.add_own_folder("/tmp/own".as_ref());
+            builder
+        };
+        let (mut store, mut modules) = (start(), start());
+        store.add_repository(&path.into());
+        modules.add_modules(&path.into());
+        expect(&store, &[(path, as_store)]);
+        expect(&modules, &[(path, as_modules)]);
+    }
+}
+
+#[test]
+fn a_second_mount_of_a_home_is_private_unless_it_has_a_rule() {
+    for (original, second, access) in [
+        ("/home/dev", "/data/dev", Private),
+        ("/home/dev/app", "/data/app", Unlisted),
+        ("/home/dev", "/usr/share/dev", Read),
+    ] {
+        let mut builder = in_project();
+        builder.add_second_mount(original.as_ref(), second.as_ref());
+        expect(&builder, &[(second, access)]);
+    }
+}
+
+#[test]
+fn a_hidden_entry_takes_the_rules_below_it_away_and_closing_leaves_the_project() {
+    let mut builder = in_project();
+    builder.add_own_folder("/opt/a/own".as_ref());
+    builder.add_hidden_entry("/opt/a".as_ref());
+    for path in ["/home/dev/app/a", "/etc/npmrc", "/etc/private"] {
+        builder.close(path.as_ref(), "closed");
+    }
+    let table = [
+        ("/opt/a/own", Private),
+        ("/opt/b", Unlisted),
+        ("/home/dev/app/a", Project),
+        ("/etc/npmrc", Blank),
+        ("/etc/private", Private),
+    ];
+    expect(&builder, &table);
+}
+
+#[test]
+fn a_temporary_folder_that_holds_a_home_is_not_shared() {
+    let mut builder = machine("/tmp/home", &[]);
+    builder.add_project("/tmp/app".as_ref(), None, &[]).unwrap();
+    builder.add_decoy("/var/tmp/decoy".as_ref());
+    for (path, expected) in [
+        ("/tmp/a", true),
+        ("/tmp/home/a", false),
+        ("/tmp/app/a", false),
+        ("/opt/a", false),
+    ] {
+        assert_eq!(
+            builder.is_in_temporary_directory(path.as_ref()),
+            expected,
+            "{path}"
+        );
+    }
+    expect(&builder, &[("/var/tmp/decoy", Private)]);
+    let policy = builder.finish(&all(&["/tmp", "/var/tmp"]));
+    assert_eq!(policy.shared_folders, [Path::new("/var/tmp")]);
+}
+
+#[test]
+fn a_credential_is_known_from_above_and_below_and_where_a_variable_has_moved_it() {
+    let policy = in_project().finish(&[]);
+    for (path, is_credential) in [
+        ("/home/dev/.ssh/id", true),
+        ("/home/dev/.config", true),
+        ("/home/dev/.zshrc", true),
+        ("/disk/config/gh/hosts.yml", true),
+        ("/disk/config/tool", false),
+        ("/home/dev/.config/tool", false),
+        ("/mnt/a", false),
+    ] {
+        assert_eq!(
+            policy.credential_at(path.as_ref()).is_some(),
+            is_credential,
+            "{path}"
+        );
+    }
+}
+
+#[test]
+fn a_folder_is_let_in_if_anything_in_it_is_and_hide_does_not_cover_it() {
+    let mut builder = in_project();
+    builder.add_hidden(PathGlob::literal("/home/dev/app/keys".as_ref()));
+    let policy = builder.finish(&[]);
+    for (path, is_let_in) in [
+        ("/home/dev", true),
+        ("/home/dev/app/src", true),
+        ("/home/dev/app/keys", false),
+        ("/home/dev/.ssh", false),
+        ("/opt", false),
+    ] {
+        assert_eq!(policy.lets_in_any_of(path.as_ref()), is_let_in, "{path}");
+    }
+    let paths: Vec<_> = policy.rules().map(|rule| &rule.path).collect();
+    assert!(paths.len() > 1 && paths.is_sorted());
+}
+
+#[test]
+fn the_links_on_the_way_to_what_is_let_in_are_kept() {
+    let link = (PathBuf::from("/opt/current"), PathBuf::from("v1"));
+    let found = Found {
+        path: "/opt/v1".into(),
+        links: vec![link.clone()],
+    };
+    let mut builder = in_project();
+    builder.add_software(&[
+        Software::Part(found, "a part"),
+        Software::Checkouts("/opt/code".into()),
+    ]);
+    let policy = builder.finish(&[]);
+    assert_eq!(
+        (policy.links, policy.left_out),
+        ([link].into(), vec!["/opt/code".into()])
+    );
+}
+
+#[test]
+fn a_folder_of_nothing_but_programs_is_let_in_whole_and_a_shared_folder_is_no_toolchain() {
+    let programs = |folder: &str, count, others: &[&str]| Software::Programs {
+        folder: folder.into(),
+        programs: (0..count)
+            .map(|it| format!("{folder}/{it}").into())
+            .collect(),
+        others: others.iter().map(PathBuf::from).collect(),
+    };
+    let toolchain = |root: &str| Software::Toolchain {
+        root: root.into(),
+        parts: all(&[&format!("{root}/part")]),
+        settings: Vec::new(),
+    };
+    let mut builder = in_project();
+    builder.add_software(&[
+        programs("/home/dev/a", 1, &[]),
+        programs("/home/dev/b", 64, &["/home/dev/b/notes"]),
+        programs("/home/dev/c", 65, &["/home/dev/c/notes"]),
+        toolchain("/home/dev/.local"),
+        toolchain("/home/dev/.config"),
+    ]);
+    let table = [
+        ("/home/dev/a", Read),
+        ("/home/dev/b", Private),
+        ("/home/dev/c", Read),
+        ("/home/dev/.local/part", Private),
+        ("/home/dev/.config/part", Private),
+    ];
+    expect(&builder, &table);
 }
