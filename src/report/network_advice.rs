@@ -1,205 +1,267 @@
-//! What to do about a blocked connection. People and agents paste what they are told, so no option is offered that
-//! would open a development database, a credential or the Docker socket.
+//! What to do about a blocked connection. People and agents paste what they are told, so the settings get nothing that
+//! would open a development database, a credential or a whole server.
 
 use std::net::{IpAddr, SocketAddr};
 use std::path::Path;
 
-use crate::base::text::{printable, quoted};
+use super::settings::Setting;
+use crate::base::text::{first_few, printable, quoted};
 use crate::base::words::has_word;
 use crate::options::caches::Cache;
-use crate::options::target::{Engine, Target};
+use crate::options::target::{Database, Engine, Target};
 use crate::policy::net::Cause;
+use crate::variables::{PLACEHOLDER, Withheld};
 
-/// The defaults of Next.js, Angular, Astro, Vite, Storybook, Gatsby and webpack. Where the server's program can be
-/// seen, its folder tells more.
+/// The defaults of Next.js, Angular, Astro, Vite, Storybook, Gatsby and webpack.
 const DEV_SERVER_PORTS: [u16; 10] = [3000, 3001, 4173, 4200, 4321, 5173, 5174, 6006, 8000, 8080];
 const DOCKER_PORTS: [u16; 2] = [2375, 2376];
 /// A second server of a kind usually takes one of the next ports.
 const PORTS_AFTER_USUAL: u16 = 3;
-
-/// Words in the path of a socket.
-const CONTAINER_WORDS: [&str; 5] = ["docker", "podman", "containerd", "colima", "libvirt"];
-const AGENT_WORDS: [&str; 9] = [
-    "agent", "ssh", "gnupg", "keyring", "bus", "dbus", "systemd", "tmux", "password",
-];
+const MOST_VARIABLES: usize = 5;
 
 const DEV_SERVER: &str =
     "probably your dev server, with your data; let the tests start their own on another port";
 const DOCKER: &str = "Docker could reach all of your files; start the containers before the run, and allow their databases";
-const AGENT: &str =
-    "it acts with your keys or your session; let the test start its own, or use a fake";
 const METADATA: &str = "it hands out this machine's cloud credentials; give the test fake ones";
-const ONLY_A_PORT: &str = "where a client insists on them, only the whole port can be allowed";
 
-#[derive(Default)]
+/// For a socket with one of these words in its path.
+#[rustfmt::skip]
+const SOCKETS: [(&[&str], &str); 3] = [
+    (&["docker", "podman", "containerd", "colima", "libvirt"], DOCKER),
+    (&["agent", "ssh", "gnupg", "keyring", "bus", "dbus", "systemd", "tmux", "password"],
+        "it acts with your keys or your session; let the test start its own, or use a fake"),
+    (&["mysql", "mysqld", "mariadb", "redis", "valkey", "mongodb"],
+        "a database server; connect by TCP, and allow only the tests' database by its URL"),
+];
+
+/// The sentence, and what the settings at the end of the report get.
+type Advice = (String, Option<Setting>);
+
+/// `shown` is the target as the report prints it. `withheld` knows the databases that the project's settings name.
+pub fn about_connection(
+    cause: Cause,
+    target: &str,
+    shown: &str,
+    program: &str,
+    withheld: &Withheld,
+) -> Advice {
+    let known = Known(&withheld.databases);
+    match (cause, target.parse::<SocketAddr>()) {
+        _ if target.contains(PLACEHOLDER) => about_placeholder(withheld),
+        (Cause::DatabaseServer(engine), Ok(address)) => {
+            known.about_server(engine, "localhost", address.port())
+        }
+        (Cause::ForeignServer, Ok(address)) => about_address(address, false, known),
+        (Cause::Remote, Ok(address)) => about_address(address, true, known),
+        (Cause::ForeignServer, Err(_)) => about_socket(target, shown, known),
+        (Cause::Lookup, _) => about_name(target, program),
+        (Cause::OtherDatabase(engine), _) => known.about_database(engine, target),
+        _ => only(sentence_for(cause)),
+    }
+}
+
+#[rustfmt::skip]
+fn sentence_for(cause: Cause) -> &'static str {
+    match cause {
+        Cause::DevServer => DEV_SERVER,
+        Cause::NamelessLookup => "a name look-up; allow with --connect HOST:PORT",
+        Cause::OtherProtocol => "only TCP, UDP and unix sockets can be guarded",
+        Cause::WholeServer => "a command that reaches beyond one database, as FLUSHALL does; use one that stays inside, such as FLUSHDB",
+        Cause::MaintenanceDatabase => "a system database, open only to create and drop the allowed ones; connect to one of those",
+        Cause::UnreadableTraffic => "turn off TLS and compression in the client; where it insists, only the whole port can be allowed",
+        Cause::PerhapsWantsTls => "the client left when TLS and compression were declined; where it insists, only the whole port can be allowed",
+        _ => "not started by this run",
+    }
+}
+
 pub struct NetworkAdvice {
     pub text: String,
-    /// For the settings that end the report.
-    pub connect: Option<Target>,
+    pub connect: Option<Vec<Target>>,
     pub preserve: Option<&'static str>,
 }
 
-/// `shown` is the target as the report prints it.
 pub fn advise(cause: Cause, target: &str, shown: &str, program: &str) -> NetworkAdvice {
-    let address = target.parse::<SocketAddr>().ok();
-    match (cause, address) {
-        (Cause::ForeignServer, None) => about_socket(target, shown),
-        (Cause::ForeignServer, Some(address)) => about_port(address.port()),
-        (Cause::DatabaseServer(engine), Some(address)) => {
-            about_server(engine, "localhost", address.port())
-        }
-        (Cause::Remote, Some(address)) => about_remote(address),
-        (Cause::Lookup, _) => about_name(target, program),
-        (Cause::OtherDatabase(engine), _) => about_database(engine, target),
-        (Cause::DevServer, _) => only(DEV_SERVER),
-        (Cause::NamelessLookup, _) => only("a name look-up; allow with --connect HOST:PORT"),
-        (Cause::OtherProtocol, _) => only("only TCP, UDP and unix sockets can be guarded"),
-        (Cause::WholeServer, _) => only(
-            "a command that reaches beyond one database, as FLUSHALL does; use one that stays inside, such as FLUSHDB",
-        ),
-        (Cause::MaintenanceDatabase, _) => only(
-            "open only to create and drop the allowed databases; point the tests at one of those",
-        ),
-        (Cause::UnreadableTraffic, _) => only(&format!(
-            "turn off TLS and compression in the client; {ONLY_A_PORT}"
-        )),
-        (Cause::PerhapsWantsTls, _) => only(&format!(
-            "the client left when TLS and compression were declined; {ONLY_A_PORT}"
-        )),
-        (Cause::AbstractSocket | Cause::DatabaseServer(_) | Cause::Remote, _) => {
-            only("not started by this run")
-        }
-    }
-}
-
-fn about_socket(path: &str, shown: &str) -> NetworkAdvice {
-    if let Some((engine, port)) = Engine::of_socket(Path::new(path)) {
-        return about_server(engine, "localhost", port);
-    }
-    // The project's own folders may be called anything.
-    if has_word(shown, &CONTAINER_WORDS) {
-        return only(DOCKER);
-    }
-    if has_word(shown, &AGENT_WORDS) {
-        return only(AGENT);
-    }
-    if has_word(
-        shown,
-        &["mysql", "mysqld", "mariadb", "redis", "valkey", "mongodb"],
-    ) {
-        return only(
-            "a database server; connect by TCP, and allow only the tests' database by its URL",
-        );
-    }
-    let start = if shown.contains('/') { "" } else { "./" };
-    let option = quoted(&format!("{start}{shown}"));
+    let (text, setting) = about_connection(cause, target, shown, program, &Withheld::default());
+    let (connect, preserve) = match setting {
+        Some(Setting::Connect(targets)) => (Some(targets), None),
+        Some(Setting::Preserve(name)) => (None, Some(name)),
+        _ => (None, None),
+    };
     NetworkAdvice {
-        text: format!("not started by this run; allow with --connect {option}"),
-        connect: Some(Target::Socket(path.into())),
-        preserve: None,
+        text,
+        connect,
+        preserve,
     }
 }
 
-fn about_port(port: u16) -> NetworkAdvice {
-    match engine_near(port) {
-        Some(engine) => about_server(engine, "localhost", port),
-        None if DOCKER_PORTS.contains(&port) => only(DOCKER),
-        None if DEV_SERVER_PORTS.contains(&port) => only(DEV_SERVER),
-        None => offer("not started by this run; ", &port.to_string()),
+fn about_placeholder(withheld: &Withheld) -> Advice {
+    let names: Vec<_> = withheld.hosts.iter().map(|name| printable(name)).collect();
+    let start = match &names[..] {
+        [] => "the placeholder in a variable".to_owned(),
+        [only] => format!("the placeholder in {only}"),
+        names => format!(
+            "the placeholder in one of {}",
+            first_few(names, MOST_VARIABLES)
+        ),
+    };
+    // A server on another machine may be a shared stage.
+    match Known(&withheld.databases).for_tests(|it| it.host.is_loopback()) {
+        targets if targets.is_empty() => only(&format!(
+            "{start}; give it a value for the tests in .env.test"
+        )),
+        targets => offer(&start, targets),
     }
 }
 
-fn about_remote(address: SocketAddr) -> NetworkAdvice {
+fn about_socket(path: &str, shown: &str, known: Known) -> Advice {
+    if let Some((engine, port)) = Engine::of_socket(Path::new(path)) {
+        return known.about_server(engine, "localhost", port);
+    }
+    // The project's own folders may be called anything, so the words are those of the short path.
+    match SOCKETS.iter().find(|(words, _)| has_word(shown, words)) {
+        Some((_, text)) => only(text),
+        None if shown.contains('/') => about_whole_server(shown),
+        None => about_whole_server(&format!("./{shown}")),
+    }
+}
+
+fn about_address(address: SocketAddr, is_remote: bool, known: Known) -> Advice {
+    let port = address.port();
     let (host, is_metadata) = match address.ip() {
+        _ if !is_remote => ("localhost".into(), false),
         IpAddr::V4(host) => (host.to_string(), host.is_link_local()),
         IpAddr::V6(host) => (format!("[{host}]"), host.segments()[..2] == [0xfd00, 0xec2]),
     };
-    match engine_near(address.port()) {
+    let named = known
+        .0
+        .iter()
+        .find(|(it, _)| it.is_at(&format!("{host}:{port}")));
+    let by_port = (port.saturating_sub(PORTS_AFTER_USUAL)..=port).find_map(Engine::of_port);
+    match named.map(|(it, _)| it.engine).or(by_port) {
         _ if is_metadata => only(METADATA),
-        Some(engine) => about_server(engine, &host, address.port()),
-        None if DOCKER_PORTS.contains(&address.port()) => only(DOCKER),
-        None => offer("", &address.to_string()),
+        Some(engine) => known.about_server(engine, &host, port),
+        None if DOCKER_PORTS.contains(&port) => only(DOCKER),
+        None if is_remote => about_whole_server(&address.to_string()),
+        None if DEV_SERVER_PORTS.contains(&port) => only(DEV_SERVER),
+        None => about_whole_server(&port.to_string()),
     }
 }
 
+fn about_whole_server(target: &str) -> Advice {
+    let option = quoted(target);
+    only(&format!(
+        "not started by this run; --connect {option} opens all that this server holds"
+    ))
+}
+
 /// A question holds no port, so the settings get that of HTTPS, which opens no database.
-fn about_name(name: &str, program: &str) -> NetworkAdvice {
-    if name.starts_with("metadata.google.internal") {
-        return only(METADATA);
-    }
+fn about_name(name: &str, program: &str) -> Advice {
     // A test that fetches from such a host itself has no use for the tool's cache.
     if let Some(cache) = Cache::of_host(name).filter(|_| program != "node") {
-        return NetworkAdvice {
-            text: format!(
-                "a download that your cache may hold; allow with --preserve {}",
-                cache.name
-            ),
-            connect: None,
-            preserve: Some(cache.name),
-        };
+        let text = format!(
+            "a download that your cache may hold; allow with --preserve {}",
+            cache.name
+        );
+        return (text, Some(Setting::Preserve(cache.name)));
     }
-    match Target::parse_text(&format!("https://{name}"), "") {
-        // The run chose the name, and `a@b` would parse as the host `b`.
-        Ok(target) if !name.contains(['@', ':', '/']) => NetworkAdvice {
-            text: format!(
-                "a name look-up; allow with --connect {name}:PORT, or a database by its URL"
-            ),
-            connect: Some(target),
-            preserve: None,
-        },
+    match Target::parse_text(&format!("{name}:443"), "") {
+        _ if name.starts_with("metadata.google.internal") => only(METADATA),
+        // The run chose the name, which must not act as a wildcard or a path.
+        Ok(target) if !name.contains(['*', '/']) => (
+            format!("a name look-up; allow with --connect {name}:PORT, or a database by its URL"),
+            Some(Setting::Connect(vec![target])),
+        ),
         _ => only("a look-up of a name that no host has"),
     }
 }
 
-/// We have not seen which database the client wants.
-fn about_server(engine: Engine, host: &str, port: u16) -> NetworkAdvice {
-    let names = if engine == Engine::Redis {
-        "1"
-    } else {
-        "*_test*"
-    };
-    let start = format!("a {engine} server; give the tests a database of their own, and ");
-    offer(
-        &start,
-        &format!("{}://{host}:{port}/{names}", engine.scheme()),
+/// The databases that the project's settings name, each with whether its file or variable is for tests.
+#[derive(Clone, Copy)]
+struct Known<'a>(&'a [(Database, bool)]);
+
+impl Known<'_> {
+    /// We have not seen which database the client wants.
+    fn about_server(self, engine: Engine, host: &str, port: u16) -> Advice {
+        let server = format!("{host}:{port}");
+        let targets = self.for_tests(|it| it.engine == engine && it.is_at(&server));
+        if !targets.is_empty() {
+            return offer(&format!("a {engine} server"), targets);
+        }
+        let (which, name) = match engine {
+            Engine::Redis => ("other than 0", "NUMBER"),
+            _ => ("with \"test\" in its name", "NAME"),
+        };
+        let url = format!("{}://{server}/{name}", engine.scheme());
+        only(&format!(
+            "a {engine} server; give the tests a database {which}, and allow it with --connect {url}"
+        ))
+    }
+
+    /// `target` is `HOST:PORT/NAME`.
+    fn about_database(self, engine: Engine, target: &str) -> Advice {
+        let name = target.split_once('/').map_or("", |(_, name)| name);
+        // The client chose the name, so it must not act as another part of a URL.
+        let tried = Target::of_url(&format!("{}://{target}", engine.scheme()))
+            .filter(|_| !name.contains(['%', '?']));
+        match tried
+            .as_ref()
+            .and_then(|it| self.safe_target(it.database()?))
+        {
+            Some(target) => offer("not in connect", vec![target]),
+            None if engine.is_system_database(name) => only(
+                "a system database, with the server's users and settings; let the test use its own",
+            ),
+            None if engine == Engine::Redis => {
+                only("holds your own keys; let the client select another database, and allow that")
+            }
+            None => {
+                only("may be a development database; give the tests one with \"test\" in its name")
+            }
+        }
+    }
+
+    fn for_tests(self, is_wanted: impl Fn(&Database) -> bool) -> Vec<Target> {
+        let wanted = self.0.iter().filter(|(it, _)| is_wanted(it));
+        let mut targets = Vec::new();
+        for target in wanted.filter_map(|(it, _)| self.safe_target(it)) {
+            if !targets.contains(&target) {
+                targets.push(target);
+            }
+        }
+        targets
+    }
+
+    /// The databases of all workers, or else this one alone, unless that would open one of the developer's.
+    fn safe_target(self, database: &Database) -> Option<Target> {
+        // Redis's numbers say nothing, so the place has to.
+        let is_developers = |(it, is_in_place_for_tests): &&(Database, bool)| {
+            it.widened_for_tests().is_none()
+                || (it.engine == Engine::Redis && !is_in_place_for_tests)
+        };
+        let is_safe = |target: &Database| {
+            !self
+                .0
+                .iter()
+                .filter(is_developers)
+                .any(|(it, _)| target.covers(it))
+        };
+        let candidates = [database.widened_for_tests()?, database.clone()];
+        candidates.into_iter().find(is_safe).map(Target::Database)
+    }
+}
+
+fn offer(start: &str, targets: Vec<Target>) -> Advice {
+    let option =
+        |target: &Target| format!(" --connect {}", quoted(&printable(&target.to_string())));
+    let options: String = targets.iter().map(option).collect();
+    (
+        format!("{start}; allow with{options}"),
+        Some(Setting::Connect(targets)),
     )
 }
 
-/// `target` is `HOST:PORT/NAME`.
-fn about_database(engine: Engine, target: &str) -> NetworkAdvice {
-    let url = format!("{}://{target}", engine.scheme());
-    // The client chose the name, so it must not act as a pattern or as another part of a URL.
-    let database = Target::of_url(&url).filter(|_| !target.contains(['%', '?']));
-    match engine {
-        _ if database.is_some_and(|it| it.is_test_database()) => offer("", &url),
-        Engine::Redis => only(
-            "database 0 holds your own keys; let the client select another, as in redis://localhost/1",
-        ),
-        _ => only("may be a development database; give the tests one with \"test\" in its name"),
-    }
-}
-
-fn engine_near(port: u16) -> Option<Engine> {
-    (port.saturating_sub(PORTS_AFTER_USUAL)..=port).find_map(Engine::of_port)
-}
-
-fn offer(start: &str, target: &str) -> NetworkAdvice {
-    let Ok(target) = Target::parse_text(target, "") else {
-        return only("no option can name it");
-    };
-    let option = quoted(&printable(&target.to_string()));
-    NetworkAdvice {
-        text: format!("{start}allow with --connect {option}"),
-        connect: Some(target),
-        preserve: None,
-    }
-}
-
-fn only(text: &str) -> NetworkAdvice {
-    NetworkAdvice {
-        text: text.to_owned(),
-        ..NetworkAdvice::default()
-    }
+fn only(text: &str) -> Advice {
+    (text.to_owned(), None)
 }
 
 #[cfg(test)]
@@ -208,51 +270,84 @@ mod tests {
     use super::Engine::{Mongodb, Mysql, Postgres, Redis};
     use super::*;
 
+    /// The sentence, and the targets for the settings. A URL that starts with `+` is in a file for tests.
+    fn advised(cause: Cause, target: &str, urls: &str) -> (String, String) {
+        let mut withheld = Withheld::default();
+        withheld.hosts.insert("PGHOST".into());
+        for url in urls.split_whitespace() {
+            let target = Target::of_url(url.trim_start_matches('+')).unwrap();
+            withheld
+                .databases
+                .push((target.database().unwrap().clone(), url.starts_with('+')));
+        }
+        let (text, setting) = about_connection(cause, target, target, "node", &withheld);
+        let Some(Setting::Connect(targets)) = setting else {
+            return (text, String::new());
+        };
+        let targets: Vec<_> = targets.iter().map(Target::to_string).collect();
+        (text, targets.join(" "))
+    }
+
     #[test]
     #[rustfmt::skip]
-    fn an_option_is_offered_only_where_it_is_safe_to_paste() {
-        for (cause, target, expected) in [
-            (ForeignServer, "127.0.0.1:9999", "9999"),
-            (ForeignServer, "/srv/mail.sock", "/srv/mail.sock"),
-            (Remote, "192.0.2.1:443", "192.0.2.1:443"),
-            (Lookup, "api.example.com", "api.example.com:443"),
-            (ForeignServer, "[::1]:5432", "postgres://localhost/*_test*"),
-            (ForeignServer, "127.0.0.1:6380", "redis://localhost:6380/1"),
-            (ForeignServer, "/run/mysqld/mysqld.sock", "mysql://localhost/*_test*"),
-            (DatabaseServer(Mysql), "127.0.0.1:4000", "mysql://localhost:4000/*_test*"),
-            (Remote, "192.0.2.1:27017", "mongodb://192.0.2.1/*_test*"),
-            (OtherDatabase(Postgres), "localhost:5432/shop_test", "postgres://localhost/shop_test"),
-            (OtherDatabase(Redis), "cache:6379/2", "redis://cache/2"),
-            (OtherDatabase(Redis), "localhost:6379/0", ""),
-            (OtherDatabase(Postgres), "localhost:5432/app_dev", ""),
-            (OtherDatabase(Mongodb), "localhost:27017/test*", ""),
-            (OtherDatabase(Mysql), "localhost:3306/test?a", ""),
-            (MaintenanceDatabase, "localhost:5432/postgres", ""),
-            (WholeServer, "localhost:6379/*", ""),
-            (UnreadableTraffic, "localhost:5432", ""),
-            (DevServer, "127.0.0.1:9999", ""),
-            (ForeignServer, "127.0.0.1:5173", ""),
-            (ForeignServer, "/run/docker.sock", ""),
-            (ForeignServer, "/run/user/1/podman/podman.sock", ""),
-            (ForeignServer, "127.0.0.1:2375", ""),
-            (ForeignServer, "/tmp/ssh-abc/agent.1", ""),
-            (ForeignServer, "/srv/redis.sock", ""),
-            (Remote, "169.254.169.254:80", ""),
-            (Lookup, "$(a).example", ""),
+    fn the_settings_get_this_projects_test_databases_and_no_others() {
+        let shop = "postgres://localhost/shop_dev postgres://127.0.0.1/shop_test +redis://localhost/2";
+        for (cause, target, urls, expected) in [
+            (ForeignServer, "[::1]:5432", shop, "postgres://127.0.0.1/shop_test*"),
+            (ForeignServer, "/tmp/.s.PGSQL.5432", shop, "postgres://127.0.0.1/shop_test*"),
+            (ForeignServer, "127.0.0.1:5433", shop, ""),
+            (ForeignServer, "127.0.0.1:4000", "mysql://localhost:4000/a_test", "mysql://localhost:4000/a_test*"),
+            (DatabaseServer(Redis), "127.0.0.1:6379", shop, "redis://localhost/2-15"),
+            (DatabaseServer(Redis), "127.0.0.1:6379", "redis://localhost/2", ""),
+            (DatabaseServer(Redis), "127.0.0.1:6379", "+redis://localhost/2 redis://localhost/3", "redis://localhost/2"),
+            (DatabaseServer(Mysql), "127.0.0.1:3306", "+mysql://localhost/shop", ""),
+            (Remote, "192.0.2.1:5432", shop, ""),
+            (Lookup, PLACEHOLDER, shop, "postgres://127.0.0.1/shop_test* redis://localhost/2-15"),
+            (Lookup, PLACEHOLDER, "postgres://stage/shop_test", ""),
+            (OtherDatabase(Postgres), "localhost:5432/shop_test_3", "", "postgres://localhost/shop_test*"),
+            (OtherDatabase(Postgres), "localhost:5432/a_test", "postgres://localhost/a_testimony", "postgres://localhost/a_test"),
+            (OtherDatabase(Redis), "cache:6379/2", "", "redis://cache/2-15"),
+            (OtherDatabase(Redis), "localhost:6379/0", "", ""),
+            (OtherDatabase(Postgres), "localhost:5432/app_dev", "", ""),
+            (OtherDatabase(Mongodb), "localhost:27017/test*", "", ""),
+            (OtherDatabase(Mysql), "localhost:3306/test?a", "", ""),
+            (Lookup, "api.example.com", "", "api.example.com:443"),
+            (Lookup, "*", "", ""),
+            (Lookup, "$(a).example", "", ""),
         ] {
-            let advice = advise(cause, target, target, "node");
-            let offered = advice.connect.map(|it| it.to_string()).unwrap_or_default();
-            assert_eq!(offered, expected, "{target}");
-            assert_eq!(advice.text.contains("--connect"), !expected.is_empty(), "{target}");
+            assert_eq!(advised(cause, target, urls).1, expected, "{target} {urls}");
+        }
+    }
+
+    #[test]
+    #[rustfmt::skip]
+    fn what_is_not_safe_to_paste_is_only_explained() {
+        for (cause, target, expected) in [
+            (ForeignServer, "127.0.0.1:9999", "--connect 9999 opens all that this server holds"),
+            (ForeignServer, "mail.sock", "--connect ./mail.sock opens all"),
+            (Remote, "192.0.2.1:3000", "--connect 192.0.2.1:3000 opens all"),
+            (ForeignServer, "127.0.0.1:6380", "--connect redis://localhost:6380/NUMBER"),
+            (Remote, "192.0.2.1:27017", "--connect mongodb://192.0.2.1:27017/NAME"),
+            (Lookup, PLACEHOLDER, "the placeholder in PGHOST; give it a value"),
+            (OtherDatabase(Mongodb), "localhost:27017/admin", "a system database"),
+            (OtherDatabase(Mysql), "localhost:3306/mysql", "a system database"),
+            (ForeignServer, "127.0.0.1:5173", "dev server"),
+            (ForeignServer, "/run/user/1/podman/podman.sock", "Docker"),
+            (ForeignServer, "127.0.0.1:2375", "Docker"),
+            (ForeignServer, "/tmp/ssh-abc/agent.1", "your keys"),
+            (ForeignServer, "/srv/redis.sock", "a database server"),
+            (Remote, "169.254.169.254:80", "cloud credentials"),
+            (Lookup, "metadata.google.internal", "cloud credentials"),
+        ] {
+            let (text, targets) = advised(cause, target, "");
+            assert!(text.contains(expected) && targets.is_empty(), "{target}: {text}");
         }
     }
 
     #[test]
     fn a_tools_download_is_answered_with_its_cache() {
-        let advice = advise(Lookup, "nodejs.org", "nodejs.org", "node-gyp");
-        assert_eq!(
-            (advice.preserve, advice.connect),
-            (Some("nodeGypHeaders"), None)
-        );
+        let (_, setting) =
+            about_connection(Lookup, "nodejs.org", "", "node-gyp", &Withheld::default());
+        assert!(setting == Some(Setting::Preserve("nodeGypHeaders")));
     }
 }

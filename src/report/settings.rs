@@ -15,7 +15,7 @@ const MOST_ADDED: usize = 100;
 pub enum Setting {
     Read(PathBuf),
     Write(PathBuf),
-    Connect(Target),
+    Connect(Vec<Target>),
     Preserve(&'static str),
 }
 
@@ -29,18 +29,14 @@ impl Setting {
         }
     }
 
-    fn as_json(&self, places: &Places) -> (&'static str, Value) {
-        let in_package = |path| places.seen_from(&places.package, path);
+    /// The option, and what is added to its list.
+    fn as_json(&self, places: &Places) -> (&'static str, Vec<String>) {
+        let in_package = |path| vec![places.seen_from(&places.package, path)];
         match self {
-            Self::Read(path) => ("read", in_package(path).into()),
-            Self::Write(path) => ("write", in_package(path).into()),
-            // Without a slash it would be a host.
-            Self::Connect(Target::Socket(path)) => match in_package(path) {
-                short if short.contains('/') => ("connect", short.into()),
-                name => ("connect", format!("./{name}").into()),
-            },
-            Self::Connect(target) => ("connect", target.to_string().into()),
-            Self::Preserve(name) => ("preserve", (*name).into()),
+            Self::Read(path) => ("read", in_package(path)),
+            Self::Write(path) => ("write", in_package(path)),
+            Self::Connect(targets) => ("connect", targets.iter().map(Target::to_string).collect()),
+            Self::Preserve(name) => ("preserve", vec![name.to_string()]),
         }
     }
 }
@@ -71,17 +67,17 @@ impl Settings {
         let mut room = MOST_ADDED;
         let is_needed = |setting: &&Setting| !added.iter().any(|it| setting.is_inside(it));
         for setting in added.iter().filter(is_needed) {
-            let (key, value) = setting.as_json(places);
+            let (key, values) = setting.as_json(places);
             let list = settings.entry(key).or_insert(Value::Null);
-            if list.is_null() {
+            if !list.is_array() {
                 *list = Value::Array(Vec::new());
             }
-            if let Some(list) = list
-                .as_array_mut()
-                .filter(|it| room > 0 && !it.contains(&value))
-            {
-                list.push(value);
-                room -= 1;
+            let list = list.as_array_mut()?;
+            for value in values.into_iter().map(Value::from) {
+                if room > 0 && !list.contains(&value) {
+                    list.push(value);
+                    room -= 1;
+                }
             }
         }
         let members = settings.iter().map(|(key, value)| match value.as_array() {

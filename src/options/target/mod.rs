@@ -17,7 +17,7 @@ use super::value::Value;
 use crate::base::error::{self, Mistake};
 use crate::base::paths;
 use crate::base::urls::{self, Url};
-use numbers::{number, range, show_range};
+use numbers::{range, show_range};
 
 pub use database::{Database, Names};
 pub use engine::Engine;
@@ -141,10 +141,6 @@ impl Target {
         }
     }
 
-    pub fn is_test_database(&self) -> bool {
-        self.database().and_then(Database::to_advise).is_some()
-    }
-
     /// The engine, if this opens its usual port or socket, and with that every database of the server.
     pub fn bare_database_port(&self) -> Option<Engine> {
         match self {
@@ -166,45 +162,6 @@ pub fn allows_url(targets: &[Target], value: &str) -> bool {
             .any(|allowed| allowed.covers(wanted))
     };
     databases_of_url(value).is_some_and(|wanted| wanted.iter().all(is_allowed))
-}
-
-/// Whether `value`, as `HOST` or `HOST:PORT`, is the server of an allowed database that `variable` could be about.
-pub fn allows_host(targets: &[Target], variable: &str, value: &str) -> bool {
-    databases_for(targets, variable).any(|it| it.is_at(value))
-}
-
-pub fn allows_name(targets: &[Target], variable: &str, value: &str) -> bool {
-    // A wildcard must not take a URL, a path or a connection string for a name.
-    !value.contains(['/', '\\', ':', '=', '@'])
-        && databases_for(targets, variable).any(|it| it.names.contains(value))
-}
-
-pub fn allows_port(targets: &[Target], variable: &str, value: &str) -> bool {
-    databases_for(targets, variable).any(|it| number(value) == Some(it.port))
-}
-
-/// `REDIS_HOST=localhost` must not stay only because a PostgreSQL database on that host is allowed.
-fn databases_for<'a>(targets: &'a [Target], variable: &str) -> impl Iterator<Item = &'a Database> {
-    let variable = variable.to_ascii_uppercase();
-    let has_word = |starts: &[&str]| {
-        let mut words = variable.split(|letter: char| !letter.is_ascii_alphabetic());
-        words.any(|word| starts.iter().any(|start| word.starts_with(start)))
-    };
-    let engines: &[Engine] = if has_word(&["REDIS", "VALKEY"]) {
-        &[Engine::Redis]
-    } else if has_word(&["PG", "POSTGRES"]) {
-        &[Engine::Postgres]
-    } else if has_word(&["MYSQL", "MARIADB"]) {
-        &[Engine::Mysql]
-    } else if has_word(&["MONGO"]) {
-        &[Engine::Mongodb]
-    } else if has_word(&["DB", "DATABASE"]) {
-        &[Engine::Postgres, Engine::Mysql, Engine::Mongodb]
-    } else {
-        &[]
-    };
-    let databases = targets.iter().filter_map(Target::database);
-    databases.filter(|it| engines.contains(&it.engine))
 }
 
 impl Database {
@@ -366,20 +323,13 @@ mod tests {
     }
 
     #[test]
-    fn a_host_a_port_or_a_name_counts_only_for_its_own_engine() {
-        let targets = ["postgres://localhost/*_test", "redis://cache/1"].map(parse);
-        assert!(allows_host(&targets, "DB_HOST", "127.0.0.1"));
-        assert!(allows_host(&targets, "PGHOST", "::1"));
-        assert!(allows_host(&targets, "REDIS_HOST", "cache:6379"));
-        assert!(!allows_host(&targets, "REDIS_HOST", "cache:6380"));
-        assert!(!allows_host(&targets, "REDIS_HOST", "localhost"));
-        assert!(!allows_host(&targets, "ELASTICSEARCH_HOST", "localhost"));
-        assert!(allows_name(&targets, "PGDATABASE", "app_test"));
-        assert!(allows_name(&targets, "REDIS_DB", "1"));
-        assert!(!allows_name(&targets, "DB_NAME", "1"));
-        assert!(!allows_name(&targets, "DB", "postgres://stage/app_test"));
-        assert!(allows_port(&targets, "DB_PORT", "5432"));
-        assert!(!allows_port(&targets, "DB_PORT", "6379"));
+    fn a_server_is_known_by_its_host_with_or_without_the_port() {
+        let is_at = |url, server| parse(url).database().unwrap().is_at(server);
+        assert!(is_at("postgres://localhost/a", "127.0.0.1"));
+        assert!(is_at("postgres://localhost/a", "::1"));
+        assert!(is_at("redis://cache/1", "cache:6379"));
+        assert!(!is_at("redis://cache/1", "cache:6380"));
+        assert!(!is_at("redis://cache/1", "localhost"));
     }
 
     #[test]
