@@ -44,7 +44,7 @@ const VARIABLE: &str = "STRICTTEST_SAFETY_NET";
 
 /// The guard's fallback: its environment, the safety net, and the end of leftover processes.
 pub fn run_with_safety_net(job: &Job) -> Result<i32> {
-    let mut dirs = job.make_dirs(Scope::PROCESS, &job.caches()?)?;
+    let mut dirs = job.make_dirs(Scope::FALLBACK, &job.caches()?)?;
     let policy = policy_of(job);
     if policy
         .as_ref()
