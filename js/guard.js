@@ -6,8 +6,15 @@ import { restart, stopPreloading } from "./guard/restart.js";
 
 export { guardJest, guardPlaywright, guardVitest } from "./guard/wrappers.js";
 
-/** Jest calls this where it is the `globalSetup` or the `testSequencer`. */
-export default demandGuard;
+/**
+ * Jest calls this as its `globalSetup`, or makes one as its `testSequencer`. A config may call it too, for a linter that
+ * forbids a bare import, and then it has nothing left to do.
+ * @param {object} [jestsConfig]
+ * @returns {void}
+ */
+export default function guard(jestsConfig) {
+  if (jestsConfig || new.target) demandGuard();
+}
 
 /**
  * @param {import("./guard/caller.js").Runner} runner
@@ -28,7 +35,7 @@ export function mochaHooks() {
  * @param {import("./guard/caller.js").Caller} caller
  * @returns {void}
  */
-function guard({ role, runner, isPreloaded }) {
+function actFor({ role, runner, isPreloaded }) {
   // Without the addon, which a build for production may lack.
   if (role === "reader") return;
   if (role === "command" && !addon().isProtected()) restart(runner === "vitest" && !isPreloaded);
@@ -37,4 +44,4 @@ function guard({ role, runner, isPreloaded }) {
   if (runner && (role === "worker" || runner === "node-test")) nameTests(runner);
 }
 
-guard(findCaller());
+actFor(findCaller());

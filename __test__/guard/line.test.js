@@ -152,7 +152,7 @@ test("a tool that only reads the config is left alone, and needs no addon", (t) 
 
 test("a linter that asks ava for its config is left alone", (t) => {
   const machine = project(t, "ava", {
-    "ava.config.js": `${LINE} export default {};`,
+    "ava.config.js": 'import guard from "stricttest/guard"; guard(); export default {};',
     "lint.js": `import { load } from "ava/eslint-plugin-helper";
       console.log(load(process.cwd()).classifyFile(process.cwd() + "/test.js").isTest);`,
   });

@@ -29,6 +29,17 @@ const RIGHT = {
   "vitest.ts": `import { onTestFinished, test } from "vitest";
     import { isolate } from "stricttest";
     test("a", (context) => { isolate(context); isolate({ after: onTestFinished }); });`,
+  "configs.ts": `import { defineConfig as playwright, type PlaywrightTestConfig } from "@playwright/test";
+    import guard, { guardPlaywright, guardVitest } from "stricttest/guard";
+    import { defineConfig, mergeConfig } from "vitest/config";
+    guard();
+    mergeConfig(guardVitest(defineConfig({ test: { globals: true } })), {});
+    guardVitest(defineConfig(({ mode }) => ({ mode })))({ command: "serve", mode: "test" });
+    guardPlaywright(playwright({ retries: 1 })) satisfies PlaywrightTestConfig;
+    // @ts-expect-error
+    guardVitest("vitest.config.js");`,
+  "config.cts": `import { guardJest } from "stricttest/guard";
+    guardJest(async () => ({ bail: 1 }))() satisfies Promise<{ bail: number }>;`,
   "ava.ts": `import test from "ava";
     import { isolate } from "stricttest";
     test.serial("a", (t) => isolate(t));`,
@@ -68,6 +79,9 @@ test("right calls compile under each runner's types, and wrong calls do not", (t
     types: ["node"],
   };
   const files = { ...RIGHT, "wrong.ts": wrong.join("\n"), "tsconfig.json": { compilerOptions } };
-  const machine = new Machine(t, { files, links: ["@types/node", "@jest/globals", "vitest", "ava"] });
+  const machine = new Machine(t, {
+    files,
+    links: ["@types/node", "@jest/globals", "@playwright/test", "vitest", "ava"],
+  });
   assert.equal(machine.ok([`${checkout}/node_modules/.bin/tsc`]).output, "");
 });

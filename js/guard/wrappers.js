@@ -47,7 +47,14 @@ const VITE_PLUGIN = {
     order: "pre",
     /** @param {{ config: { plugins: { name?: string }[] } }} server Vite's own server has no plugin of vitest's. */
     handler({ config }) {
-      if (config.plugins.some(({ name }) => /^vitest(:|$)/.test(name ?? ""))) demandGuard();
+      if (!config.plugins.some(({ name }) => /^vitest(:|$)/.test(name ?? ""))) return;
+      try {
+        demandGuard();
+      } catch (error) {
+        // Where the caller does not catch it, vitest 3 ends the process before Node has printed it.
+        console.error(/** @type {Error} */ (error).message);
+        throw error;
+      }
     },
   },
 };

@@ -9,8 +9,8 @@ use super::node::Node;
 use super::thread::with_session;
 use crate::base::env::Snapshot;
 use crate::base::error::Result;
-use crate::base::secrets::CREDENTIAL_VARS;
 use crate::base::supervisor;
+use crate::options::CREDENTIAL_VARS;
 use crate::options::caches::CACHES;
 
 use crate::sandbox::{self, detect};

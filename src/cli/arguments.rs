@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use lexopt::prelude::*;
 
 use crate::base::error::{Error, Mistake, Result};
+use crate::doctor;
 use crate::options::caches::Cache;
 use crate::options::target::Target;
 use crate::options::value::{Value as Given, refuse_negation};
@@ -19,7 +20,7 @@ Usage:
   stricttest guard [options] -- <command...>  Run it here, behind kernel walls
   stricttest guard [options] -c <line>        The same for a whole shell line
   stricttest run [options] -- <command...>    Run it in a copy, under bubblewrap
-  stricttest doctor [--json]                  Show what would reach a test here
+  stricttest doctor [--json] [--variables]    Show what would reach a test here
 
 Options of guard and run:
   --keep NAME       Let an inherited variable in; NAME* matches a prefix
@@ -59,7 +60,7 @@ pub enum Invocation {
     Help,
     Version,
     Init { is_dry_run: bool },
-    Doctor { json: bool },
+    Doctor(doctor::Request),
     Start(Box<Start>),
 }
 
@@ -94,11 +95,15 @@ pub fn parse(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> Result
         Some(Short('V') | Long("version")) => Ok(Invocation::Version),
         Some(Value(name)) if name == "guard" => parse_start(parser, "guard", Layer::Guard),
         Some(Value(name)) if name == "run" => parse_start(parser, "run", Layer::Sandbox),
-        Some(Value(name)) if name == "init" => parse_switch(parser, "dry-run", |is_dry_run| {
-            Invocation::Init { is_dry_run }
-        }),
+        Some(Value(name)) if name == "init" => {
+            parse_switches(parser, ["dry-run"], |[is_dry_run]| Invocation::Init {
+                is_dry_run,
+            })
+        }
         Some(Value(name)) if name == "doctor" => {
-            parse_switch(parser, "json", |json| Invocation::Doctor { json })
+            parse_switches(parser, ["json", "variables"], |[json, variables]| {
+                Invocation::Doctor(doctor::Request { json, variables })
+            })
         }
         Some(Value(name)) => misuse(format!("{name:?} is not a command: {COMMANDS}")),
         Some(other) => Err(other.unexpected().into()),
@@ -106,21 +111,21 @@ pub fn parse(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> Result
     }
 }
 
-/// For a command whose only option is one switch.
-fn parse_switch(
+/// For a command whose only options are switches.
+fn parse_switches<const N: usize>(
     mut parser: lexopt::Parser,
-    switch: &str,
-    invocation: fn(bool) -> Invocation,
+    switches: [&str; N],
+    invocation: fn([bool; N]) -> Invocation,
 ) -> Result<Invocation> {
-    let mut is_on = false;
+    let mut are_on = [false; N];
     while let Some(argument) = parser.next()? {
-        match argument {
-            Long(name) if name == switch => is_on = true,
-            Short('h') | Long("help") => return Ok(Invocation::Help),
-            _ => return Err(argument.unexpected().into()),
+        match switches.iter().position(|it| argument == Long(it)) {
+            Some(index) => are_on[index] = true,
+            None if matches!(argument, Short('h') | Long("help")) => return Ok(Invocation::Help),
+            None => return Err(argument.unexpected().into()),
         }
     }
-    Ok(invocation(is_on))
+    Ok(invocation(are_on))
 }
 
 fn parse_start(mut parser: lexopt::Parser, name: &str, layer: Layer) -> Result<Invocation> {

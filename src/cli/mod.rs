@@ -1,6 +1,6 @@
 //! The `stricttest` command, and `stricttest/guard`, which starts it from a runner's config.
 
-pub mod arguments;
+mod arguments;
 mod dev_server;
 mod dispatch;
 mod editors;

@@ -76,5 +76,6 @@ fn replace_process(command: &mut Command) -> io::Result<i32> {
 /// Windows cannot replace a process, so this one only waits.
 #[cfg(windows)]
 fn replace_process(command: &mut Command) -> io::Result<i32> {
+    crate::safety_net::end_children_with_this_process();
     Ok(command.status()?.code().unwrap_or(1))
 }

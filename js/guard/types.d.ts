@@ -1,3 +1,6 @@
+/** The import does the work. Call this where a linter forbids an import that is not used. */
+export default function guard(): void;
+
 /**
  * Wraps the config of vitest, or one of vite that vitest reads. Tests that another program starts outside the guard
  * are refused, and inside it each test has its name in the report.
