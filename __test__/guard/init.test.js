@@ -300,18 +300,19 @@ test(
   needs("git"),
   (t) => {
     const committed = {
-      "package.json": { scripts: { test: "vitest" }, stricttest: { write: ["scratch"], read: ["coverage"] } },
+      "package.json": { workspaces: ["api"], stricttest: { read: ["coverage"] } },
+      "api/package.json": { scripts: { test: "vitest" }, stricttest: { write: ["scratch"] } },
       ".gitignore": "node_modules\ndist\nuploads\n.env\nscratch\ncoverage",
     };
-    const loose = ["dist/a.js", "api/uploads/a.png", ".env", "scratch/a", "coverage/a", "notes.txt"];
+    const loose = ["dist/a.js", "api/uploads/a.png", ".env", "api/scratch/a", "coverage/a", "notes.txt"];
     const machine = withCheckout(t, committed, Object.fromEntries(loose.map((name) => [name, ""])));
     const { project } = JSON.parse(machine.ok(stricttest("doctor", "--json")).stdout);
     const paths = (...names) => names.map((name) => machine.path(name));
     assert.deepEqual(project.protected, paths(".env", "api/uploads", "coverage"));
-    assert.deepEqual(project.changeable, paths("dist", "scratch"));
+    assert.deepEqual(project.changeable, paths("api/scratch", "dist"));
     assert.match(
       init(machine),
-      /protected\n  \.env\n  api.uploads\n  coverage\n\n.*tests may change.*\n  dist\n  scratch\n/,
+      /protected\n  \.env\n  api.uploads\n  coverage\n\n.*tests may change.*\n  api.scratch\n  dist\n/,
     );
   },
 );

@@ -14,7 +14,10 @@ sandboxTest("doctor says what each layer does with each variable, by name and ne
   assert.ok(!(text + pages + json).includes(REAL) && !text.includes("\x1b"));
   assert.match(text, /JWT_SECRET.*GITHUB_TOKEN.*~\/\.ssh.*The guard starts.*The sandbox starts/s);
   assert.doesNotMatch(text, /GIT_DIR|HARMLESS/);
-  assert.match(pages, /JWT_SECRET.*GITHUB_TOKEN.*GIT_DIR.*HARMLESS.*PATH/s);
+  assert.match(
+    pages,
+    /JWT_SECRET.*GITHUB_TOKEN.*GIT_DIR.*HARMLESS.*PATH.*Removed by every layer.*DOCKER_HOST.*npmCache/s,
+  );
   assert.ok((text + pages).split("\n").every((line) => line.length <= 80));
   const { variables, guard, sandbox } = JSON.parse(json);
   const fates = Object.fromEntries(
@@ -26,7 +29,7 @@ sandboxTest("doctor says what each layer does with each variable, by name and ne
     GITHUB_TOKEN: "secret removed removed removed",
     DATABASE_URL: "secret replaced replaced replaced",
     HOME: "redirector set set set",
-    HARMLESS: "unlisted stays removed removed",
+    HARMLESS: "unlisted stays removed stays",
     PATH: "harmless stays stays stays",
   });
   assert.ok(guard.starts && sandbox.starts && variables.every((found) => found.reason));

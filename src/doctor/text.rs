@@ -3,9 +3,10 @@
 use anstyle::Style;
 
 use super::findings::{Findings, PrivateFile, Readiness};
-use super::variables::{Concern, JudgedVariable};
+use super::variables::{self, Concern, JudgedVariable};
 use crate::base::text::wrapping;
 use crate::init::{BAD, GOOD, NOTABLE};
+use crate::options::caches::CACHES;
 use crate::sandbox::detect::{GUARD_COMMAND, RUNNER_COMMAND};
 
 const USUAL_WIDTH: usize = 80;
@@ -39,6 +40,22 @@ pub fn render(findings: &Findings) -> String {
 pub fn render_variables(findings: &Findings) -> String {
     let mut page = Page::starting(findings);
     page.variables(&findings.variables);
+    for (title, names) in variables::lists() {
+        page.heading(PLAIN, &title);
+        page.paragraph(PLAIN, 2, &names.join(" "));
+    }
+    page.heading(
+        PLAIN,
+        "The caches of preserve, with their variables and usual places",
+    );
+    for cache in CACHES {
+        let place = cache.default.replace("{home}", "~");
+        page.paragraph(
+            PLAIN,
+            2,
+            &format!("{} {} {place}", cache.name, cache.variable),
+        );
+    }
     page.lines.join("\n") + "\n"
 }
 
@@ -76,11 +93,8 @@ impl Page {
             Readiness::Starts(without_landlock) => {
                 self.heading(GOOD, &format!("The {layer} starts"));
                 if let Some(reason) = without_landlock {
-                    self.paragraph(
-                        PLAIN,
-                        2,
-                        &format!("It runs without Landlock, its second wall: {reason}."),
-                    );
+                    let text = format!("It runs without Landlock, its second wall: {reason}.");
+                    self.paragraph(PLAIN, 2, &text);
                 }
                 self.lines.push(format!("  Use it: {command}"));
             }

@@ -4,9 +4,9 @@ use super::draft::read;
 use super::package::Package;
 use crate::base::paths::{children, file_name};
 use crate::base::words::is_for_tests;
-use crate::facts::env_syntax;
 use crate::facts::git::Worktree;
 use crate::options::target::{Engine, Target, allows_url};
+use crate::variables::env_syntax;
 
 #[derive(Default)]
 pub struct Findings {

@@ -10,6 +10,8 @@ use super::package::Package;
 use super::scripts::Scripts;
 use super::{configs, databases, edit};
 use crate::base::error::{Mistake, Result};
+use crate::base::path_glob::PathGlob;
+use crate::base::paths::resolve;
 use crate::facts::git::Worktree;
 use crate::facts::{Project, workspace};
 use crate::launch::Job;
@@ -38,10 +40,9 @@ impl Setup {
             let manifest = project.manifests.first();
             folders.extend(workspace::members(top, manifest, usize::MAX));
         }
-        let policy = job.project_policy()?;
+        let mut policy = job.project_policy()?;
         let worktree = Worktree::new(&policy.project);
         let mut setup = Self {
-            ignored: Ignored::of(&policy, &worktree),
             start: job.facts.start.clone(),
             draft: Draft::within(project.folders()),
             ..Self::default()
@@ -53,7 +54,14 @@ impl Setup {
                 setup.add(&package);
                 setup.databases.add(&package, &worktree);
             }
+            // What the tests of one package may change is not protected.
+            for path in project.config.write.iter().flat_map(|it| resolve(it)) {
+                if policy.writable.iter().all(|it| it.path != path) {
+                    policy.writable.push(PathGlob::new(path, "write")?);
+                }
+            }
         }
+        setup.ignored = Ignored::of(&policy, &worktree);
         Ok(setup)
     }
 

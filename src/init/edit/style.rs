@@ -22,11 +22,9 @@ impl Style {
         let quoted = if code.contains(QUOTES) { code } else { &sample };
         let ended = if code.is_empty() { sample.trim() } else { code };
         let has_semicolon = ended.lines().any(|line| line.trim_end().ends_with(';'));
-        let is_tight = |start| {
-            sample
-                .split(start)
-                .skip(1)
-                .any(|it| it.starts_with(is_in_name))
+        let count_names_after = |brace| {
+            let rests = sample.split(brace).skip(1);
+            rests.filter(|it| it.starts_with(is_in_name)).count()
         };
         let mut replacements = Vec::new();
         if quoted.matches('\'').count() > quoted.matches('"').count() {
@@ -36,7 +34,7 @@ impl Style {
         if !(has_semicolon || ended.is_empty() || code.trim_start().starts_with(['(', '[', '`'])) {
             replacements.push((";", ""));
         }
-        if is_tight("import {") || is_tight("const {") {
+        if count_names_after("{") > count_names_after("{ ") {
             replacements.extend([("{ ", "{"), (" }", "}")]);
         }
         Self(replacements)
