@@ -1,4 +1,4 @@
-//! Values and vocabulary that every other folder uses.
+//! Paths, globs, text and errors, which every other folder uses.
 
 pub mod env;
 pub mod error;
@@ -13,9 +13,6 @@ pub mod text;
 pub mod throwaway;
 pub mod urls;
 pub mod words;
-
-pub use crate::facts::lineage;
-pub use crate::options::caches;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -1,14 +1,12 @@
 //! Where each tool keeps its cache, and what of it is free of secrets.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::Developer;
-use super::project::text_or_nothing;
+use super::text_files::has_secret_text;
 use crate::base::env::Snapshot;
 use crate::base::error::{FloorError, Result};
 use crate::base::paths::{children, file_name};
-use crate::base::secrets::mentions_secret;
 use crate::facts::lineage::Grants;
 use crate::options::caches::{CACHES, Cache};
 
@@ -108,70 +106,10 @@ fn is_gradles_secret(entry: &Path) -> bool {
     }
 }
 
-/// A file that cannot be read may hold one.
-pub fn has_secret_text(file: &Path) -> bool {
-    let is_clean = |bytes: Vec<u8>| !mentions_secret(&String::from_utf8_lossy(&bytes));
-    file.is_file() && !fs::read(file).is_ok_and(is_clean)
-}
-
-/// The places of caches that no variable tells. The outermost floor looks for them, and records them for the rest.
-pub fn chosen_on_disk(developer: &Developer, env: &Snapshot) -> Vec<(&'static str, PathBuf)> {
-    let mut chosen = written_by_go(developer, env);
-    if cfg!(target_os = "macos")
-        && let Some(base) = framework_user_base(developer, env)
-    {
-        chosen.push(("PYTHONUSERBASE", base));
-    }
-    chosen
-}
-
-/// What `go env -w` has written. The last line for a variable wins, so that comes first.
-fn written_by_go(developer: &Developer, env: &Snapshot) -> Vec<(&'static str, PathBuf)> {
-    let settings_folder = match std::env::consts::OS {
-        "windows" => developer.folder("APPDATA", "AppData/Roaming"),
-        "macos" => developer
-            .home
-            .as_ref()
-            .map(|home| home.join("Library/Application Support")),
-        _ => developer.folder("XDG_CONFIG_HOME", ".config"),
-    };
-    let text = match (env.path("GOENV"), settings_folder) {
-        (Some(file), _) if file != Path::new("off") => text_or_nothing(file),
-        (None, Some(folder)) => text_or_nothing(&folder.join("go/env")),
-        _ => return Vec::new(),
-    };
-    let mut written = Vec::new();
-    for (name, value) in text.lines().rev().filter_map(|line| line.split_once('=')) {
-        let cache = CACHES.iter().find(|cache| cache.variable == name);
-        if let Some(cache) = cache.filter(|_| name.starts_with("GO") && !value.is_empty()) {
-            written.push((cache.variable, PathBuf::from(value)));
-        }
-    }
-    written
-}
-
-/// A Python that was built as a framework has a user base for each version, in `~/Library/Python`.
-fn framework_user_base(developer: &Developer, env: &Snapshot) -> Option<PathBuf> {
-    // `/usr/bin/python3` only starts the one in the developer tools.
-    const APPLES: [&str; 2] = [
-        "/var/db/xcode_select_link/usr/bin/python3",
-        "/Library/Developer/CommandLineTools/usr/bin/python3",
-    ];
-    let bases = developer.home.as_ref()?.join("Library/Python");
-    if !bases.is_dir() {
-        return None;
-    }
-    let mut candidates = std::env::split_paths(env.get("PATH")?).map(|it| it.join("python3"));
-    let mut program = candidates.find_map(|program| dunce::canonicalize(program).ok())?;
-    if program == Path::new("/usr/bin/python3") {
-        program = APPLES.iter().find_map(|it| dunce::canonicalize(it).ok())?;
-    }
-    let is_version = |folder: &&Path| folder.parent().is_some_and(|it| it.ends_with("Versions"));
-    Some(bases.join(program.ancestors().find(is_version)?.file_name()?))
-}
-
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     fn write(folder: &Path, name: &str, text: &str) {
@@ -237,26 +175,6 @@ mod tests {
         ] {
             let cache = Cache::around(&home.join(path), &developer, &Snapshot::default());
             assert_eq!(cache.map(|cache| cache.name), expected, "{path}");
-        }
-    }
-
-    #[test]
-    fn a_framework_python_has_the_user_base_of_its_version() {
-        let scratch = tempfile::tempdir().unwrap();
-        let home = scratch.path();
-        write(home, "Library/Python/3.12/bin/tool", "");
-        let developer = Developer::at([(crate::base::env::HOME, home)].into_iter().collect());
-        for (folder, expected) in [
-            (
-                "Python.framework/Versions/3.12/bin",
-                Some("Library/Python/3.12"),
-            ),
-            ("conda/bin", None),
-        ] {
-            write(&home.join(folder), "python3", "");
-            let env = [("PATH", home.join(folder))].into_iter().collect();
-            let base = framework_user_base(&developer, &env);
-            assert_eq!(base, expected.map(|place| home.join(place)));
         }
     }
 }

@@ -4,7 +4,7 @@
 use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
-use super::{Developer, Manifest, Project, Startup, script};
+use super::{Developer, Manifest, Project, script};
 use crate::base::env::{Snapshot, Values};
 use crate::base::secrets::{is_secret, token_prefix};
 
@@ -14,6 +14,17 @@ const IN_A_SCRIPT: [&str; 3] = [
     "npm_lifecycle_event",
     "NODE_RUN_SCRIPT_NAME",
 ];
+
+/// How the runner and Node were started.
+#[derive(Default)]
+pub struct Startup {
+    pub exec_argv: Vec<String>,
+    /// The variables that the runner's config sets.
+    pub runner_env: Snapshot,
+    /// The project's folder, where the runner has one that is not the working directory.
+    pub root: Option<PathBuf>,
+    pub is_worker: bool,
+}
 
 /// The env files that Node's own arguments or the running script name. The runner's process may have loaded them,
 /// and this one is its worker.

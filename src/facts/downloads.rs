@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::project::text_or_nothing;
-use super::{Developer, Manifest, Pin, Project};
+use super::text_files::text_or_nothing;
+use super::toolchains::Pin;
+use super::{Developer, Manifest, Project};
 use crate::base::env::Snapshot;
 use crate::base::paths;
 use crate::base::throwaway::is_throwaway;

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::git::Worktree;
-use super::project::{Project, read_text};
+use super::project::Project;
+use super::text_files::read_text;
 use crate::base::error::Result;
 use crate::base::paths::{self, file_name};
 use crate::base::words::{has_word, is_for_tests, words};

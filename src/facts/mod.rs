@@ -11,6 +11,7 @@ pub mod lineage;
 mod manifest;
 mod project;
 pub mod script;
+pub mod text_files;
 mod toolchains;
 pub mod tools;
 pub mod workspace;
@@ -19,34 +20,18 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 pub use crate::variables::env_syntax;
+pub use declared::Startup;
 pub use developer::{Developer, passwd_home};
 pub use env_files::EnvFile;
 pub use manifest::Manifest;
 pub use project::Project;
+pub use toolchains::Pin;
 
 use crate::base::env::{Snapshot, Values};
 use crate::base::error::Result;
 use crate::base::paths;
 use crate::options::caches::Cache;
 use toolchains::Toolchains;
-
-/// How the runner and Node were started.
-#[derive(Default)]
-pub struct Startup {
-    pub exec_argv: Vec<String>,
-    /// The variables that the runner's config sets.
-    pub runner_env: Snapshot,
-    /// The project's folder, where the runner has one that is not the working directory.
-    pub root: Option<PathBuf>,
-    pub is_worker: bool,
-}
-
-/// A variable without which a program of the developer's would not start once the home has moved.
-pub struct Pin {
-    pub name: String,
-    pub value: OsString,
-    pub reason: &'static str,
-}
 
 /// All but the first two lie outside the project.
 #[derive(Clone, Copy, PartialEq)]

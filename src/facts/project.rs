@@ -1,11 +1,12 @@
 //! The project being tested: its folders, and what its `package.json` files say.
 
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use super::manifest::Manifest;
+use super::text_files::read_text;
+pub(super) use super::text_files::text_or_nothing;
 use super::{Developer, workspace};
-use crate::base::error::{At, Result};
+use crate::base::error::Result;
 use crate::options::Options;
 
 /// How many folders deep a workspace's `**` is followed. Each test file's process looks, and must not walk every source.
@@ -97,22 +98,4 @@ impl Project {
     pub(super) fn root(&self) -> Option<&Path> {
         self.workspace.as_deref().or(self.package.as_deref())
     }
-}
-
-/// Nothing for what is not a file that this user can read: `.env` may be a Python environment or a named pipe.
-pub fn read_text(file: &Path) -> Result<Option<String>> {
-    if !file.is_file() {
-        return Ok(None);
-    }
-    let bytes = match fs::read(file) {
-        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => return Ok(None),
-        read => read.at("read", file)?,
-    };
-    Ok(Some(String::from_utf8_lossy(&bytes).into_owned()))
-}
-
-/// For another tool's settings: that tool, not a floor, is the one to say that they cannot be read.
-pub fn text_or_nothing(file: &Path) -> String {
-    let text = read_text(file).ok().flatten().unwrap_or_default();
-    text.trim_start_matches('\u{feff}').to_owned()
 }

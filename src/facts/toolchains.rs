@@ -8,9 +8,8 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::cache_places::has_secret_text;
-use super::project::text_or_nothing;
-use super::{Developer, Pin};
+use super::Developer;
+use super::text_files::{has_secret_text, text_or_nothing};
 use crate::base::env::{self, Snapshot};
 use crate::base::paths::{children, is_within};
 use crate::base::throwaway::is_throwaway;
@@ -23,6 +22,13 @@ const VERSION_FILES: [&str; 5] = [
     "mise.local.toml",
     ".mise.local.toml",
 ];
+
+/// A variable without which a program of the developer's would not start once the home has moved.
+pub struct Pin {
+    pub name: String,
+    pub value: OsString,
+    pub reason: &'static str,
+}
 
 #[derive(Default)]
 pub struct Toolchains {

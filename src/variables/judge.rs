@@ -329,15 +329,13 @@ impl<'a> Judge<'a> {
         match self.request.facts.path_kind(value) {
             PathKind::NoPath => {}
             _ if reading == Reading::Secret => return SECRET,
-            PathKind::Program if !addresses::is_database_file(value) => return Chosen("a program"),
+            PathKind::Program if !addresses::is_database_file(value) => return Stays("a program"),
             _ if reading == Reading::Address => {}
-            PathKind::InProject => return Chosen("a path in the project"),
+            PathKind::InProject => return Stays("a path in the project"),
             _ => return OUTSIDE,
         }
         match Verdict::of(reading) {
-            Goes(..) if is_for_tests(name) => Chosen("named for tests"),
-            // The guard's floors keep what it lets in, and so must those of its fallback.
-            Stays(reason) => Chosen(reason),
+            Goes(..) if is_for_tests(name) => Stays("named for tests"),
             verdict => verdict,
         }
     }

@@ -20,6 +20,8 @@ mod served;
 pub mod settings;
 mod table;
 mod test_values;
+#[cfg(all(test, unix))]
+mod tests;
 mod withheld;
 
 pub use addresses::STORE_WORD_LISTS;

@@ -116,11 +116,21 @@ impl Plan {
     }
 
     pub(super) fn set(&mut self, name: &str, assignment: Assignment, reason: &'static str) {
+        self.edit(Name::new(name), assignment, Risk::None, reason);
+    }
+
+    pub(super) fn edit(
+        &mut self,
+        name: Name,
+        assignment: Assignment,
+        risk: Risk,
+        reason: &'static str,
+    ) {
         let edit = Edit {
             assignment,
-            risk: Risk::None,
+            risk,
             reason,
         };
-        self.edits.insert(Name::new(name), edit);
+        self.edits.insert(name, edit);
     }
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 use super::git::{self, Sequence};
 use super::judge::{Judge, Variable, Verdict};
 use super::placeholder;
-use super::plan::{Assignment, Edit, Plan};
+use super::plan::{Assignment, Plan};
 use super::replacement::Replacement;
 use super::request::{CachePlace, Request, Scope, Sweep};
 use super::settings::{self, Group, PROCESS_HOME, Places, Setting, Source, is_set_by_floor};
@@ -164,6 +164,7 @@ impl Planning<'_> {
             Sweep::Git => true,
             Sweep::Known | Sweep::Allowlist | Sweep::Table => false,
         };
+        let is_by_table = self.request.scope.sweep == Sweep::Table;
         for (name, value) in self.env.iter() {
             let variable = Variable::new(name, value);
             let folded = &*variable.folded;
@@ -171,6 +172,10 @@ impl Planning<'_> {
                 continue;
             }
             match self.judge.variable(&variable) {
+                // The floors inside the guard keep what its table lets in, and so must those inside its fallback.
+                Verdict::Stays(_) if is_by_table && variable.class.is_none() => {
+                    self.grants.keep(folded, value)
+                }
                 Verdict::Stays(_) => {}
                 Verdict::Chosen(_) => {
                     self.grants.keep(folded, value);
@@ -184,14 +189,7 @@ impl Planning<'_> {
                         self.plan.withheld.in_shell.insert(name.text().into());
                     }
                     let assignment = self.stand_in(folded, replacement);
-                    self.plan.edits.insert(
-                        name.clone(),
-                        Edit {
-                            assignment,
-                            risk,
-                            reason,
-                        },
-                    );
+                    self.plan.edit(name.clone(), assignment, risk, reason);
                 }
             }
         }

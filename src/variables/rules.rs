@@ -5,6 +5,8 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
+use Class::{Agent, Allowed, Credential, Needed, OfShell, Redirector};
+
 use crate::base::env::fold;
 use crate::facts::tools::{TOOLS, Tool};
 use crate::options::CREDENTIAL_VARS;
@@ -44,144 +46,77 @@ pub struct NameRule {
     pub names: &'static str,
 }
 
-static CREDENTIAL: NameRule = NameRule {
-    class: Class::Credential,
-    reason: "a well-known credential",
-    names: "",
-};
+const fn rule(class: Class, reason: &'static str, names: &'static str) -> NameRule {
+    NameRule {
+        class,
+        reason,
+        names,
+    }
+}
 
-static TOOL_REDIRECTOR: NameRule = NameRule {
-    class: Class::Redirector,
-    reason: "points a tool at your settings, accounts or agents",
-    names: "",
-};
+static CREDENTIAL: NameRule = rule(Credential, "a well-known credential", "");
+static TOOL_REDIRECTOR: NameRule = rule(
+    Redirector,
+    "points a tool at your settings, accounts or agents",
+    "",
+);
+static TOOL_ROOT: NameRule = rule(Needed(Shown::Toolchain), "the root of a toolchain", "");
 
-static TOOL_ROOT: NameRule = NameRule {
-    class: Class::Needed(Shown::Toolchain),
-    reason: "the root of a toolchain",
-    names: "",
-};
-
+#[rustfmt::skip]
 static RULES: &[NameRule] = &[
-    NameRule {
-        class: Class::Redirector,
-        reason: "can point git at your repository or settings",
-        names: "GIT_*",
-    },
-    NameRule {
-        class: Class::Redirector,
-        reason: "makes a shell or a tool run your own start-up files or editor",
-        names: "ZDOTDIR BASH_ENV CDPATH EDITOR VISUAL PYTHONSTARTUP BASH_FUNC_*",
-    },
-    NameRule {
-        class: Class::Redirector,
-        reason: "holds a copy of the variables that a shell hook changed",
-        names: "DIRENV_DIFF __MISE_DIFF",
-    },
-    NameRule {
-        class: Class::Redirector,
-        reason: "lets a test change the later steps of the CI job",
-        names: "GITHUB_ENV GITHUB_OUTPUT GITHUB_PATH GITHUB_STATE GITHUB_STEP_SUMMARY",
-    },
-    NameRule {
-        class: Class::Agent,
-        reason: "makes tools behave differently under a coding agent",
-        names: "AI_AGENT CLAUDECODE CLAUDE_* CURSOR_AGENT CURSOR_TRACE_ID CODEX_* GEMINI_CLI COPILOT_AGENT \
-                COPILOT_CLI OPENCODE AUGMENT_AGENT GOOSE_PROVIDER JUNIE_*",
-    },
-    NameRule {
-        class: Class::OfShell,
-        reason: "a proxy setting",
-        names: "HTTP_PROXY HTTPS_PROXY FTP_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy ftp_proxy \
-                all_proxy no_proxy",
-    },
-    NameRule {
-        class: Class::OfShell,
-        reason: "belongs to your terminal, editor or desktop",
-        names: "OLDPWD LS_COLORS TERM_SESSION_ID ITERM_* KITTY_* ALACRITTY_* WEZTERM_* GHOSTTY_* VSCODE_* GNOME_* XDG_* \
-                SESSION_MANAGER INVOCATION_ID SSH_TTY GPG_TTY HOMEBREW_* WSL_* STARSHIP_* LESSOPEN LESSCLOSE",
-    },
-    NameRule {
-        class: Class::Needed(Shown::Nothing),
-        reason: "finds programs",
-        names: "PATH PATHEXT _ NODE_OPTIONS NVM_DIR NVM_BIN NVM_INC FNM_DIR FNM_MULTISHELL_PATH ASDF_DIR MANPATH \
-                PKG_CONFIG_PATH LIBRARY_PATH CPATH",
-    },
-    NameRule {
-        class: Class::Needed(Shown::Program),
-        reason: "names a program",
-        names: "NODE SHELL npm_execpath npm_node_execpath npm_config_node_gyp ESBUILD_BINARY_PATH \
-                PUPPETEER_EXECUTABLE_PATH CYPRESS_RUN_BINARY MONGOMS_SYSTEM_BINARY",
-    },
-    NameRule {
-        class: Class::Needed(Shown::Paths),
-        reason: "finds libraries, modules or certificates",
-        names: "LD_LIBRARY_PATH LD_PRELOAD DYLD_LIBRARY_PATH DYLD_FALLBACK_LIBRARY_PATH DYLD_FRAMEWORK_PATH \
-                NODE_PATH NODE_ICU_DATA PYTHONPATH PERL5LIB RUBYLIB GEM_PATH CLASSPATH GIT_EXEC_PATH LOCALE_ARCHIVE \
-                NIX_LD NIX_LD_LIBRARY_PATH TERMINFO TERMINFO_DIRS TZDIR NODE_EXTRA_CA_CERTS SSL_CERT_FILE \
-                SSL_CERT_DIR CURL_CA_BUNDLE REQUESTS_CA_BUNDLE AWS_CA_BUNDLE NIX_SSL_CERT_FILE PIP_CERT",
-    },
-    NameRule {
-        class: Class::Needed(Shown::Nothing),
-        reason: "says where the run is and how it was started",
-        names: "PWD INIT_CWD TMPDIR TMP TEMP npm_lifecycle_event npm_lifecycle_script npm_package_json \
-                npm_config_user_agent npm_config_npm_version npm_config_local_prefix STRICTTEST_*",
-    },
-    NameRule {
-        class: Class::Needed(Shown::Nothing),
-        reason: "connects a coverage tool, an editor or a debugger",
-        names: "NODE_V8_COVERAGE NYC_* NODE_PRELOAD_* VSCODE_INSPECTOR_OPTIONS VITEST_VSCODE* \
-                VITEST_WS_ADDRESS _JETBRAINS_* JB_DEBUG_FILE JB_IDE_HOST JB_IDE_PORT JB_PUBLISH_PORT JB_INTERPRETER_DIR \
-                PWDEBUG PW_TEST_REPORTER PW_TEST_REPORTER_WS_ENDPOINT PW_TEST_CONNECT_WS_ENDPOINT PW_TEST_REUSE_CONTEXT \
-                PW_TEST_SOURCE_TRANSFORM PW_TEST_SOURCE_TRANSFORM_SCOPE PW_TEST_HTML_REPORT_OPEN",
-    },
-    NameRule {
-        class: Class::Needed(Shown::Nothing),
-        reason: "the platform needs it",
-        names: "SystemRoot SystemDrive windir ComSpec OS ProgramData ProgramFiles ProgramFiles(x86) ProgramW6432 \
-                CommonProgramFiles CommonProgramFiles(x86) CommonProgramW6432 PSModulePath NUMBER_OF_PROCESSORS \
-                PROCESSOR_* MSYSTEM __CF_USER_TEXT_ENCODING DEVELOPER_DIR SDKROOT",
-    },
-    NameRule {
-        class: Class::Allowed,
-        reason: "chooses a toolchain's version",
-        names: "RUSTUP_TOOLCHAIN PYENV_VERSION RBENV_VERSION NODENV_VERSION ASDF_* MISE_* _VOLTA_TOOL_RECURSION",
-    },
-    NameRule {
-        class: Class::Allowed,
-        reason: "locale, time zone, terminal or colour",
-        names: "LANG LANGUAGE LC_* TZ TERM TERM_PROGRAM TERM_PROGRAM_VERSION COLORTERM COLUMNS LINES NO_COLOR \
-                FORCE_COLOR FORCE_TTY CLICOLOR CLICOLOR_FORCE COLOR WT_SESSION DISPLAY XAUTHORITY",
-    },
-    NameRule {
-        class: Class::Allowed,
-        reason: "turns telemetry off",
-        names: "DO_NOT_TRACK",
-    },
-    NameRule {
-        class: Class::Allowed,
-        reason: "keeps an application from changing things",
-        names: "DRY_RUN",
-    },
-    NameRule {
-        class: Class::Allowed,
-        reason: "the user's name",
-        names: "USER LOGNAME USERNAME USERDOMAIN",
-    },
-    NameRule {
-        class: Class::Allowed,
-        reason: "Node or an npm script reads it",
-        names: "CI GITHUB_ACTIONS NODE_ENV NODE_TEST_* NODE_CHANNEL_* NODE_UNIQUE_ID NODE_DEBUG* NODE_DISABLE_* \
-                NODE_NO_* NODE_PENDING_* NODE_PRESERVE_* NODE_COMPILE_CACHE* NODE_RUN_* NODE_REDIRECT_WARNINGS \
-                NODE_SKIP_PLATFORM_CHECK NODE_USE_SYSTEM_CA UV_THREADPOOL_SIZE UV_USE_IO_URING \
-                WATCH_REPORT_DEPENDENCIES ELECTRON_RUN_AS_NODE npm_command npm_package_*",
-    },
-    NameRule {
-        class: Class::Allowed,
-        reason: "a test runner or a loader reads it",
-        names: "TEST VITEST* TINYPOOL_* JEST_* MOCHA_* AVA_* TAP TAP_* _TAPJS_* TS_NODE_* TS_JEST* TSX_* SWC_NODE_* \
-                BABEL_* C8_* __STRYKER_* UPDATE_SNAPSHOT DEBUG DEBUG_COLORS DEBUG_DEPTH",
-    },
+    rule(Redirector, "can point git at your repository or settings", "GIT_*"),
+    rule(Redirector, "makes a shell or a tool run your own start-up files or editor",
+        "ZDOTDIR BASH_ENV CDPATH EDITOR VISUAL PYTHONSTARTUP BASH_FUNC_*"),
+    rule(Redirector, "holds a copy of the variables that a shell hook changed", "DIRENV_DIFF __MISE_DIFF"),
+    rule(Redirector, "lets a test change the later steps of the CI job",
+        "GITHUB_ENV GITHUB_OUTPUT GITHUB_PATH GITHUB_STATE GITHUB_STEP_SUMMARY"),
+    rule(Agent, "makes tools behave differently under a coding agent",
+        "AI_AGENT CLAUDECODE CLAUDE_* CURSOR_AGENT CURSOR_TRACE_ID CODEX_* GEMINI_CLI COPILOT_AGENT COPILOT_CLI \
+         OPENCODE AUGMENT_AGENT GOOSE_PROVIDER JUNIE_*"),
+    rule(OfShell, "a proxy setting",
+        "HTTP_PROXY HTTPS_PROXY FTP_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy ftp_proxy all_proxy no_proxy"),
+    rule(OfShell, "belongs to your terminal, editor or desktop",
+        "OLDPWD LS_COLORS TERM_SESSION_ID ITERM_* KITTY_* ALACRITTY_* WEZTERM_* GHOSTTY_* VSCODE_* GNOME_* XDG_* \
+         SESSION_MANAGER INVOCATION_ID SSH_TTY GPG_TTY HOMEBREW_* WSL_* STARSHIP_* LESSOPEN LESSCLOSE"),
+    rule(Needed(Shown::Nothing), "finds programs",
+        "PATH PATHEXT _ NODE_OPTIONS NVM_DIR NVM_BIN NVM_INC FNM_DIR FNM_MULTISHELL_PATH ASDF_DIR MANPATH \
+         PKG_CONFIG_PATH LIBRARY_PATH CPATH"),
+    rule(Needed(Shown::Program), "names a program",
+        "NODE SHELL npm_execpath npm_node_execpath npm_config_node_gyp ESBUILD_BINARY_PATH \
+         PUPPETEER_EXECUTABLE_PATH CYPRESS_RUN_BINARY MONGOMS_SYSTEM_BINARY"),
+    rule(Needed(Shown::Paths), "finds libraries, modules or certificates",
+        "LD_LIBRARY_PATH LD_PRELOAD DYLD_LIBRARY_PATH DYLD_FALLBACK_LIBRARY_PATH DYLD_FRAMEWORK_PATH NODE_PATH \
+         NODE_ICU_DATA PYTHONPATH PERL5LIB RUBYLIB GEM_PATH CLASSPATH GIT_EXEC_PATH LOCALE_ARCHIVE NIX_LD \
+         NIX_LD_LIBRARY_PATH TERMINFO TERMINFO_DIRS TZDIR NODE_EXTRA_CA_CERTS SSL_CERT_FILE SSL_CERT_DIR \
+         CURL_CA_BUNDLE REQUESTS_CA_BUNDLE AWS_CA_BUNDLE NIX_SSL_CERT_FILE PIP_CERT"),
+    rule(Needed(Shown::Nothing), "says where the run is and how it was started",
+        "PWD INIT_CWD TMPDIR TMP TEMP npm_lifecycle_event npm_lifecycle_script npm_package_json \
+         npm_config_user_agent npm_config_npm_version npm_config_local_prefix STRICTTEST_*"),
+    rule(Needed(Shown::Nothing), "connects a coverage tool, an editor or a debugger",
+        "NODE_V8_COVERAGE NYC_* NODE_PRELOAD_* VSCODE_INSPECTOR_OPTIONS VITEST_VSCODE* VITEST_WS_ADDRESS \
+         _JETBRAINS_* JB_DEBUG_FILE JB_IDE_HOST JB_IDE_PORT JB_PUBLISH_PORT JB_INTERPRETER_DIR PWDEBUG \
+         PW_TEST_REPORTER PW_TEST_REPORTER_WS_ENDPOINT PW_TEST_CONNECT_WS_ENDPOINT PW_TEST_REUSE_CONTEXT \
+         PW_TEST_SOURCE_TRANSFORM PW_TEST_SOURCE_TRANSFORM_SCOPE PW_TEST_HTML_REPORT_OPEN"),
+    rule(Needed(Shown::Nothing), "the platform needs it",
+        "SystemRoot SystemDrive windir ComSpec OS ProgramData ProgramFiles ProgramFiles(x86) ProgramW6432 \
+         CommonProgramFiles CommonProgramFiles(x86) CommonProgramW6432 PSModulePath NUMBER_OF_PROCESSORS \
+         PROCESSOR_* MSYSTEM __CF_USER_TEXT_ENCODING DEVELOPER_DIR SDKROOT"),
+    rule(Allowed, "chooses a toolchain's version",
+        "RUSTUP_TOOLCHAIN PYENV_VERSION RBENV_VERSION NODENV_VERSION ASDF_* MISE_* _VOLTA_TOOL_RECURSION"),
+    rule(Allowed, "locale, time zone, terminal or colour",
+        "LANG LANGUAGE LC_* TZ TERM TERM_PROGRAM TERM_PROGRAM_VERSION COLORTERM COLUMNS LINES NO_COLOR FORCE_COLOR \
+         FORCE_TTY CLICOLOR CLICOLOR_FORCE COLOR WT_SESSION DISPLAY XAUTHORITY"),
+    rule(Allowed, "turns telemetry off", "DO_NOT_TRACK"),
+    rule(Allowed, "keeps an application from changing things", "DRY_RUN"),
+    rule(Allowed, "the user's name", "USER LOGNAME USERNAME USERDOMAIN"),
+    rule(Allowed, "Node or an npm script reads it",
+        "CI GITHUB_ACTIONS NODE_ENV NODE_TEST_* NODE_CHANNEL_* NODE_UNIQUE_ID NODE_DEBUG* NODE_DISABLE_* NODE_NO_* \
+         NODE_PENDING_* NODE_PRESERVE_* NODE_COMPILE_CACHE* NODE_RUN_* NODE_REDIRECT_WARNINGS \
+         NODE_SKIP_PLATFORM_CHECK NODE_USE_SYSTEM_CA UV_THREADPOOL_SIZE UV_USE_IO_URING WATCH_REPORT_DEPENDENCIES \
+         ELECTRON_RUN_AS_NODE npm_command npm_package_*"),
+    rule(Allowed, "a test runner or a loader reads it",
+        "TEST VITEST* TINYPOOL_* JEST_* MOCHA_* AVA_* TAP TAP_* _TAPJS_* TS_NODE_* TS_JEST* TSX_* SWC_NODE_* \
+         BABEL_* C8_* __STRYKER_* UPDATE_SNAPSHOT DEBUG DEBUG_COLORS DEBUG_DEPTH"),
 ];
 
 /// Each rule with all its names.

@@ -70,8 +70,7 @@ impl Request<'_> {
         let (secret, harmless): (Vec<_>, Vec<_>) = env_syntax::comments(text)
             .into_iter()
             .partition(|comment| is_withheld_comment(&judge, file, &text[comment.clone()]));
-        let mut dropped: Vec<_> = secret.into_iter().map(|it| (it, String::new())).collect();
-        edits.append(&mut dropped);
+        edits.extend(secret.into_iter().map(|it| (it, String::new())));
         let mut result = edited(bytes, text, &edits, &[]);
         // A recursive `fs.cpSync` copies only as many bytes as the real file has.
         if result.len() > bytes.len() {
@@ -107,7 +106,6 @@ fn is_withheld_comment(judge: &Judge, file: &EnvFile, comment: &str) -> bool {
 
 /// An edit takes the stray lines after it along, which may be the rest of its value. A `spare` comment goes alone.
 fn edited(bytes: &[u8], text: &str, edits: &[Edit], spare: &[Range<usize>]) -> Vec<u8> {
-    let reach = |span: &Range<usize>| span.start..env_syntax::end_of_stray_lines(text, span.end);
     let mut all: Vec<_> = edits
         .iter()
         .map(|(span, new)| (span, &**new, true))
@@ -125,7 +123,7 @@ fn edited(bytes: &[u8], text: &str, edits: &[Edit], spare: &[Range<usize>]) -> V
         }
         if span.end > done {
             done = if takes_stray_lines {
-                reach(span).end
+                env_syntax::end_of_stray_lines(text, span.end)
             } else {
                 span.end
             };

@@ -4,6 +4,9 @@ use std::ffi::OsString;
 use std::path::{Component, MAIN_SEPARATOR_STR, Path, PathBuf};
 use std::sync::LazyLock;
 
+use Group::{GitConfig, Transports};
+use Source::{InHome, Text};
+
 use super::git;
 use crate::base::env::Snapshot;
 use crate::base::throwaway::is_throwaway;
@@ -73,110 +76,66 @@ pub struct Setting {
     pub reason: &'static str,
 }
 
-const fn home(name: &'static str, source: Source) -> Setting {
+const fn set(group: Group, name: &'static str, source: Source, reason: &'static str) -> Setting {
     Setting {
         name,
-        group: Group::Home,
-        source,
-        need: Need::Always,
-        reason: "names the throwaway home, or a place in it",
-    }
-}
-
-const fn git_config(name: &'static str, source: Source, reason: &'static str) -> Setting {
-    Setting {
-        name,
-        group: Group::GitConfig,
+        group,
         source,
         need: Need::Always,
         reason,
     }
 }
 
-const fn identity(name: &'static str, value: &'static str) -> Setting {
-    git_config(
+const fn home(name: &'static str, source: Source) -> Setting {
+    set(
+        Group::Home,
         name,
-        Source::Text(value),
-        "commits are not made in your name",
+        source,
+        "names the throwaway home, or a place in it",
     )
 }
 
-const fn transport(name: &'static str, value: &'static str) -> Setting {
-    Setting {
-        name,
-        group: Group::Transports,
-        source: Source::Text(value),
-        need: Need::Always,
-        reason: "git reaches local remotes only",
-    }
-}
+const NO_SETTINGS: &str = "git ignores your settings and the machine's";
+const NOT_YOU: &str = "commits are not made in your name";
+const ONLY_LOCAL: &str = "git reaches local remotes only";
 
+#[rustfmt::skip]
 const EVERYWHERE: &[Setting] = &[
-    home("HOME", Source::InHome("")),
-    home("USERPROFILE", Source::InHome("")),
-    home("XDG_CONFIG_HOME", Source::InHome(".config")),
-    home("XDG_CACHE_HOME", Source::InHome(".cache")),
-    home("XDG_DATA_HOME", Source::InHome(".local/share")),
-    home("XDG_STATE_HOME", Source::InHome(".local/state")),
-    home("HISTFILE", Source::InHome(".history")),
-    git_config(
-        "GIT_CONFIG_GLOBAL",
-        Source::InHome(GIT_FILES[0]),
-        "git ignores your settings",
-    ),
-    git_config(
-        "GIT_CONFIG_SYSTEM",
-        Source::InHome(GIT_FILES[1]),
-        "git ignores the machine's settings",
-    ),
-    git_config(
-        "GIT_ATTR_NOSYSTEM",
-        Source::Text("1"),
-        "git ignores the machine's settings",
-    ),
-    git_config(
-        "GIT_TERMINAL_PROMPT",
-        Source::Text("0"),
-        "git never asks you for a password",
-    ),
-    git_config(
-        "GIT_CEILING_DIRECTORIES",
-        Source::TemporaryDirectory,
-        "git finds no repository above a fixture",
-    ),
-    identity("GIT_AUTHOR_NAME", git::IDENTITY_NAME),
-    identity("GIT_AUTHOR_EMAIL", git::IDENTITY_EMAIL),
-    identity("GIT_COMMITTER_NAME", git::IDENTITY_NAME),
-    identity("GIT_COMMITTER_EMAIL", git::IDENTITY_EMAIL),
-    transport(git::PROTOCOLS, "file"),
+    home("HOME", InHome("")),
+    home("USERPROFILE", InHome("")),
+    home("XDG_CONFIG_HOME", InHome(".config")),
+    home("XDG_CACHE_HOME", InHome(".cache")),
+    home("XDG_DATA_HOME", InHome(".local/share")),
+    home("XDG_STATE_HOME", InHome(".local/state")),
+    home("HISTFILE", InHome(".history")),
+    set(GitConfig, "GIT_CONFIG_GLOBAL", InHome(GIT_FILES[0]), NO_SETTINGS),
+    set(GitConfig, "GIT_CONFIG_SYSTEM", InHome(GIT_FILES[1]), NO_SETTINGS),
+    set(GitConfig, "GIT_ATTR_NOSYSTEM", Text("1"), NO_SETTINGS),
+    set(GitConfig, "GIT_TERMINAL_PROMPT", Text("0"), "git never asks you for a password"),
+    set(GitConfig, "GIT_CEILING_DIRECTORIES", Source::TemporaryDirectory, "git finds no repository above a fixture"),
+    set(GitConfig, "GIT_AUTHOR_NAME", Text(git::IDENTITY_NAME), NOT_YOU),
+    set(GitConfig, "GIT_AUTHOR_EMAIL", Text(git::IDENTITY_EMAIL), NOT_YOU),
+    set(GitConfig, "GIT_COMMITTER_NAME", Text(git::IDENTITY_NAME), NOT_YOU),
+    set(GitConfig, "GIT_COMMITTER_EMAIL", Text(git::IDENTITY_EMAIL), NOT_YOU),
+    set(Transports, git::PROTOCOLS, Text("file"), ONLY_LOCAL),
     // A second barrier for code that lifts the first.
-    transport("GIT_SSH_COMMAND", git::REFUSAL),
-    transport(git::PROXY, git::REFUSAL),
-    Setting {
-        name: "GOWORK",
-        group: Group::Toolchains,
-        source: Source::Text("off"),
-        need: Need::Always,
-        reason: "go ignores your workspace",
-    },
+    set(Transports, "GIT_SSH_COMMAND", Text(git::REFUSAL), ONLY_LOCAL),
+    set(Transports, git::PROXY, Text(git::REFUSAL), ONLY_LOCAL),
+    set(Group::Toolchains, "GOWORK", Text("off"), "go ignores your workspace"),
 ];
 
 const ON_WINDOWS: &[Setting] = &[
-    home("APPDATA", Source::InHome("AppData/Roaming")),
-    home("LOCALAPPDATA", Source::InHome("AppData/Local")),
+    home("APPDATA", InHome("AppData/Roaming")),
+    home("LOCALAPPDATA", InHome("AppData/Local")),
     home("HOMEDRIVE", Source::HomeDrive),
     home("HOMEPATH", Source::HomeWithoutDrive),
 ];
 
 const ON_MACOS: &[Setting] = &[
     // CoreFoundation asks for this, then the account, and only then `HOME`.
-    home("CFFIXED_USER_HOME", Source::InHome("")),
-    // `GIT_CONFIG_SYSTEM` does not replace the file of Apple's own that its git reads first.
-    git_config(
-        "GIT_CONFIG_NOSYSTEM",
-        Source::Text("1"),
-        "Apple's git does not use your keychain",
-    ),
+    home("CFFIXED_USER_HOME", InHome("")),
+    // `GIT_CONFIG_SYSTEM` does not replace the file of Apple's own that its git reads first, and that turns the keychain on.
+    set(GitConfig, "GIT_CONFIG_NOSYSTEM", Text("1"), NO_SETTINGS),
 ];
 
 const OF_PLATFORM: &[Setting] = if cfg!(windows) {

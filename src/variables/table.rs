@@ -46,8 +46,7 @@ pub fn read(name: &str, value: &str) -> Reading {
     if holds_secret(value) {
         return Reading::Secret;
     }
-    if words.ends_with(&["PUBLIC".into(), "KEY".into()])
-        || words.ends_with(&["PUBLISHABLE".into(), "KEY".into()])
+    if matches!(&words[..], [.., kind, key] if key == "KEY" && ["PUBLIC", "PUBLISHABLE"].contains(&&**kind))
     {
         return Reading::Plain;
     }

@@ -59,7 +59,11 @@ impl<'a> Judge<'a> {
     /// development, and dotenv-expand would fill in an empty one.
     fn harmless_default(&self, name: &Name) -> Option<String> {
         let lines = self.files.lines(name);
-        let own = lines.filter(|line| !line.file.is_of_member && !line.file.is_for_other_mode);
+        let own = lines.filter(|line| {
+            !line.file.is_of_member
+                && !line.file.is_for_other_mode
+                && !self.is_judged_by_guard(line)
+        });
         let name = name.folded();
         own.filter_map(|line| self.usable_value(line))
             .find(|value| {
