@@ -138,8 +138,8 @@ guardTest("the environment is the process floor's, and floors work inside", (t) 
   });
   const { stdout, blocked } = passesGuarded(machine, (kit) => {
     const { assert, env, fs, insideGuard, isolated, os, requireSandbox } = kit;
-    const absent = [env.GITHUB_TOKEN, env.HARMLESS, env.STRICTTEST_HOME, env.STRICTTEST_SANDBOX];
-    assert.deepEqual([insideGuard(), ...absent], [true, undefined, undefined, undefined, undefined]);
+    const absent = [env.GITHUB_TOKEN, env.STRICTTEST_HOME, env.STRICTTEST_SANDBOX];
+    assert.deepEqual([insideGuard(), ...absent], [true, undefined, undefined, undefined]);
     requireSandbox({ policy: "always", allowGuard: true });
     assert.throws(() => requireSandbox({ policy: "always" }));
     isolated(() => fs.writeFileSync(`${os.homedir()}/a`, ""));

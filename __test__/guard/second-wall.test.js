@@ -94,17 +94,19 @@ for (const walls of ["as the machine is", "without Landlock"]) {
   });
 }
 
-guardTest("a rename that signals keep interrupting happens once, and succeeds", (t) => {
+guardTest("before Linux 5.19, a rename that a signal interrupts happens once, and succeeds", (t) => {
   const machine = new Machine(t);
   const subject = machine.module(async ({ fs }) => {
     const { spawn } = await import("node:child_process");
+    // The supervisor judges each entry of a folder that moves, so several signals come meanwhile.
+    fs.mkdirSync("0");
+    for (let i = 0; i < 2000; i++) fs.writeFileSync(`0/${i}`, "");
     process.on("SIGWINCH", () => {});
-    const pest = spawn("sh", ["-c", `echo ready; while kill -WINCH ${process.pid}; do :; done`]);
-    await new Promise((resolve) => pest.stdout.once("data", resolve));
-    fs.writeFileSync("0", "");
-    for (let i = 0; i < 500; i++) fs.renameSync(`${i}`, `${i + 1}`);
-    pest.kill();
+    const sender = spawn("sh", ["-c", `echo ready; while kill -WINCH ${process.pid}; do sleep 0.01; done`]);
+    await new Promise((resolve) => sender.stdout.once("data", resolve));
+    for (let i = 0; i < 5; i++) fs.renameSync(`${i}`, `${i + 1}`);
+    sender.kill();
   });
-  machine.ok(guard(["--strict"], "node", subject));
-  assert.ok(fs.existsSync(machine.path("500")));
+  machine.ok([compiled(machine, "lacking"), "uninterrupted calls", ...guard(["--strict"], "node", subject)]);
+  assert.equal(fs.readdirSync(machine.path("5")).length, 2000);
 });

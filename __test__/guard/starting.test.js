@@ -87,6 +87,17 @@ guardTest("exit codes and arguments pass through", (t) => {
   assert.equal(machine.ok(["npm", "test", "-s", "--", "-u", "--strict", "a b"], { env }).stdout, "-u,--strict,a b,");
 });
 
+guardTest("a command keeps its name, and a script on the PATH needs no #!", (t) => {
+  const machine = new Machine(t, { files: { "bin/plain": "echo ran" } });
+  fs.chmodSync(machine.path("bin/plain"), 0o755);
+  const env = { PATH: `${machine.path("bin")}:${machine.env.PATH}` };
+  assert.equal(machine.ok(guard([], "sh", "-c", "echo $0")).stdout, "sh\n");
+  // Only glibc gives such a script to the shell.
+  if (process.report.getReport().header.glibcVersionRuntime) {
+    assert.equal(machine.ok(guard([], "plain"), { env }).stdout, "ran\n");
+  }
+});
+
 guardTest("inside the guard, guard starts its command and run says why it cannot", (t) => {
   const machine = new Machine(t);
   assert.equal(machine.run(guard([], ...inGuard("exit 7"))).status, 7);

@@ -14,15 +14,18 @@
 struct instruction { uint16_t code; uint8_t if_so, if_not; uint32_t value; };
 struct program { uint16_t length; struct instruction *instructions; };
 enum { LOAD = 0x20, IF_EQUAL = 0x15, RETURN = 0x06, SET_FILTER = 1, NEW_LISTENER = 8, ANY = -1 };
+enum { SPEC_ALLOW = 4, WAIT_KILLABLE = 32 };
 enum { FAIL = 0x50000, ASK = 0x7fc00000, ALLOW = 0x7fff0000 };
 enum { LANDLOCK_CREATE = 444, LANDLOCK_ADD_RULE = 445, LANDLOCK_RESTRICT = 446 };
 
-static const struct { const char *name; int call, first_argument, outcome; } CASES[] = {
+// A call has this outcome where its argument at this place, by default the first, has this value.
+static const struct { const char *name; int call, argument, outcome, place; } CASES[] = {
   {"landlock", LANDLOCK_CREATE, ANY, FAIL | ENOSYS},
   {"landlock switched on", LANDLOCK_CREATE, ANY, FAIL | EOPNOTSUPP},
   {"landlock that holds", LANDLOCK_RESTRICT, ANY, FAIL},
   {"landlock that lets the project in", LANDLOCK_ADD_RULE, ANY, FAIL},
   {"seccomp", SYS_seccomp, ANY, FAIL | EPERM},
+  {"uninterrupted calls", SYS_seccomp, NEW_LISTENER | SPEC_ALLOW | WAIT_KILLABLE, FAIL | EINVAL, 1},
   {"capset", SYS_capset, ANY, FAIL | EPERM},
   {"memory", SYS_process_vm_readv, ANY, FAIL | EPERM},
   {"sock_diag", SYS_socket, AF_NETLINK, FAIL | EPROTONOSUPPORT},
@@ -35,8 +38,8 @@ int main(int count, char **arguments) {
     struct instruction instructions[] = {
       {LOAD, 0, 0, 0},
       {IF_EQUAL, 0, 3, CASES[i].call},
-      {LOAD, 0, 0, 16},
-      {IF_EQUAL, 0, CASES[i].first_argument != ANY, CASES[i].first_argument},
+      {LOAD, 0, 0, 16 + 8 * CASES[i].place},
+      {IF_EQUAL, 0, CASES[i].argument != ANY, CASES[i].argument},
       {RETURN, 0, 0, CASES[i].outcome},
       {RETURN, 0, 0, ALLOW},
     };

@@ -25,8 +25,6 @@ pub fn is_inside_guard() -> bool {
     call("") == ANSWER
 }
 
-pub use is_inside_guard as answers;
-
 /// Tells the supervisor, if there is one, what this thread runs from now on. Give `None` for what is not known, and
 /// no test while several run at once: the report never guesses.
 pub fn announce(file: Option<&str>, test: Option<&str>) {

@@ -1,7 +1,7 @@
 //! The guard: walls that the kernel enforces around a command, and the supervisor that stays outside them.
 //!
 //! A call goes from `kernel` through `calls` to `supervisor`, which asks `files`, `network` or `processes`. What
-//! they refuse goes to `report`. `start` puts it all together.
+//! they refuse goes to the report. `landlock_rules` is the second wall, and `start` puts it all together.
 
 mod calls;
 mod files;
@@ -14,6 +14,4 @@ mod start;
 mod streams;
 mod supervisor;
 
-#[allow(unused_imports)]
-pub use start::try_walls;
-pub use start::{probe, run};
+pub use start::{run, try_walls};

@@ -1,14 +1,10 @@
-//! Landlock and seccomp exist on Linux only.
+//! Seccomp exists on Linux only.
 
 use crate::base::error::{GuardError, Result};
 use crate::launch::Job;
 
 pub fn run(_job: &Job) -> Result<i32> {
     Err(GuardError::NotLinux.into())
-}
-
-pub fn probe(job: &Job) -> Result<()> {
-    try_walls(job).map(drop)
 }
 
 pub fn try_walls(_job: &Job) -> Result<Option<&'static str>> {

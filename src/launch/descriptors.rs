@@ -6,12 +6,8 @@ use std::os::fd::RawFd;
 /// before the command is started.
 #[cfg(target_os = "linux")]
 pub fn pass_on_only_standard_descriptors() {
-    use crate::base::paths::{children, file_name};
-
-    for path in children("/proc/self/fd".as_ref()) {
-        if let Ok(descriptor) = file_name(&path).parse() {
-            set_inherited(descriptor, descriptor <= 2);
-        }
+    for descriptor in crate::base::process_status::ids_in("/proc/self/fd") {
+        set_inherited(descriptor, descriptor <= 2);
     }
 }
 

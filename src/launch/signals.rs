@@ -25,14 +25,14 @@ const ENDING: [Signal; 4] = [
     Signal::SIGQUIT,
 ];
 
-struct Relay {
+struct Forwarding {
     received: Option<Signal>,
     /// A process id, or a group's id negated.
     target: Option<Pid>,
 }
 
 static HAS_TERMINAL: LazyLock<bool> = LazyLock::new(|| File::open("/dev/tty").is_ok());
-static RELAY: Mutex<Relay> = Mutex::new(Relay {
+static FORWARDING: Mutex<Forwarding> = Mutex::new(Forwarding {
     received: None,
     target: None,
 });
@@ -44,11 +44,11 @@ pub fn catch() {
     // signal-hook would go on to call Node's handler, which ends the process.
     take_default_actions();
     let caught = SignalsInfo::<WithRawSiginfo>::new(ENDING.map(|it| it as i32));
-    let relay = caught.and_then(|mut caught| {
+    let forwarder = caught.and_then(|mut caught| {
         thread::Builder::new().spawn(move || caught.forever().for_each(pass_on))
     });
     // At the limit of processes there is no thread, and Ctrl-C must still work.
-    if relay.is_err() {
+    if forwarder.is_err() {
         take_default_actions();
     }
 }
@@ -67,15 +67,15 @@ fn pass_on(info: libc::siginfo_t) {
     // SAFETY: each of these signals comes with a sender, which is 0 for the terminal.
     let is_from_terminal = unsafe { info.si_pid() } == 0;
     let was_typed = is_from_terminal && matches!(ending, Signal::SIGINT | Signal::SIGQUIT);
-    let mut relay = lock(&RELAY);
-    relay.received = Some(ending);
-    if let Some(target) = relay.target.filter(|_| !(was_typed && *HAS_TERMINAL)) {
+    let mut forwarding = lock(&FORWARDING);
+    forwarding.received = Some(ending);
+    if let Some(target) = forwarding.target.filter(|_| !(was_typed && *HAS_TERMINAL)) {
         let _ = kill(target, ending);
     }
 }
 
 pub fn received() -> Option<i32> {
-    lock(&RELAY).received.map(|ending| ending as i32)
+    lock(&FORWARDING).received.map(|ending| ending as i32)
 }
 
 /// Bubblewrap would otherwise die of Ctrl-C, and take the command with it before that has finished.
@@ -113,16 +113,16 @@ pub fn forward(child: &Child, command: u32) {
     } else {
         -(child.id() as i32)
     });
-    let mut relay = lock(&RELAY);
-    relay.target = Some(target);
-    if let Some(ending) = relay.received {
+    let mut forwarding = lock(&FORWARDING);
+    forwarding.target = Some(target);
+    if let Some(ending) = forwarding.received {
         let _ = kill(target, ending);
     }
 }
 
 /// Once the command has ended, its id may become that of another process.
 pub fn stop_forwarding() {
-    lock(&RELAY).target = None;
+    lock(&FORWARDING).target = None;
 }
 
 /// The command's own, or 128 plus the signal that ended it.

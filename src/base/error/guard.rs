@@ -65,7 +65,6 @@ pub enum GuardError {
 
 impl GuardError {
     /// Whether this machine cannot have walls at all. Only then may `ifAvailable` run a command without them.
-    #[allow(dead_code)]
     pub fn means_no_walls(&self) -> bool {
         !matches!(self, Self::NoResources(_) | Self::Unproved(_))
     }

@@ -20,8 +20,8 @@ pub struct Caller {
 impl Caller {
     /// Fails with `EFAULT` for a bad pointer, and with `EPERM` where the kernel hides the process from us.
     pub fn bytes(self, address: u64, length: usize) -> Result<Vec<u8>, Errno> {
-        let bytes = self.up_to(address, length)?;
-        if bytes.len() < length {
+        let mut bytes = vec![0; length];
+        if self.read_into(&mut bytes, address)? < length {
             return Err(Errno::EFAULT);
         }
         Ok(bytes)
@@ -38,7 +38,9 @@ impl Caller {
     pub fn text(self, address: u64) -> Result<OsString, Errno> {
         let mut text = Vec::new();
         while text.len() < libc::PATH_MAX as usize {
-            let piece = self.up_to(address.wrapping_add(text.len() as u64), PIECE)?;
+            let mut buffer = [0; PIECE];
+            let read = self.read_into(&mut buffer, address.wrapping_add(text.len() as u64))?;
+            let piece = &buffer[..read];
             let end = piece.iter().position(|byte| *byte == 0);
             text.extend(&piece[..end.unwrap_or(piece.len())]);
             if end.is_some() {
@@ -57,15 +59,12 @@ impl Caller {
     }
 
     /// Stops early where the caller's memory ends.
-    fn up_to(self, address: u64, len: usize) -> Result<Vec<u8>, Errno> {
-        let mut bytes = vec![0; len];
+    fn read_into(self, buffer: &mut [u8], address: u64) -> Result<usize, Errno> {
         let remote = [RemoteIoVec {
             base: address as usize,
-            len,
+            len: buffer.len(),
         }];
-        let local = &mut [IoSliceMut::new(&mut bytes)];
-        let read = process_vm_readv(Pid::from_raw(self.thread), local, &remote)?;
-        bytes.truncate(read);
-        Ok(bytes)
+        let local = &mut [IoSliceMut::new(buffer)];
+        process_vm_readv(Pid::from_raw(self.thread), local, &remote)
     }
 }

@@ -18,7 +18,8 @@ pub struct Call {
     pub number: libc::c_long,
     pub arguments: [u64; 6],
     /// This very call was answered with `Return`, but a signal had interrupted it, and now the kernel makes it again.
-    /// That happens only before Linux 5.19.
+    /// That happens only before Linux 5.19. There a signal in the very instant of the answer loses it unseen, and then
+    /// a rename that was made reports that its file is missing.
     pub was_carried_out: bool,
 }
 

@@ -77,6 +77,10 @@ impl Caller {
         let start = start.ok_or(Errno::ENOTDIR)?;
         let bytes = path.as_os_str().as_bytes();
         let follows = argument.follows_last_link || bytes.ends_with(b"/") || bytes.ends_with(b"/.");
+        // The start has no links, so neither has a single name in it that is not followed. `rm -r` names each so.
+        if !follows && !bytes.contains(&b'/') && !matches!(bytes, b"." | b"..") {
+            return Ok(Some(start.join(path)));
+        }
         if root.as_os_str() == "/" {
             let joined = start.join(path);
             if paths::look_up(&joined, follows) != Lookup::Unsure {

@@ -5,9 +5,13 @@ mod proof;
 mod temporary_directory;
 mod walled;
 
-use std::fs;
-use std::process::Command;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Child, Command};
+use std::{fs, io};
 
+use crate::base::env::Snapshot;
 use crate::base::error::{At, Result};
 use crate::home::Folder;
 use crate::launch::processes::{end_leftovers, wait_for};
@@ -33,10 +37,10 @@ pub fn run(job: &Job) -> Result<i32> {
     }
     let walled = Walled::prepare(job, tree, builder, own_temporary.path(), dirs.home.path())?;
 
-    let program = &job.command[0];
+    let (program, arguments) = (&job.command[0], &job.command[1..]);
+    let (env, folder) = (&dirs.env, &job.facts.start);
     pass_on_only_standard_descriptors();
-    let mut command = command_in(&dirs.env, program, &job.command[1..]);
-    let (supervisor, started) = walled.start(&mut command)?;
+    let (supervisor, started) = walled.start(|| spawn(env, folder, program, arguments))?;
     let code = match started {
         Ok(child) => {
             signals::forward(&child, child.id());
@@ -52,10 +56,6 @@ pub fn run(job: &Job) -> Result<i32> {
     Ok(supervisor.files.report.finish(job, code, leftovers))
 }
 
-pub fn probe(job: &Job) -> Result<()> {
-    try_walls(job).map(drop)
-}
-
 /// Builds the walls and proves them, without a command. Where Landlock is not among them, this says why.
 pub fn try_walls(job: &Job) -> Result<Option<&'static str>> {
     let tree = proof::check_kernel()?;
@@ -67,8 +67,20 @@ pub fn try_walls(job: &Job) -> Result<Option<&'static str>> {
     let walled = Walled::prepare(job, tree, builder, folder.path(), folder.path())?;
     let without_landlock = walled.ruleset.as_ref().err().copied();
     // No folder can be run, but the attempt shows whether another process's calls can be read.
-    drop(walled.start(&mut Command::new("/"))?);
+    drop(walled.start(|| Command::new("/").spawn())?);
     Ok(without_landlock)
+}
+
+/// Given its path, a program starts without a copy of this whole process, which saves a millisecond. Only a search by
+/// its name also runs a script that has no `#!`, and gives a shell's errors.
+fn spawn(env: &Snapshot, folder: &Path, name: &OsStr, arguments: &[OsString]) -> io::Result<Child> {
+    let start = |program: &OsStr| signals::spawn(command_in(env, program, arguments).arg0(name));
+    match which::which_in(name, env.get("PATH"), folder) {
+        Ok(path) if !name.as_encoded_bytes().contains(&b'/') => {
+            start(path.as_ref()).or_else(|_| start(name))
+        }
+        _ => start(name),
+    }
 }
 
 /// The tool would create its cache, and inside it may not touch the folders above.

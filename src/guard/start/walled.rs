@@ -4,7 +4,7 @@
 //! goes behind the walls, proves them, starts the command and ends. The other threads stay outside, as the supervisor.
 
 use std::path::Path;
-use std::process::{Child, Command};
+use std::process::Child;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, RwLock, mpsc};
 use std::{io, thread};
@@ -26,7 +26,7 @@ use crate::guard::network::Network;
 use crate::guard::streams::Streams;
 use crate::guard::supervisor::Supervisor;
 use crate::launch::processes::ProcessTree;
-use crate::launch::{Job, KeptCopies, finish_policy, signals};
+use crate::launch::{Job, KeptCopies, finish_policy};
 use crate::policy::builder::PolicyBuilder;
 use crate::policy::run::RunPolicy;
 use crate::report::Report;
@@ -93,7 +93,10 @@ impl Walled {
     }
 
     /// The inner result says whether the program could be run.
-    pub fn start(self, command: &mut Command) -> Result<(Arc<Supervisor>, io::Result<Child>)> {
+    pub fn start(
+        self,
+        spawn: impl FnOnce() -> io::Result<Child> + Send,
+    ) -> Result<(Arc<Supervisor>, io::Result<Child>)> {
         let Self {
             supervisor,
             ruleset,
@@ -108,7 +111,7 @@ impl Walled {
             let inside = thread::Builder::new().spawn_scoped(scope, move || {
                 let _ = hand_over.send(go_behind_walls(ruleset.ok())?);
                 decoys.try_to_reach(report)?;
-                Ok::<_, GuardError>(signals::spawn(command))
+                Ok::<_, GuardError>(spawn())
             });
             let inside = inside.map_err(GuardError::NoResources)?;
             if let Ok(listener) = take_over.recv() {

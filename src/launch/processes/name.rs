@@ -1,8 +1,7 @@
 //! The name of the program that a process runs. Any argument may be a secret, so only words of known shapes are used.
 
-use std::fs;
-
 use crate::base::paths::file_name;
+use crate::base::process_status::content_of;
 
 /// Git's own options that take the next argument as their value.
 const GIT_OPTIONS_WITH_VALUE: [&str; 6] = [
@@ -20,12 +19,11 @@ pub fn program_of(process: i32) -> String {
     name_from(&arguments_of(process))
 }
 
+/// Never empty: a process that is gone has one empty argument.
 pub fn arguments_of(process: i32) -> Vec<String> {
-    let bytes = fs::read(format!("/proc/{process}/cmdline")).unwrap_or_default();
-    String::from_utf8_lossy(&bytes)
-        .split('\0')
-        .map(String::from)
-        .collect()
+    let bytes = content_of(process, "cmdline");
+    let text = String::from_utf8_lossy(&bytes);
+    text.split('\0').map(String::from).collect()
 }
 
 fn name_from(arguments: &[String]) -> String {

@@ -4,8 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use super::reaping::has_children;
-use crate::base::paths::{children, file_name};
-use crate::base::process_status::ProcessStatus;
+use crate::base::process_status::{ProcessStatus, entries_of, ids_in};
 
 pub struct Process {
     /// The id of the process, even if it was read by the id of one of its threads.
@@ -37,31 +36,28 @@ impl Process {
     }
 
     pub fn all() -> Vec<Self> {
-        let entries = children(Path::new("/proc"));
-        let ids = entries
-            .iter()
-            .filter_map(|entry| file_name(entry).parse().ok());
-        ids.filter_map(Self::read).collect()
+        ids_in("/proc").into_iter().filter_map(Self::read).collect()
     }
 
     fn has_variable(&self, name: &str) -> bool {
-        let block = fs::read(format!("/proc/{}/environ", self.id)).unwrap_or_default();
         let start = format!("{name}=");
-        let mut entries = block.split(|byte| *byte == 0);
-        entries.any(|entry| entry.starts_with(start.as_bytes()))
+        let entries = entries_of(self.id, "environ");
+        entries
+            .iter()
+            .any(|entry| entry.as_encoded_bytes().starts_with(start.as_bytes()))
     }
 }
 
 #[derive(Clone, Copy)]
 pub struct ProcessTree {
     pub supervisor: i32,
-    sign: Sign,
+    marker: Marker,
 }
 
 /// What tells the run's processes from our other descendants. The shell or the runner that became this process may have
 /// had children of its own, such as a `tee`.
 #[derive(Clone, Copy)]
-enum Sign {
+enum Marker {
     /// It has more seccomp filters than this.
     Filters(i32),
     /// It was started with this variable.
@@ -79,17 +75,17 @@ impl ProcessTree {
         let itself = Process::read(supervisor).filter(|_| is_ours)?;
         Some(Self {
             supervisor,
-            sign: Sign::Filters(itself.seccomp_filters),
+            marker: Marker::Filters(itself.seccomp_filters),
         })
     }
 
     /// For a run that has not started yet, and gets no filter but this variable.
     pub fn without_filter(variable: &'static str) -> Option<Self> {
-        let sign = match has_children() {
-            true => Sign::Variable(variable),
-            false => Sign::Unneeded,
+        let marker = match has_children() {
+            true => Marker::Variable(variable),
+            false => Marker::Unneeded,
         };
-        Self::of_this_process().map(|tree| Self { sign, ..tree })
+        Self::of_this_process().map(|tree| Self { marker, ..tree })
     }
 
     pub fn has(&self, id: i32) -> bool {
@@ -100,10 +96,10 @@ impl ProcessTree {
         // If an ancestor ends while we follow the parents, the process gets a new parent.
         let once_more = || self.is_ancestor_of(&Process::read(process.id)?);
         let is_descendant = || self.is_ancestor_of(process).or_else(once_more) == Some(true);
-        match self.sign {
-            Sign::Filters(outside) => process.seccomp_filters > outside && is_descendant(),
-            Sign::Variable(name) => is_descendant() && process.has_variable(name),
-            Sign::Unneeded => is_descendant(),
+        match self.marker {
+            Marker::Filters(outside) => process.seccomp_filters > outside && is_descendant(),
+            Marker::Variable(name) => is_descendant() && process.has_variable(name),
+            Marker::Unneeded => is_descendant(),
         }
     }
 
