@@ -31,14 +31,3 @@ pub fn print(
         text::render(&findings)
     })
 }
-
-pub fn report(facts: Result<Rc<Facts>>, installation: &Installation, json: bool) -> Result<String> {
-    print(
-        facts,
-        installation,
-        Request {
-            json,
-            variables: false,
-        },
-    )
-}
