@@ -8,7 +8,7 @@ use walkdir::{DirEntry, WalkDir};
 use yaml_rust2::{Yaml, YamlLoader};
 
 use super::Manifest;
-use super::project::text_or_nothing;
+use super::text_files::text_or_nothing;
 use crate::base::path_glob::PathGlob;
 use crate::base::paths::clean;
 
