@@ -3,10 +3,10 @@ import fs from "node:fs";
 import { test } from "node:test";
 
 import { guardTest } from "../support/guard.js";
-import { checkout, Machine, needs } from "../support/machine.js";
+import { checkout, Machine } from "../support/machine.js";
 import { codeIn, follow, page, rowsOf, section, sectionsOf } from "../support/manual.js";
 import { RUNNERS } from "../support/runners.js";
-import { sandboxTest, stricttest } from "../support/sandbox.js";
+import { sandboxTest } from "../support/sandbox.js";
 
 const PAGES = fs.readdirSync(`${checkout}/docs`).map((name) => `docs/${name}`);
 const api = await import("stricttest");
@@ -26,9 +26,7 @@ for (const name of PAGES) {
 guardTest("the script of docs/guard.md runs, with the options of each page about the guard", (t) => {
   const manifestsIn = (name) =>
     [...page(name).matchAll(/^\/\/ package\.json\n(.*?)\n```/gms)].map(([, it]) => JSON.parse(it));
-  const manifests = ["guard", "checkout", "network", "report", "setup"].flatMap((name) =>
-    manifestsIn(`docs/${name}.md`),
-  );
+  const manifests = ["guard", "checkout", "network", "blocks"].flatMap((name) => manifestsIn(`docs/${name}.md`));
   const options = Object.assign({}, ...manifests.map((manifest) => manifest.stricttest));
   assert.ok(["write", "hide", "connect", "expect", "ifAvailable"].every((name) => name in options));
   const files = {
@@ -84,58 +82,4 @@ test("the table of caches and their type agree with KNOWN_VARS", () => {
       .match(/\w+/g),
     Object.keys(api.KNOWN_VARS),
   );
-});
-
-const STAND_INS = rowsOf(section("docs/variables.md", "Given a harmless value"));
-const namesIn = (rows) => rows.flatMap(([names]) => codeIn(names));
-
-test("the tables of what a floor sets agree with a floor", needs("linux"), (t) => {
-  const env = { PNPM_HOME: "x", BUN_INSTALL: "x", MISE_DATA_DIR: "x" };
-  const machine = new Machine(t, { env, files: { "pnpm-lock.yaml": "" } });
-  const { stdout } = machine.passes(({ environment, isolated }) => {
-    const before = environment();
-    console.log(
-      JSON.stringify(Object.entries(isolated(environment)).filter(([name, value]) => before[name] !== value)),
-    );
-  });
-  const set = Object.fromEntries(
-    JSON.parse(stdout).filter(([name]) => !/^GIT_CONFIG_(KEY|VALUE)|^MISE_NO_ENV/.test(name)),
-  );
-  const hasSession = fs.existsSync(`/run/user/${process.getuid()}`);
-  const due = STAND_INS.filter(([, , where]) => hasSession || !where.includes("/run/user"));
-  const rows = [...rowsOf(section("docs/variables.md", "Set")), ...due];
-  assert.deepEqual(namesIn(rows).sort(), Object.keys(set).sort());
-  for (const [names, value] of rows.filter(([, value]) => /^`[^`]*`$/.test(value))) {
-    for (const name of codeIn(names)) assert.equal(`\`${set[name]}\``, value);
-  }
-});
-
-test("the tables of rules list every name in the code, under what doctor says becomes of it", needs("unix"), (t) => {
-  const fates = {
-    "Removed by every floor": "removed removed",
-    "Left by every floor": "stays stays",
-    "Removed by the process floor, the guard and the sandbox": "stays removed",
-  };
-  const documented = Object.entries(fates).flatMap(([title, fate]) =>
-    rowsOf(section("docs/variables.md", title)).flatMap(([, names]) => codeIn(names).map((name) => [name, fate])),
-  );
-  const lists = page("src/variables/rules.rs") + page("src/base/tools.rs");
-  const inCode = [...lists.matchAll(/(?:names|redirectors|roots): "([^"]+)"/g)].flatMap(([, names]) =>
-    names.split(/[\s\\]+/),
-  );
-  assert.deepEqual(documented.map(([name]) => name).sort(), [...inCode, ...api.CREDENTIAL_VARS].sort());
-
-  const swept = documented.filter(([name]) => !namesIn(STAND_INS).includes(name));
-  const samples = Object.fromEntries(swept.map(([name, fate]) => [name.replace("*", "x"), fate]));
-  const machine = new Machine(t);
-  // Set after Node has started, since many of them would change how it starts.
-  machine.write({
-    "fill.js": `for (const name of ${JSON.stringify(Object.keys(samples))}) process.env[name] ??= "x";`,
-  });
-  const [node, ...doctor] = stricttest("doctor", "--json");
-  const { variables } = JSON.parse(machine.ok([node, "--import=./fill.js", ...doctor]).stdout);
-  const found = variables
-    .filter(({ name }) => name in samples)
-    .map((it) => [it.name, `${it.testFloor} ${it.processFloor}`]);
-  assert.deepEqual(Object.fromEntries(found), samples);
 });

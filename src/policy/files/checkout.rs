@@ -77,11 +77,6 @@ pub fn outermost_ignored<'a>(
     Some(place.ignored_whole(ignored))
 }
 
-pub(super) fn is_in_index(policy: &RunPolicy, path: &Path, facts: &impl ProjectFacts) -> bool {
-    let (place, _) = place_of(policy, path, facts);
-    place.tracking(path) == Tracking::Listed
-}
-
 /// Walks down to the path, and says too whether it lies in a store of the developer's.
 fn place_of<'a, Facts: ProjectFacts>(
     policy: &'a RunPolicy,

@@ -92,8 +92,10 @@ impl ProjectFacts for Disk {
         }
     }
 
-    fn ignore_rule(&self, folder: &Path, path: &Path, _: bool) -> Option<bool> {
-        let is_matched = self.is(path, "ignored") || self.is(path.parent()?, "ignores-all");
+    fn ignore_rule(&self, folder: &Path, path: &Path, is_folder: bool) -> Option<bool> {
+        let is_matched = self.is(path, "ignored")
+            || (is_folder && self.is(path, "ignored-as-folder"))
+            || self.is(path.parent()?, "ignores-all");
         (is_matched
             && !self.is(path, "negated")
             && self.nearest(path, ".gitignore") == Some(folder))

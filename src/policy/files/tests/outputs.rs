@@ -78,6 +78,8 @@ fn ignored_logs_junit_files_declarations_and_source_maps_count() {
         ("logs/a.json", Some(Ignored)),
         ("logs/a.log/", Some(Ignored)),
     ];
+    check_each("", "data/ ignored-as-folder", &[("data/a", Some(Ignored))]);
+    check_each("", "", &[("a.log ignored-as-folder", Some(Untracked))]);
     check_each("", "logs/ ignored\nweb/log/ ignores-all", &table);
 }
 
