@@ -107,16 +107,16 @@ guardTest("a name that would be a glob is not offered", (t) => {
   assert.deepEqual(settingsIn(report), { write: ["./!a"] });
 });
 
-guardTest("a socket in the project is allowed by a path that holds in every checkout", async (t) => {
+guardTest("a server's socket is named with what it opens, and stays out of the settings", async (t) => {
   const machine = new Machine(t);
   const server = createServer((socket) => socket.destroy());
   await once(server.listen(machine.path("app.sock")), "listening");
   t.after(() => server.close());
   const script = `node -e 'net.connect("app.sock", () => process.exit())'`;
-  const settings = settingsIn(reportOf(machine, script));
-  assert.deepEqual(settings, { connect: ["./app.sock"] });
-  machine.write({ "package.json": { stricttest: settings } });
-  machine.ok(inGuard(script, "--strict"));
+  const report = reportOf(machine, script);
+  assert.match(report, /--connect \.\/app\.sock opens all/);
+  assert.doesNotMatch(report, /"stricttest"/);
+  machine.ok(inGuard(script, "--strict", "--connect=./app.sock"));
 });
 
 guardTest("a tool's cache gets preserve", (t) => {
@@ -152,5 +152,5 @@ guardTest("a leftover folder in /tmp is one line, however much it holds", (t) =>
   t.after(() => fs.rmSync(leftover, { recursive: true }));
   machine.write(Object.fromEntries(["a", "b/c", "b/d"].map((name) => [`${leftover}/${name}`, ""])));
   const { stderr } = machine.run(inGuard(`exec 2> /dev/null; rm -rf ${leftover}`));
-  assert.match(stderr, /\n +write +\/tmp\/leftover-\w+ \(\d paths\) +not made by this run; .*move it away.*\n$/);
+  assert.match(stderr, /\n +write +\/tmp\/leftover-\w+ \(\d paths\) +not made by this run; .*move it away/);
 });

@@ -92,3 +92,11 @@ guardTest("where no home lies in /tmp, the run can make entries there and change
   const command = ["unshare", "--map-root-user", "--mount", "sh", "-ec", script, "sh", ...inGuard(attempts)];
   assert.equal(machine.ok(command).stdout, "done\n");
 });
+
+guardTest("a second mount of /proc shows no other process's environment", needs("root"), (t) => {
+  const machine = new Machine(t, { files: { "../proc/.keep": "" } });
+  const proc = machine.path("../proc");
+  const mount = `mount -t proc proc ${proc}; grep -q ${REAL} ${proc}/$$/environ; OUTER=$$ "$@"`;
+  const inside = inGuard(`! cat ${proc}/$OUTER/environ`, "--keep=OUTER");
+  assert.equal(machine.ok(["unshare", "--mount", "sh", "-ec", mount, "sh", ...inside]).stdout, "");
+});

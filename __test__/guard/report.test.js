@@ -130,14 +130,11 @@ guardTest("expected blocks leave room for the one that is not", (t) => {
   assert.match(stderr, /blocked 1 thing:.*\.npmrc/s);
 });
 
-guardTest("a failure names the withheld variables that the project uses, and no other", (t) => {
-  const machine = new Machine(t, { files: { "node_modules/a/index.js": "process.env.GITLAB_TOKEN" } });
-  assert.equal(machine.run(inGuard("false")).stderr, "");
-  machine.write({ "src/a.js": "process.env.HARMLESS + process.env.MY_GITLAB_TOKEN" });
-  assert.equal(
-    machine.run(inGuard('test -n "$GITHUB_TOKEN"')).stderr,
-    "stricttest: HARMLESS was withheld from this run. If the tests need it, add it to the option keep.\n" +
-      "stricttest: GITHUB_TOKEN was withheld from this run. If the tests need it, give it a value for the tests with the option env.\n",
+guardTest("only a failure names the withheld variables", (t) => {
+  const machine = new Machine(t);
+  assert.match(
+    machine.run(inGuard("false")).stderr,
+    /^stricttest: withheld from this run: GITHUB_TOKEN, GITLAB_TOKEN\./,
   );
   assert.equal(machine.run(inGuard("true")).stderr, "");
 });

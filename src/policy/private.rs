@@ -249,6 +249,12 @@ pub fn places(homes: &[PathBuf], variables: &[&Snapshot]) -> Vec<(PathBuf, &'sta
             }
         }
         for path in row.paths.iter().map(Path::new) {
+            // Each look slows the guard's start, and these are of other platforms.
+            if cfg!(target_os = "linux")
+                && (path.starts_with("AppData") || path.starts_with("Library"))
+            {
+                continue;
+            }
             if matches!(
                 row.kind,
                 Kind::Home | Kind::Machine | Kind::Drives | Kind::Settings

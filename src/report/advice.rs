@@ -2,18 +2,20 @@
 //! neither leak a secret nor cost the developer's work, and nothing says to delete.
 
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use super::lines::{Line, by_name, may_be_opened, store_around};
+use super::network_advice::about_connection;
 use super::places::{Places, Walk};
 use super::secret_files::may_hold_secret;
 use super::settings::Setting;
-use super::{Action, Blocked, Cause, network_advice};
+use super::{Action, Blocked, Cause};
+use crate::base::lock;
 use crate::base::paths::file_name;
-use crate::base::text::{first_few, printable, quoted};
+use crate::base::text::{printable, quoted};
 use crate::policy::files::Cause as FileCause;
-use crate::policy::net;
 use crate::policy::run::{Access, SHARED_FOLDERS};
-use crate::variables::PLACEHOLDER;
+use crate::variables::Withheld;
 
 const ELSEWHERE: &str = "point the test at another folder";
 const OR_MOVE: &str = "or move it away if a test left it";
@@ -22,15 +24,13 @@ const USE_FAKE: &str = "give the test a fake with isolate(t, { files })";
 const RUN_LATER: [&str; 4] = ["bin", "sbin", "autostart", "systemd"];
 #[rustfmt::skip]
 const SYSTEM: [&str; 9] = ["/boot", "/dev", "/etc", "/proc", "/run", "/sys", "/usr", "/var/lib", "/var/spool"];
-const MOST_VARIABLES: usize = 5;
 
 /// A sentence, and what it adds to the settings that end the report.
 pub type Advice = (String, Option<Setting>);
 
 pub struct Adviser {
     pub places: Places,
-    /// The variables whose address was replaced by the placeholder.
-    pub placeholders: Vec<String>,
+    pub withheld: Arc<Mutex<Withheld>>,
 }
 
 impl Adviser {
@@ -38,39 +38,16 @@ impl Adviser {
         let blocked = &line.entry.blocked;
         let sentence = match blocked.cause {
             Cause::File(cause) => return self.about_file(cause, blocked, &line.place),
-            Cause::Network(_) if blocked.target.contains(PLACEHOLDER) => {
-                return self.about_placeholder();
-            }
             Cause::Network(cause) => {
-                return self.about_network(cause, blocked, &line.entry.program);
+                let shown = printable(&self.places.shorten(&blocked.target));
+                let (program, withheld) = (&line.entry.program, &lock(&self.withheld));
+                return about_connection(cause, &blocked.target, &shown, program, withheld);
             }
             Cause::OtherProcess => "not started by this run; let the test start its own",
             Cause::SetId => "give the tests a fake in PATH with writeExecutable",
             Cause::Unreadable => "this process hides its calls, so they are refused",
         };
         (sentence.into(), None)
-    }
-
-    fn about_network(&self, cause: net::Cause, blocked: &Blocked, program: &str) -> Advice {
-        let shown = printable(&self.places.shorten(&blocked.target));
-        let advice = network_advice::advise(cause, &blocked.target, &shown, program);
-        let preserve = advice.preserve.map(Setting::Preserve);
-        (
-            advice.text,
-            preserve.or(advice.connect.map(Setting::Connect)),
-        )
-    }
-
-    fn about_placeholder(&self) -> Advice {
-        let names = match &self.placeholders[..] {
-            [] => "a variable or an env file".to_owned(),
-            [only] => only.clone(),
-            names => format!("one of {}", first_few(names, MOST_VARIABLES)),
-        };
-        (
-            format!("the placeholder in {names}; give it a value for the tests in .env.test"),
-            None,
-        )
     }
 
     #[rustfmt::skip]

@@ -1,12 +1,11 @@
 //! Which test a thread is running. The floors announce it, and a child keeps the test that started it.
 
 use std::collections::HashMap;
-use std::fs;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::base::lock;
-use crate::base::paths::{children, file_name};
+use crate::base::process_status::{content_of, ids_in};
 use crate::launch::processes::Process;
 
 const LONGEST_NAME: usize = 1000;
@@ -99,7 +98,7 @@ impl Labels {
             return Some(first.clone());
         }
         // A worker that never loaded stricttest may have asked too. Its thread has the same name as other workers'.
-        let name_of = |thread: &i32| fs::read(format!("/proc/{process}/task/{thread}/comm")).ok();
+        let name_of = |thread: &i32| content_of(process, &format!("task/{thread}/comm"));
         let names: Vec<_> = announcers.iter().map(name_of).collect();
         let is_silent_worker =
             |thread: &i32| !announcers.contains(thread) && names.contains(&name_of(thread));
@@ -123,9 +122,9 @@ impl Labels {
             return Label::default();
         }
         let has_started_it = |thread: &i32| {
-            let list =
-                fs::read_to_string(format!("/proc/{}/task/{thread}/children", process.parent));
-            list.is_ok_and(|list| list.split(' ').any(|child| child.parse() == Ok(process.id)))
+            let list = content_of(process.parent, &format!("task/{thread}/children"));
+            let list = String::from_utf8_lossy(&list);
+            list.split(' ').any(|child| child.parse() == Ok(process.id))
         };
         let threads = threads_of(process.parent);
         let mut announcers = threads
@@ -141,11 +140,7 @@ impl Labels {
 }
 
 fn threads_of(process: i32) -> Vec<i32> {
-    let entries = children(format!("/proc/{process}/task").as_ref());
-    entries
-        .iter()
-        .filter_map(|entry| file_name(entry).parse().ok())
-        .collect()
+    ids_in(&format!("/proc/{process}/task"))
 }
 
 /// Labels by id. The kernel reuses ids, so each holds only for the thread that started at its time.
@@ -184,7 +179,7 @@ impl Table {
 
 /// The 22nd field of `stat`. Fields are counted from the end of the second, a name that may hold spaces.
 fn start_time(thread: i32) -> Option<u64> {
-    let bytes = fs::read(format!("/proc/{thread}/task/{thread}/stat")).ok()?;
+    let bytes = content_of(thread, &format!("task/{thread}/stat"));
     let text = String::from_utf8_lossy(&bytes);
     text.rsplit_once(") ")?.1.split(' ').nth(19)?.parse().ok()
 }

@@ -63,7 +63,7 @@ impl Report {
             .collect::<Result<_>>()?;
         let adviser = Adviser {
             places: Places::new(job, policy, worktree),
-            placeholders: job.replaced_addresses(),
+            withheld: Arc::clone(&job.withheld),
         };
         Ok(Arc::new(Self {
             labels: Labels::default(),

@@ -13,11 +13,28 @@ struct MountPoint {
     /// The folder of that device's file system that is mounted.
     root: PathBuf,
     at: PathBuf,
+    is_proc: bool,
 }
 
-/// Each home or part of one that is mounted a second time, with that second path.
-pub fn second_mounts(homes: &[PathBuf]) -> Vec<(PathBuf, PathBuf)> {
+pub struct SecondMounts {
+    /// Each home or part of one that is mounted a second time, with that second path.
+    pub of_homes: Vec<(PathBuf, PathBuf)>,
+    /// These show other processes' environments, as `/proc` does.
+    pub of_proc: Vec<PathBuf>,
+}
+
+pub fn second_mounts(homes: &[PathBuf]) -> SecondMounts {
     let mounts = mounts();
+    let of_proc = mounts
+        .iter()
+        .filter(|it| it.is_proc && !it.at.starts_with("/proc"));
+    SecondMounts {
+        of_homes: aliases_of(homes, &mounts),
+        of_proc: of_proc.map(|mount| mount.at.clone()).collect(),
+    }
+}
+
+fn aliases_of(homes: &[PathBuf], mounts: &[MountPoint]) -> Vec<(PathBuf, PathBuf)> {
     let mut aliases = Vec::new();
     for home in homes {
         let around = mounts.iter().filter(|mount| home.starts_with(&mount.at));
@@ -49,6 +66,8 @@ fn mounts() -> Vec<MountPoint> {
             device: fields.next()?.to_vec(),
             root: unescape(fields.next()?),
             at: unescape(fields.next()?),
+            // The type follows a dash, which ends a list of any length.
+            is_proc: fields.skip_while(|field| *field != b"-").nth(1)? == b"proc",
         })
     };
     table

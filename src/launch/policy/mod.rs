@@ -38,8 +38,14 @@ impl Job<'_> {
     pub fn guard_policy(&self, env: &Snapshot, caches: &[CachePlace]) -> Result<PolicyBuilder> {
         let mut builder = self.common_policy(env, caches, Thoroughness::Quick)?;
         #[cfg(target_os = "linux")]
-        for (original, second) in disk::second_mounts(builder.homes()) {
-            builder.add_second_mount(&original, &second);
+        {
+            let mounts = disk::second_mounts(builder.homes());
+            for (original, second) in mounts.of_homes {
+                builder.add_second_mount(&original, &second);
+            }
+            for folder in mounts.of_proc {
+                builder.close(&folder, "a second mount of /proc");
+            }
         }
         implied::add_scripts(&mut builder, &self.command, &self.facts.start);
         implied::add_linked_dependencies(&mut builder, self.facts);

@@ -148,6 +148,17 @@ fn outside_the_project_only_the_runs_own_can_be_changed() {
 }
 
 #[test]
+fn the_store_of_a_linked_worktree_opens_only_by_its_name() {
+    let line = "/home/dev/main/.git/new missing";
+    check_each("store=/home/dev/main/.git", "", &[(line, Some(Repository))]);
+    check_each(
+        "store=/home/dev/main/.git write=/home/dev/main/.git",
+        "",
+        &[(line, None)],
+    );
+}
+
+#[test]
 fn watchman_can_make_and_remove_its_cookie_in_a_store() {
     let table = [
         (".git/.watchman-cookie-a missing", None),

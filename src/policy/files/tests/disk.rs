@@ -199,6 +199,7 @@ pub fn policy(options: &str) -> RunPolicy {
             "write" => builder.add_write(glob, PROJECT.as_ref()).unwrap(),
             "read" => builder.add_read_only(glob),
             "hide" => builder.add_hidden(glob),
+            "store" => builder.add_repository(&Found::from(value)),
             "package" => builder.add_package(&Found::from(value)),
             "modules" => builder.add_modules(&Found::from(value)),
             _ => {}

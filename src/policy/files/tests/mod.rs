@@ -2,6 +2,7 @@
 
 mod checkout;
 mod disk;
+mod env_files;
 mod operations;
 mod options;
 mod outputs;
