@@ -4,6 +4,12 @@ import { test } from "node:test";
 import { Machine, needs, REAL } from "../support/machine.js";
 
 const PLACEHOLDER = "removed-by-stricttest.invalid";
+/** What `shown` makes of a secret's placeholder, and of a file's. */
+const [FAKE, THROWAWAY] = ["a secret's placeholder", "a throwaway file"];
+function shown(value) {
+  if (value?.includes(`${PLACEHOLDER}-`)) return THROWAWAY;
+  return /^(ghp_)?stricttest/i.test(value) ? FAKE : value;
+}
 const TOKEN = `ghp_${"0".repeat(36)}`;
 const register = ["--import=stricttest/register"];
 
@@ -23,7 +29,7 @@ function seenBy(machine, names, { before = [], after = [], options, ...run } = {
     },
     { ...run, data: { names: names.split(" "), before, after, options } },
   );
-  return JSON.parse(stdout);
+  return JSON.parse(stdout).map(shown);
 }
 
 test("a value from a file in git's index stays, however it was loaded, unless it looks real", needs("git"), (t) => {
@@ -37,17 +43,46 @@ test("a value from a file in git's index stays, however it was loaded, unless it
     { env: { NPM_TOKEN: "1", APP_SECRET: "fake", GH_TOKEN: TOKEN, PYPI_TOKEN: REAL } },
   ]) {
     const seen = seenBy(machine, "NPM_TOKEN APP_SECRET GH_TOKEN PYPI_TOKEN", loading);
-    assert.deepEqual(seen, ["1", "fake", PLACEHOLDER, PLACEHOLDER]);
+    assert.deepEqual(seen, ["1", "fake", FAKE, FAKE]);
   }
+});
+
+test("a tracked file with changes is the developer's, unless it is for tests", needs("git"), (t) => {
+  const machine = new Machine(t, { files: { ".env": "A_KEY=default", ".env.test": "B_KEY=fake" } });
+  machine.git("init", "-q");
+  machine.git("add", ".env", ".env.test");
+  const seen = () => seenBy(machine, "A_KEY B_KEY", { after: [".env", ".env.test"] });
+  assert.deepEqual(seen(), ["default", "fake"]);
+  machine.write({ ".env": `A_KEY=${REAL}`, ".env.test": "B_KEY=another" });
+  assert.deepEqual(seen(), [FAKE, "another"]);
+});
+
+test("a placeholder works as a key, and one for a file can be opened", (t) => {
+  const keys = { HEX_KEY: "9e8b41c7".repeat(8), BASE64_KEY: Buffer.alloc(32, REAL).toString("base64") };
+  const files = { ".env": asFile({ ...keys, RAW_KEY: REAL.padEnd(32, "!"), DB_FILE: "dev.db" }) };
+  new Machine(t, { files }).passes(
+    async ({ assert, env, fs, real }) => {
+      const { createCipheriv } = await import("node:crypto");
+      process.loadEnvFile();
+      for (const key of [Buffer.from(env.HEX_KEY, "hex"), Buffer.from(env.BASE64_KEY, "base64"), env.RAW_KEY]) {
+        createCipheriv("aes-256-gcm", key, "iv");
+        assert.ok(!key.includes("real"));
+      }
+      assert.equal(btoa(atob(env.BASE64_KEY)), env.BASE64_KEY);
+      fs.writeFileSync(env.DB_FILE, "rows");
+      assert.ok(env.DB_FILE.startsWith(fs.realpathSync.native(real.tmp)), env.DB_FILE);
+    },
+    { flags: register },
+  );
 });
 
 test("a committed link to an untracked file vouches for nothing", needs("git", "links"), (t) => {
   const machine = new Machine(t, { files: { "shared.env": `NPM_TOKEN=${REAL}` } });
   machine.link("shared.env", ".env.test");
-  assert.deepEqual(seenBy(machine, "NPM_TOKEN", { before: [".env.test"] }), [PLACEHOLDER]);
+  assert.deepEqual(seenBy(machine, "NPM_TOKEN", { before: [".env.test"] }), [FAKE]);
   machine.git("init", "-q");
   machine.git("add", ".env.test");
-  assert.deepEqual(seenBy(machine, "NPM_TOKEN", { before: [".env.test"] }), [PLACEHOLDER]);
+  assert.deepEqual(seenBy(machine, "NPM_TOKEN", { before: [".env.test"] }), [FAKE]);
 });
 
 test("a committed file for another mode does not vouch for the shell's value", needs("git"), (t) => {
@@ -74,11 +109,11 @@ test("without git, .env.test counts as committed, and only stripCredentials remo
 });
 
 test("a real key in an untracked file reaches no test, whenever the file is loaded", (t) => {
-  const keys = `OPENAI_API_KEY=${REAL}\nGITHUB_TOKEN=${REAL}\nBOT=${TOKEN}\nMAIL_API_KEY=${"a1".repeat(16)}\n`;
-  const machine = new Machine(t, { files: { ".env.local": `${keys}JWT_SECRET=dev\nNPM_TOKEN=\n` } });
+  const keys = `OPENAI_API_KEY=${REAL}\nGITHUB_TOKEN=${REAL}\nBOT=${TOKEN}\nMAIL_API_KEY=${"z1".repeat(16)}\n`;
+  const machine = new Machine(t, { files: { ".env.local": `${keys}JWT_SECRET=for-development\nNPM_TOKEN=\n` } });
   for (const loading of [{ before: [".env.local"] }, { after: [".env.local"] }, { flags: ["--env-file=.env.local"] }]) {
     const seen = seenBy(machine, "OPENAI_API_KEY GITHUB_TOKEN BOT MAIL_API_KEY JWT_SECRET NPM_TOKEN", loading);
-    assert.deepEqual(seen, [...Array(5).fill(PLACEHOLDER), ""]);
+    assert.deepEqual(seen, [...Array(5).fill(FAKE), ""]);
   }
 });
 
@@ -113,11 +148,12 @@ function loadedFrom(t, untracked, { committed = {}, files, config, ...run } = {}
     isolated(() => console.log(JSON.stringify(Object.fromEntries(data.map((name) => [name, env[name]])))));
   };
   // Dotenv runs after the process floor has opened, and then before a test's floor does.
-  const [first, second] = [register, []].map(
-    (flags) => machine.passes(show, { flags, data: Object.keys(untracked), ...run }).stdout,
-  );
-  assert.equal(first, second);
-  return JSON.parse(first);
+  const [first, second] = [register, []].map((flags) => {
+    const { stdout } = machine.passes(show, { flags, data: Object.keys(untracked), ...run });
+    return JSON.parse(stdout, (name, value) => (name ? shown(value) : value));
+  });
+  assert.deepEqual(first, second);
+  return first;
 }
 
 test("an untracked file gives its plain settings, but no secret and no database", needs("git"), (t) => {
@@ -129,7 +165,11 @@ test("an untracked file gives its plain settings, but no secret and no database"
   assert.deepEqual(loadedFrom(t, { ...plain, ...switches, ...withheld, ...urls, HTTPS_PROXY }), {
     ...plain,
     ...switches,
-    ...Object.fromEntries(Object.keys(withheld).map((name) => [name, PLACEHOLDER])),
+    SMTP_PASSWORD: FAKE,
+    JWT_SECRET: FAKE,
+    DB_NAME: PLACEHOLDER,
+    REDIS_HOST: PLACEHOLDER,
+    SQLITE_PATH: THROWAWAY,
     DATABASE_URL: AT_PLACEHOLDER,
     STORE: AT_PLACEHOLDER,
     HTTPS_PROXY: "",
@@ -139,7 +179,7 @@ test("an untracked file gives its plain settings, but no secret and no database"
 test("a path into a dot-folder of the home does not load", (t) => {
   const machine = new Machine(t);
   machine.write({ ".env": `STATE=${machine.path("~/.myapp")}` });
-  assert.deepEqual(seenBy(machine, "STATE", { after: [".env"] }), [PLACEHOLDER]);
+  assert.deepEqual(seenBy(machine, "STATE", { after: [".env"] }), [THROWAWAY]);
 });
 
 test("the files for tests give the values instead, but no address of another machine", needs("git"), (t) => {
@@ -174,7 +214,7 @@ test("an allowed database stays, in a file and in the shell", needs("git"), (t) 
 test("a committed default takes the place of the developer's secret, unless it is empty", needs("git"), (t) => {
   const committed = { ".env.defaults": "A_SECRET=default\nB_SECRET=\nDB_NAME=app_dev" };
   const seen = loadedFrom(t, { A_SECRET: REAL, B_SECRET: REAL, DB_NAME: REAL }, { committed });
-  assert.deepEqual(Object.values(seen), ["default", PLACEHOLDER, PLACEHOLDER]);
+  assert.deepEqual(Object.values(seen), ["default", FAKE, PLACEHOLDER]);
 });
 
 test("a committed example vouches for a secret, and never for an address", needs("git"), (t) => {
@@ -184,7 +224,7 @@ test("a committed example vouches for a secret, and never for an address", needs
     { ...example, APP_SECRET: REAL, MAIL_PASSWORD: REAL },
     { committed: { ".env.example": asFile(example) }, files: { ".env.sample": `MAIL_PASSWORD=${REAL}` } },
   );
-  assert.deepEqual(Object.values(seen), ["change-me", PLACEHOLDER, AT_PLACEHOLDER, PLACEHOLDER]);
+  assert.deepEqual(Object.values(seen), ["change-me", FAKE, AT_PLACEHOLDER, FAKE]);
 });
 
 test("what is named for tests loads, apart from credentials and real tokens", (t) => {
@@ -195,7 +235,7 @@ test("what is named for tests loads, apart from credentials and real tokens", (t
   };
   const names = "TEST_DATABASE_URL DB_URL JWT_SECRET TEST_BOT NPM_TOKEN";
   const loading = { flags: ["--env-file=test/.env", ...register], after: [".env"] };
-  assert.deepEqual(seenBy(new Machine(t, { files }), names, loading), [url, url, "fake", PLACEHOLDER, PLACEHOLDER]);
+  assert.deepEqual(seenBy(new Machine(t, { files }), names, loading), [url, url, "fake", FAKE, FAKE]);
 });
 
 test("a value that a loader expanded before the floor opened goes too", (t) => {
@@ -206,7 +246,7 @@ test("a value that a loader expanded before the floor opened goes too", (t) => {
     console.log(env.DATABASE_URL);
     isolated(() => console.log(env.DATABASE_URL, env.A_SECRET));
   });
-  assert.equal(stdout, `postgres://localhost/app_dev\n${AT_PLACEHOLDER} ${PLACEHOLDER}\n`);
+  assert.deepEqual(stdout.trim().split(/\s/).map(shown), ["postgres://localhost/app_dev", AT_PLACEHOLDER, FAKE]);
 });
 
 test("a floor at a workspace's root covers the files of its packages, each with its own fakes", (t) => {
@@ -223,7 +263,7 @@ test("a floor at a workspace's root covers the files of its packages, each with 
   ]) {
     const machine = new Machine(t, { files: { ...root, ...packages } });
     const seen = seenBy(machine, "STRIPE_KEY A_SECRET B_SECRET", { after: ["apps/api/.env"] });
-    assert.deepEqual(seen, [PLACEHOLDER, "api", PLACEHOLDER]);
+    assert.deepEqual(seen, [FAKE, "api", FAKE]);
     const inPackage = ({ isolated, run }) =>
       isolated(() => {
         process.chdir("apps/api");
@@ -234,12 +274,12 @@ test("a floor at a workspace's root covers the files of its packages, each with 
 });
 
 test("a variable that selects a database never vanishes", (t) => {
-  const env = { PGDATABASE: "app_test", REDIS_HOST: "cache", PGPORT: "5433", REDIS_DB: "15", DB_LOGGING: "true" };
+  const env = { PGDATABASE: "app_test", REDIS_HOST: "cache", PGPORT: "5433", REDIS_DB: "15", DB_LOGGING: "all" };
   const machine = new Machine(t, { env });
   const expected = [PLACEHOLDER, PLACEHOLDER, "5433", "15", null];
   assert.deepEqual(seenBy(machine, Object.keys(env).join(" "), { flags: register }), expected);
   assert.deepEqual(seenBy(machine, "PGDATABASE", { options: { unset: ["PG*"] } }), [PLACEHOLDER]);
-  assert.deepEqual(seenBy(machine, "DB_PATH", { env: { DB_PATH: machine.path("~/.myapp/test.db") } }), [PLACEHOLDER]);
+  assert.deepEqual(seenBy(machine, "DB_PATH", { env: { DB_PATH: machine.path("~/.myapp/test.db") } }), [THROWAWAY]);
 });
 
 test("nor does one that any env file but an example may give another value, in any syntax", (t) => {

@@ -11,24 +11,28 @@ const PLACEHOLDER = "removed-by-stricttest.invalid";
 const read = (machine, file, ...options) => machine.ok(guard(options, "cat", file), { encoding: "latin1" }).stdout;
 
 guardTest("an untracked env file reads with its secrets and databases replaced, and the rest byte for byte", (t) => {
+  const fake = (name) => read(machine, name).match(/stricttest[a-z]{4}\b/)[0];
   const text = (password, url) =>
     `\xEF\xBB\xBFexport  A_PASSWORD = ${password} # why\r\n\r\n# caf\xE9\r\n# PORT=80\nPORT='3000'\nDB_URL: ${url}\nLAST=x`;
   const machine = withCheckout(t, { "apps/api/package.json": {}, "apps/api/.env.ci": `A_SECRET=${REAL}` });
   const names = ["apps/api/.env", "apps/api/.env.local", "apps/api/.dev.vars", "docker.env"];
   for (const name of names) {
-    fs.writeFileSync(machine.path(name), text(`"${REAL}"`, "mysql://localhost/app_dev"), "latin1");
-    assert.equal(read(machine, name), text(PLACEHOLDER, `mysql://${PLACEHOLDER}/`));
+    fs.writeFileSync(machine.path(name), text(`"${REAL}"`, "mysql://localhost/shop_for_development"), "latin1");
+    assert.equal(read(machine, name).trimEnd(), text(fake(name), `mysql://${PLACEHOLDER}/`));
   }
   assert.equal(read(machine, "apps/api/.env.ci"), `A_SECRET=${REAL}`);
-  assert.equal(read(machine, "docker.env", "--read", "docker.env"), text(`"${REAL}"`, "mysql://localhost/app_dev"));
+  assert.equal(
+    read(machine, "docker.env", "--read", "docker.env"),
+    text(`"${REAL}"`, "mysql://localhost/shop_for_development"),
+  );
 });
 
 guardTest("a line that Node names oddly is served with its fake, or as it is if it is kept", (t) => {
   const text = (first) => `\xEF\xBB\xBFA_SECRET=${first}\ndeclare -x B_SECRET=${REAL}\n`;
   const machine = withCheckout(t, { ".env.test": "A_SECRET=fake\nB_SECRET=fake" });
   fs.writeFileSync(machine.path(".env"), text(REAL), "latin1");
-  assert.equal(read(machine, ".env", "--keep", "B_SECRET"), text("fake"));
-  assert.equal(read(machine, ".env"), text("fake").replace(REAL, "fake"));
+  assert.equal(read(machine, ".env", "--keep", "B_SECRET").trimEnd(), text("fake").trimEnd());
+  assert.equal(read(machine, ".env").trimEnd(), text("fake").replace(REAL, "fake").trimEnd());
 });
 
 guardTest("no part of a secret is served, however it is written, and the settings around it still load", (t) => {
@@ -110,11 +114,11 @@ guardTest("a floor inside the guard lets load what the command line allowed", (t
 });
 
 guardTest("no fake is copied from a file that the run may not read", (t) => {
-  const files = { ".env": "A_KEY=x", "a/.env": "A_KEY=x", "a/.env.test.local": `A_KEY=${REAL}` };
+  const files = { ".env": "A_KEY=ten-digits", "a/.env": "A_KEY=ten-digits", "a/.env.test.local": `A_KEY=${REAL}` };
   const machine = withCheckout(t, {}, files, { files: { "~/.test/.env.test": `A_KEY=${REAL}` } });
   machine.link(machine.path("~/.test/.env.test"), ".env.test");
   const { stdout } = machine.ok(inGuard("cat .env a/.env; env", "--hide", "*/*.local"));
-  assert.ok(stdout.startsWith(`A_KEY=${PLACEHOLDER}`.repeat(2)) && !stdout.includes(REAL), stdout);
+  assert.ok(stdout.startsWith("A_KEY=stricttest".repeat(2)) && !stdout.includes(REAL), stdout);
 });
 
 guardTest("the entry points keep what the suite's set-up exported inside the guard", (t) => {
@@ -158,10 +162,59 @@ guardTest("the running Node takes the place of a snap's launcher", (t) => {
 
 guardTest("a committed default takes the place of the developer's own value", (t) => {
   const machine = withCheckout(t, { ".env": "JWT_SECRET=default" }, { ".env.local": `JWT_SECRET=${REAL}` });
-  assert.equal(read(machine, ".env.local"), "JWT_SECRET=default");
+  assert.equal(read(machine, ".env.local").trimEnd(), "JWT_SECRET=default");
 });
 
 guardTest("a floor inside the guard does not trip over a hidden env file", (t) => {
   const machine = withCheckout(t, {}, { ".env": `A_KEY=${REAL}` });
   machine.ok(guard(["--strict", "--hide", ".env"], "node", "--import=stricttest/register", "-e", ""));
+});
+
+guardTest("a hidden env file reads as empty, and one that links to another checkout's is served", (t) => {
+  const files = { "~/main/.git/HEAD": "", "~/main/.env": `PORT=1\nA_KEY=${REAL}\n`, "~/keys.env": "PORT=2" };
+  const machine = withCheckout(t, {}, { ".env.local": "PORT=3" }, { files });
+  machine.link(machine.path("~/main/.env"), ".env");
+  machine.link(machine.path("~/keys.env"), ".env.ci");
+  assert.equal(read(machine, ".env.local", "--strict", "--hide", ".env.local"), "");
+  assert.match(read(machine, ".env"), /^PORT=1\nA_KEY=stricttest\w{4}\n$/);
+  assert.equal(machine.run(inGuard("cat .env.ci")).stdout, "");
+});
+
+guardTest("a key that was typed into a tracked file is served to nobody, git included", (t) => {
+  const machine = withCheckout(t, { ".env": "A_KEY=\n" });
+  machine.write({
+    ".env": `A_KEY=${REAL}\n# ${`${REAL}0123456789`.repeat(1000)}\nPORT=1\n`,
+    "prod.env.bak": `A_KEY=${REAL}`,
+  });
+  const { stdout } = machine.ok(inGuard("cat .env prod.env.bak && git diff"));
+  assert.ok(!stdout.includes(REAL) && stdout.includes("+PORT=1"), stdout);
+});
+
+guardTest("a served file survives a recursive copy where its comments make room", (t) => {
+  const text = "# The database that the application uses.\nDB_URL=postgres://localhost/a\nLAST=1\n";
+  const { stdout } = passesGuarded(withCheckout(t, {}, { "app/.env": text }), ({ fs, os }) => {
+    fs.cpSync("app", `${os.tmpdir()}/copy`, { recursive: true });
+    console.log(fs.readFileSync(`${os.tmpdir()}/copy/.env`, "utf8"));
+  });
+  assert.match(stdout, /LAST=1\n/);
+});
+
+guardTest("a folder outside the project becomes a throwaway one", (t) => {
+  const machine = withCheckout(t, {});
+  const env = { DATA: machine.home, BASE_PATH: "/no-such-folder" };
+  const { stdout } = machine.ok(inGuard('echo new > "$DATA/a" && ls -A "$DATA" && echo $BASE_PATH', "--strict"), {
+    env,
+  });
+  assert.equal(stdout, "a\n/no-such-folder\n");
+});
+
+guardTest("a failed run names what the shell and the files that it read did not give", (t) => {
+  const machine = withCheckout(t, {}, { ".env": "A_KEY=a\nPORT=1", ".env.local": "B_KEY=b" });
+  assert.equal(machine.ok(inGuard("cat .env")).stderr, "");
+  assert.match(machine.run(inGuard("cat .env; false")).stderr, /this run: A_KEY, GITHUB_TOKEN, GITLAB_TOKEN\. /);
+});
+
+guardTest("git's maintenance is off, unless a repository's own config says otherwise", (t) => {
+  const line = "cd $TMPDIR && git init -q && git config gc.auto && git config gc.auto 5 && git config gc.auto";
+  assert.equal(withCheckout(t, {}).ok(inGuard(`${line} && echo "$GIT_CONFIG_COUNT"`)).stdout, "0\n5\n\n");
 });

@@ -89,6 +89,8 @@ impl Request<'_> {
                 result = shorter;
             }
         }
+        // That copy fails where there are fewer, and git maps as many bytes of a tracked file as `stat` gave.
+        result.resize(result.len().max(bytes.len()), b'\n');
         (result, withheld)
     }
 }

@@ -59,8 +59,7 @@ impl EnvFiles {
             Err(error) if is_no_file(&error) => return None,
             Err(_) => (None, self.file_at(path, &[])),
         };
-        let is_tracked = file.is_tracked();
-        if is_tracked && file.is_committed() {
+        if file.is_tracked() && file.is_committed() {
             return None;
         }
         let Some(bytes) = bytes else {
@@ -69,12 +68,8 @@ impl EnvFiles {
         let facts = self.facts_with(file);
         let request = Request::new(Scope::GUARD, &facts, &self.options);
         let file = facts.env_files.last()?;
-        let (mut text, withheld) = request.serve(file, &bytes, &self.env, &self.places);
+        let (text, withheld) = request.serve(file, &bytes, &self.env, &self.places);
         lock(&self.withheld).add(withheld);
-        // Git maps as many bytes of a tracked file as `stat` gave.
-        if is_tracked && text.len() < bytes.len() {
-            text.resize(bytes.len(), b'\n');
-        }
         (text != bytes).then_some(text)
     }
 

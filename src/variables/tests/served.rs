@@ -56,7 +56,9 @@ fn only_what_is_withheld_changes() {
         let case = Case::shell("")
             .text(".env.test", "DIR=of tests")
             .with("connect=postgres://localhost/a_test");
-        assert_eq!(serve(case, text).0, expected);
+        let padding = "\n".repeat(text.len().saturating_sub(expected.len()));
+        let padding = if expected == UNREADABLE { "" } else { &padding };
+        assert_eq!(serve(case, text).0, format!("{expected}{padding}"));
     }
 }
 
