@@ -27,12 +27,11 @@ test("each cache is pinned to its default, also after the home has moved", (t) =
 test("a cache is pinned where its tool would have looked", (t) => {
   const machine = new Machine(t);
   const at = (name) => path.join(machine.root, name);
-  machine.write({ "go.env": `GOPATH=old\r\nGOPATH=${at("one")}${path.delimiter}${at("two")}\r\n` });
   const env = {
     XDG_CACHE_HOME: at("cache"),
     NPM_CONFIG_CACHE: at("npm"),
     PNPM_HOME: at("pnpm"),
-    GOENV: machine.path("go.env"),
+    GOPATH: `${at("one")}${path.delimiter}${at("two")}`,
   };
   const preserve = ["goModCache", "corepackHome", "npmCache", "pnpmStore"];
   const { stdout } = machine.passes(
@@ -43,14 +42,6 @@ test("a cache is pinned where its tool would have looked", (t) => {
     { env, data: { preserve } },
   );
   assert.equal(stdout.trim(), ["one/pkg/mod", "cache/node/corepack", "npm", "pnpm/store"].map(at).join());
-});
-
-test("what go env -w wrote is found in a relocated XDG folder", needs("linux"), (t) => {
-  const machine = new Machine(t, { files: { "../settings/go/env": "GOCACHE=/builds\n" } });
-  machine.passes(
-    ({ assert, env, isolated }) => isolated(() => assert.equal(env.GOCACHE, "/builds"), { preserve: ["goCache"] }),
-    { env: { XDG_CONFIG_HOME: machine.path("../settings") } },
-  );
 });
 
 test(

@@ -218,3 +218,8 @@ guardTest("git's maintenance is off, unless a repository's own config says other
   const line = "cd $TMPDIR && git init -q && git config gc.auto && git config gc.auto 5 && git config gc.auto";
   assert.equal(withCheckout(t, {}).ok(inGuard(`${line} && echo "$GIT_CONFIG_COUNT"`)).stdout, "0\n5\n\n");
 });
+
+guardTest("git has an identity also for a caller that removes its variables", (t) => {
+  const line = 'cd $TMPDIR && git init -q && env -i PATH="$PATH" HOME="$HOME" git commit -q --allow-empty -m a';
+  assert.equal(withCheckout(t, {}).ok(inGuard(`${line} && git log --format=%an`)).stdout, "stricttest\n");
+});

@@ -1,7 +1,6 @@
 //! How a secret reads: the words of its name, and the shapes of its value. Variables and files are judged by these.
 
 use super::{urls, words};
-pub use crate::options::CREDENTIAL_VARS;
 
 /// A word that ends like this names a secret, as in `PGPASSWORD`.
 #[rustfmt::skip]

@@ -86,7 +86,6 @@ pub fn all(facts: &Facts, env: &Snapshot) -> Result<Vec<JudgedVariable>> {
 }
 
 /// The names and words by which variables are judged, each list with its title.
-#[allow(dead_code)]
 pub fn lists() -> Vec<(String, Vec<String>)> {
     let owned = |words: &[&str]| words.iter().map(|word| word.to_string()).collect();
     let mut lists = Vec::new();

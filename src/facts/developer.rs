@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use super::lineage;
-use super::text_files::text_or_nothing;
 use crate::base::env::{self, Snapshot};
 use crate::base::throwaway::is_throwaway;
 use crate::base::{paths, supervisor};
@@ -34,9 +33,7 @@ pub struct Developer {
 
 impl Developer {
     pub fn of(env: &Snapshot) -> Self {
-        let recorded = lineage::origin(env);
-        let is_outermost = recorded.is_none();
-        let mut developer = Self::at(recorded.unwrap_or_else(|| origin_in(env)));
+        let mut developer = Self::at(lineage::origin(env).unwrap_or_else(|| origin_in(env)));
         developer.is_guarded = supervisor::is_inside_guard();
         if developer.home.is_none() {
             developer.home = passwd_home().map(PathBuf::from);
@@ -49,14 +46,6 @@ impl Developer {
         homes.extend(resolved);
         homes.extend(passwd_home().map(PathBuf::from));
         homes.into_iter().for_each(|home| developer.add_home(home));
-
-        if is_outermost && !developer.is_guarded {
-            for (variable, place) in chosen_on_disk(&developer, env) {
-                if developer.origin.path(variable).is_none() {
-                    developer.origin.set(variable, place);
-                }
-            }
-        }
         developer
     }
 
@@ -119,62 +108,6 @@ fn origin_in(env: &Snapshot) -> Snapshot {
     origin
 }
 
-/// The places of caches that no variable tells. The outermost floor looks for them, and records them for the rest.
-fn chosen_on_disk(developer: &Developer, env: &Snapshot) -> Vec<(&'static str, PathBuf)> {
-    let mut chosen = written_by_go(developer, env);
-    if cfg!(target_os = "macos")
-        && let Some(base) = framework_user_base(developer, env)
-    {
-        chosen.push(("PYTHONUSERBASE", base));
-    }
-    chosen
-}
-
-/// What `go env -w` has written. The last line for a variable wins, so that comes first.
-fn written_by_go(developer: &Developer, env: &Snapshot) -> Vec<(&'static str, PathBuf)> {
-    let settings_folder = match std::env::consts::OS {
-        "windows" => developer.folder("APPDATA", "AppData/Roaming"),
-        "macos" => developer
-            .home
-            .as_ref()
-            .map(|home| home.join("Library/Application Support")),
-        _ => developer.folder("XDG_CONFIG_HOME", ".config"),
-    };
-    let text = match (env.path("GOENV"), settings_folder) {
-        (Some(file), _) if file != Path::new("off") => text_or_nothing(file),
-        (None, Some(folder)) => text_or_nothing(&folder.join("go/env")),
-        _ => return Vec::new(),
-    };
-    let mut written = Vec::new();
-    for (name, value) in text.lines().rev().filter_map(|line| line.split_once('=')) {
-        let cache = CACHES.iter().find(|cache| cache.variable == name);
-        if let Some(cache) = cache.filter(|_| name.starts_with("GO") && !value.is_empty()) {
-            written.push((cache.variable, PathBuf::from(value)));
-        }
-    }
-    written
-}
-
-/// A Python that was built as a framework has a user base for each version, in `~/Library/Python`.
-fn framework_user_base(developer: &Developer, env: &Snapshot) -> Option<PathBuf> {
-    // `/usr/bin/python3` only starts the one in the developer tools.
-    const APPLES: [&str; 2] = [
-        "/var/db/xcode_select_link/usr/bin/python3",
-        "/Library/Developer/CommandLineTools/usr/bin/python3",
-    ];
-    let bases = developer.home.as_ref()?.join("Library/Python");
-    if !bases.is_dir() {
-        return None;
-    }
-    let mut candidates = std::env::split_paths(env.get("PATH")?).map(|it| it.join("python3"));
-    let mut program = candidates.find_map(|program| dunce::canonicalize(program).ok())?;
-    if program == Path::new("/usr/bin/python3") {
-        program = APPLES.iter().find_map(|it| dunce::canonicalize(it).ok())?;
-    }
-    let is_version = |folder: &&Path| folder.parent().is_some_and(|it| it.ends_with("Versions"));
-    Some(bases.join(program.ancestors().find(is_version)?.file_name()?))
-}
-
 fn real_folder(env: &Snapshot, name: &str) -> Option<PathBuf> {
     let path = env.path(name)?;
     (path.is_absolute() && !is_throwaway(path)).then(|| paths::clean(path))
@@ -206,32 +139,4 @@ pub fn has_session_folder() -> bool {
 #[cfg(not(target_os = "linux"))]
 pub fn has_session_folder() -> bool {
     false
-}
-
-#[cfg(test)]
-mod tests {
-    use std::fs;
-
-    use super::*;
-
-    #[test]
-    fn a_framework_python_has_the_user_base_of_its_version() {
-        let scratch = tempfile::tempdir().unwrap();
-        let home = scratch.path();
-        fs::create_dir_all(home.join("Library/Python")).unwrap();
-        let developer = Developer::at([(env::HOME, home)].into_iter().collect());
-        for (folder, expected) in [
-            (
-                "Python.framework/Versions/3.12/bin",
-                Some("Library/Python/3.12"),
-            ),
-            ("conda/bin", None),
-        ] {
-            fs::create_dir_all(home.join(folder)).unwrap();
-            fs::write(home.join(folder).join("python3"), "").unwrap();
-            let env = [("PATH", home.join(folder))].into_iter().collect();
-            let base = framework_user_base(&developer, &env);
-            assert_eq!(base, expected.map(|place| home.join(place)));
-        }
-    }
 }

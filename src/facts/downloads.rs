@@ -11,21 +11,6 @@ use crate::base::paths;
 use crate::base::throwaway::is_throwaway;
 use crate::options::caches::CACHES;
 
-const PUPPETEER_SETTINGS: [&str; 12] = [
-    ".puppeteerrc",
-    ".puppeteerrc.cjs",
-    ".puppeteerrc.js",
-    ".puppeteerrc.json",
-    "puppeteer.config.cjs",
-    "puppeteer.config.js",
-    ".config/puppeteerrc",
-    ".config/puppeteerrc.cjs",
-    ".config/puppeteerrc.js",
-    ".config/puppeteerrc.json",
-    ".config/puppeteer.config.cjs",
-    ".config/puppeteer.config.js",
-];
-
 pub fn pins(developer: &Developer, project: &Project, env: &Snapshot) -> Vec<Pin> {
     let mut found = Vec::new();
     for cache in CACHES.iter() {
@@ -100,17 +85,25 @@ fn depends_on(project: &Project, packages: &str) -> bool {
         || is_installed_in("node_modules/.pnpm/node_modules")
 }
 
+/// Its settings are in `package.json`, or in a file such as `.puppeteerrc.cjs` or `.config/puppeteer.config.js`.
 fn chooses_puppeteers_folder(project: &Project) -> bool {
-    let mut folders = vec![project.package.as_deref(), project.root()];
-    folders.dedup();
     let manifests = project.manifests.iter();
-    let mut texts: Vec<_> = manifests
-        .map(|it| it.json["puppeteer"].to_string())
-        .collect();
-    for folder in folders.into_iter().flatten() {
-        texts.extend(PUPPETEER_SETTINGS.map(|name| text_or_nothing(&folder.join(name))));
-    }
-    texts.iter().any(|text| text.contains("cacheDirectory"))
+    let in_manifests = manifests.map(|it| it.json["puppeteer"].to_string());
+    let in_files = [project.package.as_deref(), project.root()]
+        .into_iter()
+        .flatten()
+        .flat_map(|folder| {
+            [
+                paths::children(folder),
+                paths::children(&folder.join(".config")),
+            ]
+            .concat()
+        })
+        .filter(|file| paths::file_name(file).contains("puppeteer"))
+        .map(|file| text_or_nothing(&file));
+    in_manifests
+        .chain(in_files)
+        .any(|text| text.contains("cacheDirectory"))
 }
 
 /// The folders outside the project from whose archives Yarn's Plug'n'Play loads packages. Its own table names them,

@@ -19,7 +19,6 @@ pub mod workspace;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-pub use crate::variables::env_syntax;
 pub use declared::Startup;
 pub use developer::{Developer, passwd_home};
 pub use env_files::EnvFile;

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use super::manifest::Manifest;
 use super::text_files::read_text;
-pub(super) use super::text_files::text_or_nothing;
 use super::{Developer, workspace};
 use crate::base::error::Result;
 use crate::options::Options;

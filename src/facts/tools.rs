@@ -14,7 +14,8 @@ pub struct Tool {
     pub redirectors: &'static str,
     /// Variables that name the folder it is installed in. A floor leaves them.
     pub roots: &'static str,
-    pub overrides: &'static [Override],
+    /// Harmless values for variables without which it would fall back to the developer's own things.
+    pub overrides: &'static [Setting],
     /// Its caches in the temporary directory. `{uid}` is the user's id, and `{uid36}` the same in base 36.
     pub temporary_caches: &'static str,
     /// What it writes in a project and can write again, as endings of paths.
@@ -23,13 +24,23 @@ pub struct Tool {
     pub probes: &'static [(&'static [&'static str], Probe)],
 }
 
-/// A harmless value for a variable that it is not enough to remove, because the tool would then fall back to the
-/// developer's own things. The options `keep` and `env` win over it.
-pub struct Override {
+/// A variable that a floor sets.
+pub struct Setting {
     pub name: &'static str,
+    pub group: Group,
     pub source: Source,
     pub need: Need,
     pub reason: &'static str,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Group {
+    Home,
+    GitConfig,
+    Transports,
+    Toolchains,
+    /// Those of the tools. Unlike the others, these give way to `keep`.
+    Overrides,
 }
 
 /// Where the value of a variable that a floor sets comes from.
@@ -127,9 +138,10 @@ const NONE: Tool = Tool {
     probes: &[],
 };
 
-const fn set(name: &'static str, source: Source, need: Need, reason: &'static str) -> Override {
-    Override {
+const fn set(name: &'static str, source: Source, need: Need, reason: &'static str) -> Setting {
+    Setting {
         name,
+        group: Group::Overrides,
         source,
         need,
         reason,
@@ -137,7 +149,7 @@ const fn set(name: &'static str, source: Source, need: Need, reason: &'static st
 }
 
 /// A developer's opt-out is saved in the home, which a floor hides.
-const fn no_telemetry(name: &'static str, value: &'static str) -> Override {
+const fn no_telemetry(name: &'static str, value: &'static str) -> Setting {
     let reason = "a new home would turn the tool's telemetry back on";
     set(name, Text(value), Always, reason)
 }

@@ -11,10 +11,9 @@ use crate::base::env::Snapshot;
 use crate::base::error::{At, Result};
 use crate::base::lock;
 use crate::facts::Facts;
-use crate::home::{Folder, LinkedCaches};
+use crate::home::{Folder, LinkedCaches, write_files};
 use crate::options::Options;
-use crate::variables::git::Sequence;
-use crate::variables::settings::GUARDS_GIT_FILE;
+use crate::variables::git;
 use crate::variables::{CachePlace, PROCESS_HOME, Places, Plan, Request, Scope, Withheld};
 
 /// The files of the running program, which the sandbox starts again inside.
@@ -123,10 +122,8 @@ impl<'a> Job<'a> {
             fs::create_dir_all(&folder).at("create", folder.as_ref())?;
         }
         if scope.keeps_git_settings_in_file() {
-            let mut settings = Sequence::default();
-            settings.add_own(self.facts.project.checkout.as_deref());
-            let file = home.path().join(GUARDS_GIT_FILE);
-            fs::write(&file, settings.into_file()).at("write", &file)?;
+            let files = git::files_of_guard(self.facts.project.checkout.as_deref());
+            write_files(home.path(), &files.map(|(name, text)| (name.into(), text)))?;
         }
         let env = self.environment_of(&plan, &places);
         Ok(RunDirs { home, caches, env })

@@ -26,9 +26,4 @@ impl Job<'_> {
             first_few(&names, MOST_NAMED)
         ));
     }
-
-    #[allow(dead_code)]
-    pub fn replaced_addresses(&self) -> Vec<String> {
-        lock(&self.withheld).hosts.iter().cloned().collect()
-    }
 }

@@ -34,6 +34,23 @@ pub fn grant_name(key: &OsStr) -> String {
     format!("{COUNT} {}", key.display())
 }
 
+/// The files of the guard's home that hold git's settings, each with its text. Git reads the second only once a
+/// caller has removed our variables, as simple-git does.
+pub fn files_of_guard(checkout: Option<&Path>) -> [(&'static str, Vec<u8>); 2] {
+    // On macOS the system's file is turned off.
+    let file = if cfg!(target_os = "macos") {
+        ".gitconfig"
+    } else {
+        ".gitconfig-system"
+    };
+    let mut settings = Sequence::default();
+    settings.add_own(checkout);
+    let own = settings.as_file();
+    settings.push("user.name", IDENTITY_NAME);
+    settings.push("user.email", IDENTITY_EMAIL);
+    [(file, own), (".config/git/config", settings.as_file())]
+}
+
 /// Settings in the order in which git applies them.
 #[derive(Default)]
 pub struct Sequence(pub Vec<(OsString, OsString)>);
@@ -93,12 +110,12 @@ impl Sequence {
     }
 
     /// The text of a config file. Each key has one dot.
-    pub fn into_file(self) -> Vec<u8> {
+    pub(super) fn as_file(&self) -> Vec<u8> {
         let mut text = Vec::new();
-        for (key, value) in self.0 {
+        for (key, value) in &self.0 {
             let key = key.to_string_lossy().replace('.', "]\n\t");
             text.extend(format!("[{key} = \"").bytes());
-            for byte in value.into_encoded_bytes() {
+            for &byte in value.as_encoded_bytes() {
                 match byte {
                     b'\n' => text.extend(b"\\n"),
                     b'"' | b'\\' => text.extend([b'\\', byte]),

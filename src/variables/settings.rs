@@ -2,7 +2,6 @@
 
 use std::ffi::OsString;
 use std::path::{Component, MAIN_SEPARATOR_STR, Path, PathBuf};
-use std::sync::LazyLock;
 
 use Group::{GitConfig, Transports};
 use Source::{InHome, Text};
@@ -12,7 +11,7 @@ use crate::base::env::Snapshot;
 use crate::base::throwaway::is_throwaway;
 use crate::facts::Facts;
 use crate::facts::lineage;
-pub use crate::facts::tools::Source;
+pub use crate::facts::tools::{Group, Setting, Source};
 use crate::facts::tools::{Need, TOOLS};
 
 /// Names the home of the process floor.
@@ -36,8 +35,6 @@ pub const XDG_FOLDERS: [&str; if cfg!(windows) { 8 } else { 5 }] = [
 /// What tools expect below `Places::tools`. Its parent is among `XDG_FOLDERS`. Without it, `npm ls -g` fails.
 pub const TOOL_FOLDERS: [&str; 1] = [".local/lib"];
 pub const GIT_FILES: [&str; 2] = [".gitconfig", ".gitconfig-system"];
-/// For the guard's own settings of git. On macOS the system's file is turned off.
-pub const GUARDS_GIT_FILE: &str = GIT_FILES[if cfg!(target_os = "macos") { 0 } else { 1 }];
 
 /// The throwaway folders that a plan points variables at.
 #[derive(Default)]
@@ -56,24 +53,6 @@ impl Places {
             temporary_directory: temporary_directory.to_owned(),
         }
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Group {
-    Home,
-    GitConfig,
-    Transports,
-    Toolchains,
-    /// The overrides in the table of tools. Unlike the others, these give way to `keep`.
-    Overrides,
-}
-
-pub struct Setting {
-    pub name: &'static str,
-    pub group: Group,
-    pub source: Source,
-    pub need: Need,
-    pub reason: &'static str,
 }
 
 const fn set(group: Group, name: &'static str, source: Source, reason: &'static str) -> Setting {
@@ -146,20 +125,9 @@ const OF_PLATFORM: &[Setting] = if cfg!(windows) {
     &[]
 };
 
-static OVERRIDES: LazyLock<Vec<Setting>> = LazyLock::new(|| {
-    let overrides = TOOLS.iter().flat_map(|tool| tool.overrides);
-    let settings = overrides.map(|it| Setting {
-        name: it.name,
-        group: Group::Overrides,
-        source: it.source,
-        need: it.need,
-        reason: it.reason,
-    });
-    settings.collect()
-});
-
 pub fn all() -> impl Iterator<Item = &'static Setting> {
-    EVERYWHERE.iter().chain(OF_PLATFORM).chain(&*OVERRIDES)
+    let overrides = TOOLS.iter().flat_map(|tool| tool.overrides);
+    EVERYWHERE.iter().chain(OF_PLATFORM).chain(overrides)
 }
 
 /// Whether only the `env` option can give the variable another value.

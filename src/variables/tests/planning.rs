@@ -173,8 +173,11 @@ fn gits_sequence_has_what_env_gave_and_then_a_floors_own() {
 
 #[test]
 fn gits_settings_as_a_file() {
+    let [(_, own), (_, with_identity)] = crate::variables::git::files_of_guard(None);
+    assert!(own.starts_with(b"[gc]\n\tauto = \"0\"\n") && with_identity.starts_with(&own));
+    assert!(with_identity.ends_with(b"[user]\n\temail = \"stricttest@example.invalid\"\n"));
     let settings = Sequence(vec![("a.b".into(), "c \"d\"\\\n".into())]);
-    assert_eq!(settings.into_file(), b"[a]\n\tb = \"c \\\"d\\\"\\\\\\n\"\n");
+    assert_eq!(settings.as_file(), b"[a]\n\tb = \"c \\\"d\\\"\\\\\\n\"\n");
 }
 
 #[test]
