@@ -1,6 +1,7 @@
 // What the safety net promises with or without git.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
+import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
@@ -117,6 +118,17 @@ test("read, write and hide decide what is kept, as they decide what the guard bl
     "files/uploads/.env",
     "files/uploads/real/b",
   ]);
+});
+
+test("an ignored folder is no output for its name alone", (t) => {
+  const names = ["tmp/data", "tests/secrets.json", "uploads/coverage/a", "uploads/node_modules/a"];
+  const files = {
+    ".gitignore": "node_modules\ntmp\ntests\nuploads\n",
+    ...Object.fromEntries(names.map((it) => [it, it])),
+  };
+  const machine = new Unwalled(t, files);
+  machine.net('remove("tmp", "tests", "uploads")');
+  assert.deepEqual(Object.values(machine.kept()).toSorted(), names.toSorted());
 });
 
 test("an option that fits only another machine does not cost the copies", (t) => {
@@ -310,6 +322,23 @@ test("a detached process that the run leaves is ended and named", { skip: proces
     console.log(left.pid);`);
   assert.match(said, isWindows ? /ended 1 process that was left running: node\.exe/ : /ended 1 process .*: node\n/);
   assert.throws(() => process.kill(Number(stdout), 0), { code: "ESRCH" });
+});
+
+test("on Windows the command ends when stricttest is killed", { skip: !isWindows }, async (t) => {
+  const machine = new Unwalled(t);
+  // Node would end a child that is not detached by itself.
+  const running = machine.start(
+    machine.command(`
+      child.spawn(process.execPath, ["-e", "setTimeout(() => {}, 600_000)"], { detached: true, stdio: "inherit" });
+      console.log("started");`),
+  );
+  await running.until(/started/);
+  // The pipe closes only when every process of the run has ended.
+  const closed = once(running.child.stdout, "close", { signal: AbortSignal.timeout(120_000) });
+  running.child.kill("SIGKILL");
+  await closed;
+  // It clears away what the killed run left.
+  assert.equal(machine.net("").said, "");
 });
 
 test("a process from before the run is left alone, although it is a child of stricttest's", needs("linux"), (t) => {

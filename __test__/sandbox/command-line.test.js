@@ -68,25 +68,13 @@ test("--no-sandbox gives the environment alone, and does not claim more", (t) =>
   assert.equal(new Machine(t).ok(inSandbox(script, "--no-sandbox")).stdout, "stricttest\n");
 });
 
-sandboxTest("a run that fails names a withheld variable that its command mentions, and no other", (t) => {
+sandboxTest("only a run that fails names the secrets that were withheld", (t) => {
   const machine = new Machine(t);
   for (const options of [[], ["--no-sandbox"]]) {
-    assert.equal(machine.run(inSandbox("false", ...options)).stderr, "");
-    assert.equal(machine.ok(inSandbox("true $HARMLESS", ...options)).stderr, "");
-    assert.match(
-      machine.run(inSandbox("false $HARMLESS", ...options)).stderr,
-      /^stricttest: HARMLESS was withheld.*keep\.\n$/,
-    );
-    assert.equal(machine.run(inSandbox("false $HARMLESS", "--keep", "HARMLESS", ...options)).stderr, "");
+    assert.equal(machine.ok(inSandbox("true", ...options)).stderr, "");
+    assert.match(machine.run(inSandbox("false", ...options)).stderr, /^stricttest: withheld .*GITLAB_TOKEN/);
+    assert.doesNotMatch(machine.run(inSandbox("false", "--keep", "GITLAB_TOKEN", ...options)).stderr, /GITLAB_TOKEN/);
   }
-});
-
-test("a preserved cache does not count as withheld", (t) => {
-  const machine = new Machine(t);
-  const env = { CARGO_HOME: `${machine.home}/.cargo` };
-  const said = (...options) => machine.run(inSandbox("false $CARGO_HOME", "--no-sandbox", ...options), { env }).stderr;
-  assert.match(said(), /CARGO_HOME was withheld/);
-  assert.equal(said("--preserve", "cargoHome"), "");
 });
 
 function refusal(machine, env) {

@@ -3,10 +3,9 @@
 use std::path::Path;
 
 use crate::base::path_glob::PathGlob;
-use crate::facts::env_files::is_env_file;
 use crate::facts::git::Worktree;
 use crate::launch::ProjectFiles;
-use crate::policy::files::{Permission, ProjectFacts, Standing, is_database};
+use crate::policy::files::{Permission, Standing};
 use crate::policy::run::RunPolicy;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -23,16 +22,6 @@ impl Status {
     pub fn needs_copy(self) -> bool {
         matches!(self, Self::Protected | Self::Snapshot)
     }
-}
-
-/// What is protected in a folder in which git tracks nothing, apart from other checkouts.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Contents {
-    /// It is a tool's output, such as `node_modules`.
-    Nothing,
-    /// At most env files, databases, and what `read` or `hide` names, as in `dist`.
-    Exceptions,
-    Anything,
 }
 
 pub struct FileRule<'a> {
@@ -65,46 +54,12 @@ impl<'a> FileRule<'a> {
             && self.project.standing(path, is_folder) == Standing::Snapshot
     }
 
-    /// Asking about each file of an output would take longer than most suites, so this asks about two made-up ones.
-    pub fn contents(&self, folder: &Path) -> Contents {
-        let status_of = |name| self.status(&folder.join(name), false);
-        if self.status(folder, true).needs_copy() || status_of("any file").needs_copy() {
-            Contents::Anything
-        } else if status_of(".env") == Status::Output {
-            let may_be_named = self
-                .protecting_globs()
-                .any(|glob| reaches_into(glob, folder));
-            if may_be_named {
-                Contents::Exceptions
-            } else {
-                Contents::Nothing
-            }
-        } else if self.has_unpublished_files(folder) {
-            Contents::Anything
-        } else {
-            Contents::Exceptions
-        }
-    }
-
-    /// Whether a file in a folder with `Contents::Exceptions` may be one.
-    pub fn may_be_exception(&self, file: &Path) -> bool {
-        let name = Path::new(file.file_name().unwrap_or_default());
-        is_env_file(name)
-            || is_database(name)
-            || self.protecting_globs().any(|glob| glob.covers(file))
-    }
-
-    fn protecting_globs(&self) -> impl Iterator<Item = &PathGlob> {
-        self.policy.hidden.iter().chain(&self.policy.read_only)
-    }
-
-    /// Where `files` in a `package.json` makes a folder an output, a `!` can take any file out of it.
-    fn has_unpublished_files(&self, folder: &Path) -> bool {
-        let above = folder.ancestors().skip(1);
-        above
-            .take_while(|it| it.starts_with(&self.policy.project))
-            .flat_map(|package| self.project.published(package))
-            .any(|line| line.starts_with('!'))
+    /// Whether nothing in a folder such as `node_modules` needs a copy, apart from other checkouts. Asking about each
+    /// of its files would take longer than most suites. An env file is an output only where everything is.
+    pub fn holds_only_outputs(&self, folder: &Path) -> bool {
+        let mut protecting = self.policy.hidden.iter().chain(&self.policy.read_only);
+        self.status(&folder.join(".env"), false) == Status::Output
+            && !protecting.any(|glob| reaches_into(glob, folder))
     }
 }
 

@@ -10,7 +10,7 @@ use walkdir::{DirEntry, WalkDir};
 use super::budget::{Exposed, Rank};
 use super::changes::Gap;
 use super::files::{NotedFile, Source};
-use super::rule::{Contents, FileRule, Status};
+use super::rule::{FileRule, Status};
 use super::stores::{NotedStore, Uncommitted};
 use crate::base::paths::take_apart;
 use crate::facts::env_files::is_env_file;
@@ -41,7 +41,6 @@ struct Checkout {
 #[derive(Clone)]
 struct Folder {
     checkout: Option<Rc<Checkout>>,
-    contents: Contents,
     /// The outermost ignored folder around them, and how many files were exposed before it.
     ignored: Option<(Arc<Path>, usize)>,
 }
@@ -61,7 +60,6 @@ pub fn survey(rule: &FileRule) -> Survey {
     };
     let mut folders = vec![Folder {
         checkout: None,
-        contents: Contents::Anything,
         ignored: None,
     }];
     let mut walk = WalkDir::new(&rule.policy.project).into_iter();
@@ -124,19 +122,15 @@ impl Surveyor<'_> {
         if is_checkout || path == self.rule.policy.project || path == self.rule.policy.package {
             return Some(Folder {
                 checkout: self.open_checkout(path).or(folder.checkout),
-                contents: Contents::Anything,
                 ignored: None,
             });
-        }
-        if around.contents != Contents::Exceptions || path.ends_with("node_modules") {
-            folder.contents = self.rule.contents(path);
         }
         if folder.ignored.is_none() {
             let ignored = project.outermost_ignored(path, true);
             folder.ignored = ignored.map(|it| (it.into(), self.found.exposed.len()));
         }
         let leads_on = || self.to_reach.iter().any(|it| it.starts_with(path));
-        (folder.contents != Contents::Nothing || leads_on()).then_some(folder)
+        (!self.rule.holds_only_outputs(path) || leads_on()).then_some(folder)
     }
 
     fn open_checkout(&mut self, top: &Path) -> Option<Rc<Checkout>> {
@@ -156,47 +150,46 @@ impl Surveyor<'_> {
 
     fn add_file(&mut self, entry: &DirEntry, around: &Folder) {
         let (path, kind) = (entry.path(), entry.file_type());
-        let is_candidate =
-            around.contents == Contents::Anything || self.rule.may_be_exception(path);
         // The Finder writes `.DS_Store` whenever the developer looks at a folder.
-        if !is_candidate || !(kind.is_file() || kind.is_symlink()) || path.ends_with(".DS_Store") {
+        if !(kind.is_file() || kind.is_symlink()) || path.ends_with(".DS_Store") {
             return;
         }
-        if kind.is_symlink() && is_env_file(path) {
+        let rule = self.rule;
+        let needs_copy = || rule.status(path, false).needs_copy();
+        if kind.is_symlink() && is_env_file(path) && needs_copy() {
             self.add_target_of(path);
+        }
+        let tracked_in = around
+            .checkout
+            .as_ref()
+            .filter(|it| it.lists(path, Index::has));
+        if tracked_in.is_none() && !needs_copy() {
+            return;
         }
         let found = match path.symlink_metadata() {
             Ok(found) => found,
             Err(error) => return self.found.gaps.push(Gap::failed(path.into(), &error)),
         };
-        let rank = match &around.checkout {
-            Some(checkout) if checkout.lists(path, Index::has) => {
-                let Some(rank) = self.add_if_committed(path, &found, checkout) else {
-                    return;
-                };
-                rank
-            }
-            _ => match &around.ignored {
-                Some((folder, _)) => Rank::Ignored(Arc::clone(folder)),
-                None => match self.rule.project.outermost_ignored(path, false) {
-                    Some(ignored) => Rank::Ignored(ignored.into()),
-                    None => Rank::Untracked,
-                },
+        let mut rank = match (tracked_in, &around.ignored) {
+            (Some(checkout), _) => match self.add_if_committed(path, &found, checkout) {
+                Some(rank) if needs_copy() => rank,
+                _ => return,
+            },
+            (None, Some((folder, _))) => Rank::Ignored(Arc::clone(folder)),
+            (None, None) => match rule.project.outermost_ignored(path, false) {
+                Some(ignored) => Rank::Ignored(ignored.into()),
+                None => Rank::Untracked,
             },
         };
-        if self.rule.status(path, false).needs_copy() {
-            let comes_first = is_env_file(path) || is_database(entry.file_name().as_ref());
-            self.found.exposed.push(Exposed {
-                path: path.to_owned(),
-                found,
-                rank: if comes_first {
-                    Rank::EnvFileOrDatabase
-                } else {
-                    rank
-                },
-                link: None,
-            });
+        if is_env_file(path) || is_database(entry.file_name().as_ref()) {
+            rank = Rank::EnvFileOrDatabase;
         }
+        self.found.exposed.push(Exposed {
+            path: path.to_owned(),
+            found,
+            rank,
+            link: None,
+        });
     }
 
     /// A test that writes a linked env file destroys what lies behind the link. In the project, the walk finds that.
