@@ -178,6 +178,8 @@ guardTest("a hidden env file reads as empty, and one that links to another check
   assert.equal(read(machine, ".env.local", "--strict", "--hide", ".env.local"), "");
   assert.match(read(machine, ".env"), /^PORT=1\nA_KEY=stricttest\w{4}\n$/);
   assert.equal(machine.run(inGuard("cat .env.ci")).stdout, "");
+  fs.rmSync(machine.path(".env.ci"));
+  machine.ok(guard(["--strict"], "node", "--import=stricttest/register", "-e", "process.loadEnvFile()"));
 });
 
 guardTest("a key that was typed into a tracked file is served to nobody, git included", (t) => {

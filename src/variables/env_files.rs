@@ -10,6 +10,9 @@ use crate::base::path_glob::PathGlob;
 use crate::facts::EnvFile;
 use crate::facts::env_files::is_env_file;
 
+/// How many of a file's last lines for one variable count. Loaders take the last, but disagree about what a line is.
+const MOST_LINES: usize = 4;
+
 /// One setting of one file.
 pub struct Line<'a> {
     pub file: &'a EnvFile,
@@ -45,7 +48,7 @@ pub struct EnvFiles<'a>(BTreeMap<Name, Vec<Line<'a>>>);
 
 impl<'a> EnvFiles<'a> {
     pub fn of(request: &Request<'a>) -> Self {
-        let mut lines = BTreeMap::<_, Vec<_>>::new();
+        let mut lines = BTreeMap::new();
         if request.facts.env_files.is_empty() {
             return Self(lines);
         }
@@ -65,11 +68,18 @@ impl<'a> EnvFiles<'a> {
                     .iter()
                     .filter(|it| is_settable(it.as_ref()))
                 {
-                    lines.entry(Name::new(variable)).or_default().push(Line {
-                        is_hidden,
-                        is_writable,
-                        ..Line::new(file, setting.clone())
-                    });
+                    let known: &mut Vec<Line> = lines.entry(Name::new(variable)).or_default();
+                    let of_file = known
+                        .iter()
+                        .rev()
+                        .take_while(|it| it.file.path == file.path);
+                    if of_file.count() < MOST_LINES {
+                        known.push(Line {
+                            is_hidden,
+                            is_writable,
+                            ..Line::new(file, setting.clone())
+                        });
+                    }
                 }
             }
         }

@@ -34,6 +34,7 @@ use Verdict::{Chosen, Goes, Stays};
 
 const UNSET: Verdict = Goes(Risk::Redirects, "listed in unset");
 const SECRET: Verdict = Goes(Risk::Secret, "reads as a secret");
+const RANDOM: Verdict = Goes(Risk::Secret, "holds a random text, as a key does");
 const DOT_FOLDER: Verdict = Goes(Risk::Redirects, "leads into a dot-folder of your home");
 const ALLOWED: Verdict = Chosen("a database that connect allows");
 const LOGIN: Verdict = Chosen("the login for a server that connect allows");
@@ -52,7 +53,7 @@ impl Verdict {
     fn of(reading: Reading) -> Self {
         match reading {
             Reading::Plain => Stays("a plain setting"),
-            Reading::Random => Goes(Risk::Secret, "holds a random text, as a key does"),
+            Reading::Random => RANDOM,
             Reading::Secret => SECRET,
             Reading::Address => Goes(Risk::Redirects, "the address of a store"),
         }
@@ -284,12 +285,14 @@ impl<'a> Judge<'a> {
     /// For a variable of the developer's shell. The layers differ only here.
     fn inherited(&self, variable: &Variable) -> Verdict {
         let sweep = self.request.scope.sweep;
-        let is_judged_by_table = sweep == Sweep::Table && variable.class.is_none();
         match variable.class {
-            _ if is_judged_by_table => self.by_table(variable),
+            None if sweep == Sweep::Table => self.by_table(variable),
             _ if variable.is_secret() => SECRET,
-            // Tools take these as the sign to refuse a reset and to leave watch mode.
-            Some(Class::Agent) if sweep == Sweep::Table => Stays(variable.reason),
+            // Tools take these as the sign to refuse a reset and to leave watch mode. Some hold a session's id.
+            Some(Class::Agent) if sweep == Sweep::Table => match self.by_table(variable) {
+                RANDOM => Stays(variable.reason),
+                verdict => verdict,
+            },
             Some(Class::Agent) => Goes(Risk::ChangesBehaviour, variable.reason),
             Some(Class::Allowed) => Stays(variable.reason),
             _ if !matches!(sweep, Sweep::Allowlist | Sweep::Table) => Stays(variable.reason),

@@ -95,8 +95,10 @@ impl Judge<'_> {
     /// Whether a failed run should name a variable of the shell. Most of those that go, no application asks for.
     pub fn is_worth_naming(&self, variable: &Variable, verdict: Verdict, new: &Assignment) -> bool {
         let name = &*variable.folded;
-        let is_of_tool = matches!(variable.class, Some(Class::Redirector | Class::OfShell))
-            || ["SSH_AUTH_SOCK", "GIT_ASKPASS"].contains(&name)
+        let is_of_tool = matches!(
+            variable.class,
+            Some(Class::Redirector | Class::OfShell | Class::Agent)
+        ) || ["SSH_AUTH_SOCK", "GIT_ASKPASS"].contains(&name)
             || name.starts_with("npm_");
         let may_be_missed = *new != Assignment::Removed
             || verdict == OUTSIDE

@@ -27,7 +27,8 @@ fn each_layer_judges_the_shell() {
             "=-=",
         ),
         ("TEST_ID=7Hq2Lm9Xc4Vb", "=-="),
-        ("CLAUDECODE=1 CODEX_SANDBOX=a", "--="),
+        ("CLAUDECODE=1 CODEX_THREAD_ID=7Hq2Lm9Xc4Vb", "--="),
+        ("CLAUDE_CONFIG_DIR=/usr", "--?"),
         ("TEST_SECRET=tulip", "--="),
         (
             "ID=7Hq2Lm9Xc4Vb ID=test-7Hq2Lm9Xc4Vb HTTPS_PROXY=http://localhost:1 OLDPWD=/usr VSCODE_IPC_HOOK=a",
@@ -156,6 +157,17 @@ fn the_developers_env_file_loads_only_what_is_plain_or_for_tests() {
         );
         case.gives(scope, "A_KEY=? B_KEY=? DB=? ID=? TEST_BOT=? GH_TOKEN=? TEST_STATE=? AWS_PROFILE=? HTTPS_PROXY=");
     }
+}
+
+#[test]
+fn the_last_four_lines_for_a_variable_count() {
+    let case = |later| {
+        Case::shell("")
+            .file(".env.local", "A=1 A=1")
+            .file(".env", &format!("A=redis://a {later}"))
+    };
+    case("A=1 A=1 A=1").gives(Scope::TEST, "A=?");
+    case("A=1 A=1 A=1 A=1").gives(Scope::TEST, "A=-");
 }
 
 #[test]
