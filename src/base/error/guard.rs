@@ -18,7 +18,7 @@ pub enum GuardError {
     OldKernel,
     #[error(
         "The guard needs a seccomp filter, which this kernel or container refuses ({0}).\n\
-         Allow the seccomp call, as Docker's default profile does."
+         Use Linux 5.10 or later, and allow the seccomp call, as Docker's default profile does."
     )]
     NoSeccomp(io::Error),
     #[error(

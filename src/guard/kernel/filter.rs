@@ -61,6 +61,14 @@ impl Trap {
     }
 }
 
+/// Whether the kernel can hold a call for a supervisor.
+pub fn check_support() -> Result<(), Errno> {
+    let (question, action) = (libc::SECCOMP_GET_ACTION_AVAIL, libc::SECCOMP_RET_USER_NOTIF);
+    // SAFETY: the call reads one integer, which is ours.
+    Errno::result(unsafe { libc::syscall(libc::SYS_seccomp, question, 0, &raw const action) })
+        .map(drop)
+}
+
 /// Puts this thread, and all that it starts, under the traps. It must have set `no_new_privs`.
 pub fn install(traps: &[Trap]) -> Result<Listener, Errno> {
     let listen = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER;

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::error::{At, GuardError, Result};
 use crate::base::process_status::ProcessStatus;
+use crate::guard::kernel::filter;
 use crate::home::Folder;
 use crate::launch::processes::ProcessTree;
 use crate::policy::{files, net};
@@ -26,6 +27,7 @@ pub struct Decoys {
 /// Linux 5.9 began both to count a process's filters, by which the run's processes are known, and to let a supervisor
 /// hand over a descriptor, by which env files are served and databases relayed.
 pub fn check_kernel() -> Result<ProcessTree> {
+    filter::check_support().map_err(|errno| GuardError::NoSeccomp(errno.into()))?;
     File::open("/proc/self/status")
         .map_err(|error| GuardError::or_shortage(error, |_| GuardError::NoProc))?;
     let tree = ProcessTree::of_this_process().ok_or(GuardError::NoProc)?;
