@@ -77,12 +77,24 @@ guardTest("a debugger's socket is open to the run, and the one beside it is not"
   assert.equal(machine.ok(guard([], "node", "-e", script, paths[1]), { env }).stdout, "reached\nrefused\n");
 });
 
+guardTest("a debugger's preload in the home can load its watchdog, and nothing else beside it", (t) => {
+  const files = {
+    "~/debug/bootloader.js": 'require("./watchdog.js");',
+    "~/debug/watchdog.js": "",
+    "~/debug/notes": "",
+  };
+  const machine = new Machine(t, { files });
+  const script = `console.log(require("fs").readFileSync(process.argv[1]))`;
+  const env = { NODE_OPTIONS: `--require ${machine.path("~/debug/bootloader.js")}` };
+  const { stderr } = machine.run(guard([], "node", "-e", script, machine.path("~/debug/notes")), { env });
+  assert.match(stderr, /blocked 1 thing.*~\/debug\/notes/s);
+});
+
 const PLAYWRIGHT = "node_modules/@playwright/test/cli.js";
 const PLAYWRIGHT_REPORTER = "~/.vscode/extensions/ms-playwright.playwright-1.0.0/out/reporter.js";
 const PRELOAD = { NODE_OPTIONS: "--require stricttest/guard" };
-const playwrightProject = (t, config, files, options) =>
+const playwrightProject = (t, config, files) =>
   new Machine(t, {
-    ...options,
     links: ["@playwright/test"],
     files: {
       "playwright.config.js": `import { guardPlaywright } from "stricttest/guard";
@@ -155,14 +167,14 @@ for (const [where, prefix] of [
       {
         "a.spec.js": `import { test } from "@playwright/test"; test("orders", () => fetch("${url}", { method: "POST" }));`,
       },
-      { config: { ifAvailable: true } },
     );
-    const run = async (...options) => {
-      const command = [...prefix(machine), ...guard(options, "node", PLAYWRIGHT, "test")];
+    const run = async (connect) => {
+      machine.write({ "package.json": { type: "module", stricttest: { ifAvailable: true, connect } } });
+      const command = [...prefix(machine), "node", PLAYWRIGHT, "test"];
       const running = machine.start(command, { env: { XDG_STATE_HOME: machine.path("../state") } });
       return [await running.ended, orders, running.output.includes(`Port ${port} is taken`)];
     };
-    assert.deepEqual(await run(), [1, 0, true]);
-    assert.deepEqual(await run("--connect", String(port)), [0, 1, false]);
+    assert.deepEqual(await run([]), [1, 0, true]);
+    assert.deepEqual(await run([port]), [0, 1, false]);
   });
 }

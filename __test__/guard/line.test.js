@@ -388,12 +388,11 @@ guardTest("under pnpm, which hoists nothing, init and the line find the package 
   }
 });
 
-guardTest("an inner guard is silent with the outer one's options, and names any other", (t) => {
+guardTest("an inner guard is silent with the outer one's options, and speaks up about any other", (t) => {
   const machine = new Machine(t, { files: { "out/a": "", "other/a": "" }, config: { keep: ["A"] } });
   const inside = (...options) => machine.ok(guard(["--write", "out"], ...guard(options, "true"))).stderr;
   assert.deepEqual([inside(), inside("--write", "out")], ["", ""]);
-  assert.match(
-    inside("--write", "other", "--connect", "postgres://u:pw@localhost/a_test"),
-    /^stricttest: .* outer one: --write \S+\/other --connect postgres:\/\/localhost\/a_test\n$/,
-  );
+  for (const other of [["--write", "other"], ["--hide", "out"], ["--strict"]]) {
+    assert.match(inside(...other), /^stricttest: .* Only the outer one's count.*\n$/);
+  }
 });

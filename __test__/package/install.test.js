@@ -35,7 +35,7 @@ test("the tarball holds what users need, passes publint and attw, and runs the R
   const npm = npmOf(machine);
   const [{ filename, files }] = Object.values(JSON.parse(npm(["pack", "--json", copyCheckout(machine)])));
   const isNeeded =
-    /^(dist\/\w+\.(c?js|d\.c?ts)|stricttest\.[\w-]+\.node|index\.d\.ts|package\.json|README\.md|LICENSE)$/;
+    /^(dist\/[\w-]+\.(c?js|d\.c?ts)|guard\/package\.json|stricttest\.[\w-]+\.node|index\.d\.ts|package\.json|README\.md|LICENSE)$/;
   assert.deepEqual(
     files.filter(({ path }) => !isNeeded.test(path)),
     [],

@@ -84,7 +84,11 @@ export class Machine {
     this.root = fs.realpathSync.native(fs.mkdtempSync(path.join(os.tmpdir(), "machine-")));
     [this.home, this.project, this.tmp] = ["home", "project", "tmp"].map((name) => path.join(this.root, name));
     fs.mkdirSync(this.tmp);
-    const PATH = path.dirname(this.node) + path.delimiter + process.env.PATH;
+    // With our own commands, as under `npm test`. Through them the guard lets in the dev dependencies that are linked
+    // from this checkout, which usually lies in a home.
+    const PATH = [path.dirname(this.node), process.env.PATH, path.join(checkout, "node_modules/.bin")].join(
+      path.delimiter,
+    );
     this.env = { ...SYSTEM, ...SHELL, PATH, ...homeAt(this.home), ...temporaryDirectoryAt(this.tmp), ...env };
     this.write(Object.fromEntries(Object.entries(HOME_FILES).map(([name, text]) => [`~/${name}`, text])));
     this.write({ "package.json": { name: "app", type: "module", stricttest: config }, ...files });

@@ -4,7 +4,6 @@
 use std::io::ErrorKind;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, TcpListener, TcpStream};
 
-use super::inner_guard;
 use crate::base::env::Snapshot;
 use crate::base::error::{Result, notice};
 use crate::base::supervisor;
@@ -22,13 +21,20 @@ pub fn may_reuse_server(host: &str, port: u16) -> Result<bool> {
     else {
         return Ok(false);
     };
-    if allowed_targets()?.iter().any(|it| opens(it, &host, port)) {
+    let folder = std::env::current_dir().unwrap_or_default();
+    let project = Project::find(&folder, &Developer::of(&Snapshot::of_process()))?;
+    if project
+        .config
+        .connect
+        .iter()
+        .any(|it| opens(it, &host, port))
+    {
         return Ok(true);
     }
     if !host.is_loopback() || !is_taken(port) {
         return Ok(false);
     }
-    // Behind walls only a server that the run itself has started answers.
+    // Behind walls only a server answers that the run has started, or that `--connect` allows.
     if supervisor::is_inside_guard()
         && LOOPBACK
             .iter()
@@ -38,25 +44,10 @@ pub fn may_reuse_server(host: &str, port: u16) -> Result<bool> {
     }
     notice(format_args!(
         "Port {port} is taken, perhaps by your dev server, which works on your own data. So reuseExistingServer is off.\n\
-         Stop that server, or give the tests' webServer another port. Add {port} to \"connect\" only if that server \
+         Stop that server, or give the tests' webServer another port. Add {port} to \"connect\" in package.json only if that server \
          holds nothing but test data."
     ));
     Ok(false)
-}
-
-/// Those of `package.json`, and those on the guard's command line.
-fn allowed_targets() -> Result<Vec<Target>> {
-    let env = Snapshot::of_process();
-    let folder = std::env::current_dir().unwrap_or_default();
-    let mut targets = Project::find(&folder, &Developer::of(&env))?.config.connect;
-    for flag in inner_guard::outer_flags(&env) {
-        if let [option, value] = &flag[..]
-            && option == "--connect"
-        {
-            targets.extend(Target::parse_text(value, option));
-        }
-    }
-    Ok(targets)
 }
 
 fn opens(target: &Target, wanted: &Host, port: u16) -> bool {

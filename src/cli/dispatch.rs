@@ -75,7 +75,7 @@ fn run(start: Start, facts: &Facts, installation: &Installation) -> Result<i32> 
     let is_in_sandbox = detect::is_declared(&job.env, detect::VARIABLE);
     match start.layer {
         Layer::Guard if supervisor::is_inside_guard() => {
-            inner_guard::name_missing_options(&job);
+            inner_guard::announce_other_options(&job);
             run_directly(&job, &job.env)
         }
         Layer::Guard | Layer::Sandbox if is_in_sandbox => run_directly(&job, &job.env),

@@ -14,6 +14,7 @@ const PLAYWRIGHT_EXTENSION: &str = ".*/extensions/ms-playwright.playwright-*";
 
 pub fn let_through(job: &Job, options: &mut Options) {
     options.connect.extend(sockets(&job.env));
+    options.read.extend(debuggers_files(&job.env));
     // The extension names its reporter only over the connection, when the walls already stand.
     if job.command.iter().any(|word| word == "test-server") {
         options.read.extend(playwright_extensions(job));
@@ -52,6 +53,21 @@ fn playwright_extensions(job: &Job) -> Vec<PathBuf> {
     let home = job.facts.developer.home.as_ref();
     let glob = home.and_then(|it| PathGlob::new(it.join(PLAYWRIGHT_EXTENSION), "the home").ok());
     glob.map(|it| it.existing()).unwrap_or_default()
+}
+
+/// A debugger preloads one file, which starts others that lie beside it.
+fn debuggers_files(env: &Snapshot) -> Vec<PathBuf> {
+    let options = env.get("NODE_OPTIONS").unwrap_or_default();
+    let words = shlex::split(&options.to_string_lossy()).unwrap_or_default();
+    let beside = |preload: PathBuf| {
+        if preload.ends_with("bootloader.js") {
+            return Some(preload.with_file_name("watchdog.js"));
+        }
+        let is_jetbrains = preload.ends_with("nodeDebugInitializer/debugConnector.js");
+        Some(preload.parent().filter(|_| is_jetbrains)?.to_owned())
+    };
+    let files = words.into_iter().map(PathBuf::from).filter_map(beside);
+    files.filter(|it| it.is_absolute() && it.exists()).collect()
 }
 
 #[cfg(test)]

@@ -37,23 +37,10 @@ pub fn as_started(decoded: Vec<String>) -> Vec<OsString> {
 /// Musl does not tell a shared library the arguments, so `args_os` is empty there.
 #[cfg(target_os = "linux")]
 fn of_process() -> Vec<OsString> {
-    entries_of("/proc/self/cmdline")
+    crate::base::process_status::entries_of("self", "cmdline")
 }
 
 #[cfg(not(target_os = "linux"))]
 fn of_process() -> Vec<OsString> {
     std::env::args_os().collect()
-}
-
-/// Of a file in which a NUL ends each.
-#[cfg(target_os = "linux")]
-pub fn entries_of(file: &str) -> Vec<OsString> {
-    use std::os::unix::ffi::OsStringExt;
-
-    let bytes = std::fs::read(file).unwrap_or_default();
-    let Some(bytes) = bytes.strip_suffix(b"\0") else {
-        return Vec::new();
-    };
-    let entries = bytes.split(|byte| *byte == 0);
-    entries.map(|it| OsString::from_vec(it.into())).collect()
 }

@@ -37,7 +37,7 @@ fn use_first_environment(command: &mut Command) {
     use std::ffi::OsStr;
     use std::os::unix::ffi::OsStrExt;
 
-    let entries = raw_arguments::entries_of("/proc/self/environ");
+    let entries = crate::base::process_status::entries_of("self", "environ");
     if entries.is_empty() {
         return;
     }
