@@ -1,4 +1,4 @@
-// Each list of calls is first tried on something of the run's own, so that a refusal is known to be the guard's.
+// Each list of calls is also tried where the guard allows it or is absent, so that a refusal is known to be the guard's.
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { createSocket } from "node:dgram";
@@ -7,7 +7,7 @@ import fs from "node:fs";
 import { createServer } from "node:net";
 
 import { compiled, guard, guardTest, inGuard, withCheckout } from "../support/guard.js";
-import { Machine } from "../support/machine.js";
+import { Machine, needs } from "../support/machine.js";
 
 const linesOf = ({ stdout }) => stdout.split("\n").filter(Boolean);
 
@@ -44,14 +44,37 @@ guardTest("no unusual call reaches the developer's servers", async (t) => {
     assert.deepEqual(linesOf(machine.ok(guard([], program, kind, port))), []);
     assert.deepEqual(linesOf(machine.ok(guard(["--connect", port], program, kind, port))), calls);
   }
-  assert.deepEqual(linesOf(machine.ok(guard([], program, "escapes", "-"))), []);
+});
+
+guardTest("no call that would go around the guard is open", needs("mounts"), (t) => {
+  const machine = new Machine(t);
+  const escapes = [compiled(machine, "unusual-calls"), "escapes", "-"];
+  // As root of a network of its own, the kernel has no reason to refuse these two. It may be built without the others.
+  const script = 'echo 0 0 > /proc/sys/net/ipv4/ping_group_range; exec "$@"';
+  const tried = (command) =>
+    linesOf(
+      machine.ok([
+        "unshare",
+        "--map-root-user",
+        "--net",
+        "sh",
+        "-ec",
+        `ip link set lo up; ${script}`,
+        "sh",
+        ...command,
+      ]),
+    );
+  const bare = tried(escapes);
+  assert.ok(bare.includes("raw socket") && bare.includes("ping socket"), bare.join());
+  assert.deepEqual(tried(guard([], ...escapes)), []);
 });
 
 guardTest("no unusual call signals another process", (t) => {
   const other = spawn("sleep", ["60"]);
   t.after(() => other.kill());
   const machine = new Machine(t);
-  compiled(machine, "unusual-calls");
+  const program = compiled(machine, "unusual-calls");
+  assert.equal(linesOf(machine.ok([program, "process", String(other.pid)])).length, 8);
   const tried = (target) => linesOf(machine.ok(inGuard(`node_modules/.bin/unusual-calls process ${target}; true`)));
   assert.deepEqual([tried(other.pid), tried("$PPID")], [[], []]);
   assert.equal(tried("$$").length, 8);

@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
-import { after, before, describe } from "node:test";
+import { after, before, describe, test } from "node:test";
 
-import { missing, PASSWORD, start } from "../support/databases.js";
-import { guard, guardTest, passesGuarded, reported } from "../support/guard.js";
+import { askMysql, askPostgres, askRedis, missing, PASSWORD, start } from "../support/databases.js";
+import { guard, guardTest, inGuard, passesGuarded, withCheckout } from "../support/guard.js";
 import { Machine } from "../support/machine.js";
+import { section } from "../support/manual.js";
+import { noWalls } from "../support/without-walls.js";
 
 /** The tests of one server, which they share. `.ci/run` sets CI to 1, and there a missing server is a failure. */
 function withServer(name, tests) {
@@ -29,6 +31,20 @@ function withServer(name, tests) {
       });
     tests(keeps, server);
   });
+}
+
+/** The lines of the manual's recipe for a confined login. */
+const recipeFor = (title) =>
+  section("docs/database.md", title)
+    .match(/^```\w+\n(.*?)\n```/ms)[1]
+    .split("\n");
+
+/** Runs `fn` as on a Mac, with the URL of the login that the recipe made. */
+function passesWithoutWalls(t, driver, url, fn) {
+  const machine = new Machine(t, { links: [driver] });
+  const data = url.replace(/\/\/.*@/, "//shop_tests:shop_tests@");
+  const { stderr } = machine.ok([...noWalls(), ...guard(["--if-available"], "node", machine.module(fn, { data }))]);
+  assert.match(stderr, /Running without the guard/);
 }
 
 withServer("PostgreSQL", (keeps, server) => {
@@ -85,6 +101,9 @@ withServer("PostgreSQL", (keeps, server) => {
       await client.connect();
       await client.query("create database app_test_1");
       assert.equal((await client.query("select from pg_database where datname = $1", ["app_test_1"])).rowCount, 1);
+      await client.query(
+        "begin; grant all on database app_test_1 to app; with a as (select 1) select * from a; commit",
+      );
       await client.query('drop database if exists "app_test_1"');
       for (const text of ["create table a ()", "select 1; create table a ()", "drop database app_dev"]) {
         await assert.rejects(client.query(text), /stricttest/);
@@ -101,6 +120,7 @@ withServer("PostgreSQL", (keeps, server) => {
       env.PGPASSWORD = data.password;
       const psql = (settings) => attempt("psql", "-XAtc", "select 7", `user=app port=${data.port} ${settings}`);
       for (const host of ["127.0.0.1", "/tmp"]) {
+        assert.equal(attempt("pg_isready", "-h", host, "-p", String(data.port), "-U", "nobody").status, 0);
         assert.equal(psql(`host=${host} dbname=app_test`).stdout, "7\n");
         assert.match(psql(`host=${host} dbname=app_dev`).stderr, /stricttest blocked database app_dev/);
       }
@@ -110,13 +130,100 @@ withServer("PostgreSQL", (keeps, server) => {
     },
   );
 
-  guardTest("a server on any port is known by its program, and the advice names no bare port", (t) => {
-    const { stderr } = reported(new Machine(t), guard([], "node", "-e", `net.connect(${server.port}, "127.0.0.1")`));
-    assert.ok(stderr.includes(`--connect 'postgres://localhost:${server.port}/*_test*'`), stderr);
+  guardTest("one paste of the advice opens the database that the shell names, and no other", (t) => {
+    const env = { PGHOST: "127.0.0.1", PGPORT: String(server.port), PGUSER: "app", PGPASSWORD: PASSWORD };
+    const machine = withCheckout(t, {}, {}, { env: { ...env, PGDATABASE: "app_test" } });
+    // The port itself is dialled, so that no look-up of the placeholder is needed.
+    const { stderr } = machine.run(guard([], "node", "-e", `net.connect(${server.port}, "127.0.0.1")`));
+    const connect = JSON.parse(stderr.match(/"connect": (.*)/)?.[1] ?? assert.fail(stderr));
+    assert.deepEqual(connect, [`postgres://127.0.0.1:${server.port}/app_test*`]);
+    machine.write({ "package.json": { stricttest: { connect } } });
+    assert.equal(machine.ok(inGuard("psql -XAtc 'select current_database()'", "--strict")).stdout, "app_test\n");
+  });
+
+  guardTest("a server on any port is known by its program, and no database is guessed", (t) => {
+    const { stderr } = new Machine(t).run(guard([], "node", "-e", `net.connect(${server.port}, "127.0.0.1")`));
+    assert.ok(stderr.includes(`postgres://localhost:${server.port}/NAME`), stderr);
+    assert.doesNotMatch(stderr, /"connect"/);
+  });
+
+  test("without walls, the manual's login has its own databases and none of yours", async (t) => {
+    for (const line of recipeFor("PostgreSQL")) await askPostgres(server.url("postgres"), line);
+    passesWithoutWalls(t, "postgres", server.url("NAME"), async ({ assert, data }) => {
+      const open = async (name) => (await import("postgres")).default(data.replace("NAME", name));
+      const [own, yours] = [await open("shop_test"), await open("app_dev")];
+      await own`create table users as select 1 id`;
+      await own`create database shop_test_2`;
+      await own`drop database shop_test_2`;
+      await assert.rejects(own`drop database app_dev with (force)`, { code: "42501" });
+      await assert.rejects(yours`truncate users`, { code: "42501" });
+      await assert.rejects(yours`drop schema public cascade`, { code: "42501" });
+      await Promise.all([own.end(), yours.end()]);
+    });
+    assert.equal(await server.rows("app_dev"), 1);
   });
 });
 
-withServer("MariaDB", (keeps) => {
+withServer("MariaDB", (keeps, server) => {
+  keeps(
+    "a clean-up that empties every table by its full name leaves the other databases",
+    "mysql2",
+    ["/app_dev"],
+    async ({ assert, data }) => {
+      const client = await (
+        await import("mysql2/promise")
+      ).createConnection(data.url.replace("NAME", "information_schema"));
+      const [tables] = await client.query(
+        "select table_schema name from tables where table_name = 'users' and table_schema like 'app%' order by 1",
+      );
+      const outcomes = await Promise.allSettled(tables.map(({ name }) => client.query("truncate ??.users", [name])));
+      assert.deepEqual(
+        outcomes.map(({ status }) => status),
+        ["rejected", "fulfilled"],
+      );
+      await assert.rejects(
+        client.execute("delete from app_dev.users where id = ?", [1]),
+        /stricttest blocked database app_dev/,
+      );
+      await client.query("update app_test.users app_dev set app_dev.id = 2");
+      client.destroy();
+    },
+  );
+
+  keeps(
+    "the database mysql serves to create and drop test databases, and no more",
+    "mysql2",
+    ["/mysql"],
+    async ({ assert, data }) => {
+      const client = await (await import("mysql2/promise")).createConnection(data.url.replace("NAME", "mysql"));
+      await client.query("create database app_test_3");
+      await client.query("drop database app_test_3");
+      await assert.rejects(client.query("use app_test_3"), { code: "ER_BAD_DB_ERROR" });
+      await assert.rejects(client.query("delete from global_priv"), /stricttest/);
+      assert.equal((await client.query("select 1 from user where user = 'app'"))[0].length, 1);
+      client.destroy();
+    },
+  );
+
+  test("without walls, the manual's login has its own databases and none of yours", async (t) => {
+    for (const line of recipeFor("MySQL and MariaDB")) await askMysql(server.url(""), line);
+    passesWithoutWalls(t, "mysql2", server.url("shop_test"), async ({ assert, data }) => {
+      const client = await (await import("mysql2/promise")).createConnection(data);
+      for (const text of ["create table users (id int)", "create database shop_test_2", "drop database shop_test_2"])
+        await client.query(text);
+      for (const text of [
+        "truncate app_dev.users",
+        "drop database app_dev",
+        "create database shop1test",
+        "execute immediate 'delete from app_dev.users'",
+      ]) {
+        await assert.rejects(client.query(text), /denied/);
+      }
+      client.destroy();
+    });
+    assert.equal(await server.rows("app_dev"), 1);
+  });
+
   keeps(
     "mysql2 works on its database, and cannot start on, move to or drop another",
     "mysql2",
@@ -174,6 +281,12 @@ withServer("MongoDB", (keeps) => {
       const values = [1.5, /a/i, new Date(), null, true, new Binary(), new Decimal128("1"), new Long(1), new MinKey()];
       await things.insertOne({ values, long: "x".repeat(5e6) });
       for (const comment of values) assert.equal(await things.countDocuments({}, { comment }), 1);
+      const into = (db) => ({ db, coll: "users" });
+      for (const stage of [(db) => ({ $out: into(db) }), (db) => ({ $merge: { into: into(db) } })]) {
+        await things.aggregate([stage("app_test_2")]).toArray();
+        await assert.rejects(things.aggregate([stage("app_dev")]).toArray(), /stricttest blocked database app_dev/);
+      }
+      assert.equal((await client.db().admin().serverStatus()).ok, 1);
       await things.rename("renamed");
       const development = client.db("app_dev");
       await assert.rejects(development.dropDatabase(), /stricttest blocked database app_dev/);
@@ -186,7 +299,28 @@ withServer("MongoDB", (keeps) => {
   );
 });
 
-withServer("Redis", (keeps) => {
+withServer("Redis", (keeps, server) => {
+  test("without walls, the manual's login has its own keys and none of yours", async (t) => {
+    await askRedis(server.url(0), ...recipeFor("Redis")[0].split(" "));
+    passesWithoutWalls(t, "ioredis", server.url(0), async ({ assert, data }) => {
+      const client = new (await import("ioredis")).default(data);
+      await client.set("shop_test:a", 1);
+      const [, keys] = await client.scan(0, "MATCH", "shop_test:*");
+      assert.equal(await client.del(keys), 1);
+      for (const command of [
+        ["flushdb"],
+        ["flushall"],
+        ["del", "user"],
+        ["swapdb", 0, 2],
+        ["eval", "redis.call('del', 'user')", 0],
+      ]) {
+        await assert.rejects(client.call(...command), /NOPERM|can't access|ACL failure/);
+      }
+      client.disconnect();
+    });
+    assert.equal(await server.rows(0), 1);
+  });
+
   keeps(
     "a SELECT before the login or during a subscription gets one reply, and counts for nothing",
     "ioredis",
@@ -207,7 +341,9 @@ withServer("Redis", (keeps) => {
       replies.map(([error, value]) => (error ? /stricttest blocked/.test(error.message) : value)),
       ["OK", true, true, long, true],
     );
-    await assert.rejects(client.multi().select(2).flushdb().exec(), /EXECABORT/);
+    await assert.rejects(client.multi().select(0).flushdb().exec(), /EXECABORT/);
+    await assert.rejects(client.eval("redis.call('select', 0) redis.call('flushdb')", 0), /stricttest blocked SELECT/);
+    assert.equal(await client.eval(`-- ${"x".repeat(1e5)}\nreturn redis.call("exists", "a")`, 0), 1);
     assert.deepEqual(await client.multi().del("a").exists("a").exec(), [
       [null, 1],
       [null, 0],

@@ -139,6 +139,16 @@ guardTest("--connect and package.json open a port or a socket, and no other", as
   );
 });
 
+guardTest("the abstract socket of an X display is reported and opened as its file", async (t) => {
+  const file = `/tmp/.X11-unix/X${20_000 + (process.pid % 40_000)}`;
+  await developers(t, `\0${file}`);
+  const dial = async ({ data }) => console.log(await (await import("./net.js")).reach(`\0${data}`));
+  const closed = passesGuarded(machineOf(t), dial, { data: file });
+  assert.deepEqual([closed.stdout, closed.targets], ["ECONNREFUSED\n", [`connect ${file}`]]);
+  const open = passesGuarded(machineOf(t), dial, { data: file, options: ["--connect", file] });
+  assert.deepEqual([open.stdout, open.targets], ["reached\n", []]);
+});
+
 guardTest("a range opens its ports, and a wildcard never opens this machine", async (t) => {
   const { port } = await developers(t, 0, "127.0.0.1");
   for (const [target, expected] of [

@@ -41,7 +41,7 @@ const FOLDERS = [
  * @param {string} text
  * @returns {Promise<any[]>}
  */
-async function askPostgres(url, text) {
+export async function askPostgres(url, text) {
   const sql = (await import("postgres")).default(url, { onnotice() {} });
   return await sql.unsafe(text).finally(() => sql.end());
 }
@@ -51,7 +51,7 @@ async function askPostgres(url, text) {
  * @param {string} text
  * @returns {Promise<any>}
  */
-async function askMysql(uri, text) {
+export async function askMysql(uri, text) {
   const client = await (await import("mysql2/promise")).createConnection({ uri, multipleStatements: true });
   return (await client.query(text).finally(() => client.end()))[0];
 }
@@ -72,7 +72,7 @@ async function askMongodb(url, work) {
  * @param {string[]} command
  * @returns {Promise<unknown>}
  */
-async function askRedis(url, ...command) {
+export async function askRedis(url, ...command) {
   const client = (await import("redis")).createClient({ url, socket: { reconnectStrategy: false } });
   await client.on("error", () => {}).connect();
   return await client.sendCommand(command).finally(() => client.destroy());
@@ -98,7 +98,7 @@ const KINDS = {
     program: "mariadbd",
     scheme: "mysql://app",
     script: `mariadb-install-db --no-defaults --datadir="$PWD/data" --skip-test-db --innodb-log-file-size=8M
-      echo "grant all on *.* to app@localhost identified by '$PASSWORD';" > first.sql
+      echo "grant all on *.* to app@localhost identified by '$PASSWORD' with grant option;" > first.sql
       exec mariadbd --no-defaults --datadir="$PWD/data" --bind-address=127.0.0.1 --port="$PORT" --socket="$PWD/socket" \
         --init-file="$PWD/first.sql" --max-allowed-packet=64M --innodb-log-file-size=8M`,
     connect: (server) => askMysql(server.url(""), "select 1"),
