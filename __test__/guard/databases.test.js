@@ -141,12 +141,6 @@ withServer("PostgreSQL", (keeps, server) => {
     assert.equal(machine.ok(inGuard("psql -XAtc 'select current_database()'", "--strict")).stdout, "app_test\n");
   });
 
-  guardTest("a server on any port is known by its program, and no database is guessed", (t) => {
-    const { stderr } = new Machine(t).run(guard([], "node", "-e", `net.connect(${server.port}, "127.0.0.1")`));
-    assert.ok(stderr.includes(`postgres://localhost:${server.port}/NAME`), stderr);
-    assert.doesNotMatch(stderr, /"connect"/);
-  });
-
   test("without walls, the manual's login has its own databases and none of yours", async (t) => {
     for (const line of recipeFor("PostgreSQL")) await askPostgres(server.url("postgres"), line);
     passesWithoutWalls(t, "postgres", server.url("NAME"), async ({ assert, data }) => {

@@ -111,19 +111,6 @@ guardTest("the run's own servers work, and a port without one is no news", (t) =
   assert.deepEqual(blocked, []);
 });
 
-guardTest("a server stays the run's after thousands of other sockets have come and gone", (t) => {
-  passesGuarded(machineOf(t), async ({ assert }) => {
-    const { createSocket, once, reach, serve } = await import("./net.js");
-    const { port } = await serve(0, "127.0.0.1");
-    for (let i = 0; i < 8500; i++) {
-      const socket = createSocket("udp4").bind(0, "127.0.0.1");
-      await once(socket, "listening");
-      socket.close();
-    }
-    assert.equal(await reach(port, "127.0.0.1"), "reached");
-  });
-});
-
 guardTest("--connect and package.json open a port or a socket, and no other", async (t) => {
   const ports = await Promise.all([1, 2, 3, 4].map(async () => (await developers(t, 0, "127.0.0.1")).port));
   const machine = machineOf(t, { config: { connect: [ports[0], "./database"] } });
@@ -214,22 +201,11 @@ guardTest("a database that is down refuses the connection, and the run's own is 
   assert.deepEqual(blocked, []);
 });
 
-guardTest("no option is offered for a dev server that runs in the project", async (t) => {
-  const machine = machineOf(t);
-  const server = machine.start([
-    "node",
-    "-e",
-    "net.createServer().listen(0, function () { console.log(this.address().port) })",
-  ]);
-  try {
-    const [port] = await server.until(/\d+/);
-    const { stderr } = reported(machine, guard([], "node", "-e", `net.connect(${port}, "127.0.0.1")`));
-    assert.match(stderr, /dev server/);
-    assert.doesNotMatch(stderr, /--connect|"connect"/);
-  } finally {
-    server.child.kill();
-    await server.ended;
-  }
+guardTest("the port of another program's server is not in the settings to paste", async (t) => {
+  const { port } = await developers(t, 0, "127.0.0.1");
+  const { stderr } = reported(machineOf(t), guard([], "node", "-e", `net.connect(${port}, "127.0.0.1")`));
+  assert.match(stderr.replaceAll(/\s+/g, " "), /opens all that this server holds/);
+  assert.doesNotMatch(stderr, /"connect"/);
 });
 
 /** Runs a command in a network of its own, whose name server is on loopback and answers nothing. */

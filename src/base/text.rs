@@ -1,4 +1,4 @@
-//! How messages lay out their words.
+//! How messages lay out their words, and wildcards in a name.
 
 /// Such as "a, b and 3 more".
 pub fn first_few(names: &[String], most: usize) -> String {
@@ -8,6 +8,20 @@ pub fn first_few(names: &[String], most: usize) -> String {
         }
         _ => names.join(", "),
     }
+}
+
+/// In the pattern, `*` stands for any text, and nothing else is special.
+pub fn matches_wildcards(pattern: &str, name: &str) -> bool {
+    let Some((start, rest)) = pattern.split_once('*') else {
+        return pattern == name;
+    };
+    let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let between = name.strip_prefix(start).and_then(|it| it.strip_suffix(end));
+    let after_parts = |between| {
+        let mut parts = middle.split('*');
+        parts.try_fold(between, |rest: &str, part| Some(rest.split_once(part)?.1))
+    };
+    between.and_then(after_parts).is_some()
 }
 
 /// Breaks lines only at spaces, so that paths and commands stay whole.

@@ -10,7 +10,7 @@ use crate::policy::net::Gate;
 
 const HEADER_LENGTH: usize = 16;
 pub const LONGEST_MESSAGE: usize = 48_000_000;
-/// Drivers still say hello with this.
+/// Since MongoDB 3.6, drivers only say hello with this.
 const OP_QUERY: usize = 2004;
 const OP_MSG: usize = 2013;
 const HAS_CHECKSUM: usize = 1;
@@ -67,7 +67,7 @@ impl Reader for Mongodb {
         }
         let command = match operation {
             OP_MSG => Command::of_message(input.get(..length)?),
-            OP_QUERY => Command::of_query(input.get(..length)?),
+            OP_QUERY => Command::of_greeting(input.get(..length)?),
             _ => None,
         };
         command.and_then(|it| it.step(gate)).or(unreadable)
@@ -102,15 +102,11 @@ impl<'a> Command<'a> {
     }
 
     /// An `OP_QUERY` names a collection. Only on the collection `$cmd` is its document a command.
-    fn of_query(message: &'a [u8]) -> Option<Self> {
-        let start = HEADER_LENGTH + 4;
-        let (collection, rest) = split_at_nul(message.get(start..)?)?;
-        let mut command = Self::at(message, message.len() - rest.len() + 8)?;
-        if collection[database_of(collection).len()..] != *b".$cmd" {
-            command.name = "";
-        }
-        command.databases.push(start..start + collection.len());
-        Some(command)
+    fn of_greeting(message: &'a [u8]) -> Option<Self> {
+        let rest = message
+            .get(HEADER_LENGTH + 4..)?
+            .strip_prefix(b"admin.$cmd\0")?;
+        Self::at(message, message.len() - rest.len() + 8).filter(|it| GREETINGS.contains(&it.name))
     }
 
     fn at(message: &'a [u8], start: usize) -> Option<Self> {
@@ -176,19 +172,17 @@ impl<'a> Command<'a> {
     }
 }
 
-/// A message of the same kind and id, with a command whose name is the explanation.
+/// A message with the same id, and a command whose name is the explanation.
 fn rejected(message: &[u8], refusal: &Refusal) -> Option<Vec<u8>> {
-    let name = refusal.message();
-    let body = if number_at(message, 12)? == OP_MSG {
-        let flags = (number_at(message, HEADER_LENGTH)? & WANTS_NO_REPLY) as u32;
-        let command = document(&[(&name, ""), ("$db", "admin")]);
-        [&flags.to_le_bytes()[..], &[0], &command].concat()
-    } else {
-        let skip_and_limit = [0, 0, 0, 0, 1, 0, 0, 0];
-        let command = document(&[(&name, "")]);
-        [&[0; 4][..], b"admin.$cmd\0", &skip_and_limit, &command].concat()
-    };
-    Some(with_length(&[&message[4..HEADER_LENGTH], &body].concat()))
+    let flags = (number_at(message, HEADER_LENGTH)? & WANTS_NO_REPLY) as u32;
+    let command = document(&[(&refusal.message(), ""), ("$db", "admin")]);
+    let rest = [
+        &message[4..HEADER_LENGTH],
+        &flags.to_le_bytes(),
+        &[0],
+        &command,
+    ];
+    Some(with_length(&rest.concat()))
 }
 
 /// No database has a dot in its name.

@@ -6,7 +6,7 @@ use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
 use super::session::{Output, Session};
-use super::tests::{contains, converse, gate, mongodb_command, op_query, opening};
+use super::tests::{contains, converse, gate, mongodb_command, opening};
 use super::{mysql, postgres, resp};
 use crate::options::target::Engine;
 
@@ -49,7 +49,7 @@ fn messages(engine: Engine) -> Vec<Vec<u8>> {
             mongodb_command(r#"{ "renameCollection": "app_test.a", "to": "app_dev.FORBIDDEN", "$db": "admin" }"#),
             mongodb_command(r#"{ "drop": "FORBIDDEN", "ping": "", "$db": "app_dev" }"#),
             mongodb_command(r#"{ "shutdown": "FORBIDDEN", "$db": "admin" }"#),
-            op_query("app_dev.users", &[("ping", FORBIDDEN)]),
+            
         ],
         Engine::Redis => vec![
             resp::command(&["set", "a", "*1\r\n$8\r\nFLUSHALL\r\n"]),

@@ -86,10 +86,11 @@ impl Redis {
         let words: Vec<_> = head.arguments.iter().map(lower).collect();
         let words: Vec<_> = words.iter().map(String::as_str).collect();
         // The server does not answer an empty line.
-        if words.is_empty() && head.is_whole {
+        let is_whole = head.arguments_left == 0;
+        if words.is_empty() && is_whole {
             return Step::Pass(head.length);
         }
-        let refusal = self.judge(&words, head.is_whole, gate);
+        let refusal = self.judge(&words, is_whole, gate);
         self.arguments_left = head.arguments_left;
         self.is_dropping = refusal.is_some();
         if let Some(replies) = &mut self.replies {
@@ -114,7 +115,7 @@ impl Redis {
         let beyond = |name: &str| Some(Refusal::WholeServer(name.to_ascii_uppercase()));
         let in_script = |script| leaving_call(script).and_then(beyond);
         match *words {
-            // What we would have to judge is too long, or is quoted in a line.
+            // What we would have to judge is too long.
             []
             | ["eval" | "eval_ro" | "client" | "script"]
             | ["script" | "function", "load", ..]

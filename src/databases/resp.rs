@@ -16,7 +16,7 @@ pub struct Head<'a> {
     pub arguments: Vec<&'a [u8]>,
     /// In bytes.
     pub length: usize,
-    pub is_whole: bool,
+
     pub arguments_left: usize,
 }
 
@@ -82,12 +82,10 @@ pub fn read_head(input: &[u8]) -> Result<Head<'_>, Problem> {
         let argument = input.get(start..length).ok_or(Problem::Incomplete)?;
         arguments.push(&argument[..size]);
     }
-    let arguments_left = count - arguments.len();
     Ok(Head {
+        arguments_left: count - arguments.len(),
         arguments,
         length,
-        is_whole: arguments_left == 0,
-        arguments_left,
     })
 }
 
@@ -98,21 +96,22 @@ fn takes_script(command: &[u8]) -> bool {
         .any(|it| command.eq_ignore_ascii_case(it.as_bytes()))
 }
 
-/// Health checks write `PING` as a line. Words are seen up to the first that has a quote or an odd byte.
+/// Health checks write `PING` as a line. One with quotes is refused.
 fn read_inline(input: &[u8]) -> Result<Head<'_>, Problem> {
-    // TLS begins so, and may never send the end of a line.
-    if !input[0].is_ascii_graphic() && !input[0].is_ascii_whitespace() {
+    let is_plain =
+        |byte: &u8| (byte.is_ascii_graphic() || b" \r".contains(byte)) && !b"\"'".contains(byte);
+    // TLS may never send the end of a line, so what has come is checked first.
+    let mut line = input
+        .iter()
+        .take(LONGEST_INLINE)
+        .take_while(|byte| **byte != b'\n');
+    if !line.all(is_plain) {
         return Err(Problem::Malformed);
     }
     let line = first_line(input, LONGEST_INLINE)?;
-    let words = line.split(|byte| b" \t\r\n".contains(byte));
-    let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
-    let is_plain = |byte: &u8| byte.is_ascii_graphic() && !b"\"'".contains(byte);
-    let seen = words.iter().take_while(|word| word.iter().all(is_plain));
-    let arguments: Vec<_> = seen.copied().collect();
+    let words = line.split(u8::is_ascii_whitespace);
     Ok(Head {
-        is_whole: arguments.len() == words.len(),
-        arguments,
+        arguments: words.filter(|word| !word.is_empty()).collect(),
         length: line.len(),
         arguments_left: 0,
     })

@@ -92,7 +92,7 @@ pub fn redis_command(line: &str) -> Vec<u8> {
     resp::command(&line.split(' ').collect::<Vec<_>>())
 }
 
-pub fn op_query(namespace: &str, fields: &[(&str, &str)]) -> Vec<u8> {
+fn op_query(namespace: &str, fields: &[(&str, &str)]) -> Vec<u8> {
     let header = [7, 0, 2004, 0].map(u32::to_le_bytes).concat();
     bson::with_length(
         &[
@@ -438,10 +438,9 @@ fn each_command_of_mongodb_has_its_verdict() {
         (with_checksum, ""),
         (compressed, "?"),
         (mongodb_command(r#"{ "drop": "users" }"#), "?"),
-        (op_query("app_test.$cmd", &[("drop", "users")]), ""),
-        (op_query("app_dev.$cmd", &[("drop", "users")]), "app_dev"),
-        (op_query("app_dev.$cmd", &[("ping", "")]), ""),
-        (op_query("app_dev.users", &[("ping", "")]), "app_dev"),
+        (op_query("admin.$cmd", &[("hello", "")]), ""),
+        (op_query("admin.$cmd", &[("shutdown", "")]), "?"),
+        (op_query("app_dev.users", &[("hello", "")]), "?"),
     ] {
         assert_eq!(verdict(Engine::Mongodb, &message), expected, "{}", message.escape_ascii());
     }
@@ -461,15 +460,13 @@ fn mongodb_gets_no_compressor_and_a_command_that_it_rejects() {
         message[16] = flags;
         message
     };
-    let mut rejected_query = op_query("admin.$cmd", &[(name, "")]);
-    rejected_query[35] = 1;
+
     for (message, expected) in [
         (hello("zlib"), hello("----")),
         (
             with_flags(6, r#"{ "drop": "a", "$db": "app_dev" }"#),
             with_flags(2, &format!(r#"{{ "{name}": "", "$db": "admin" }}"#)),
         ),
-        (op_query("app_dev.a", &[("a", "")]), rejected_query),
     ] {
         assert_eq!(
             converse(Engine::Mongodb, [&message[..]]).to_server,
@@ -531,7 +528,7 @@ fn each_command_of_redis_has_its_verdict() {
     }
     for (line, expected) in [
         ("\r\n", ""),
-        ("set a 'b c'\r\n", ""),
+        ("set a b\r\n", ""),
         ("FLUSHALL\n", "*"),
         ("\"flushall\"\n", "?"),
         ("select \"0\"\n", "?"),

@@ -59,7 +59,7 @@ pub struct Endpoint<'a> {
     /// Whether the system's settings name it as a DNS server.
     pub is_name_server: bool,
     /// The hosts of the targets that have been seen at this address.
-    pub names: &'a [&'a str],
+    pub names: &'a [String],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -111,10 +111,6 @@ pub struct Gate {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Cause {
     ForeignServer,
-    /// A foreign server whose program is known to be a database's.
-    DatabaseServer(Engine),
-    /// A foreign server that was started in the project's folder.
-    DevServer,
     AbstractSocket,
     Remote,
     Lookup,
@@ -224,7 +220,7 @@ impl Endpoint<'_> {
         match host {
             Host::Local => self.is_local,
             Host::Address(named) => *named == address,
-            Host::Name(name) => self.names.contains(&name.as_str()),
+            Host::Name(name) => self.names.contains(name),
             // What is sent to a group comes back to this machine too.
             Host::AnyRemote => {
                 let is_broadcast = address == IpAddr::from([255; 4]);
@@ -294,7 +290,7 @@ mod tests {
             traffic,
             is_local: address.ip().is_loopback() || host == "192.0.2.1",
             is_name_server: host.ends_with(".53") && address.port() == DNS_PORT,
-            names: if host == "192.0.2.2" { &["db"] } else { &[] },
+            names: &Vec::from_iter((host == "192.0.2.2").then(|| "db".to_owned())),
         };
         let destination = Destination::Internet(endpoint);
         shown(decide(&policy(targets), destination, owner))

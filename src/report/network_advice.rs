@@ -8,7 +8,7 @@ use super::settings::Setting;
 use crate::base::text::{first_few, printable, quoted};
 use crate::base::words::has_word;
 use crate::options::caches::Cache;
-use crate::options::target::{Database, Engine, Target};
+use crate::options::target::{Database, Engine, Suggestions, Target};
 use crate::policy::net::Cause;
 use crate::variables::{PLACEHOLDER, Withheld};
 
@@ -45,17 +45,14 @@ pub fn about_connection(
     program: &str,
     withheld: &Withheld,
 ) -> Advice {
-    let known = Known(&withheld.databases);
+    let known = Suggestions(&withheld.databases);
     match (cause, target.parse::<SocketAddr>()) {
         _ if target.contains(PLACEHOLDER) => about_placeholder(withheld),
-        (Cause::DatabaseServer(engine), Ok(address)) => {
-            known.about_server(engine, "localhost", address.port())
-        }
         (Cause::ForeignServer, Ok(address)) => about_address(address, false, known),
         (Cause::Remote, Ok(address)) => about_address(address, true, known),
         (Cause::ForeignServer, Err(_)) => about_socket(target, shown, known),
         (Cause::Lookup, _) => about_name(target, program),
-        (Cause::OtherDatabase(engine), _) => known.about_database(engine, target),
+        (Cause::OtherDatabase(engine), _) => about_database(known, engine, target),
         _ => only(sentence_for(cause)),
     }
 }
@@ -63,7 +60,6 @@ pub fn about_connection(
 #[rustfmt::skip]
 fn sentence_for(cause: Cause) -> &'static str {
     match cause {
-        Cause::DevServer => DEV_SERVER,
         Cause::NamelessLookup => "a name look-up; allow with --connect HOST:PORT",
         Cause::OtherProtocol => "only TCP, UDP and unix sockets can be guarded",
         Cause::WholeServer => "a command that reaches beyond one database, as FLUSHALL does; use one that stays inside, such as FLUSHDB",
@@ -71,26 +67,6 @@ fn sentence_for(cause: Cause) -> &'static str {
         Cause::UnreadableTraffic => "turn off TLS and compression in the client; where it insists, only the whole port can be allowed",
         Cause::PerhapsWantsTls => "the client left when TLS and compression were declined; where it insists, only the whole port can be allowed",
         _ => "not started by this run",
-    }
-}
-
-pub struct NetworkAdvice {
-    pub text: String,
-    pub connect: Option<Vec<Target>>,
-    pub preserve: Option<&'static str>,
-}
-
-pub fn advise(cause: Cause, target: &str, shown: &str, program: &str) -> NetworkAdvice {
-    let (text, setting) = about_connection(cause, target, shown, program, &Withheld::default());
-    let (connect, preserve) = match setting {
-        Some(Setting::Connect(targets)) => (Some(targets), None),
-        Some(Setting::Preserve(name)) => (None, Some(name)),
-        _ => (None, None),
-    };
-    NetworkAdvice {
-        text,
-        connect,
-        preserve,
     }
 }
 
@@ -104,8 +80,8 @@ fn about_placeholder(withheld: &Withheld) -> Advice {
             first_few(names, MOST_VARIABLES)
         ),
     };
-    // A server on another machine may be a shared stage.
-    match Known(&withheld.databases).for_tests(|it| it.host.is_loopback()) {
+
+    match Suggestions(&withheld.databases).local() {
         targets if targets.is_empty() => only(&format!(
             "{start}; give it a value for the tests in .env.test"
         )),
@@ -113,9 +89,9 @@ fn about_placeholder(withheld: &Withheld) -> Advice {
     }
 }
 
-fn about_socket(path: &str, shown: &str, known: Known) -> Advice {
+fn about_socket(path: &str, shown: &str, known: Suggestions) -> Advice {
     if let Some((engine, port)) = Engine::of_socket(Path::new(path)) {
-        return known.about_server(engine, "localhost", port);
+        return about_server(known, engine, "localhost", port);
     }
     // The project's own folders may be called anything, so the words are those of the short path.
     match SOCKETS.iter().find(|(words, _)| has_word(shown, words)) {
@@ -125,7 +101,7 @@ fn about_socket(path: &str, shown: &str, known: Known) -> Advice {
     }
 }
 
-fn about_address(address: SocketAddr, is_remote: bool, known: Known) -> Advice {
+fn about_address(address: SocketAddr, is_remote: bool, known: Suggestions) -> Advice {
     let port = address.port();
     let (host, is_metadata) = match address.ip() {
         _ if !is_remote => ("localhost".into(), false),
@@ -139,7 +115,7 @@ fn about_address(address: SocketAddr, is_remote: bool, known: Known) -> Advice {
     let by_port = (port.saturating_sub(PORTS_AFTER_USUAL)..=port).find_map(Engine::of_port);
     match named.map(|(it, _)| it.engine).or(by_port) {
         _ if is_metadata => only(METADATA),
-        Some(engine) => known.about_server(engine, &host, port),
+        Some(engine) => about_server(known, engine, &host, port),
         None if DOCKER_PORTS.contains(&port) => only(DOCKER),
         None if is_remote => about_whole_server(&address.to_string()),
         None if DEV_SERVER_PORTS.contains(&port) => only(DEV_SERVER),
@@ -150,7 +126,7 @@ fn about_address(address: SocketAddr, is_remote: bool, known: Known) -> Advice {
 fn about_whole_server(target: &str) -> Advice {
     let option = quoted(target);
     only(&format!(
-        "not started by this run; --connect {option} opens all that this server holds"
+        "not started by this run; let the tests start their own, since --connect {option} opens all that this server holds"
     ))
 }
 
@@ -175,82 +151,46 @@ fn about_name(name: &str, program: &str) -> Advice {
     }
 }
 
-/// The databases that the project's settings name, each with whether its file or variable is for tests.
-#[derive(Clone, Copy)]
-struct Known<'a>(&'a [(Database, bool)]);
-
-impl Known<'_> {
-    /// We have not seen which database the client wants.
-    fn about_server(self, engine: Engine, host: &str, port: u16) -> Advice {
-        let server = format!("{host}:{port}");
-        let targets = self.for_tests(|it| it.engine == engine && it.is_at(&server));
-        if !targets.is_empty() {
-            return offer(&format!("a {engine} server"), targets);
-        }
-        let (which, name) = match engine {
-            Engine::Redis => ("other than 0", "NUMBER"),
-            _ => ("with \"test\" in its name", "NAME"),
-        };
-        let url = format!("{}://{server}/{name}", engine.scheme());
-        only(&format!(
-            "a {engine} server; give the tests a database {which}, and allow it with --connect {url}"
-        ))
+/// We have not seen which database the client wants.
+fn about_server(known: Suggestions, engine: Engine, host: &str, port: u16) -> Advice {
+    let server = format!("{host}:{port}");
+    let targets = known.among(|it| it.engine == engine && it.is_at(&server));
+    if !targets.is_empty() {
+        return offer(&format!("a {engine} server"), targets);
     }
+    let (which, name) = match engine {
+        Engine::Redis => ("other than 0", "NUMBER"),
+        _ => ("with \"test\" in its name", "NAME"),
+    };
+    let url = format!("{}://{server}/{name}", engine.scheme());
+    only(&format!(
+        "a {engine} server; give the tests a database {which}, and allow it with --connect {url}"
+    ))
+}
 
-    /// `target` is `HOST:PORT/NAME`.
-    fn about_database(self, engine: Engine, target: &str) -> Advice {
-        let name = target.split_once('/').map_or("", |(_, name)| name);
-        // The client chose the name, so it must not act as another part of a URL.
-        let tried = Target::of_url(&format!("{}://{target}", engine.scheme()))
-            .filter(|_| !name.contains(['%', '?']));
-        match tried
-            .as_ref()
-            .and_then(|it| self.safe_target(it.database()?))
-        {
-            Some(target) => offer("not in connect", vec![target]),
-            None if engine.is_system_database(name) => only(
-                "a system database, with the server's users and settings; let the test use its own",
-            ),
-            None if engine == Engine::Redis => {
-                only("holds your own keys; let the client select another database, and allow that")
-            }
-            None => {
-                only("may be a development database; give the tests one with \"test\" in its name")
-            }
+/// `target` is `HOST:PORT/NAME`.
+fn about_database(known: Suggestions, engine: Engine, target: &str) -> Advice {
+    let name = target.split_once('/').map_or("", |(_, name)| name);
+    // The client chose the name, so it must not act as another part of a URL.
+    let tried = Target::of_url(&format!("{}://{target}", engine.scheme()))
+        .filter(|_| !name.contains(['%', '?']));
+    match tried
+        .as_ref()
+        .and_then(|it| known.for_database(it.database()?))
+    {
+        Some(target) => offer("not in connect", vec![target]),
+        None if engine.is_system_database(name) => only(
+            "a system database, with the server's users and settings; let the test use its own",
+        ),
+        None if engine == Engine::Redis => {
+            only("holds your own keys; let the client select another database, and allow that")
         }
-    }
-
-    fn for_tests(self, is_wanted: impl Fn(&Database) -> bool) -> Vec<Target> {
-        let wanted = self.0.iter().filter(|(it, _)| is_wanted(it));
-        let mut targets = Vec::new();
-        for target in wanted.filter_map(|(it, _)| self.safe_target(it)) {
-            if !targets.contains(&target) {
-                targets.push(target);
-            }
-        }
-        targets
-    }
-
-    /// The databases of all workers, or else this one alone, unless that would open one of the developer's.
-    fn safe_target(self, database: &Database) -> Option<Target> {
-        // Redis's numbers say nothing, so the place has to.
-        let is_developers = |(it, is_in_place_for_tests): &&(Database, bool)| {
-            it.widened_for_tests().is_none()
-                || (it.engine == Engine::Redis && !is_in_place_for_tests)
-        };
-        let is_safe = |target: &Database| {
-            !self
-                .0
-                .iter()
-                .filter(is_developers)
-                .any(|(it, _)| target.covers(it))
-        };
-        let candidates = [database.widened_for_tests()?, database.clone()];
-        candidates.into_iter().find(is_safe).map(Target::Database)
+        None => only("may be a development database; give the tests one with \"test\" in its name"),
     }
 }
 
-fn offer(start: &str, targets: Vec<Target>) -> Advice {
+fn offer(start: &str, databases: Vec<Database>) -> Advice {
+    let targets: Vec<_> = databases.into_iter().map(Target::Database).collect();
     let option =
         |target: &Target| format!(" --connect {}", quoted(&printable(&target.to_string())));
     let options: String = targets.iter().map(option).collect();
@@ -297,10 +237,10 @@ mod tests {
             (ForeignServer, "/tmp/.s.PGSQL.5432", shop, "postgres://127.0.0.1/shop_test*"),
             (ForeignServer, "127.0.0.1:5433", shop, ""),
             (ForeignServer, "127.0.0.1:4000", "mysql://localhost:4000/a_test", "mysql://localhost:4000/a_test*"),
-            (DatabaseServer(Redis), "127.0.0.1:6379", shop, "redis://localhost/2-15"),
-            (DatabaseServer(Redis), "127.0.0.1:6379", "redis://localhost/2", ""),
-            (DatabaseServer(Redis), "127.0.0.1:6379", "+redis://localhost/2 redis://localhost/3", "redis://localhost/2"),
-            (DatabaseServer(Mysql), "127.0.0.1:3306", "+mysql://localhost/shop", ""),
+            (ForeignServer, "127.0.0.1:6379", shop, "redis://localhost/2-15"),
+            (ForeignServer, "127.0.0.1:6379", "redis://localhost/2", ""),
+            (ForeignServer, "127.0.0.1:6379", "+redis://localhost/2 redis://localhost/3", "redis://localhost/2"),
+            (ForeignServer, "127.0.0.1:3306", "+mysql://localhost/shop", ""),
             (Remote, "192.0.2.1:5432", shop, ""),
             (Lookup, PLACEHOLDER, shop, "postgres://127.0.0.1/shop_test* redis://localhost/2-15"),
             (Lookup, PLACEHOLDER, "postgres://stage/shop_test", ""),

@@ -1,6 +1,5 @@
 //! Answers the calls that name an address. This finds out where a call leads, and `policy::net` decides.
 
-mod foreign;
 mod hosts;
 mod lookups;
 mod own;
@@ -28,7 +27,6 @@ use crate::policy::net::{
 };
 use crate::policy::run::RunPolicy;
 use crate::report::{Blocked, Report};
-use foreign::ForeignServers;
 use hosts::Hosts;
 use lookups::Lookups;
 use own::OwnSockets;
@@ -41,7 +39,6 @@ pub struct Network(Arc<State>);
 struct State {
     policy: Arc<RunPolicy>,
     own: OwnSockets,
-    foreign: ForeignServers,
     hosts: Hosts,
     lookups: Lookups,
 }
@@ -63,8 +60,7 @@ impl Network {
         Self(Arc::new(State {
             policy: Arc::clone(policy),
             own: OwnSockets::default(),
-            foreign: ForeignServers::default(),
-            hosts: Hosts::new(&policy.targets),
+            hosts: Hosts::default(),
             lookups: Lookups::default(),
         }))
     }
@@ -218,9 +214,9 @@ impl Attempt {
         if !may_wait {
             return self.carry_out(verdict, Server::Internet(address));
         }
-        // One of these hosts may have moved to this address.
+        // One of these hosts may be at this address.
         Ok(Answer::later(move || {
-            self.network.hosts.refresh(&names);
+            self.network.hosts.look_up(names);
             self.carry_out(self.judge(address)?, Server::Internet(address))
         }))
     }
@@ -228,10 +224,9 @@ impl Attempt {
     fn judge(&self, address: SocketAddr) -> Result<Verdict, Errno> {
         let network = &*self.network;
         let is_local = is_local(address.ip());
-        let mut receivers = Vec::new();
         let mut owner = Owner::Other;
         if is_local {
-            receivers = sockets::receivers_at(self.protocol, address)?;
+            let receivers = sockets::receivers_at(self.protocol, address)?;
             owner = network.own.owner_of(&receivers);
         }
         if owner != Owner::Run && self.has_own_network() {
@@ -253,14 +248,7 @@ impl Attempt {
         if owner == Owner::Other && self.is_proof() {
             return Ok(net::decide(&RunPolicy::default(), destination, owner));
         }
-        let verdict = net::decide(&network.policy, destination, owner);
-        Ok(match (verdict, receivers.first()) {
-            (Verdict::Block(Cause::ForeignServer, failure), Some(inode)) => {
-                let cause = network.foreign.identify(*inode, &network.policy.project);
-                Verdict::Block(cause, failure)
-            }
-            (verdict, _) => verdict,
-        })
+        Ok(net::decide(&network.policy, destination, owner))
     }
 
     fn reach_path(&self, files: &Files, path: &Path) -> Result<Answer, Errno> {

@@ -12,6 +12,7 @@ use nix::sys::socket::{
 };
 use nix::sys::stat::fstat;
 
+use crate::base::process_status::ProcessStatus;
 use crate::guard::kernel::{Answer, Caller};
 
 /// From `linux/sock_diag.h` and `linux/inet_diag.h`.
@@ -37,8 +38,8 @@ pub struct Descriptor {
 }
 
 /// A socket that gets what is sent to its port.
-pub struct Receiver {
-    pub inode: u64,
+struct Receiver {
+    inode: u64,
     address: IpAddr,
     is_ipv6_only: bool,
 }
@@ -64,11 +65,11 @@ impl Descriptor {
 
     /// The answer to a `connect` that puts a connected socket of ours in this one's place, with this one's flags.
     pub fn replace_with(self, socket: OwnedFd) -> Result<Answer, Errno> {
-        let info = format!("/proc/{}/fdinfo/{}", self.caller.thread, self.number);
-        let info = fs::read_to_string(info).map_err(|_| Errno::EBADF)?;
-        let flags = info.lines().find_map(|line| line.strip_prefix("flags:"));
-        let flags = flags.and_then(|octal| i32::from_str_radix(octal.trim(), 8).ok());
-        let flags = OFlag::from_bits_truncate(flags.ok_or(Errno::EIO)?);
+        let info = ProcessStatus::of_descriptor(self.caller.thread, self.number);
+        let flags = info
+            .text("flags")
+            .and_then(|octal| i32::from_str_radix(octal, 8).ok());
+        let flags = OFlag::from_bits_truncate(flags.ok_or(Errno::EBADF)?);
         fcntl(&socket, FcntlArg::F_SETFL(flags & OFlag::O_NONBLOCK))?;
         Ok(Answer::Replace {
             number: self.number,
@@ -119,21 +120,7 @@ impl Receiver {
 
 /// The inodes of the sockets that could get what is sent to this local address.
 pub fn receivers_at(protocol: Protocol, address: SocketAddr) -> Result<Vec<u64>, Errno> {
-    let on_port = receivers(protocol, Some(address.port()))?;
-    let at_address = on_port.iter().filter(|it| it.may_get(address.ip()));
-    Ok(at_address.map(|it| it.inode).collect())
-}
-
-/// The same for the name of an abstract unix socket.
-pub fn receivers_named(name: &[u8]) -> Vec<u64> {
-    let show = |byte: &u8| if *byte == 0 { b'@' } else { *byte };
-    let shown: Vec<_> = name.iter().map(show).collect();
-    let named = abstract_sockets().into_iter().filter(|it| it.1 == shown);
-    named.map(|(inode, _)| inode).collect()
-}
-
-/// The sockets that receive on one port or, with `None`, on any.
-pub fn receivers(protocol: Protocol, port: Option<u16>) -> Result<Vec<Receiver>, Errno> {
+    let port = address.port().to_be_bytes();
     let (number, states) = match protocol {
         Protocol::Tcp => (libc::IPPROTO_TCP, LISTENING),
         Protocol::Udp => (libc::IPPROTO_UDP, u32::MAX),
@@ -154,13 +141,14 @@ pub fn receivers(protocol: Protocol, port: Option<u16>) -> Result<Vec<Receiver>,
         request.resize(HEADER_LENGTH, 0);
         request.extend([family, number as u8, 0, 0]);
         request.extend(states.to_ne_bytes());
-        request.extend(port.unwrap_or_default().to_be_bytes());
+        request.extend(port);
         request.resize(REQUEST_LENGTH, 0);
         send(kernel.as_raw_fd(), &request, MsgFlags::empty())?;
         for record in read_records(&kernel)? {
+            let receiver = Receiver::parse(family, &record).ok_or(Errno::EIO)?;
             // To the kernel, port 0 means any.
-            if port.is_none_or(|port| field(&record, 4) == Some(port.to_be_bytes())) {
-                found.push(Receiver::parse(family, &record).ok_or(Errno::EIO)?);
+            if field(&record, 4) == Some(port) && receiver.may_get(address.ip()) {
+                found.push(receiver.inode);
             }
         }
     }
@@ -188,11 +176,14 @@ fn read_records(kernel: &impl AsRawFd) -> Result<Vec<Vec<u8>>, Errno> {
     }
 }
 
-/// The inode and the name of each abstract unix socket. The kernel writes `@` for every NUL.
-pub fn abstract_sockets() -> Vec<(u64, Vec<u8>)> {
+/// The inodes of the abstract unix sockets with this name. The kernel writes `@` for every NUL.
+pub fn receivers_named(name: &[u8]) -> Vec<u64> {
     const UNCONNECTED: &str = "01";
     const DATAGRAM: &str = "0002";
     let table = fs::read("/proc/self/net/unix").unwrap_or_default();
+    let shown = name
+        .iter()
+        .map(|byte| if *byte == 0 { &b'@' } else { byte });
     let parse = |line: &[u8]| {
         let start = line.iter().position(|byte| *byte == b'@')?;
         let columns: Vec<_> = std::str::from_utf8(&line[..start])
@@ -204,7 +195,8 @@ pub fn abstract_sockets() -> Vec<(u64, Vec<u8>)> {
         };
         // A connection that a server has accepted, or has yet to, bears the server's name.
         let is_connection = state != UNCONNECTED && kind != DATAGRAM;
-        Some((inode.parse().ok()?, line[start + 1..].to_vec())).filter(|_| !is_connection)
+        let is_it = !is_connection && shown.clone().eq(&line[start + 1..]);
+        inode.parse().ok().filter(|_| is_it)
     };
     table
         .split(|byte| *byte == b'\n')

@@ -8,8 +8,8 @@ use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_enco
 use super::engine::Engine;
 use super::host::Host;
 use super::numbers::{number, range, show_range};
+use crate::base::text::matches_wildcards;
 use crate::base::urls::Url;
-use crate::base::words::{is_for_tests, words};
 
 /// In a URL's query, these make a client go to another server or database than the rest of the URL names.
 const REDIRECTING_KEYS: [&str; 10] = [
@@ -32,9 +32,6 @@ const ESCAPED_IN_NAMES: &AsciiSet = &CONTROLS
     .add(b'?')
     .add(b'#')
     .add(b'@');
-
-/// Unless it is set up otherwise, Redis has the databases 0 to 15.
-const LAST_OF_REDIS: u32 = 15;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Database {
@@ -101,41 +98,6 @@ impl Database {
             && self.host.is_same_machine(&other.host)
             && self.names.contains(&other.names.to_string())
     }
-
-    /// This database and those that a runner's workers make after it, if it is for tests. Redis's 0 is where every
-    /// client starts, so it holds the developer's keys.
-    pub fn widened_for_tests(&self) -> Option<Self> {
-        let names = match &self.names {
-            Names::Pattern(name) if is_projects_own(name) => {
-                Names::Pattern(format!("{}*", without_worker(name)))
-            }
-            Names::Pattern(name) if is_for_tests(name) => self.names.clone(),
-            Names::Numbers(numbers) if !numbers.contains(&0) => {
-                Names::Numbers(*numbers.start()..=LAST_OF_REDIS.max(*numbers.end()))
-            }
-            _ => return None,
-        };
-        Some(Self {
-            names,
-            ..self.clone()
-        })
-    }
-}
-
-/// `shop_test` is, and `test` is not: `test*` would also open other projects' `test_shop` and `testimonials`.
-fn is_projects_own(name: &str) -> bool {
-    is_for_tests(name) && words(name).count() > 1
-}
-
-/// A worker adds its number or a random id, as in `shop_test_3`.
-fn without_worker(mut name: &str) -> &str {
-    while let Some((start, last)) = name.rsplit_once(['_', '-'])
-        && last.contains(|letter: char| letter.is_ascii_digit())
-        && is_projects_own(start)
-    {
-        name = start;
-    }
-    name
 }
 
 impl Names {
@@ -168,19 +130,6 @@ impl Names {
             Self::Numbers(numbers) => number(name).is_some_and(|it| numbers.contains(&it)),
         }
     }
-}
-
-fn matches_wildcards(pattern: &str, name: &str) -> bool {
-    let Some((start, rest)) = pattern.split_once('*') else {
-        return pattern == name;
-    };
-    let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let between = name.strip_prefix(start).and_then(|it| it.strip_suffix(end));
-    let after_parts = |between| {
-        let mut parts = middle.split('*');
-        parts.try_fold(between, |rest: &str, part| Some(rest.split_once(part)?.1))
-    };
-    between.and_then(after_parts).is_some()
 }
 
 /// As the user writes it in `connect`.

@@ -8,6 +8,7 @@ mod database;
 mod engine;
 mod host;
 mod numbers;
+mod suggestions;
 
 use std::fmt::{self, Display};
 use std::ops::RangeInclusive;
@@ -22,6 +23,7 @@ use numbers::{range, show_range};
 pub use database::{Database, Names};
 pub use engine::Engine;
 pub use host::Host;
+pub use suggestions::Suggestions;
 
 const FORMS: &str = "a local port (5432), a range of them (32768-60999), HOST:PORT, HOST:*, *:PORT, *, \
     the path of a socket (./db.sock), http://HOST, https://HOST, or one database \
@@ -167,7 +169,7 @@ pub fn allows_url(targets: &[Target], value: &str) -> bool {
 impl Database {
     /// What `init` and the report tell the user to allow. `None` unless the database is for tests.
     pub fn to_advise(&self) -> Option<Target> {
-        self.widened_for_tests().map(Target::Database)
+        Suggestions(&[]).for_database(self).map(Target::Database)
     }
 }
 
@@ -349,7 +351,7 @@ mod tests {
             ("redis://localhost/20", "redis://localhost/20"),
             ("redis://localhost", ""),
         ] {
-            let advised = Target::of_url(url).unwrap().database().unwrap().to_advise();
+            let advised = Suggestions(&[]).for_database(Target::of_url(url).unwrap().database().unwrap());
             assert_eq!(advised.map(|it| it.to_string()).unwrap_or_default(), expected);
         }
     }
