@@ -3,12 +3,11 @@
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::Path;
 
-use globset::{GlobBuilder, GlobMatcher};
-
 use super::{Action, Blocked};
 use crate::base::error::{Error, Mistake, Result};
 use crate::base::path_glob::PathGlob;
 use crate::base::paths;
+use crate::base::text::matches_wildcards;
 
 const LABEL: &str = "expect";
 const FORMS: &str = "an action and a target as the report shows them, such as \"read ~/.cache/tool/**\", \
@@ -18,7 +17,8 @@ const LOOPBACK: [&str; 2] = ["127.0.0.1", "[::1]"];
 pub enum Expected {
     Path(Action, PathGlob),
     Address {
-        host: GlobMatcher,
+        /// In small letters. `*` stands for any text.
+        host: String,
         port: Option<u16>,
         database: Option<String>,
     },
@@ -62,12 +62,8 @@ impl Expected {
         if host.is_empty() || !(is_host || host.starts_with(['[', '@'])) {
             return None;
         }
-        let parts: Vec<_> = host.split('*').map(globset::escape).collect();
-        let glob = GlobBuilder::new(&parts.join("*"))
-            .case_insensitive(true)
-            .build();
         Some(Self::Address {
-            host: glob.ok()?.compile_matcher(),
+            host: host.to_lowercase(),
             port,
             database: database.map(String::from),
         })
@@ -88,9 +84,9 @@ impl Expected {
             } => {
                 let (its_host, its_port, its_database) = split_address(&blocked.target);
                 let is_host = || {
-                    host.is_match(its_host)
-                        || (LOOPBACK.contains(&its_host) && host.is_match("localhost"))
-                        || (may_look_up && leads_to(host.glob().glob(), &blocked.target))
+                    matches_wildcards(host, &its_host.to_lowercase())
+                        || (LOOPBACK.contains(&its_host) && matches_wildcards(host, "localhost"))
+                        || (may_look_up && leads_to(host, &blocked.target))
                 };
                 // A refused look-up has no port.
                 port.zip(its_port).is_none_or(|(port, its)| port == its)
