@@ -94,6 +94,17 @@ const KINDS = {
     },
     count: async (url) => (await askPostgres(url, "select * from users")).length,
   },
+  PgBouncer: {
+    program: "pgbouncer",
+    scheme: "postgres://app",
+    script: `echo "\\"app\\" \\"$PASSWORD\\"" > users
+      printf '%s\\n' [databases] "* = host=127.0.0.1 port=$BEHIND" [pgbouncer] listen_addr=127.0.0.1 "listen_port=$PORT" \
+        unix_socket_dir= auth_type=scram-sha-256 auth_file=users > settings
+      exec pgbouncer settings`,
+    connect: (server) => askPostgres(server.url("app_test"), "select 1"),
+    fill: async () => {},
+    count: (url) => KINDS.PostgreSQL.count(url),
+  },
   MariaDB: {
     program: "mariadbd",
     scheme: "mysql://app",
@@ -150,16 +161,17 @@ async function freePort() {
 
 /**
  * @param {string} name
+ * @param {Server} [behind] The server that PgBouncer leads to.
  * @returns {Promise<Server>}
  */
-export async function start(name) {
+export async function start(name, behind) {
   const kind = KINDS[name];
   const port = await freePort();
   // Another user must be able to enter it, which a private temporary directory forbids.
   const folder = fs.mkdtempSync("/tmp/database-");
   if (USER.uid) execFileSync("chown", [`${USER.uid}:${USER.gid}`, folder]);
   const log = fs.openSync(`${folder}/log`, "w");
-  const env = { PATH: FOLDERS.join(":"), TMPDIR: folder, PORT: String(port), PASSWORD };
+  const env = { PATH: FOLDERS.join(":"), TMPDIR: folder, PORT: String(port), PASSWORD, BEHIND: String(behind?.port) };
   const child = spawn("sh", ["-ec", kind.script], { cwd: folder, env, stdio: ["ignore", log, log], ...USER });
   fs.closeSync(log);
   const ended = once(child, "exit");
