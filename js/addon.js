@@ -129,7 +129,7 @@ function open(node) {
  */
 export function load(node) {
   const globals = /** @type {Record<symbol, any>} */ (mainContext());
-  const key = Symbol.for(`stricttest addon ${ownFolder(node)}`);
+  const key = Symbol.for(`the addon of stricttest ${ownFolder(node)}`);
   if (!globals[key]) Object.defineProperty(globals, key, { value: open(node) });
   return globals[key];
 }

@@ -89,7 +89,7 @@ function withPnpm(t, config) {
   const [program] = fs.globSync("node_modules/@pnpm/exe.*/pnpm", { cwd: checkout });
   fs.mkdirSync(machine.path("../bin"));
   fs.symlinkSync(path.join(checkout, program), machine.path("../bin/pnpm"));
-  machine.env.PATH += `:${machine.path("../bin")}`;
+  machine.env.PATH = `${machine.path("../bin")}:${machine.env.PATH}`;
   machine.ok(["tar", "czf", "dep.tgz", "-C", "dep", "package"]);
   const elsewhere = { XDG_CACHE_HOME: machine.path("../cache"), XDG_STATE_HOME: machine.path("../state") };
   machine.ok(["pnpm", "install", "--offline"], { cwd: "app", env: elsewhere });
