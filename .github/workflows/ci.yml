@@ -26,6 +26,7 @@ jobs:
       matrix:
         runner: [ubuntu-24.04, ubuntu-24.04-arm]
     runs-on: ${{ matrix.runner }}
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v7
       - uses: actions/setup-node@v6
@@ -57,6 +58,7 @@ jobs:
           - { platform: darwin-x64, runner: macos-15-intel }
           - { platform: win32-x64-msvc, runner: windows-2025 }
     runs-on: ${{ matrix.runner }}
+    timeout-minutes: 60
     env:
       INSTALL_RUST: curl --proto =https -sSf https://sh.rustup.rs | sh -s -- -y --profile minimal --default-toolchain
     steps:
@@ -85,12 +87,12 @@ jobs:
       - name: Test
         if: matrix.libc != 'musl'
         run: scripts/test-addon.sh
-      # Busybox lacks bash, `script` and `prlimit`, and its `ps`, `ip` and `setpriv` lack options that the tests use.
+      # Busybox lacks bash, `script` and `prlimit`, and its other programs lack options that the tests use.
       - name: Build and test with musl
         if: matrix.libc == 'musl'
         run: |
           docker run --rm --init -v "$PWD:/source" -w /source -e RUSTUP_TOOLCHAIN -e INSTALL_RUST node:24-alpine sh -ec '
-            apk add build-base curl git git-daemon bash iproute2 procps-ng util-linux
+            apk add build-base curl git git-daemon bash coreutils iproute2 procps-ng util-linux
             sh -c "$INSTALL_RUST $RUSTUP_TOOLCHAIN"
             . ~/.cargo/env
             npm ci --ignore-scripts
