@@ -3,6 +3,7 @@
 //! Landlock, seccomp and capabilities each act on one thread and on all that it starts. So a thread of this process
 //! goes behind the walls, proves them, starts the command and ends. The other threads stay outside, as the supervisor.
 
+use std::panic::resume_unwind;
 use std::path::Path;
 use std::process::Child;
 use std::sync::atomic::Ordering;
@@ -28,7 +29,6 @@ use crate::guard::supervisor::Supervisor;
 use crate::launch::processes::ProcessTree;
 use crate::launch::{Job, KeptCopies, finish_policy};
 use crate::policy::builder::PolicyBuilder;
-use crate::policy::run::RunPolicy;
 use crate::report::Report;
 
 pub struct Walled {
@@ -54,32 +54,39 @@ impl Walled {
         builder.add_decoy(&decoys.file);
         let policy = Arc::new(finish_policy(builder));
 
-        let streams = Streams::of_this_process();
-        let (ruleset, coverage) = match tried_landlock_rules(&policy, &streams)? {
-            Ok(rules) => (Ok(rules.ruleset), Some(rules.coverage)),
-            Err(reason) => (Err(reason), None),
-        };
+        // This takes longest, and the rest is done meanwhile.
+        let shared_policy = Arc::clone(&policy);
+        let landlock = thread::Builder::new()
+            .spawn(move || {
+                LandlockRules::build_and_try(&shared_policy, &Streams::of_this_process())
+            })
+            .map_err(GuardError::NoResources)?;
         let earlier = EarlierRuns::of(&policy.project, &job.temporary_directory);
         let is_on_overlayfs =
             statfs(&policy.project).is_ok_and(|it| it.filesystem_type() == OVERLAYFS_SUPER_MAGIC);
         let worktree = Arc::new(Worktree::new(&policy.project));
         let report = Report::new(job, &policy, &worktree)?;
         let network = Network::new(&policy);
-        let files = Files {
+        let mut files = Files {
             report,
-            coverage,
+            coverage: None,
             created: CreatedFiles::start(earlier, is_on_overlayfs)
                 .map_err(GuardError::NoResources)?,
             inline_snapshots: InlineSnapshots::new(KeptCopies::new(&job.facts.developer)),
             env_files: EnvFiles::of_run(job, &policy, &worktree, home),
             worktree,
             shortcuts: Shortcuts::new(vec![temporary_directory.to_owned(), home.to_owned()]),
-            streams,
+            streams: Streams::of_this_process(),
             tree,
             temporary_directory: temporary_directory.to_owned(),
             renaming: RwLock::default(),
             policy,
         };
+        let rules = landlock.join().unwrap_or_else(|panic| resume_unwind(panic));
+        let ruleset = rules.map(|rules| {
+            files.coverage = Some(rules.coverage);
+            rules.ruleset
+        });
         let supervisor = Supervisor {
             files,
             network,
@@ -119,7 +126,7 @@ impl Walled {
                     .serve(listener)
                     .map_err(GuardError::NoResources)?;
             }
-            join(inside)
+            inside.join().unwrap_or_else(|panic| resume_unwind(panic))
         });
         // Then the command's `execve` was refused, so it has not run.
         if !matches!(started, Ok(Ok(_))) && supervisor.was_shut_out.load(Ordering::SeqCst) {
@@ -127,17 +134,6 @@ impl Walled {
         }
         Ok((supervisor, started?))
     }
-}
-
-fn tried_landlock_rules(
-    policy: &RunPolicy,
-    streams: &Streams,
-) -> Result<std::result::Result<LandlockRules, &'static str>> {
-    thread::scope(|scope| {
-        let build = || LandlockRules::build_and_try(policy, streams);
-        let trial = thread::Builder::new().spawn_scoped(scope, build);
-        Ok(join(trial.map_err(GuardError::NoResources)?))
-    })
 }
 
 fn go_behind_walls(ruleset: Option<RulesetCreated>) -> std::result::Result<Listener, GuardError> {
@@ -153,10 +149,4 @@ fn go_behind_walls(ruleset: Option<RulesetCreated>) -> std::result::Result<Liste
         Errno::EBUSY => GuardError::OtherSupervisor,
         _ => GuardError::or_shortage(errno.into(), GuardError::NoSeccomp),
     })
-}
-
-fn join<T>(thread: thread::ScopedJoinHandle<T>) -> T {
-    thread
-        .join()
-        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
