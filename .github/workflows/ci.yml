@@ -92,7 +92,7 @@ jobs:
         if: matrix.libc == 'musl'
         run: |
           docker run --rm --init -v "$PWD:/source" -w /source -e RUSTUP_TOOLCHAIN -e INSTALL_RUST node:24-alpine sh -ec '
-            apk add build-base curl git git-daemon bash coreutils iproute2 procps-ng util-linux
+            apk add build-base curl git git-daemon bash coreutils iproute2 perl procps-ng util-linux
             sh -c "$INSTALL_RUST $RUSTUP_TOOLCHAIN"
             . ~/.cargo/env
             npm ci --ignore-scripts
