@@ -198,7 +198,7 @@ guardTest("a rename gives the kernel's answers", (t) => {
   assert.match(stdout, /link\/ x ENOTDIR/);
 });
 
-guardTest("on overlayfs an entry stays the run's after it is copied up", needs("root"), (t) => {
+guardTest("on overlayfs an entry stays the run's after it is copied up", needs("root", "mounts"), (t) => {
   const machine = withCheckout(t, {}, { "dist/a": "", "dist/deep/b": "" });
   const mount = `mkdir ../layers ../merged; mount -t tmpfs tmpfs ../layers; mkdir ../layers/upper ../layers/work
     mount -t overlay overlay -o lowerdir=.,upperdir=../layers/upper,workdir=../layers/work,redirect_dir=on ../merged

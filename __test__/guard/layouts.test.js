@@ -93,7 +93,7 @@ guardTest("where no home lies in /tmp, the run can make entries there and change
   assert.equal(machine.ok(command).stdout, "done\n");
 });
 
-guardTest("a second mount of /proc shows no other process's environment", needs("root"), (t) => {
+guardTest("a second mount of /proc shows no other process's environment", needs("root", "mounts"), (t) => {
   const machine = new Machine(t, { files: { "../proc/.keep": "" } });
   const proc = machine.path("../proc");
   const mount = `mount -t proc proc ${proc}; grep -q ${REAL} ${proc}/$$/environ; OUTER=$$ "$@"`;

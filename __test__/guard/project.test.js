@@ -118,7 +118,7 @@ guardTest("a call that would fail anyway gives the kernel's error, and is not re
 guardTest("what the developer saves or adds during a watch is safe", async (t) => {
   const machine = withCheckout(t, { "src/a.js": "" });
   const script =
-    "mkdir made; touch made/own made/replaced made/added; rm made/own; echo ready; read go; rm -r made/* made || mv made moved";
+    "mkdir made; touch made/own made/replaced made/added; rm made/own; sleep 0.5; echo ready; read go; rm -r made/* made || mv made moved";
   const running = machine.start(inGuard(script));
   await running.until(/ready/);
   machine.write({ "made/saved": "work", "made/replaced.new": "work" });
