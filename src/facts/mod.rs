@@ -140,23 +140,23 @@ impl Facts {
     /// What a variable's value is on the disk. Only the guard asks.
     pub fn path_kind(&self, value: &str) -> PathKind {
         let path = paths::clean(Path::new(value));
-        // `/api` is part of a URL, and the machine has no such folder.
-        let top = path.ancestors().filter(|it| it.parent().is_some()).last();
-        if !path.is_absolute() || !top.is_some_and(Path::exists) || value == "/dev/null" {
+        if !path.is_absolute() || path.parent().is_none() || value == "/dev/null" {
             return PathKind::NoPath;
         }
         let is_list = std::env::split_paths(value).count() > 1;
         let mut folders = self.project_folders.iter();
         if !is_list && folders.any(|folder| paths::is_within(&path, folder)) {
-            PathKind::InProject
-        } else if path.is_dir() {
-            PathKind::Folder
-        } else if which::which(&path).is_ok() {
-            PathKind::Program
-        } else if is_list || path.exists() {
-            PathKind::Other
-        } else {
-            PathKind::Missing
+            return PathKind::InProject;
+        }
+        let top = path.ancestors().filter(|it| it.parent().is_some()).last();
+        match path.metadata() {
+            Ok(found) if found.is_dir() => PathKind::Folder,
+            Ok(_) if which::which(&path).is_ok() => PathKind::Program,
+            Ok(_) => PathKind::Other,
+            // `/api` is part of a URL, and the machine has no such folder.
+            Err(_) if !top.is_some_and(Path::exists) => PathKind::NoPath,
+            Err(_) if is_list => PathKind::Other,
+            Err(_) => PathKind::Missing,
         }
     }
 

@@ -15,7 +15,7 @@ pub struct Tool {
     /// Variables that name the folder it is installed in. A floor leaves them.
     pub roots: &'static str,
     /// Harmless values for variables without which it would fall back to the developer's own things.
-    pub overrides: &'static [Setting],
+    pub overrides: &'static [FloorVariable],
     /// Its caches in the temporary directory. `{uid}` is the user's id, and `{uid36}` the same in base 36.
     pub temporary_caches: &'static str,
     /// What it writes in a project and can write again, as endings of paths.
@@ -25,7 +25,7 @@ pub struct Tool {
 }
 
 /// A variable that a floor sets.
-pub struct Setting {
+pub struct FloorVariable {
     pub name: &'static str,
     pub group: Group,
     pub source: Source,
@@ -138,8 +138,13 @@ const NONE: Tool = Tool {
     probes: &[],
 };
 
-const fn set(name: &'static str, source: Source, need: Need, reason: &'static str) -> Setting {
-    Setting {
+const fn set(
+    name: &'static str,
+    source: Source,
+    need: Need,
+    reason: &'static str,
+) -> FloorVariable {
+    FloorVariable {
         name,
         group: Group::Overrides,
         source,
@@ -149,7 +154,7 @@ const fn set(name: &'static str, source: Source, need: Need, reason: &'static st
 }
 
 /// A developer's opt-out is saved in the home, which a floor hides.
-const fn no_telemetry(name: &'static str, value: &'static str) -> Setting {
+const fn no_telemetry(name: &'static str, value: &'static str) -> FloorVariable {
     let reason = "a new home would turn the tool's telemetry back on";
     set(name, Text(value), Always, reason)
 }

@@ -12,7 +12,7 @@ use crate::facts::Facts;
 use crate::facts::lineage::Grants;
 use crate::options::Options;
 use crate::variables::git::{self, Sequence};
-use crate::variables::settings::{self, Group, Setting, Source};
+use crate::variables::settings::{self, FloorVariable, Group, Source};
 use crate::variables::{Assignment, Places, Plan, Request, Scope};
 
 /// `paths` must lie in the home.
@@ -79,7 +79,7 @@ fn in_variables(facts: &Facts, env: &Snapshot) -> Result<Vec<String>> {
     Ok(leaks)
 }
 
-fn fault_of(setting: &Setting, value: Option<&Path>) -> Option<&'static str> {
+fn fault_of(setting: &FloorVariable, value: Option<&Path>) -> Option<&'static str> {
     let Some(value) = value else {
         // Without these a tool falls back to the home, which has a line of its own.
         let follows_home = setting.group == Group::Home

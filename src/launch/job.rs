@@ -41,6 +41,7 @@ pub struct Job<'a> {
 }
 
 /// The throwaway folders of a command that runs on this machine's own disk, and the environment that names them.
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 pub struct RunDirs {
     pub home: Folder,
     pub caches: LinkedCaches,
@@ -91,6 +92,7 @@ impl<'a> Job<'a> {
     }
 
     /// That of a floor, except that it names no home to adopt: test processes build their own floors.
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     pub fn environment(
         &self,
         scope: Scope,

@@ -23,24 +23,24 @@ use crate::options::{Options, Pattern};
 
 /// Each has its reason.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Verdict {
+pub enum Ruling {
     Stays(&'static str),
     /// Stays here, and in the floors inside this one.
     Chosen(&'static str),
     Goes(Risk, &'static str),
 }
 
-use Verdict::{Chosen, Goes, Stays};
+use Ruling::{Chosen, Goes, Stays};
 
-const UNSET: Verdict = Goes(Risk::Redirects, "listed in unset");
-const SECRET: Verdict = Goes(Risk::Secret, "reads as a secret");
-const RANDOM: Verdict = Goes(Risk::Secret, "holds a random text, as a key does");
-const DOT_FOLDER: Verdict = Goes(Risk::Redirects, "leads into a dot-folder of your home");
-const ALLOWED: Verdict = Chosen("a database that connect allows");
-const LOGIN: Verdict = Chosen("the login for a server that connect allows");
-pub const OUTSIDE: Verdict = Goes(Risk::Redirects, "a path outside the project");
+const UNSET: Ruling = Goes(Risk::Redirects, "listed in unset");
+const SECRET: Ruling = Goes(Risk::Secret, "reads as a secret");
+const RANDOM: Ruling = Goes(Risk::Secret, "holds a random text, as a key does");
+const DOT_FOLDER: Ruling = Goes(Risk::Redirects, "leads into a dot-folder of your home");
+const ALLOWED: Ruling = Chosen("a database that connect allows");
+const LOGIN: Ruling = Chosen("the login for a server that connect allows");
+pub const OUTSIDE: Ruling = Goes(Risk::Redirects, "a path outside the project");
 
-impl Verdict {
+impl Ruling {
     pub fn goes(self) -> bool {
         matches!(self, Goes(..))
     }
@@ -110,7 +110,7 @@ impl<'a> Judge<'a> {
         }
     }
 
-    pub fn setting(&self, line: &Line) -> Verdict {
+    pub fn setting(&self, line: &Line) -> Ruling {
         let (request, setting) = (self.request, &line.setting);
         let (name, value) = (&*fold(&setting.name), &*setting.value);
         // A shell or Docker takes more for the value than dotenv does.
@@ -139,11 +139,11 @@ impl<'a> Judge<'a> {
         if dot_folders::are_named_by(value, request.facts, None) {
             return DOT_FOLDER;
         }
-        let verdict = self.developers_setting(line, name, written);
+        let ruling = self.developers_setting(line, name, written);
         // Last, because git's index is slow to read.
-        match verdict.goes() && !setting.is_encrypted() && self.is_committed(line) {
+        match ruling.goes() && !setting.is_encrypted() && self.is_committed(line) {
             true => Stays("committed"),
-            false => verdict,
+            false => ruling,
         }
     }
 
@@ -152,7 +152,7 @@ impl<'a> Judge<'a> {
         self.request.facts.developer.is_guarded && line.file.is_servable
     }
 
-    fn developers_setting(&self, line: &Line, name: &str, written: &str) -> Verdict {
+    fn developers_setting(&self, line: &Line, name: &str, written: &str) -> Ruling {
         let value = &*line.setting.value;
         if table::is_credential(name, value) {
             return SECRET;
@@ -170,7 +170,7 @@ impl<'a> Judge<'a> {
         if written != value {
             reading = reading.max(table::read(name, written));
         }
-        Verdict::of(reading)
+        Ruling::of(reading)
     }
 
     /// A committed example vouches for a secret too. Its addresses are those for development.
@@ -197,7 +197,7 @@ impl<'a> Judge<'a> {
                 .any(|it| it.file.has_test_values())
     }
 
-    pub fn variable(&self, variable: &Variable) -> Verdict {
+    pub fn variable(&self, variable: &Variable) -> Ruling {
         let [call, config] = self.request.both_options();
         let name = &*variable.folded;
         let is_kept_by = |keep: &[Pattern]| Pattern::any_keeps(keep, name, || variable.is_secret());
@@ -215,7 +215,7 @@ impl<'a> Judge<'a> {
     }
 
     /// What holds whoever set the variable, and then who did.
-    fn by_origin(&self, variable: &Variable) -> Verdict {
+    fn by_origin(&self, variable: &Variable) -> Ruling {
         let facts = self.request.facts;
         let (name, value, reason) = (&*variable.folded, &*variable.value, variable.reason);
         let is_inherited = facts.inherited.has(variable.name, variable.raw_value);
@@ -254,8 +254,8 @@ impl<'a> Judge<'a> {
         if is_literal || self.files_give(variable) {
             return Chosen("a script or an env file gives this value");
         }
-        if let Some(verdict) = self.withheld_source(variable) {
-            return verdict;
+        if let Some(ruling) = self.withheld_source(variable) {
+            return ruling;
         }
         match is_inherited && !is_from_set_up {
             true => self.inherited(variable),
@@ -272,9 +272,9 @@ impl<'a> Judge<'a> {
         })
     }
 
-    /// The verdict on the withheld setting that the variable's value came from. Inside a floor no loader could set the
+    /// The ruling on the withheld setting that the variable's value came from. Inside a floor no loader could set the
     /// variable, so there a value that is only similar is the suite's own.
-    fn withheld_source(&self, variable: &Variable) -> Option<Verdict> {
+    fn withheld_source(&self, variable: &Variable) -> Option<Ruling> {
         let sources = self.files.lines(variable.name).filter(|line| {
             line.setting.value == variable.value
                 || (!self.outer.is_inside_floor() && line.setting.may_become(&variable.value))
@@ -283,7 +283,7 @@ impl<'a> Judge<'a> {
     }
 
     /// For a variable of the developer's shell. The layers differ only here.
-    fn inherited(&self, variable: &Variable) -> Verdict {
+    fn inherited(&self, variable: &Variable) -> Ruling {
         let sweep = self.request.scope.sweep;
         match variable.class {
             None if sweep == Sweep::Table => self.by_table(variable),
@@ -291,7 +291,7 @@ impl<'a> Judge<'a> {
             // Tools take these as the sign to refuse a reset and to leave watch mode. Some hold a session's id.
             Some(Class::Agent) if sweep == Sweep::Table => match self.by_table(variable) {
                 RANDOM => Stays(variable.reason),
-                verdict => verdict,
+                ruling => ruling,
             },
             Some(Class::Agent) => Goes(Risk::ChangesBehaviour, variable.reason),
             Some(Class::Allowed) => Stays(variable.reason),
@@ -301,7 +301,7 @@ impl<'a> Judge<'a> {
         }
     }
 
-    fn by_allowlist(&self, variable: &Variable) -> Verdict {
+    fn by_allowlist(&self, variable: &Variable) -> Ruling {
         let (name, value) = (&*variable.folded, &*variable.value);
         // A placeholder is truthy and no number, so it cannot stand in for these.
         let needs_stand_in =
@@ -319,7 +319,7 @@ impl<'a> Judge<'a> {
         }
     }
 
-    fn by_table(&self, variable: &Variable) -> Verdict {
+    fn by_table(&self, variable: &Variable) -> Ruling {
         let (name, value) = (&*variable.folded, &*variable.value);
         let beside = |other: &str| Some(self.env.get(other)?.to_str()?.to_owned());
         if table::is_credential(name, value) {
@@ -337,9 +337,9 @@ impl<'a> Judge<'a> {
             PathKind::InProject => return Stays("a path in the project"),
             _ => return OUTSIDE,
         }
-        match Verdict::of(reading) {
+        match Ruling::of(reading) {
             Goes(..) if is_for_tests(name) => Stays("named for tests"),
-            verdict => verdict,
+            ruling => ruling,
         }
     }
 }

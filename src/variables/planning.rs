@@ -5,12 +5,12 @@ use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 use super::git::{self, Sequence};
-use super::judge::{Judge, Variable, Verdict};
+use super::judge::{Judge, Ruling, Variable};
 use super::placeholder;
 use super::plan::{Assignment, Plan};
 use super::replacement::Replacement;
 use super::request::{CachePlace, Request, Scope, Sweep};
-use super::settings::{self, Group, PROCESS_HOME, Places, Setting, Source, is_set_by_floor};
+use super::settings::{self, FloorVariable, Group, PROCESS_HOME, Places, Source, is_set_by_floor};
 use crate::base::env::{Name, Snapshot, fold};
 use crate::base::error::{Mistake, Result};
 use crate::base::throwaway::is_throwaway;
@@ -173,18 +173,18 @@ impl Planning<'_> {
             }
             match self.judge.variable(&variable) {
                 // The floors inside the guard keep what its table lets in, and so must those inside its fallback.
-                Verdict::Stays(_) if is_by_table && variable.class.is_none() => {
+                Ruling::Stays(_) if is_by_table && variable.class.is_none() => {
                     self.grants.keep(folded, value)
                 }
-                Verdict::Stays(_) => {}
-                Verdict::Chosen(_) => {
+                Ruling::Stays(_) => {}
+                Ruling::Chosen(_) => {
                     self.grants.keep(folded, value);
                     self.let_in.insert(folded.to_owned());
                 }
-                verdict @ Verdict::Goes(risk, reason) => {
-                    let replacement = self.judge.instead_of_variable(&variable, verdict);
+                ruling @ Ruling::Goes(risk, reason) => {
+                    let replacement = self.judge.instead_of_variable(&variable, ruling);
                     if let Replacement::Withheld(new) = &replacement
-                        && self.judge.is_worth_naming(&variable, verdict, new)
+                        && self.judge.is_worth_naming(&variable, ruling, new)
                     {
                         self.plan.withheld.in_shell.insert(name.text().into());
                     }
@@ -237,15 +237,15 @@ impl Planning<'_> {
         let mut found = None;
         for line in judge.files.lines(name) {
             match judge.setting(line) {
-                Verdict::Chosen(_) => {
+                Ruling::Chosen(_) => {
                     // The floors inside this one must leave it too, before and after it is loaded.
                     self.grants.give(folded, None);
                     self.grants.keep(folded, line.setting.value.as_ref());
                 }
                 _ if found.is_some() => {}
-                verdict => {
+                ruling => {
                     // One variable would override the files of every package, and the guard serves each its own.
-                    let replacement = judge.instead_of_setting(line, verdict);
+                    let replacement = judge.instead_of_setting(line, ruling);
                     found = replacement.filter(|_| !(scope.has_walls && line.is_served()));
                 }
             }
@@ -276,8 +276,7 @@ impl Planning<'_> {
             .files
             .lines(name)
             .find(|it| it.setting.value == value)?;
-        matches!(judge.setting(source), Verdict::Stays(_))
-            .then(|| judge.overriding_value(source))?
+        matches!(judge.setting(source), Ruling::Stays(_)).then(|| judge.overriding_value(source))?
     }
 
     fn set_settings(&mut self) {
@@ -311,7 +310,7 @@ impl Planning<'_> {
         }
     }
 
-    fn leaves_alone(&self, setting: &Setting) -> bool {
+    fn leaves_alone(&self, setting: &FloorVariable) -> bool {
         match setting.group {
             Group::Home if matches!(setting.source, Source::InHome("")) => false,
             // What an outer `env` option chose stands, except against `lockdownTransports`.

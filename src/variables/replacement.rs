@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::addresses::{self, is_address};
 use super::env_files::Line;
-use super::judge::{Judge, OUTSIDE, Variable, Verdict};
+use super::judge::{Judge, OUTSIDE, Ruling, Variable};
 use super::placeholder::{self, is_placeholder};
 use super::plan::{Assignment, Risk};
 use super::rules::{self, Class};
@@ -32,18 +32,18 @@ impl From<Replacement> for Assignment {
 
 impl Judge<'_> {
     /// `None` where the setting loads as it is.
-    pub fn instead_of_setting(&self, line: &Line, verdict: Verdict) -> Option<Replacement> {
-        match verdict {
-            Verdict::Chosen(_) => None,
-            Verdict::Stays(_) => self.overriding_value(line).map(Replacement::Chosen),
-            Verdict::Goes(..) => {
+    pub fn instead_of_setting(&self, line: &Line, ruling: Ruling) -> Option<Replacement> {
+        match ruling {
+            Ruling::Chosen(_) => None,
+            Ruling::Stays(_) => self.overriding_value(line).map(Replacement::Chosen),
+            Ruling::Goes(..) => {
                 Some(self.instead_of(&Name::new(&line.setting.name), &line.setting.value))
             }
         }
     }
 
     /// For a variable that goes. It is just removed, unless an env file or a default could then take its place.
-    pub fn instead_of_variable(&self, variable: &Variable, verdict: Verdict) -> Replacement {
+    pub fn instead_of_variable(&self, variable: &Variable, ruling: Ruling) -> Replacement {
         const REMOVED: Replacement = Replacement::Withheld(Assignment::Removed);
         let (name, value) = (variable.name, &*variable.value);
         let is_address = urls::scheme_of(value).is_some() || is_address(&variable.folded, value);
@@ -57,7 +57,7 @@ impl Judge<'_> {
                 },
             );
         }
-        if verdict == OUTSIDE && self.test_value(name).is_none() {
+        if ruling == OUTSIDE && self.test_value(name).is_none() {
             let kind = self.request.facts.path_kind(value);
             if kind != PathKind::Other {
                 let is_folder = kind == PathKind::Folder;
@@ -93,7 +93,7 @@ impl Judge<'_> {
     }
 
     /// Whether a failed run should name a variable of the shell. Most of those that go, no application asks for.
-    pub fn is_worth_naming(&self, variable: &Variable, verdict: Verdict, new: &Assignment) -> bool {
+    pub fn is_worth_naming(&self, variable: &Variable, ruling: Ruling, new: &Assignment) -> bool {
         let name = &*variable.folded;
         let is_of_tool = matches!(
             variable.class,
@@ -101,8 +101,8 @@ impl Judge<'_> {
         ) || ["SSH_AUTH_SOCK", "GIT_ASKPASS"].contains(&name)
             || name.starts_with("npm_");
         let may_be_missed = *new != Assignment::Removed
-            || verdict == OUTSIDE
-            || matches!(verdict, Verdict::Goes(Risk::Secret, _));
+            || ruling == OUTSIDE
+            || matches!(ruling, Ruling::Goes(Risk::Secret, _));
         may_be_missed && !is_of_tool && !self.request.unsets(name)
     }
 

@@ -11,7 +11,7 @@ use crate::base::env::Snapshot;
 use crate::base::throwaway::is_throwaway;
 use crate::facts::Facts;
 use crate::facts::lineage;
-pub use crate::facts::tools::{Group, Setting, Source};
+pub use crate::facts::tools::{FloorVariable, Group, Source};
 use crate::facts::tools::{Need, TOOLS};
 
 /// Names the home of the process floor.
@@ -55,8 +55,13 @@ impl Places {
     }
 }
 
-const fn set(group: Group, name: &'static str, source: Source, reason: &'static str) -> Setting {
-    Setting {
+const fn set(
+    group: Group,
+    name: &'static str,
+    source: Source,
+    reason: &'static str,
+) -> FloorVariable {
+    FloorVariable {
         name,
         group,
         source,
@@ -65,7 +70,7 @@ const fn set(group: Group, name: &'static str, source: Source, reason: &'static 
     }
 }
 
-const fn home(name: &'static str, source: Source) -> Setting {
+const fn home(name: &'static str, source: Source) -> FloorVariable {
     set(
         Group::Home,
         name,
@@ -79,7 +84,7 @@ const NOT_YOU: &str = "commits are not made in your name";
 const ONLY_LOCAL: &str = "git reaches local remotes only";
 
 #[rustfmt::skip]
-const EVERYWHERE: &[Setting] = &[
+const EVERYWHERE: &[FloorVariable] = &[
     home("HOME", InHome("")),
     home("USERPROFILE", InHome("")),
     home("XDG_CONFIG_HOME", InHome(".config")),
@@ -103,21 +108,21 @@ const EVERYWHERE: &[Setting] = &[
     set(Group::Toolchains, "GOWORK", Text("off"), "go ignores your workspace"),
 ];
 
-const ON_WINDOWS: &[Setting] = &[
+const ON_WINDOWS: &[FloorVariable] = &[
     home("APPDATA", InHome("AppData/Roaming")),
     home("LOCALAPPDATA", InHome("AppData/Local")),
     home("HOMEDRIVE", Source::HomeDrive),
     home("HOMEPATH", Source::HomeWithoutDrive),
 ];
 
-const ON_MACOS: &[Setting] = &[
+const ON_MACOS: &[FloorVariable] = &[
     // CoreFoundation asks for this, then the account, and only then `HOME`.
     home("CFFIXED_USER_HOME", InHome("")),
     // `GIT_CONFIG_SYSTEM` does not replace the file of Apple's own that its git reads first, and that turns the keychain on.
     set(GitConfig, "GIT_CONFIG_NOSYSTEM", Text("1"), NO_SETTINGS),
 ];
 
-const OF_PLATFORM: &[Setting] = if cfg!(windows) {
+const OF_PLATFORM: &[FloorVariable] = if cfg!(windows) {
     ON_WINDOWS
 } else if cfg!(target_os = "macos") {
     ON_MACOS
@@ -125,21 +130,21 @@ const OF_PLATFORM: &[Setting] = if cfg!(windows) {
     &[]
 };
 
-pub fn all() -> impl Iterator<Item = &'static Setting> {
+pub fn all() -> impl Iterator<Item = &'static FloorVariable> {
     let overrides = TOOLS.iter().flat_map(|tool| tool.overrides);
     EVERYWHERE.iter().chain(OF_PLATFORM).chain(overrides)
 }
 
 /// Whether only the `env` option can give the variable another value.
 pub fn is_set_by_floor(folded_name: &str) -> bool {
-    let is_named = |setting: &Setting| setting.name == folded_name;
+    let is_named = |setting: &FloorVariable| setting.name == folded_name;
     EVERYWHERE.iter().any(is_named)
         || OF_PLATFORM.iter().any(is_named)
         || git::is_in_sequence(folded_name)
         || [lineage::VARIABLE, PROCESS_HOME].contains(&folded_name)
 }
 
-impl Setting {
+impl FloorVariable {
     /// Whether the floor would be weaker if a fixed text were changed to another.
     pub fn protects(&self) -> bool {
         matches!(self.group, Group::Transports | Group::Overrides)

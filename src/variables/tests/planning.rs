@@ -199,3 +199,24 @@ fn a_home_without_a_drive_is_all_path() {
     assert_eq!(Source::HomeDrive.value(&places()), "");
     assert_eq!(Source::HomeWithoutDrive.value(&places()), places().home);
 }
+
+#[test]
+fn what_each_scope_includes() {
+    // Whether it is a whole floor, has a home, isolates git, and keeps git's settings in a file.
+    for (scope, expected) in [
+        (Scope::CACHES, [false; 4]),
+        (Scope::TRANSPORTS, [false; 4]),
+        (Scope::HOME, [false, true, false, false]),
+        (Scope::GIT_CONFIG, [false, true, true, false]),
+        (Scope::PROCESS, [true, true, true, false]),
+        (Scope::FALLBACK, [true; 4]),
+    ] {
+        let found = [
+            scope.is_whole(),
+            scope.has_home(),
+            scope.has_git_config(),
+            scope.keeps_git_settings_in_file(),
+        ];
+        assert_eq!(found, expected, "{scope:?}");
+    }
+}

@@ -80,13 +80,13 @@ fn under_the_guard_a_path_outside_the_project_goes_unless_it_is_a_program() {
     std::fs::write(outside.path().join("file"), "").unwrap();
     let (at, inside) = (outside.path().display(), project.display());
     let mut case = Case::shell(&format!(
-        "FOLDER={at} NEW={at}/new FILE={at}/file LIST={at}:/usr SH=/bin/sh REDIS_SERVER=/bin/sh A_ASKPASS=/bin/sh \
+        "FOLDER={at} NEW={at}/new FILE={at}/file LIST={at}:/usr ROOT=/ SH=/bin/sh REDIS_SERVER=/bin/sh A_ASKPASS=/bin/sh \
          INSIDE={inside}/a DB={inside}/dev.db PGHOST={at} UPLOADS={at}"
     ))
     .committed(".env.test", "UPLOADS=tmp");
     case.facts.project_folders = vec![project.clone()];
     let expected = format!(
-        "FOLDER=~/{PLACEHOLDER}-FOLDER NEW=~/{PLACEHOLDER}-NEW FILE=- LIST=- SH=/bin/sh REDIS_SERVER=/bin/sh \
+        "FOLDER=~/{PLACEHOLDER}-FOLDER NEW=~/{PLACEHOLDER}-NEW FILE=- LIST=- ROOT=/ SH=/bin/sh REDIS_SERVER=/bin/sh \
          A_ASKPASS=- INSIDE={inside}/a DB=? PGHOST={PLACEHOLDER} UPLOADS=tmp"
     );
     let plan = case.gives(Scope::GUARD, &expected).plan(Scope::GUARD);

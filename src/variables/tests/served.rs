@@ -51,6 +51,15 @@ fn only_what_is_withheld_changes() {
             &format!("{long}\nstray\nC='\n# c'\nB=redis://a"),
             &format!("# \nstray\nC='\n# c'\n{url}"),
         ),
+        (
+            "#just as long as what it adds.\nB=redis://a",
+            &format!("#\n{url}"),
+        ),
+        ("# why\nA_KEY=tulip", "# why\nA_KEY=stric"),
+        (
+            "DIR=\nA_KEY=\"a\nB_KEY=b\"\nrest\nC=1",
+            "DIR='of tests'\nA_KEY=stricttes\nC=1",
+        ),
         ("# short\nB=redis://a", &format!("# short\n{url}")),
     ] {
         let case = Case::shell("")

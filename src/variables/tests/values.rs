@@ -347,3 +347,47 @@ fn a_loader_may_change_a_value_only_from_its_first_special_letter() {
         assert_eq!(setting.may_become(actual), expected, "{written} {actual}");
     }
 }
+
+#[test]
+fn where_the_comments_and_stray_lines_of_a_file_are() {
+    let text = "#a\r\n  ## b\nA=1 # c\nB=2#d\nC='#e'#f\nstray\n\nx/y=\nD=";
+    let comments = env_syntax::comments(text);
+    let mut found: Vec<_> = comments.into_iter().map(|it| &text[it]).collect();
+    found.sort_unstable();
+    assert_eq!(found, ["a", "b", "c", "f"]);
+    let after_value = text.find("#f").unwrap();
+    assert_eq!(
+        &text[env_syntax::end_of_stray_lines(text, after_value)..],
+        "\nD="
+    );
+}
+
+#[test]
+fn a_value_ends_where_the_last_loader_stops() {
+    for (text, written, value) in [
+        ("A= #b\nB=1", "", ""),
+        ("A=\nB=1", "", ""),
+        ("A=\"a\\\"b\" c\nB=1", "\"a\\\"b\" c", "\"a\\\"b\" c"),
+        ("A=\"a\\\"\nb\" # c\nB=1", "\"a\\\"\nb\"", "a\\\"\nb"),
+        ("A=\"a\\\"\nb\"", "\"a\\\"\nb\"", "a\\\"\nb"),
+        ("A=\"a\\n\\r\"\nB=\"b\"", "\"a\\n\\r\"", "a\n\r"),
+        (
+            "A=-----BEGIN A-----END A\n-----END B",
+            "-----BEGIN A-----END A",
+            "-----BEGIN A-----END A",
+        ),
+        ("A=a\n-----END B", "a", "a"),
+        (
+            "A=-----BEGIN A\n-----BEGIN B",
+            "-----BEGIN A",
+            "-----BEGIN A",
+        ),
+    ] {
+        let setting = &env_syntax::settings(text)[0];
+        assert_eq!(
+            [&*setting.written, &*setting.value],
+            [written, value],
+            "{text:?}"
+        );
+    }
+}
