@@ -45,6 +45,12 @@ impl Labels {
             test: known(test),
             test_id,
         };
+        // A thread announces twice for each test, so its time is not read again. Should its id have been reused, its
+        // blocks only lack their test.
+        if let Some((_, known)) = lock(&self.announced.0).by_id.get_mut(&thread) {
+            *known = label;
+            return;
+        }
         self.announced.set(thread, label);
     }
 
@@ -59,7 +65,7 @@ impl Labels {
 
     /// Returns the id of the thread's test. The next test of that name gets another.
     pub fn close_test(&self, thread: i32) -> Option<u64> {
-        let id = self.announced.get(thread)?.test_id?;
+        let id = lock(&self.announced.0).by_id.get(&thread)?.1.test_id?;
         lock(&self.open_tests).retain(|_, open| *open != id);
         Some(id)
     }
