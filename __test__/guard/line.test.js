@@ -379,7 +379,8 @@ guardTest("under pnpm, which hoists nothing, init and the line find the package 
   machine.npm(["pack", "./node_modules/stricttest", "--pack-destination", ".."]);
   fs.rmSync(machine.path("node_modules"), { recursive: true });
   const env = { HOME: machine.path("../pnpm-home") };
-  const pnpm = (args, cwd) => machine.ok([`${checkout}/node_modules/.bin/pnpm`, ...args], { cwd, env });
+  const [program] = fs.globSync("node_modules/@pnpm/exe.*/pnpm", { cwd: checkout });
+  const pnpm = (args, cwd) => machine.ok([`${checkout}/${program}`, ...args], { cwd, env });
   pnpm(["add", "-wD", "--offline", ...fs.globSync(machine.path("../*.tgz"))]);
   pnpm(["exec", "stricttest", "init"]);
   for (const args of [["test"], ["exec", "node", "--import=stricttest/guard", "--test"]]) {

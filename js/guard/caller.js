@@ -117,7 +117,8 @@ export function findCaller() {
   const isPreloaded = [...node.execArgv, node.env.NODE_OPTIONS ?? ""].some((text) => OWN_NAME.test(text));
   const [, runner, role] = SCRIPTS.find(([pattern]) => pattern.test(id)) ?? [];
   if (role === "worker") return { role, runner };
-  if (!node.getBuiltinModule("worker_threads").isMainThread) {
+  // Node disables `abort` in a worker. That sign spares the main thread the loading of a module.
+  if ("disabled" in node.abort && !node.getBuiltinModule("worker_threads").isMainThread) {
     // A preload reaches every thread, and the main one has dealt with it.
     return { role: !isPreloaded && runsNodeTests(script, inside) ? "worker" : "reader" };
   }

@@ -47,10 +47,13 @@ function onJestEvent(handler) {
   if (Array.isArray(handlers) && !handlers.includes(handler)) handlers.push(handler);
 }
 
+/** @type {symbol | undefined} Listing the symbols of jest's globals is slow, and each test asks. */
+let stateKey;
+
 /** @returns {CircusState | undefined} */
 export function circusState() {
-  const symbol = Object.getOwnPropertySymbols(globals).find(({ description }) => description === "JEST_STATE_SYMBOL");
-  const found = symbol && globals[symbol];
+  stateKey ??= Object.getOwnPropertySymbols(globals).find(({ description }) => description === "JEST_STATE_SYMBOL");
+  const found = stateKey && globals[stateKey];
   return found && "currentlyRunningTest" in found && Array.isArray(found.rootDescribeBlock?.hooks) ? found : undefined;
 }
 
