@@ -83,6 +83,10 @@ impl Rules for MysqlRules {
     const DIALECT: Dialect = Dialect::Mysql;
 
     fn read(&mut self, token: Token, gate: &Gate) -> Result<(), Refusal> {
+        // Most of a large `INSERT` is values, which say nothing about a table.
+        if self.statement.place == Place::Elsewhere && self.statement.tables.skips(token) {
+            return Ok(());
+        }
         if self.statement.place == Place::Start {
             self.statement.begins_otherwise = !begins_harmlessly(token.word);
         }

@@ -65,6 +65,15 @@ impl Tables {
         self.changes
     }
 
+    /// Whether this is a number, a string or a comma, outside any place of a table.
+    pub fn skips(&self, token: Token) -> bool {
+        let is_elsewhere = self.place == Place::Elsewhere && self.clause == Clause::Other;
+        is_elsewhere
+            && !self.is_after_for
+            && !self.is_after_key
+            && matches!(token.word, [] | [b',' | b'0'..=b'9', ..])
+    }
+
     /// Returns the table that this token completes.
     pub fn read(&mut self, token: Token) -> Result<Option<Table<'_>>, Refusal> {
         if self.outer.len() > DEEPEST_NESTING {

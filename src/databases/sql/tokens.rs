@@ -109,6 +109,7 @@ impl Tokenizer {
     fn skip_plain(&mut self, bytes: &[u8]) -> usize {
         let end = match self.state {
             State::Word => bytes.iter().position(|byte| !is_in_word(*byte)),
+            State::Between => return bytes.iter().take_while(|byte| **byte == b' ').count(),
             State::Quoted(quote) => bytes
                 .iter()
                 .position(|it| *it == quote.sign || *it == b'\\'),
@@ -215,8 +216,15 @@ impl Tokenizer {
                 State::Word
             }
             _ => {
-                self.text.push(byte);
-                self.end(Kind::Sign, b' ', emit)
+                let (kind, text) = (Kind::Sign, &[byte]);
+                emit(Token {
+                    kind,
+                    text,
+                    word: text,
+                });
+                self.is_before_name = matches!(byte, b'.' | b'@');
+                self.is_after_escapes = false;
+                State::Between
             }
         }
     }
@@ -237,20 +245,21 @@ impl Tokenizer {
     fn end(&mut self, kind: Kind, next: u8, emit: &mut impl FnMut(Token)) -> State {
         let is_too_long = self.text.len() > LONGEST_TOKEN;
         let kind = if is_too_long { Kind::Other } else { kind };
-        self.word.clear();
-        if kind == Kind::Sign || (kind == Kind::Word && !self.is_before_name) {
-            self.word
-                .extend(self.text.iter().map(u8::to_ascii_lowercase));
+        let is_keyword = kind == Kind::Word && !self.is_before_name;
+        let mut word = if is_keyword { &self.text[..] } else { &[] };
+        if word.iter().any(u8::is_ascii_uppercase) {
+            word.clone_into(&mut self.word);
+            self.word.make_ascii_lowercase();
+            word = &self.word;
         }
-        self.is_before_name = matches!(self.word[..], [b'.' | b'@']);
+        self.is_before_name = false;
         emit(Token {
             kind,
             text: &self.text,
-            word: &self.word,
+            word,
         });
         self.is_after_escapes = matches!(self.state, State::QuoteEnd(quote) if quote.has_escapes);
-        // The next byte may be a whole token, which then ends here too.
-        self.state = State::Between;
+
         self.begin(next, emit)
     }
 }
