@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::bson::{document, find_strings, first_name, number_at, with_length};
-use super::reader::{Reader, Step, split_at_nul};
+use super::reader::{Handling, Reader, split_at_nul};
 use super::refusal::Refusal;
 use crate::policy::net::Gate;
 
@@ -51,15 +51,15 @@ struct Command<'a> {
     /// Where its document starts.
     start: usize,
     name: &'a str,
-    /// The one that it is sent to.
+    /// The one that it is sent to, which a message could name twice.
     databases: Vec<Range<usize>>,
     /// The arrays that are sent beside the document: the name of each, and the place of its elements.
     arrays: Vec<(&'a [u8], Range<usize>)>,
 }
 
 impl Reader for Mongodb {
-    fn read_client(&mut self, input: &[u8], gate: &Gate) -> Option<Step> {
-        let unreadable = Some(Step::Close(Vec::new(), Refusal::Unreadable));
+    fn read_client(&mut self, input: &[u8], gate: &Gate) -> Option<Handling> {
+        let unreadable = Some(Handling::Close(Vec::new(), Refusal::Unreadable));
         let operation = number_at(input, 12)?;
         let length = number_at(input, 0)?;
         if !(HEADER_LENGTH..=LONGEST_MESSAGE).contains(&length) {
@@ -70,7 +70,7 @@ impl Reader for Mongodb {
             OP_QUERY => Command::of_greeting(input.get(..length)?),
             _ => None,
         };
-        command.and_then(|it| it.step(gate)).or(unreadable)
+        command.and_then(|it| it.handling(gate)).or(unreadable)
     }
 }
 
@@ -118,10 +118,10 @@ impl<'a> Command<'a> {
         })
     }
 
-    fn step(&self, gate: &Gate) -> Option<Step> {
+    fn handling(&self, gate: &Gate) -> Option<Handling> {
         let length = self.message.len();
         if GREETINGS.contains(&self.name) {
-            return Some(Step::Replace(length, self.without_compressors()?));
+            return Some(Handling::Replace(length, self.without_compressors()?));
         }
         // It runs a list of changes, on any database.
         let mut refusal =
@@ -131,8 +131,8 @@ impl<'a> Command<'a> {
             refusal = refusal.or_else(|| Refusal::unless_allowed(name, gate));
         }
         Some(match refusal {
-            Some(refusal) => Step::Refuse(length, rejected(self.message, &refusal)?, refusal),
-            None => Step::Pass(length),
+            Some(refusal) => Handling::Refuse(length, rejected(self.message, &refusal)?, refusal),
+            None => Handling::Pass(length),
         })
     }
 

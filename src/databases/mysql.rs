@@ -3,7 +3,7 @@
 //! A packet has a length and a number. A command's first packet has number 0. The others belong to a login, to a file
 //! that is uploaded, or to the rest of a long command.
 
-use super::reader::{LONGEST_HELD, Reader, Step, bytes_at, split_at_nul};
+use super::reader::{Handling, LONGEST_HELD, Reader, bytes_at, split_at_nul};
 use super::refusal::Refusal;
 use super::sql::{Check, MYSQL_MAINTENANCE, MysqlRules, unless_usable};
 use crate::policy::net::Gate;
@@ -58,12 +58,12 @@ struct LongQuery {
 }
 
 impl Reader for Mysql {
-    fn read_client(&mut self, input: &[u8], gate: &Gate) -> Option<Step> {
+    fn read_client(&mut self, input: &[u8], gate: &Gate) -> Option<Handling> {
         if self.long.is_some() {
             return self.read_long(input, gate);
         }
         let (length, number) = header(input)?;
-        let whole = Step::Pass(HEADER_LENGTH + length);
+        let whole = Handling::Pass(HEADER_LENGTH + length);
         let is_command = number == 0 && !self.expects_upload;
         if self.capabilities.is_some() && !is_command {
             self.expects_upload = number == u8::MAX && length > 0;
@@ -71,10 +71,10 @@ impl Reader for Mysql {
         }
         let held = input.get(HEADER_LENGTH..HEADER_LENGTH + length.min(LONGEST_HELD))?;
         let Some(capabilities) = self.capabilities else {
-            let step = self
+            let handling = self
                 .read_login(held, number, gate)
                 .filter(|_| held.len() == length);
-            return Some(step.unwrap_or_else(|| self.close(number, Refusal::Unreadable)));
+            return Some(handling.unwrap_or_else(|| self.close(number, Refusal::Unreadable)));
         };
         let refusal = match held {
             [command, ..] if HARMLESS.contains(command) => None,
@@ -88,7 +88,7 @@ impl Reader for Mysql {
                         number,
                         is_continued: length == FULL_PACKET,
                     });
-                    return Some(Step::Pass(HEADER_LENGTH + held.len()));
+                    return Some(Handling::Pass(HEADER_LENGTH + held.len()));
                 }
                 check.finish(gate)
             }
@@ -108,16 +108,16 @@ impl Reader for Mysql {
             return Some(whole);
         };
         let instead = packet(0, &rejected(held, &refusal));
-        Some(Step::Refuse(HEADER_LENGTH + length, instead, refusal))
+        Some(Handling::Refuse(HEADER_LENGTH + length, instead, refusal))
     }
 
-    fn read_server(&mut self, input: &[u8]) -> Option<Step> {
+    fn read_server(&mut self, input: &[u8]) -> Option<Handling> {
         // The server's complaint about the incomplete packet would come before our error.
         if self.is_closing {
-            return Some(Step::Replace(input.len(), Vec::new()));
+            return Some(Handling::Replace(input.len(), Vec::new()));
         }
         if self.has_greeted {
-            return Some(Step::Pass(input.len()));
+            return Some(Handling::Pass(input.len()));
         }
         let (length, _) = header(input)?;
         let mut greeting = input
@@ -126,7 +126,7 @@ impl Reader for Mysql {
         self.has_greeted = true;
         let offered = withdraw_capabilities(&mut greeting);
         self.has_declined_tls = offered.is_some_and(|offered| offered & SSL != 0);
-        Some(Step::Replace(greeting.len(), greeting))
+        Some(Handling::Replace(greeting.len(), greeting))
     }
 
     fn end_client(&self) -> Option<Refusal> {
@@ -136,7 +136,7 @@ impl Reader for Mysql {
 
 impl Mysql {
     /// `None` if it cannot be read.
-    fn read_login(&mut self, body: &[u8], number: u8, gate: &Gate) -> Option<Step> {
+    fn read_login(&mut self, body: &[u8], number: u8, gate: &Gate) -> Option<Handling> {
         const FIXED_LENGTH: usize = 32;
         let capabilities = u32::from_le_bytes(bytes_at(body, 0)?) & !QUERY_ATTRIBUTES;
         if capabilities & UNREADABLE != 0 || capabilities & PROTOCOL_41 == 0 {
@@ -158,8 +158,8 @@ impl Mysql {
         self.capabilities = Some(capabilities);
         let length = HEADER_LENGTH + body.len();
         Some(match refusal {
-            Some(refusal) => Step::Refuse(length, packet(number, &login), refusal),
-            None => Step::Replace(length, packet(number, &login)),
+            Some(refusal) => Handling::Refuse(length, packet(number, &login), refusal),
+            None => Handling::Replace(length, packet(number, &login)),
         })
     }
 
@@ -172,7 +172,7 @@ impl Mysql {
         Some(refusal)
     }
 
-    fn read_long(&mut self, input: &[u8], gate: &Gate) -> Option<Step> {
+    fn read_long(&mut self, input: &[u8], gate: &Gate) -> Option<Handling> {
         let long = self.long.as_mut()?;
         let mut length = long.left.min(input.len());
         if length == 0 {
@@ -184,19 +184,21 @@ impl Mysql {
             long.left -= length;
         }
         if long.left > 0 || long.is_continued {
-            return Some(Step::Pass(length));
+            return Some(Handling::Pass(length));
         }
         let LongQuery { check, number, .. } = self.long.take()?;
         let refusal = check.finish(gate);
-        Some(refusal.map_or(Step::Pass(length), |refusal| self.close(number, refusal)))
+        Some(refusal.map_or(Handling::Pass(length), |refusal| {
+            self.close(number, refusal)
+        }))
     }
 
     /// `number` is that of the client's last packet.
-    fn close(&mut self, number: u8, refusal: Refusal) -> Step {
+    fn close(&mut self, number: u8, refusal: Refusal) -> Handling {
         self.is_closing = true;
         let text = format!("#42000{}", refusal.message());
         let error = [&[0xff], &ACCESS_DENIED.to_le_bytes()[..], text.as_bytes()].concat();
-        Step::Close(packet(number.wrapping_add(1), &error), refusal)
+        Handling::Close(packet(number.wrapping_add(1), &error), refusal)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Reads what a PostgreSQL client sends: version 3 of the frontend protocol. A connection never leaves the database
 //! that its first message names.
 
-use super::reader::{LONGEST_HELD, Reader, Step, bytes_at, split_at_nul};
+use super::reader::{Handling, LONGEST_HELD, Reader, bytes_at, split_at_nul};
 use super::refusal::Refusal;
 use super::sql::{Check, PostgresRules};
 use crate::policy::net::Gate;
@@ -37,7 +37,7 @@ struct Login<'a> {
 }
 
 impl Reader for Postgres {
-    fn read_client(&mut self, input: &[u8], gate: &Gate) -> Option<Step> {
+    fn read_client(&mut self, input: &[u8], gate: &Gate) -> Option<Handling> {
         if let Some((check, left)) = self.long.take() {
             return Some(self.read_long(check, left, input, gate));
         }
@@ -51,7 +51,7 @@ impl Reader for Postgres {
                 let held = input.get(..length.min(LONGEST_HELD))?;
                 Some(self.read_sql(held, length, rules, gate))
             }
-            kind if WITHOUT_SQL.contains(&kind) => Some(Step::Pass(length)),
+            kind if WITHOUT_SQL.contains(&kind) => Some(Handling::Pass(length)),
             _ => Some(close(Refusal::Unreadable)),
         }
     }
@@ -63,7 +63,7 @@ impl Reader for Postgres {
 }
 
 impl Postgres {
-    fn read_startup(&mut self, input: &[u8], gate: &Gate) -> Option<Step> {
+    fn read_startup(&mut self, input: &[u8], gate: &Gate) -> Option<Handling> {
         let length = u32::from_be_bytes(bytes_at(input, 0)?) as usize;
         if !(8..=LONGEST_STARTUP).contains(&length) {
             return Some(close(Refusal::Unreadable));
@@ -72,24 +72,24 @@ impl Postgres {
         Some(match u32::from_be_bytes(bytes_at(message, 4)?) {
             SSL_REQUEST | GSS_REQUEST => {
                 self.has_declined_encryption = true;
-                Step::Answer(length, b"N".to_vec())
+                Handling::Answer(length, b"N".to_vec())
             }
             // It names a query by a secret key, which only that query's connection was told.
             CANCEL_REQUEST => {
                 self.has_declined_encryption = false;
-                Step::Pass(length)
+                Handling::Pass(length)
             }
             version if version >> 16 == 3 => self.log_in(message, gate).unwrap_or_else(close),
             _ => close(Refusal::Unreadable),
         })
     }
 
-    fn log_in(&mut self, startup: &[u8], gate: &Gate) -> Result<Step, Refusal> {
+    fn log_in(&mut self, startup: &[u8], gate: &Gate) -> Result<Handling, Refusal> {
         let login = Login::read(&startup[8..])?;
-        let (maintenance, step) = match Refusal::unless_allowed(login.database, gate) {
-            None => (None, Step::Pass(startup.len())),
+        let (maintenance, handling) = match Refusal::unless_allowed(login.database, gate) {
+            None => (None, Handling::Pass(startup.len())),
             Some(Refusal::Database(name)) if MAINTENANCE_DATABASES.contains(&name.as_str()) => {
-                (Some(name), Step::Pass(startup.len()))
+                (Some(name), Handling::Pass(startup.len()))
             }
             // It names the user's database without wanting it, and only the server can say whether it is ready.
             Some(_) if login.application == b"pg_isready" => {
@@ -98,16 +98,22 @@ impl Postgres {
                 let instead = with_length(&parameters);
                 (
                     Some("postgres".into()),
-                    Step::Replace(startup.len(), instead),
+                    Handling::Replace(startup.len(), instead),
                 )
             }
             Some(refusal) => return Err(refusal),
         };
         self.rules = Some(PostgresRules::new(maintenance));
-        Ok(step)
+        Ok(handling)
     }
 
-    fn read_sql(&mut self, held: &[u8], length: usize, rules: PostgresRules, gate: &Gate) -> Step {
+    fn read_sql(
+        &mut self,
+        held: &[u8],
+        length: usize,
+        rules: PostgresRules,
+        gate: &Gate,
+    ) -> Handling {
         let body = &held[HEADER_LENGTH..];
         let (statement_name, text) = match (held[0], split_at_nul(body)) {
             (QUERY, _) => (None, body),
@@ -118,10 +124,10 @@ impl Postgres {
         check.read(text, gate);
         if held.len() < length {
             self.long = Some((check, length - held.len()));
-            return Step::Pass(held.len());
+            return Handling::Pass(held.len());
         }
         let Some(refusal) = check.finish(gate) else {
-            return Step::Pass(length);
+            return Handling::Pass(length);
         };
         // A bare string is a syntax error that quotes it, even in a transaction that has failed.
         let text = format!("'{}'\0", refusal.message()).into_bytes();
@@ -129,7 +135,7 @@ impl Postgres {
             Some(name) => message(PARSE, &[name, b"\0", &text, &[0, 0]].concat()),
             None => message(QUERY, &text),
         };
-        Step::Refuse(length, instead, refusal)
+        Handling::Refuse(length, instead, refusal)
     }
 
     fn read_long(
@@ -138,14 +144,14 @@ impl Postgres {
         left: usize,
         input: &[u8],
         gate: &Gate,
-    ) -> Step {
+    ) -> Handling {
         let length = left.min(input.len());
         check.read(&input[..length], gate);
         if length < left {
             self.long = Some((check, left - length));
-            return Step::Pass(length);
+            return Handling::Pass(length);
         }
-        check.finish(gate).map_or(Step::Pass(length), close)
+        check.finish(gate).map_or(Handling::Pass(length), close)
     }
 }
 
@@ -177,9 +183,9 @@ impl<'a> Login<'a> {
 }
 
 /// With the error that the server has for a missing privilege.
-fn close(refusal: Refusal) -> Step {
+fn close(refusal: Refusal) -> Handling {
     let fields = format!("SFATAL\0VFATAL\0C42501\0M{}\0\0", refusal.message());
-    Step::Close(message(b'E', fields.as_bytes()), refusal)
+    Handling::Close(message(b'E', fields.as_bytes()), refusal)
 }
 
 pub fn message(kind: u8, body: &[u8]) -> Vec<u8> {

@@ -14,10 +14,10 @@ pub const LONGEST_HELD: usize = 1 << 20;
 
 pub trait Reader: Send {
     /// `input` is not empty. `None` asks for more of it, which a reader does only up to a limit of its own.
-    fn read_client(&mut self, input: &[u8], gate: &Gate) -> Option<Step>;
+    fn read_client(&mut self, input: &[u8], gate: &Gate) -> Option<Handling>;
 
-    fn read_server(&mut self, input: &[u8]) -> Option<Step> {
-        Some(Step::Pass(input.len()))
+    fn read_server(&mut self, input: &[u8]) -> Option<Handling> {
+        Some(Handling::Pass(input.len()))
     }
 
     /// Whether the client's next message can only be judged once the server has answered.
@@ -32,7 +32,7 @@ pub trait Reader: Send {
 }
 
 /// A length may reach beyond the bytes that have arrived.
-pub enum Step {
+pub enum Handling {
     Pass(usize),
     /// Sends other bytes in the place of so many.
     Replace(usize, Vec<u8>),

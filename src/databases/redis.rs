@@ -4,7 +4,7 @@
 //! has said OK, and the client is held until then. A later one goes from one allowed database to another, so its
 //! outcome does not matter.
 
-use super::reader::{Reader, Step};
+use super::reader::{Handling, Reader};
 use super::refusal::Refusal;
 use super::resp::{Head, Problem, Replies, command, length_line, read_head};
 use crate::policy::net::Gate;
@@ -38,31 +38,31 @@ pub struct Redis {
 }
 
 impl Reader for Redis {
-    fn read_client(&mut self, input: &[u8], gate: &Gate) -> Option<Step> {
-        let step = match self.arguments_left {
+    fn read_client(&mut self, input: &[u8], gate: &Gate) -> Option<Handling> {
+        let handling = match self.arguments_left {
             0 => read_head(input).map(|head| self.read_command(&head, gate)),
             _ => self.read_argument(input),
         };
-        match step {
-            Ok(step) => Some(step),
+        match handling {
+            Ok(handling) => Some(handling),
             Err(Problem::Incomplete) => None,
             Err(Problem::Malformed) => {
                 let error = format!("-ERR {}\r\n", Refusal::Unreadable.message());
-                Some(Step::Close(error.into_bytes(), Refusal::Unreadable))
+                Some(Handling::Close(error.into_bytes(), Refusal::Unreadable))
             }
         }
     }
 
-    fn read_server(&mut self, input: &[u8]) -> Option<Step> {
+    fn read_server(&mut self, input: &[u8]) -> Option<Handling> {
         let Some(replies) = &mut self.replies else {
-            return Some(Step::Pass(input.len()));
+            return Some(Handling::Pass(input.len()));
         };
         let length = replies.read(input)?;
         if self.is_selecting && replies.awaited == 0 {
             self.is_selecting = false;
             self.is_on_allowed = replies.last_was_ok;
         }
-        Some(Step::Pass(length))
+        Some(Handling::Pass(length))
     }
 
     fn waits_for_server(&self) -> bool {
@@ -81,14 +81,14 @@ impl Redis {
         }
     }
 
-    fn read_command(&mut self, head: &Head, gate: &Gate) -> Step {
+    fn read_command(&mut self, head: &Head, gate: &Gate) -> Handling {
         let lower = |argument: &&[u8]| String::from_utf8_lossy(argument).to_ascii_lowercase();
         let words: Vec<_> = head.arguments.iter().map(lower).collect();
         let words: Vec<_> = words.iter().map(String::as_str).collect();
         // The server does not answer an empty line.
         let is_whole = head.arguments_left == 0;
         if words.is_empty() && is_whole {
-            return Step::Pass(head.length);
+            return Handling::Pass(head.length);
         }
         let refusal = self.judge(&words, is_whole, gate);
         self.arguments_left = head.arguments_left;
@@ -97,7 +97,7 @@ impl Redis {
             replies.awaited += 1;
         }
         if let Some(refusal) = refusal {
-            return Step::Refuse(head.length, command(&[&refusal.message()]), refusal);
+            return Handling::Refuse(head.length, command(&[&refusal.message()]), refusal);
         }
         match words[..] {
             ["select", _] => self.is_selecting = !self.is_on_allowed,
@@ -106,7 +106,7 @@ impl Redis {
             [name, ..] if name.ends_with("subscribe") => self.replies = None,
             _ => {}
         }
-        Step::Pass(head.length)
+        Handling::Pass(head.length)
     }
 
     fn judge(&self, words: &[&str], is_whole: bool, gate: &Gate) -> Option<Refusal> {
@@ -153,12 +153,12 @@ impl Redis {
         }
     }
 
-    fn read_argument(&mut self, input: &[u8]) -> Result<Step, Problem> {
+    fn read_argument(&mut self, input: &[u8]) -> Result<Handling, Problem> {
         let (line, length) = length_line(input, b'$')?;
         self.arguments_left -= 1;
         Ok(match self.is_dropping {
-            true => Step::Replace(line + length + 2, Vec::new()),
-            false => Step::Pass(line + length + 2),
+            true => Handling::Replace(line + length + 2, Vec::new()),
+            false => Handling::Pass(line + length + 2),
         })
     }
 }

@@ -1,6 +1,6 @@
 //! One relayed connection, without its sockets: bytes go in, and an `Output` says what to send and to report.
 
-use super::reader::{Reader, Step};
+use super::reader::{Handling, Reader};
 use super::{mongodb, mysql, postgres, redis};
 use crate::options::target::Engine;
 use crate::policy::net::{Cause, Gate};
@@ -31,7 +31,7 @@ pub struct Session {
 #[derive(Default)]
 struct Stream {
     unread: Vec<u8>,
-    /// What is left of the last step.
+    /// What is left of the last message that was handled.
     to_pass: usize,
     to_drop: usize,
 }
@@ -59,37 +59,37 @@ impl Session {
             return;
         }
         let Self { gate, reader, .. } = self;
-        let next_step = |input: &[u8]| {
+        let next_handling = |input: &[u8]| {
             output.is_waiting = reader.waits_for_server();
             if output.is_waiting {
                 return None;
             }
             match reader.read_client(input, gate)? {
-                Step::Refuse(length, instead, refusal) => {
+                Handling::Refuse(length, instead, refusal) => {
                     output.blocked.push(refusal.entry(gate));
-                    Some(Step::Replace(length, instead))
+                    Some(Handling::Replace(length, instead))
                 }
-                Step::Answer(length, reply) => {
+                Handling::Answer(length, reply) => {
                     output.to_client.extend(reply);
-                    Some(Step::Replace(length, Vec::new()))
+                    Some(Handling::Replace(length, Vec::new()))
                 }
-                Step::Close(farewell, refusal) => {
+                Handling::Close(farewell, refusal) => {
                     output.blocked.push(refusal.entry(gate));
                     output.is_closing = true;
                     self.farewell = Some(farewell);
                     None
                 }
-                step => Some(step),
+                handling => Some(handling),
             }
         };
         self.from_client
-            .advance(bytes, &mut output.to_server, next_step);
+            .advance(bytes, &mut output.to_server, next_handling);
     }
 
     pub fn read_server(&mut self, bytes: &[u8], output: &mut Output) {
-        let next_step = |input: &[u8]| self.reader.read_server(input);
+        let next_handling = |input: &[u8]| self.reader.read_server(input);
         self.from_server
-            .advance(bytes, &mut output.to_client, next_step);
+            .advance(bytes, &mut output.to_client, next_handling);
     }
 
     pub fn waits_for_server(&self) -> bool {
@@ -120,7 +120,7 @@ impl Stream {
         &mut self,
         bytes: &[u8],
         onward: &mut Vec<u8>,
-        mut next_step: impl FnMut(&[u8]) -> Option<Step>,
+        mut next_handling: impl FnMut(&[u8]) -> Option<Handling>,
     ) {
         self.unread.extend_from_slice(bytes);
         let mut rest = self.unread.as_slice();
@@ -134,9 +134,9 @@ impl Stream {
                 self.to_drop -= dropped;
                 continue;
             }
-            match next_step(rest) {
-                Some(Step::Pass(length)) => self.to_pass = length,
-                Some(Step::Replace(length, instead)) => {
+            match next_handling(rest) {
+                Some(Handling::Pass(length)) => self.to_pass = length,
+                Some(Handling::Replace(length, instead)) => {
                     onward.extend(instead);
                     self.to_drop = length;
                 }

@@ -11,7 +11,7 @@ mod tokens;
 use super::refusal::Refusal;
 use crate::policy::net::Gate;
 use rules::Rules;
-use tokens::{Kind, Token, Tokenizer};
+use tokens::{Token, TokenKind, Tokenizer};
 
 pub use mysql::{MYSQL_MAINTENANCE, MysqlRules, unless_usable};
 pub use postgres::PostgresRules;
@@ -38,7 +38,7 @@ impl<R: Rules> Check<R> {
                 return;
             }
             let verdict = match token {
-                _ if token.kind == Kind::Unreadable => Err(Refusal::Unreadable),
+                _ if token.kind == TokenKind::Unreadable => Err(Refusal::Unreadable),
                 Token { word: b";", .. } => rules.end_statement(),
                 _ => rules.read(token, gate),
             };

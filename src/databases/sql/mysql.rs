@@ -20,7 +20,7 @@ pub struct MysqlRules {
 
 #[derive(Default)]
 struct Statement {
-    place: Place,
+    position: Position,
     tables: Tables,
     /// The first other database of which it names a table.
     other: Option<Refusal>,
@@ -31,7 +31,7 @@ struct Statement {
 
 /// Where we are in what a statement says about a database as a whole.
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Place {
+enum Position {
     #[default]
     Start,
     Elsewhere,
@@ -53,9 +53,9 @@ impl MysqlRules {
         }
     }
 
-    fn next_place(&mut self, token: Token, gate: &Gate) -> Result<Place, Refusal> {
-        use Place::*;
-        Ok(match (self.statement.place, token.word) {
+    fn next_position(&mut self, token: Token, gate: &Gate) -> Result<Position, Refusal> {
+        use Position::*;
+        Ok(match (self.statement.position, token.word) {
             (Show, _) | (Start | Elsewhere, b"show") => Show,
             (AfterUse, b"index" | b"key") => Elsewhere,
             (AfterUse, _) if token.text.eq_ignore_ascii_case(CATALOGUE) => Elsewhere,
@@ -84,15 +84,15 @@ impl Rules for MysqlRules {
 
     fn read(&mut self, token: Token, gate: &Gate) -> Result<(), Refusal> {
         // Most of a large `INSERT` is values, which say nothing about a table.
-        if self.statement.place == Place::Elsewhere && self.statement.tables.skips(token) {
+        if self.statement.position == Position::Elsewhere && self.statement.tables.skips(token) {
             return Ok(());
         }
-        if self.statement.place == Place::Start {
+        if self.statement.position == Position::Start {
             self.statement.begins_otherwise = !begins_harmlessly(token.word);
         }
-        self.statement.place = self.next_place(token, gate)?;
+        self.statement.position = self.next_position(token, gate)?;
         let statement = &mut self.statement;
-        if statement.place != Place::Show
+        if statement.position != Position::Show
             && let Some(table) = statement.tables.read(token)?
             && statement.other.is_none()
         {

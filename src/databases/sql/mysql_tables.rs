@@ -1,7 +1,7 @@
 //! Finds the tables that a MySQL statement names with their database, and whether the statement changes anything.
 //!
-//! `a.b` is a table only by its place: after a keyword such as `FROM`, or after a comma in a list of tables. Anywhere
-//! else it is a column, and `a` may be an alias that looks like a database.
+//! `a.b` is a table only by its position: after a keyword such as `FROM`, or after a comma in a list of tables.
+//! Anywhere else it is a column, and `a` may be an alias that looks like a database.
 
 use super::tokens::Token;
 use crate::databases::refusal::Refusal;
@@ -17,7 +17,7 @@ pub struct Table<'a> {
 
 #[derive(Default)]
 pub struct Tables {
-    place: Place,
+    position: Position,
     clause: Clause,
     /// The clauses around each open parenthesis.
     outer: Vec<Clause>,
@@ -35,7 +35,7 @@ pub struct Tables {
 
 /// What the next token may be.
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Place {
+enum Position {
     #[default]
     Elsewhere,
     /// After `INSERT`, `REPLACE` or `TRUNCATE`, each of which is also a function.
@@ -65,9 +65,9 @@ impl Tables {
         self.changes
     }
 
-    /// Whether this is a number, a string or a comma, outside any place of a table.
+    /// Whether this is a number, a string, a quoted name or a comma, where no table can stand.
     pub fn skips(&self, token: Token) -> bool {
-        let is_elsewhere = self.place == Place::Elsewhere && self.clause == Clause::Other;
+        let is_elsewhere = self.position == Position::Elsewhere && self.clause == Clause::Other;
         is_elsewhere
             && !self.is_after_for
             && !self.is_after_key
@@ -79,23 +79,23 @@ impl Tables {
         if self.outer.len() > DEEPEST_NESTING {
             return Err(Refusal::Unreadable);
         }
-        if self.place == Place::AfterVerb && token.word != b"(" {
+        if self.position == Position::AfterVerb && token.word != b"(" {
             self.changes = true;
-            self.place = Place::Table;
+            self.position = Position::Table;
         }
-        let is_complete = self.place == Place::AfterDot && token.is_name();
-        let expects_table = matches!(self.place, Place::Table | Place::Tables);
-        self.place = match (self.place, token.word) {
-            (Place::AfterName, b".") => Place::AfterDot,
-            (Place::AfterName, b"like") => Place::Table,
-            (place, word) if expects_table && is_modifier(word) => place,
-            (_, word) => match self.place_after(word) {
-                Some(place) => place,
-                None if (expects_table || is_complete) && token.is_name() => Place::AfterName,
-                None => Place::Elsewhere,
+        let is_complete = self.position == Position::AfterDot && token.is_name();
+        let expects_table = matches!(self.position, Position::Table | Position::Tables);
+        self.position = match (self.position, token.word) {
+            (Position::AfterName, b".") => Position::AfterDot,
+            (Position::AfterName, b"like") => Position::Table,
+            (position, word) if expects_table && is_modifier(word) => position,
+            (_, word) => match self.position_after(word) {
+                Some(position) => position,
+                None if (expects_table || is_complete) && token.is_name() => Position::AfterName,
+                None => Position::Elsewhere,
             },
         };
-        if self.place == Place::AfterName && !is_complete {
+        if self.position == Position::AfterName && !is_complete {
             token.text.clone_into(&mut self.name);
         }
         self.is_after_for = token.word == b"for";
@@ -106,20 +106,20 @@ impl Tables {
         }))
     }
 
-    /// `None` unless the word or sign says something about the place of tables.
-    fn place_after(&mut self, word: &[u8]) -> Option<Place> {
+    /// `None` unless the word or sign says something about the position of tables.
+    fn position_after(&mut self, word: &[u8]) -> Option<Position> {
         let is_in_list = matches!(self.clause, Clause::Sources | Clause::Targets);
         Some(match word {
             b"(" => {
                 self.outer.push(self.clause);
-                match self.place {
-                    Place::Tables => Place::Tables,
+                match self.position {
+                    Position::Tables => Position::Tables,
                     _ => self.begin(Clause::Other),
                 }
             }
             b")" => {
                 self.clause = self.outer.pop().unwrap_or_default();
-                Place::Elsewhere
+                Position::Elsewhere
             }
             b"select" => {
                 self.has_select = true;
@@ -127,10 +127,10 @@ impl Tables {
             }
             b"from" if self.clause == Clause::Columns => self.begin(Clause::Sources),
             b"," | b"from" | b"join" | b"straight_join" | b"using" | b"to" if is_in_list => {
-                Place::Tables
+                Position::Tables
             }
             // As in `USE INDEX FOR ORDER BY`.
-            b"order" | b"group" if self.is_after_for => Place::Elsewhere,
+            b"order" | b"group" if self.is_after_for => Position::Elsewhere,
             // As in `ON DUPLICATE KEY UPDATE` and `SELECT … FOR UPDATE`.
             b"update" if self.is_after_key || (self.is_after_for && self.has_select) => {
                 self.begin(Clause::Other)
@@ -139,23 +139,23 @@ impl Tables {
                 self.begin(Clause::Other)
             }
 
-            b"insert" | b"replace" | b"truncate" => Place::AfterVerb,
+            b"insert" | b"replace" | b"truncate" => Position::AfterVerb,
             b"update" | b"delete" => {
                 self.changes = true;
                 self.begin(Clause::Targets)
             }
             b"load" | b"optimize" | b"repair" | b"call" | b"references" => {
                 self.changes = true;
-                Place::Table
+                Position::Table
             }
             b"create" | b"alter" | b"drop" | b"rename" => {
                 self.changes = true;
                 self.awaits_kind = true;
                 // `ALTER TABLE a RENAME b` has no `TO`.
                 if word == b"rename" {
-                    Place::Table
+                    Position::Table
                 } else {
-                    Place::Elsewhere
+                    Position::Elsewhere
                 }
             }
             b"table" => {
@@ -165,29 +165,29 @@ impl Tables {
             b"on" if self.awaits_on => {
                 self.awaits_on = false;
                 self.clause = Clause::Other;
-                Place::Table
+                Position::Table
             }
-            _ if self.awaits_kind => return self.place_after_kind(word),
+            _ if self.awaits_kind => return self.position_after_kind(word),
             _ => return None,
         })
     }
 
-    fn place_after_kind(&mut self, word: &[u8]) -> Option<Place> {
-        let place = match word {
+    fn position_after_kind(&mut self, word: &[u8]) -> Option<Position> {
+        let position = match word {
             b"tables" | b"view" | b"sequence" => self.begin(Clause::Targets),
-            b"procedure" | b"function" | b"event" | b"index" | b"trigger" => Place::Table,
+            b"procedure" | b"function" | b"event" | b"index" | b"trigger" => Position::Table,
             _ => return None,
         };
         self.awaits_kind = false;
         self.awaits_on = matches!(word, b"index" | b"trigger");
-        Some(place)
+        Some(position)
     }
 
-    fn begin(&mut self, clause: Clause) -> Place {
+    fn begin(&mut self, clause: Clause) -> Position {
         self.clause = clause;
         match clause {
-            Clause::Sources | Clause::Targets => Place::Tables,
-            Clause::Columns | Clause::Other => Place::Elsewhere,
+            Clause::Sources | Clause::Targets => Position::Tables,
+            Clause::Columns | Clause::Other => Position::Elsewhere,
         }
     }
 }

@@ -2,7 +2,7 @@
 //! on a database as a whole, and what runs on a maintenance database.
 
 use super::rules::{Rules, check_database};
-use super::tokens::{Dialect, Kind, Token};
+use super::tokens::{Dialect, Token, TokenKind};
 use crate::databases::refusal::Refusal;
 use crate::policy::net::Gate;
 
@@ -10,12 +10,12 @@ use crate::policy::net::Gate;
 pub struct PostgresRules {
     /// `postgres` or `template1`, if the connection is on it and no target names it.
     maintenance: Option<String>,
-    place: Place,
+    position: Position,
 }
 
 /// Where we are in a statement.
 #[derive(Clone, Copy)]
-enum Place {
+enum Position {
     Start,
     /// In `GRANT`, `REVOKE` or `COMMENT`.
     BeforeOn,
@@ -35,7 +35,7 @@ impl PostgresRules {
     pub fn new(maintenance: Option<String>) -> Self {
         Self {
             maintenance,
-            place: Place::Start,
+            position: Position::Start,
         }
     }
 }
@@ -44,8 +44,8 @@ impl Rules for PostgresRules {
     const DIALECT: Dialect = Dialect::Postgres;
 
     fn read(&mut self, token: Token, gate: &Gate) -> Result<(), Refusal> {
-        use Place::*;
-        self.place = match (self.place, token.word) {
+        use Position::*;
+        self.position = match (self.position, token.word) {
             (Start, b"drop" | b"alter") => BeforeKind,
             (Start, b"create") if self.maintenance.is_some() => BeforeKind,
             (Start, b"grant" | b"revoke" | b"comment") => BeforeOn,
@@ -61,7 +61,7 @@ impl Rules for PostgresRules {
             (BeforeKind, _) => Changing,
             (BeforeName, b"if" | b"exists" | b"to") => BeforeName,
             (BeforeName, folded) => {
-                let is_quoted = token.kind == Kind::QuotedName;
+                let is_quoted = token.kind == TokenKind::QuotedName;
                 check_database(token, if is_quoted { token.text } else { folded }, gate)?;
                 AfterName
             }
@@ -70,15 +70,15 @@ impl Rules for PostgresRules {
 
             // `INSERT` and `MERGE` have `INTO` too, and a `SELECT` makes a table with it.
             (Select | With, b"into") | (With, b"update" | b"delete") => Changing,
-            (place, _) => place,
+            (position, _) => position,
         };
         Ok(())
     }
 
     fn end_statement(&mut self) -> Result<(), Refusal> {
-        let place = std::mem::replace(&mut self.place, Place::Start);
-        match (&self.maintenance, place) {
-            (Some(name), Place::Changing | Place::BeforeOn) => {
+        let position = std::mem::replace(&mut self.position, Position::Start);
+        match (&self.maintenance, position) {
+            (Some(name), Position::Changing | Position::BeforeOn) => {
                 Err(Refusal::Maintenance(name.clone()))
             }
             _ => Ok(()),

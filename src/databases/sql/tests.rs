@@ -240,7 +240,7 @@ fn mysql_takes_no_column_for_a_table_and_may_read_anything() {
 #[test]
 #[rustfmt::skip]
 fn mysql_only_reads_the_system_schemas() {
-    let nested = |depth| format!("select {} 1", "(".repeat(depth));
+    let nested = |depth| format!("select {} a", "(".repeat(depth));
     assert_refused(|| MysqlRules::new(false), &[
         ("delete from mysql.user", "mysql"),
         ("update (select 1) a, mysql.user set x = 1", "mysql"),

@@ -10,7 +10,7 @@ pub enum Dialect {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
+pub enum TokenKind {
     /// A keyword, a number, or a name without quotes.
     Word,
     QuotedName,
@@ -24,7 +24,7 @@ pub enum Kind {
 
 #[derive(Clone, Copy)]
 pub struct Token<'a> {
-    pub kind: Kind,
+    pub kind: TokenKind,
     /// Without its quotes.
     pub text: &'a [u8],
     /// What the rules match: a sign, or a word in lower case. It is empty for any other token, and for a word after `.`
@@ -72,6 +72,7 @@ pub struct Tokenizer {
     dialect: Dialect,
     state: State,
     text: Vec<u8>,
+    /// The last word that had a capital, in lower case.
     word: Vec<u8>,
     is_before_name: bool,
     is_in_run_comment: bool,
@@ -81,7 +82,7 @@ pub struct Tokenizer {
 
 impl Token<'_> {
     pub fn is_name(&self) -> bool {
-        matches!(self.kind, Kind::Word | Kind::QuotedName)
+        matches!(self.kind, TokenKind::Word | TokenKind::QuotedName)
     }
 }
 
@@ -130,7 +131,7 @@ impl Tokenizer {
 
             (State::Word, _) if is_in_word(byte) => self.keep(byte),
             (State::Word, b'\'') if self.text.eq_ignore_ascii_case(b"e") => self.open(byte, true),
-            (State::Word, _) => self.end(Kind::Word, byte, emit),
+            (State::Word, _) => self.end(TokenKind::Word, byte, emit),
 
             (State::Sign(b'-'), b'-') if is_mysql => State::TwoDashes,
             (State::Sign(b'-'), b'-') => State::LineComment,
@@ -143,7 +144,7 @@ impl Tokenizer {
             (State::TwoDashes | State::LineComment, b'\n') => State::Between,
             (State::TwoDashes, ..=b' ' | 0x7f) => State::LineComment,
             (State::TwoDashes, b'-') => State::TwoDashes,
-            (State::Sign(_) | State::TwoDashes, _) => self.end(Kind::Other, byte, emit),
+            (State::Sign(_) | State::TwoDashes, _) => self.end(TokenKind::Other, byte, emit),
             (State::LineComment, b'\r' | 0) if !is_mysql => self.begin(byte, emit),
             (State::LineComment, _) => State::LineComment,
 
@@ -165,8 +166,8 @@ impl Tokenizer {
             (State::Quoted(quote), _) if byte == quote.sign => State::QuoteEnd(quote),
             (State::Quoted(quote), b'\\') if quote.has_escapes => State::Escape(quote),
             (State::QuoteEnd(quote), _) if byte != quote.sign => match quote.sign {
-                b'\'' => self.end(Kind::Other, byte, emit),
-                _ => self.end(Kind::QuotedName, byte, emit),
+                b'\'' => self.end(TokenKind::Other, byte, emit),
+                _ => self.end(TokenKind::QuotedName, byte, emit),
             },
             (State::Quoted(quote) | State::Escape(quote) | State::QuoteEnd(quote), _) => {
                 self.keep(byte);
@@ -178,19 +179,19 @@ impl Tokenizer {
                 State::DollarQuoted { matched: 0 }
             }
             (State::DollarTag, _) if self.text.len() >= LONGEST_TOKEN => {
-                self.end(Kind::Unreadable, byte, emit)
+                self.end(TokenKind::Unreadable, byte, emit)
             }
             // `$1` is a parameter.
             (State::DollarTag, b'0'..=b'9') if self.text == b"$" => self.begin(byte, emit),
             (State::DollarTag, _) if is_in_word(byte) => self.keep(byte),
-            (State::DollarTag, _) => self.end(Kind::Other, byte, emit),
+            (State::DollarTag, _) => self.end(TokenKind::Other, byte, emit),
             (State::DollarQuoted { matched }, _) if byte != self.text[matched] => {
                 let matched = usize::from(byte == b'$');
                 State::DollarQuoted { matched }
             }
             (State::DollarQuoted { matched }, _) => match matched + 1 {
                 matched if matched < self.text.len() => State::DollarQuoted { matched },
-                _ => self.end(Kind::Other, b' ', emit),
+                _ => self.end(TokenKind::Other, b' ', emit),
             },
         }
     }
@@ -216,7 +217,7 @@ impl Tokenizer {
                 State::Word
             }
             _ => {
-                let (kind, text) = (Kind::Sign, &[byte]);
+                let (kind, text) = (TokenKind::Sign, &[byte]);
                 emit(Token {
                     kind,
                     text,
@@ -242,10 +243,10 @@ impl Tokenizer {
     }
 
     /// Ends the token, and goes on with the byte after it.
-    fn end(&mut self, kind: Kind, next: u8, emit: &mut impl FnMut(Token)) -> State {
+    fn end(&mut self, kind: TokenKind, next: u8, emit: &mut impl FnMut(Token)) -> State {
         let is_too_long = self.text.len() > LONGEST_TOKEN;
-        let kind = if is_too_long { Kind::Other } else { kind };
-        let is_keyword = kind == Kind::Word && !self.is_before_name;
+        let kind = if is_too_long { TokenKind::Other } else { kind };
+        let is_keyword = kind == TokenKind::Word && !self.is_before_name;
         let mut word = if is_keyword { &self.text[..] } else { &[] };
         if word.iter().any(u8::is_ascii_uppercase) {
             word.clone_into(&mut self.word);
