@@ -1,5 +1,6 @@
 // What Landlock would close is closed without it too. `.ci/run` also runs all the guard's other tests without it.
 import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
 import fs from "node:fs";
 
 import { compiled, guard, guardTest, inGuard, withCheckout } from "../support/guard.js";
@@ -94,19 +95,24 @@ for (const walls of ["as the machine is", "without Landlock"]) {
   });
 }
 
-guardTest("before Linux 5.19, a rename that a signal interrupts happens once, and succeeds", (t) => {
+guardTest("before Linux 5.19, a rename that a signal interrupts happens once, and succeeds", async (t) => {
   const machine = new Machine(t);
-  const subject = machine.module(async ({ fs }) => {
-    const { spawn } = await import("node:child_process");
+  const subject = machine.module(({ fs }) => {
     // The supervisor judges each entry of a folder that moves, so several signals come meanwhile.
     fs.mkdirSync("0");
     for (let i = 0; i < 2000; i++) fs.writeFileSync(`0/${i}`, "");
     process.on("SIGWINCH", () => {});
-    const sender = spawn("sh", ["-c", `echo ready; while kill -WINCH ${process.pid}; do sleep 0.01; done`]);
-    await new Promise((resolve) => sender.stdout.once("data", resolve));
+    console.log(`id ${process.pid} .`);
+    fs.readSync(0, Buffer.alloc(1));
     for (let i = 0; i < 5; i++) fs.renameSync(`${i}`, `${i + 1}`);
-    sender.kill();
   });
-  machine.ok([compiled(machine, "lacking"), "uninterrupted calls", ...guard(["--strict"], "node", subject)]);
+  const lacking = [compiled(machine, "lacking"), "uninterrupted calls"];
+  const running = machine.start([...lacking, ...guard(["--strict"], "node", subject)]);
+  const [, id] = await running.until(/id (\d+) \./);
+  // From outside, since a signal of the run's own would wait for the supervisor too.
+  const sender = spawn("sh", ["-c", `while kill -WINCH ${id}; do sleep 0.01; done`]);
+  t.after(() => sender.kill());
+  running.child.stdin.end("go");
+  assert.equal(await running.ended, 0, running.output);
   assert.equal(fs.readdirSync(machine.path("5")).length, 2000);
 });
