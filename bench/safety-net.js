@@ -23,9 +23,10 @@ if (lacking.length > 0) time(["cc", "-o", lacking[0], `${checkout}/__test__/supp
 
 const COMMIT = "git -c user.name=a -c user.email=a@example.invalid -c gc.auto=0 commit -qam one".split(" ");
 
-/** Both have 180 MB in 2,000 files. In the second, four files in five are too small to get a spare. */
+/** The last two have 180 MB in 2,000 files. In the last, four files in five are too small to get a spare. */
 const UPLOADS = {
-  "all of 90 kB": [[2000, 90_000]],
+  none: [],
+  "2,000 of 90 kB": [[2000, 90_000]],
   "1,600 of 10 kB, 380 of 300 kB and 20 of 2.5 MB": [
     [1600, 10_000],
     [380, 300_000],
@@ -34,10 +35,9 @@ const UPLOADS = {
 };
 
 /**
- * @param {number[][]} uploads How many ignored files there are of each size.
  * @returns {string} A committed project with one vitest file.
  */
-function application(uploads) {
+function application() {
   const place = checkoutWith({ sources: 300 });
   install(place, "vitest");
   fs.mkdirSync(`${place}/node_modules/.bin`);
@@ -48,11 +48,6 @@ function application(uploads) {
   fs.writeFileSync(`${place}/vitest.config.js`, "export default {};\n");
   fs.writeFileSync(`${place}/a.test.js`, 'import { test } from "vitest"; test("a", () => {});');
   fs.appendFileSync(`${place}/.gitignore`, "uploads\n");
-  const sizes = uploads.flatMap(([count, bytes]) => Array(count).fill(bytes));
-  for (const [i, bytes] of sizes.entries()) {
-    fs.mkdirSync(`${place}/uploads/${i % 50}`, { recursive: true });
-    fs.writeFileSync(`${place}/uploads/${i % 50}/${i}`, randomBytes(bytes));
-  }
   time(["git", "add", "."], place);
   time(COMMIT, place);
   return place;
@@ -60,18 +55,24 @@ function application(uploads) {
 
 /**
  * @param {string} title
- * @param {number[][]} uploads
+ * @param {number[][]} uploads How many ignored files there are of each size.
  * @returns {void}
  */
 function race(title, uploads) {
-  const places = [application(uploads), application(uploads)];
+  const places = [application(), application()];
+  const sizes = uploads.flatMap(([count, bytes]) => Array(count).fill(bytes));
+  for (const [i, bytes] of sizes.entries()) {
+    const folders = places.map((place) => `${place}/uploads/${i % 50}`);
+    for (const each of folders) fs.mkdirSync(each, { recursive: true });
+    fs.writeFileSync(`${folders[0]}/${i}`, randomBytes(bytes));
+    fs.linkSync(`${folders[0]}/${i}`, `${folders[1]}/${i}`);
+  }
   time([...COMMAND, "init"], places[1]);
   const env = { ...shell(), npm_config_update_notifier: "false" };
   const contestants = places.map((place) => () => time([...lacking, "npm", "test"], place, env).took);
   // Once for the caches, and for the spares.
   const [, first] = contestants.map((contestant) => contestant());
-  if (process.platform !== "win32") time(["sync"], checkout);
-  const [before, after] = interleave(11, ...contestants);
+  const [before, after] = interleave(9, ...contestants);
   row(title, duration(before), duration(after), (after / before).toFixed(2), duration(first));
   for (const place of places) fs.rmSync(place, { recursive: true });
 }
@@ -83,7 +84,7 @@ function race(title, uploads) {
  * @returns {void}
  */
 function measure(title, { sources, edited, built = 0, uploads = 0, rounds }) {
-  const place = checkoutWith({ dependencies: 30_000, sources, bytes: 2000 });
+  const place = checkoutWith({ dependencies: 3000, sources, bytes: 2000 });
   fs.appendFileSync(`${place}/.gitignore`, "dist\nuploads\n");
   time(COMMIT, place);
   const tracked = time(["git", "ls-files", "src"], place).stdout.split("\n");
@@ -111,9 +112,9 @@ function measure(title, { sources, edited, built = 0, uploads = 0, rounds }) {
 table("`npm test` with one vitest file, and ignored files", "Before `init`", "After", "Times as long", "First run");
 for (const [title, uploads] of Object.entries(UPLOADS)) race(title, uploads);
 
-table("Checkout, with 30,000 files in `node_modules`", "The environment alone", "With the safety net", "Added");
+table("Checkout, with 3,000 files in `node_modules`", "The environment alone", "With the safety net", "Added");
 measure("3,000 tracked files, 30 edited", { sources: 3000, edited: 30, rounds: 21 });
-measure("50,000 tracked, 500 edited, 50,000 in `dist`", { sources: 50_000, edited: 500, built: 50_000, rounds: 5 });
+measure("10,000 tracked, 500 edited, 10,000 in `dist`", { sources: 10_000, edited: 500, built: 10_000, rounds: 5 });
 measure("3,000 tracked, and 6,000 uploads that spend the budget", {
   sources: 3000,
   edited: 30,
