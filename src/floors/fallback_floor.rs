@@ -17,12 +17,12 @@ use crate::variables::{Assignment, Places, Request, Scope, is_set_by_floor};
 
 /// The variables that a test's options kept away from it, and so must stay away from its late work.
 #[derive(Clone, Default)]
-pub struct Withheld {
+pub struct KeptAway {
     unset: BTreeSet<Pattern>,
     faked: BTreeSet<String>,
 }
 
-impl Withheld {
+impl KeptAway {
     pub fn by(options: &Options) -> Self {
         let given = options.env.iter().map(|(name, _)| name.clone());
         Self {
@@ -103,12 +103,12 @@ impl FallbackFloor {
     pub fn open(
         &mut self,
         target: &mut Environments,
-        withheld: &Withheld,
+        kept_away: &KeptAway,
         facts: &Facts,
     ) -> Result<()> {
         self.close(target);
         let before = target.clone();
-        *target = self.environments(&before, withheld, None, facts)?;
+        *target = self.environments(&before, kept_away, None, facts)?;
         self.applied = Some((before, target.clone()));
         Ok(())
     }
@@ -137,14 +137,14 @@ impl FallbackFloor {
     pub fn environments(
         &mut self,
         before: &Environments,
-        withheld: &Withheld,
+        kept_away: &KeptAway,
         enclosing_home: Option<&Folder>,
         facts: &Facts,
     ) -> Result<Environments> {
-        let options = withheld.options_over(before.visible());
+        let options = kept_away.options_over(before.visible());
         let request = Request::new(Scope::TEST, facts, &options);
         if is_harmless(before, facts) {
-            return without_withheld(before, &request);
+            return without_kept_away(before, &request);
         }
         let places = match enclosing_home {
             Some(home) => home.places(),
@@ -168,7 +168,7 @@ impl FallbackFloor {
 }
 
 /// Only the part of the plan that the request's `unset` asks for. The home stays the one that the tripwire watches.
-fn without_withheld(before: &Environments, request: &Request) -> Result<Environments> {
+fn without_kept_away(before: &Environments, request: &Request) -> Result<Environments> {
     let mut after = before.clone();
     for env in &mut after.all {
         for (name, edit) in &request.preview(env)?.edits {

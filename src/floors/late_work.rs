@@ -1,6 +1,6 @@
 //! Work that outlives its test, such as a timer. Until it is over, what the test's floor hid must stay hidden.
 
-use super::fallback_floor::{Withheld, is_harmless};
+use super::fallback_floor::{KeptAway, is_harmless};
 use super::running_tests::RunningTests;
 use super::stack::Floor;
 use super::thread_start::ThreadStart;
@@ -33,7 +33,7 @@ pub struct LateWork {
     /// Oldest first.
     unfinished: Vec<Unfinished>,
     /// By the options of the tests whose work needs a floor.
-    pub withheld: Withheld,
+    pub kept_away: KeptAway,
     /// The most that the user has been told about.
     reported: Protection,
 }
@@ -69,11 +69,11 @@ impl LateWork {
             return Ok(false);
         };
         for floor in floors {
-            self.withheld.add(&floor.withheld);
+            self.kept_away.add(&floor.kept_away);
         }
         let protection = if floors.iter().any(|floor| floor.moved.is_some()) {
             Protection::EmptyFolder
-        } else if self.withheld.is_empty() && is_harmless(saved, &*start.facts(host)?) {
+        } else if self.kept_away.is_empty() && is_harmless(saved, &*start.facts(host)?) {
             Protection::Nothing
         } else {
             Protection::FallbackFloor
@@ -116,7 +116,7 @@ impl LateWork {
             |work: &Unfinished| matches!(leftover(work.since, work.outcome, host), Ok(None));
         self.unfinished.retain(|work| !is_over(work));
         if !self.needs(Protection::FallbackFloor) {
-            self.withheld = Withheld::default();
+            self.kept_away = KeptAway::default();
         }
     }
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::env_diff::EnvDiff;
-use super::fallback_floor::Withheld;
+use super::fallback_floor::KeptAway;
 use super::{Environments, Id, Outcome, Test};
 use crate::base::env::Snapshot;
 use crate::base::error::{FloorError, Result};
@@ -39,7 +39,7 @@ pub struct Floor {
     pub is_whole: bool,
     pub home: Option<Folder>,
     pub cache_links: Vec<Folder>,
-    pub withheld: Withheld,
+    pub kept_away: KeptAway,
     pub moved: Option<Move>,
 }
 

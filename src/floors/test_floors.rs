@@ -4,7 +4,7 @@ use std::path::Path;
 use std::slice;
 
 use super::env_diff::EnvDiff;
-use super::fallback_floor::{FallbackFloor, Withheld};
+use super::fallback_floor::{FallbackFloor, KeptAway};
 use super::findings::Suspects;
 use super::late_work::{LateWork, Protection};
 use super::main_thread_lock::MainThreadLock;
@@ -35,7 +35,7 @@ pub struct TestFloors {
     shared_home: Option<SharedHomeLock>,
     main_thread: Option<MainThreadLock>,
     /// By any test so far, since an exit handler may be any test's.
-    withheld: Withheld,
+    kept_away: KeptAway,
     pub(super) has_had_floor: bool,
 }
 
@@ -178,7 +178,7 @@ impl TestFloors {
         let home = self.stack.innermost_home();
         let target = self
             .fallback
-            .environments(&current, &self.withheld, home, &facts)?;
+            .environments(&current, &self.kept_away, home, &facts)?;
         current.change_to(&target, host)
     }
 
@@ -220,14 +220,14 @@ impl TestFloors {
         }
 
         let written = before.change_to(&after, host);
-        let withheld = Withheld::by(options);
-        self.withheld.add(&withheld);
+        let kept_away = KeptAway::by(options);
+        self.kept_away.add(&kept_away);
         let floor = self.stack.get_or_open(test, before);
         floor.applied = after.visible().clone();
         floor.is_whole |= scope.is_whole();
         floor.home = floor.home.take().or(new_home);
         floor.cache_links.extend(cache_links);
-        floor.withheld.add(&withheld);
+        floor.kept_away.add(&kept_away);
         written
     }
 
@@ -295,16 +295,16 @@ impl TestFloors {
             self.fallback.close(&mut target);
         }
         if left_work {
-            let (facts, withheld) = (self.start.facts(host)?, self.late_work.withheld.clone());
+            let (facts, kept_away) = (self.start.facts(host)?, self.late_work.kept_away.clone());
             self.lock_shared_home(&facts, &target)?;
             if is_last {
-                self.fallback.open(&mut target, &withheld, &facts)?;
+                self.fallback.open(&mut target, &kept_away, &facts)?;
             } else {
                 // The enclosing floors began earlier, so their own release will find the same work.
                 let home = self.stack.innermost_home();
                 target = self
                     .fallback
-                    .environments(&target, &withheld, home, &facts)?;
+                    .environments(&target, &kept_away, home, &facts)?;
             }
         }
         current.change_to(&target, host)

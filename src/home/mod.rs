@@ -11,11 +11,11 @@ mod persistent_cache;
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]
 mod platform;
+mod prebuilt;
 mod registry;
 mod removal;
 mod run_folder;
 mod skeleton;
-mod spares;
 #[cfg_attr(unix, path = "unix/tree.rs")]
 #[cfg_attr(windows, path = "windows/tree.rs")]
 mod tree;

@@ -108,7 +108,7 @@ pub fn start_removing_everything() {
     step_outside();
     let current = mem::take(&mut lock(&REGISTRY).current);
     for (_, run) in current {
-        run.spares.stop_building();
+        run.prebuilt.stop_building();
         REMOVER.run(move || drop(run));
     }
 }
@@ -121,7 +121,7 @@ pub fn remove_everything() {
     drop(registry);
 
     for run in &runs {
-        run.spares.stop_building();
+        run.prebuilt.stop_building();
     }
     BUILDER.finish();
     REMOVER.finish();

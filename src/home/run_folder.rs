@@ -10,9 +10,9 @@ use std::{fs, io, mem};
 use super::background::{BUILDER, REMOVER};
 use super::names::Ids;
 use super::platform::{self, Lock};
+use super::prebuilt::Prebuilt;
 use super::removal::remove_tree;
 use super::skeleton::build_home;
-use super::spares::Spares;
 use crate::base::error::{At, DiskFault, Remedy, Result, notice};
 use crate::base::throwaway::{is_of_kind, name_for, users_folder_in};
 use crate::base::{lock, paths};
@@ -25,7 +25,7 @@ const REMOVED_AT_ONCE: usize = 4;
 pub struct RunFolder {
     /// With its links resolved.
     pub temporary_directory: PathBuf,
-    pub(super) spares: Spares,
+    pub(super) prebuilt: Prebuilt,
     pub(super) path: PathBuf,
     ids: Ids,
     /// Discarded folders that wait for their removal.
@@ -46,7 +46,7 @@ impl RunFolder {
         };
         Ok(Some(Self {
             temporary_directory: temporary_directory.to_owned(),
-            spares: Spares::default(),
+            prebuilt: Prebuilt::default(),
             path: path.to_owned(),
             ids: Ids::new(),
             trash: Mutex::default(),
@@ -72,13 +72,13 @@ impl RunFolder {
     pub(super) fn take_home(self: &Arc<Self>) -> Result<PathBuf> {
         let order = || {
             let run = Arc::downgrade(self);
-            let add_one = |run: Arc<Self>| run.spares.add(run.build_home().ok());
+            let add_one = |run: Arc<Self>| run.prebuilt.add(run.build_home().ok());
             let chore = move || while run.upgrade().is_some_and(add_one) {};
             BUILDER.offer(Box::new(chore)).is_ok()
         };
         // A test may have emptied the temporary directory since it was built.
-        let spare = self.spares.take(order).filter(|spare| spare.exists());
-        spare.map_or_else(|| self.build_home(), Ok)
+        let home = self.prebuilt.take(order).filter(|home| home.exists());
+        home.map_or_else(|| self.build_home(), Ok)
     }
 
     fn build_home(&self) -> Result<PathBuf> {
@@ -102,7 +102,7 @@ impl RunFolder {
         }
         let mut waiting = lock(&self.trash);
         waiting.push(trash);
-        if waiting.len() < REMOVED_AT_ONCE && self.spares.are_in_demand() {
+        if waiting.len() < REMOVED_AT_ONCE && self.prebuilt.are_in_demand() {
             return Ok(());
         }
         let (batch, run) = (mem::take(&mut *waiting), Arc::clone(self));

@@ -13,7 +13,7 @@ use walkdir::WalkDir;
 
 use super::budget::{self, Exposed};
 use super::changes::Gap;
-use super::files::{NotedFile, Source};
+use super::files::{NotedFile, OldContent};
 use crate::facts::env_files::is_env_file;
 use crate::launch::KeptCopies;
 use crate::launch::kept_copies::move_to;
@@ -58,7 +58,7 @@ pub fn copy(
         }
     }
     for (Exposed { path, found, .. }, reason) in left_out {
-        noted.push(NotedFile::new(path.clone(), &found, Source::Nowhere));
+        noted.push(NotedFile::new(path.clone(), &found, OldContent::Nowhere));
         gaps.push(Gap { path, reason });
     }
     noted
@@ -69,7 +69,7 @@ fn copy_into(
     files: &[Exposed],
     project: &Path,
     spares: Vec<(PathBuf, Metadata)>,
-) -> Vec<Result<Source, String>> {
+) -> Vec<Result<OldContent, String>> {
     let copy_of = |file: &Exposed| {
         let path = file.link.as_ref().unwrap_or(&file.path);
         let relative = path.strip_prefix(project).unwrap_or(path);
@@ -86,8 +86,8 @@ fn copy_into(
     let outcomes = parallel::map(files, |file| {
         let copy = copy_of(file);
         let copied = match tree_of(file) {
-            LARGE_FILES => renew(file, &copy).map(|()| Source::Spare(copy)),
-            _ => copy_one(file, &copy).map(|()| Source::Copy(copy)),
+            LARGE_FILES => renew(file, &copy).map(|()| OldContent::Spare(copy)),
+            _ => copy_one(file, &copy).map(|()| OldContent::Copy(copy)),
         };
         copied.map_err(|error| error.to_string())
     });
@@ -152,12 +152,12 @@ pub fn noted_by_killed_run(folder: &Path, project: &Path) -> Vec<NotedFile> {
         for (copy, found) in files_in(&tree) {
             let file = project.join(copy.strip_prefix(&tree).unwrap_or(&copy));
             let (file, source) = match name {
-                LARGE_FILES => (file, Source::Spare(copy)),
+                LARGE_FILES => (file, OldContent::Spare(copy)),
                 LINKED => (
                     dunce::canonicalize(&file).unwrap_or(file),
-                    Source::Copy(copy),
+                    OldContent::Copy(copy),
                 ),
-                _ => (file, Source::Copy(copy)),
+                _ => (file, OldContent::Copy(copy)),
             };
             noted.push(NotedFile::new(file, &found, source));
         }
@@ -175,7 +175,7 @@ pub fn put_away(changed: &[&NotedFile], copies: &KeptCopies) {
     let large_files = folder.join(LARGE_FILES);
     let mut holds_only_spares = true;
     for file in changed {
-        if let Source::Spare(spare) = &file.source {
+        if let OldContent::Spare(spare) = &file.source {
             let relative = spare.strip_prefix(&large_files).unwrap_or(spare);
             holds_only_spares &= move_to(spare, &folder.join(FILES).join(relative)).is_ok();
         }

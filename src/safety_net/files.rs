@@ -19,12 +19,12 @@ pub struct NotedFile {
     path: PathBuf,
     version: FileVersion,
     permissions: Permissions,
-    pub source: Source,
+    pub source: OldContent,
 }
 
 /// Where the old content is.
 #[derive(Clone)]
-pub enum Source {
+pub enum OldContent {
     Copy(PathBuf),
     /// A copy that the next run may use too, unless the file changes.
     Spare(PathBuf),
@@ -37,7 +37,7 @@ pub enum Source {
 }
 
 impl NotedFile {
-    pub fn new(path: PathBuf, found: &Metadata, source: Source) -> Self {
+    pub fn new(path: PathBuf, found: &Metadata, source: OldContent) -> Self {
         Self {
             path,
             version: FileVersion::of(found),
@@ -49,7 +49,7 @@ impl NotedFile {
     /// Returns whether the file has changed, and removes its copy if not. A spare stays.
     pub fn compare_and_discard(&self) -> bool {
         let has_changed = !self.is_as_it_was() && !is_own_output(&self.path);
-        if let (Source::Copy(copy), false) = (&self.source, has_changed) {
+        if let (OldContent::Copy(copy), false) = (&self.source, has_changed) {
             let _ = fs::remove_file(copy);
         }
         has_changed
@@ -64,7 +64,7 @@ impl NotedFile {
         };
         let version = FileVersion::of(&now);
         let has_content = match self.source {
-            Source::Commit { blob, .. } => {
+            OldContent::Commit { blob, .. } => {
                 version == self.version || holds_blob(&self.path, &now, blob)
             }
             _ => version.has_content_of(&self.version),
@@ -75,7 +75,7 @@ impl NotedFile {
     /// `None` also where somebody has removed it meanwhile.
     fn copy(&self) -> Option<&Path> {
         match &self.source {
-            Source::Copy(copy) | Source::Spare(copy) if copy.symlink_metadata().is_ok() => {
+            OldContent::Copy(copy) | OldContent::Spare(copy) if copy.symlink_metadata().is_ok() => {
                 Some(copy)
             }
             _ => None,
@@ -87,10 +87,10 @@ impl NotedFile {
         let (path, now) = (&self.path, self.path.symlink_metadata());
         let status = rule.status(path, false);
         let old = match self.source {
-            Source::Commit { .. } if matches!(status, Status::Lent | Status::Snapshot) => {
+            OldContent::Commit { .. } if matches!(status, Status::Lent | Status::Snapshot) => {
                 return None;
             }
-            Source::Commit { store, .. } => stores[store].commit(),
+            OldContent::Commit { store, .. } => stores[store].commit(),
             _ if self.copy().is_some() => Old::Copied,
             _ => Old::Lost,
         };

@@ -9,7 +9,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::budget::{Exposed, Rank};
 use super::changes::Gap;
-use super::files::{NotedFile, Source};
+use super::files::{NotedFile, OldContent};
 use super::rule::{FileRule, Status};
 use super::stores::{NotedStore, Uncommitted};
 use crate::base::paths::take_apart;
@@ -39,7 +39,7 @@ struct Checkout {
 
 /// What holds for the entries of one folder.
 #[derive(Clone)]
-struct Folder {
+struct Surroundings {
     checkout: Option<Rc<Checkout>>,
     /// The outermost ignored folder around them, and how many files were exposed before it.
     ignored: Option<(Arc<Path>, usize)>,
@@ -58,7 +58,7 @@ pub fn survey(rule: &FileRule) -> Survey {
         to_reach: vec![rule.policy.package.clone()],
         found: Survey::default(),
     };
-    let mut folders = vec![Folder {
+    let mut folders = vec![Surroundings {
         checkout: None,
         ignored: None,
     }];
@@ -103,7 +103,7 @@ impl Checkout {
 
 impl Surveyor<'_> {
     /// `None` where nothing in it is protected.
-    fn enter(&mut self, path: &Path, around: &Folder) -> Option<Folder> {
+    fn enter(&mut self, path: &Path, around: &Surroundings) -> Option<Surroundings> {
         let project = &self.rule.project;
         let mut folder = around.clone();
         if folder
@@ -120,7 +120,7 @@ impl Surveyor<'_> {
         };
         let is_checkout = STORES.iter().any(|name| is_developers(path.join(name)));
         if is_checkout || path == self.rule.policy.project || path == self.rule.policy.package {
-            return Some(Folder {
+            return Some(Surroundings {
                 checkout: self.open_checkout(path).or(folder.checkout),
                 ignored: None,
             });
@@ -148,7 +148,7 @@ impl Surveyor<'_> {
         }))
     }
 
-    fn add_file(&mut self, entry: &DirEntry, around: &Folder) {
+    fn add_file(&mut self, entry: &DirEntry, around: &Surroundings) {
         let (path, kind) = (entry.path(), entry.file_type());
         // The Finder writes `.DS_Store` whenever the developer looks at a folder.
         if !(kind.is_file() || kind.is_symlink()) || path.ends_with(".DS_Store") {
@@ -220,7 +220,8 @@ impl Surveyor<'_> {
         match (blob, &checkout.uncommitted) {
             (Some(blob), Uncommitted::Blobs(staged)) if !staged.contains(&blob) => {
                 let store = checkout.store;
-                let file = NotedFile::new(path.to_owned(), found, Source::Commit { store, blob });
+                let file =
+                    NotedFile::new(path.to_owned(), found, OldContent::Commit { store, blob });
                 self.found.committed.push(file);
                 None
             }
@@ -229,7 +230,7 @@ impl Surveyor<'_> {
         }
     }
 
-    fn has_too_many_in(&mut self, folder: &Folder) -> bool {
+    fn has_too_many_in(&mut self, folder: &Surroundings) -> bool {
         let Some((ignored, before)) = &folder.ignored else {
             return false;
         };

@@ -8,10 +8,10 @@ use crate::base::lock;
 
 const MOST_READY: usize = 8;
 /// The stock grows by one with this many tests, so that what is left over at the end is a small share.
-const TESTS_PER_SPARE: usize = 8;
+const TESTS_PER_HOME: usize = 8;
 
 #[derive(Default)]
-pub struct Spares(Mutex<Stock>);
+pub struct Prebuilt(Mutex<Stock>);
 
 #[derive(Default)]
 struct Stock {
@@ -28,14 +28,14 @@ impl Stock {
         if self.is_stopped || self.asked < 2 {
             return 0;
         }
-        (1 + self.asked / TESTS_PER_SPARE).min(MOST_READY)
+        (1 + self.asked / TESTS_PER_HOME).min(MOST_READY)
     }
 }
 
-impl Spares {
+impl Prebuilt {
     /// Whether the process has asked for many homes.
     pub fn are_in_demand(&self) -> bool {
-        lock(&self.0).asked > TESTS_PER_SPARE
+        lock(&self.0).asked > TESTS_PER_HOME
     }
 
     pub fn stop_building(&self) {
@@ -45,13 +45,13 @@ impl Spares {
     /// Takes a home if one is ready. Where more are wanted it calls `order`, which returns whether a builder has started.
     pub fn take(&self, order: impl FnOnce() -> bool) -> Option<PathBuf> {
         let mut stock = lock(&self.0);
-        let spare = stock.ready.pop_front();
+        let home = stock.ready.pop_front();
         stock.asked += 1;
         // Waking the builder costs the test time, so it builds several in one go.
         if !stock.is_building && stock.ready.len() * 2 < stock.wanted() {
             stock.is_building = order();
         }
-        spare
+        home
     }
 
     /// Returns whether another is wanted. After a failure the next test builds its own, and so hears of the cause.
