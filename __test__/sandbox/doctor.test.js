@@ -12,7 +12,7 @@ sandboxTest("doctor says what each layer does with each variable, by name and ne
     (flags) => machine.ok(stricttest("doctor", ...flags)).output,
   );
   assert.ok(!(text + pages + json).includes(REAL) && !text.includes("\x1b"));
-  assert.match(text, /JWT_SECRET.*GITHUB_TOKEN.*~\/\.ssh.*The guard starts.*The sandbox starts/s);
+  assert.match(text, /The guard starts.*The sandbox starts.*JWT_SECRET.*GITHUB_TOKEN.*~\/\.ssh/s);
   assert.doesNotMatch(text, /GIT_DIR|HARMLESS/);
   assert.match(
     pages,
@@ -69,16 +69,6 @@ sandboxTest("inside the guard, doctor says so, and run says why it cannot start"
   const { status, stdout, stderr } = guarded("run", "--", "echo", "ran");
   assert.deepEqual([status, stdout], [125, ""]);
   assert.match(stderr, /cannot start inside the guard/);
-});
-
-sandboxTest("doctor fits a narrow terminal", (t) => {
-  const line = "stty cols 50 rows 20; node_modules/.bin/stricttest doctor";
-  const { stdout } = new Machine(t, { env: { NO_COLOR: "1" } }).ok(["script", "-qec", line, "/dev/null"]);
-  assert.match(stdout, /guard +sandbox\r\n(.*\r\n)* +GITHUB_TOKEN/);
-  assert.deepEqual(
-    stdout.split("\r\n").filter((text) => text.length > 50),
-    [],
-  );
 });
 
 test("doctor puts a broken package.json and a missing sandbox first, and still exits 0", (t) => {

@@ -3,6 +3,8 @@
 use std::path::Path;
 use std::rc::Rc;
 
+use serde::Serialize;
+
 use super::variables::{self, JudgedVariable};
 use crate::base::env::Snapshot;
 use crate::base::error::Result;
@@ -15,20 +17,25 @@ use crate::policy::private::{self, Kind};
 use crate::policy::run::RunPolicy;
 use crate::sandbox::{self, detect};
 
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct PrivateFile {
     pub path: String,
     pub holds: &'static str,
-    pub is_hidden_by_floors: bool,
-    pub is_hidden_by_guard: bool,
-    pub is_hidden_by_sandbox: bool,
+    pub hidden_by_floors: bool,
+    pub hidden_by_guard: bool,
+    pub hidden_by_sandbox: bool,
 }
 
 /// Whether the guard, or the sandbox, can be used here.
-pub enum Readiness {
-    Inside,
-    /// The guard may start without Landlock, for this reason.
-    Starts(Option<&'static str>),
-    Problem(String),
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Readiness {
+    pub starts: bool,
+    pub inside: bool,
+    pub problem: Option<String>,
+    /// Why the guard starts without Landlock.
+    pub without_landlock: Option<&'static str>,
 }
 
 pub struct Findings {
@@ -72,27 +79,13 @@ impl Findings {
 }
 
 impl Readiness {
-    fn of(is_inside: bool, probe: impl FnOnce() -> Result<Option<&'static str>>) -> Self {
-        if is_inside {
-            return Self::Inside;
-        }
-        match probe() {
-            Ok(without_landlock) => Self::Starts(without_landlock),
-            Err(error) => Self::Problem(error.to_string()),
-        }
-    }
-
-    pub fn without_landlock(&self) -> Option<&str> {
-        match self {
-            Self::Starts(reason) => *reason,
-            _ => None,
-        }
-    }
-
-    pub fn problem(&self) -> Option<&str> {
-        match self {
-            Self::Problem(problem) => Some(problem),
-            _ => None,
+    fn of(inside: bool, probe: impl FnOnce() -> Result<Option<&'static str>>) -> Self {
+        let trial = if inside { Ok(None) } else { probe() };
+        Self {
+            starts: trial.is_ok(),
+            inside,
+            problem: trial.as_ref().err().map(ToString::to_string),
+            without_landlock: trial.unwrap_or_default(),
         }
     }
 }
@@ -136,9 +129,9 @@ fn files(job: &Job) -> Vec<PrivateFile> {
         files.push(PrivateFile {
             path: shown.replace(char::is_control, "?"),
             holds: row.reason,
-            is_hidden_by_floors,
-            is_hidden_by_guard: hides(&guard, &path),
-            is_hidden_by_sandbox: hides(&sandbox, &path),
+            hidden_by_floors: is_hidden_by_floors,
+            hidden_by_guard: hides(&guard, &path),
+            hidden_by_sandbox: hides(&sandbox, &path),
         });
     }
     files

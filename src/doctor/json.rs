@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::findings::{Findings, PrivateFile, Readiness};
+use super::findings::Findings;
 use super::variables::JudgedVariable;
 use crate::init::{Notes, Setup};
 use crate::options::target::Target;
@@ -13,9 +13,9 @@ pub fn render(findings: &Findings) -> String {
     let report = json!({
         "config": { "problem": findings.config_problem },
         "project": findings.project.as_ref().map(project),
-        "guard": readiness(&findings.guard),
-        "sandbox": readiness(&findings.sandbox),
-        "files": findings.files.iter().map(file).collect::<Value>(),
+        "guard": findings.guard,
+        "sandbox": findings.sandbox,
+        "files": findings.files,
         "variables": findings.variables.iter().map(variable).collect::<Value>(),
     });
     format!("{report:#}\n")
@@ -46,25 +46,6 @@ fn by_file(notes: &Notes) -> Value {
         entries.extend(texts.iter().map(entry));
     }
     entries.into()
-}
-
-fn readiness(readiness: &Readiness) -> Value {
-    json!({
-        "starts": readiness.problem().is_none(),
-        "inside": matches!(readiness, Readiness::Inside),
-        "problem": readiness.problem(),
-        "withoutLandlock": readiness.without_landlock(),
-    })
-}
-
-fn file(file: &PrivateFile) -> Value {
-    json!({
-        "path": file.path,
-        "holds": file.holds,
-        "hiddenByFloors": file.is_hidden_by_floors,
-        "hiddenByGuard": file.is_hidden_by_guard,
-        "hiddenBySandbox": file.is_hidden_by_sandbox,
-    })
 }
 
 fn variable(variable: &JudgedVariable) -> Value {

@@ -25,9 +25,7 @@ pub fn print(
     let findings = findings::Findings::gather(facts, installation)?;
     Ok(if request.json {
         json::render(&findings)
-    } else if request.variables {
-        text::render_variables(&findings)
     } else {
-        text::render(&findings)
+        text::render(&findings, request.variables)
     })
 }

@@ -7,178 +7,124 @@ use super::variables::{self, Concern, JudgedVariable};
 use crate::base::text::wrapping;
 use crate::init::{BAD, GOOD, NOTABLE};
 use crate::options::caches::CACHES;
-use crate::sandbox::detect::{GUARD_COMMAND, RUNNER_COMMAND};
 
-const USUAL_WIDTH: usize = 80;
-/// Longer lines are hard to read.
-const MOST_WIDTH: usize = 120;
+const WIDTH: usize = 80;
 const LAYERS: [&str; 4] = ["isolate", "register", "guard", "sandbox"];
-/// Where the text beside the four layers starts. With less room than that for it, it goes below them.
-const MARGIN: usize = 38;
-const PLAIN: Style = Style::new();
-const DIM: Style = Style::new().dimmed();
 
-pub fn render(findings: &Findings) -> String {
-    let mut page = Page::starting(findings);
-    page.problem("The guard does not start", findings.guard.problem());
-    page.problem("The sandbox does not start", findings.sandbox.problem());
-    if let Some(project) = &findings.project {
-        page.gap();
-        let text = project.render("npx stricttest init would change");
-        page.lines.extend(text.lines().map(String::from));
+/// With `has_all_variables`, the pages of variables take the place of the findings.
+pub fn render(findings: &Findings, has_all_variables: bool) -> String {
+    let mut sections = Vec::new();
+    if let Some(problem) = &findings.config_problem {
+        sections.push(section(BAD, "package.json has a mistake", problem));
     }
-
-    let variables = &findings.variables;
-    page.variables(&variables[..variables.partition_point(|it| it.concern <= Concern::Secret)]);
-    page.files(&findings.files);
-    page.readiness("guard", &findings.guard, GUARD_COMMAND);
-    page.readiness("sandbox", &findings.sandbox, RUNNER_COMMAND);
-    page.heading(DIM, "For every variable: stricttest doctor --variables");
-    page.lines.join("\n") + "\n"
+    if has_all_variables {
+        sections.extend(variable_tables(&findings.variables));
+        sections.extend(lists());
+        return sections.join("\n");
+    }
+    sections.push(readiness("guard", &findings.guard));
+    sections.push(readiness("sandbox", &findings.sandbox));
+    let project = findings.project.as_ref();
+    sections.extend(project.map(|it| it.render("npx stricttest init would change")));
+    let secrets = findings
+        .variables
+        .partition_point(|it| it.concern <= Concern::Secret);
+    sections.extend(variable_tables(&findings.variables[..secrets]));
+    sections.extend((!findings.files.is_empty()).then(|| file_table(&findings.files)));
+    sections.push("For every variable: stricttest doctor --variables\n".into());
+    sections.join("\n")
 }
 
-pub fn render_variables(findings: &Findings) -> String {
-    let mut page = Page::starting(findings);
-    page.variables(&findings.variables);
-    for (title, names) in variables::lists() {
-        page.heading(PLAIN, &title);
-        page.paragraph(PLAIN, 2, &names.join(" "));
-    }
-    page.heading(
-        PLAIN,
-        "The caches of preserve, with their variables and usual places",
-    );
-    for cache in CACHES {
-        let place = cache.default.replace("{home}", "~");
-        page.paragraph(
-            PLAIN,
-            2,
-            &format!("{} {} {place}", cache.name, cache.variable),
-        );
-    }
-    page.lines.join("\n") + "\n"
+/// The text is not wrapped here, since it may hold commands to copy.
+fn section(style: Style, title: &str, text: &str) -> String {
+    let (title, text) = (wrapped(title), textwrap::indent(text, "  "));
+    format!("{style}{title}{style:#}\n{text}")
+        .trim_end()
+        .to_owned()
+        + "\n"
 }
 
-struct Page {
-    width: usize,
-    lines: Vec<String>,
+fn wrapped(text: &str) -> String {
+    textwrap::fill(text, wrapping(WIDTH - 2))
 }
 
-impl Page {
-    fn starting(findings: &Findings) -> Self {
-        let terminal = terminal_size::terminal_size_of(std::io::stdout());
-        let width = terminal.map_or(USUAL_WIDTH, |(width, _)| width.0.into());
-        let mut page = Self {
-            width: width.min(MOST_WIDTH),
-            lines: Vec::new(),
-        };
-        page.problem(
-            "package.json has a mistake",
-            findings.config_problem.as_deref(),
-        );
-        page
+fn readiness(layer: &str, readiness: &Readiness) -> String {
+    match (&readiness.problem, readiness.without_landlock) {
+        (Some(problem), _) => section(BAD, &format!("The {layer} does not start"), problem),
+        (_, Some(why)) => section(
+            GOOD,
+            "The guard starts without Landlock, its second wall",
+            why,
+        ),
+        _ if readiness.inside => section(GOOD, &format!("This is inside the {layer}"), ""),
+        _ => section(GOOD, &format!("The {layer} starts"), ""),
     }
+}
 
-    /// Not wrapped, since it may hold commands to copy.
-    fn problem(&mut self, title: &str, problem: Option<&str>) {
-        if let Some(problem) = problem {
-            self.heading(BAD, title);
-            self.lines.push(textwrap::indent(problem, "  "));
-        }
-    }
-
-    fn readiness(&mut self, layer: &str, readiness: &Readiness, command: &str) {
-        match readiness {
-            Readiness::Inside => self.heading(GOOD, &format!("This is inside the {layer}")),
-            Readiness::Starts(without_landlock) => {
-                self.heading(GOOD, &format!("The {layer} starts"));
-                if let Some(reason) = without_landlock {
-                    let text = format!("It runs without Landlock, its second wall: {reason}.");
-                    self.paragraph(PLAIN, 2, &text);
-                }
-                self.lines.push(format!("  Use it: {command}"));
-            }
-            Readiness::Problem(_) => {}
-        }
-    }
-
-    fn files(&mut self, files: &[PrivateFile]) {
-        if files.is_empty() {
-            return;
-        }
-        let remedy = "A floor moves the home. A hard-coded path, and the system keyring, need the guard or the sandbox.";
-        self.table(BAD, "Private files in your home", files.len(), remedy);
-        for file in files {
-            let floors = if file.is_hidden_by_floors {
-                "moved"
-            } else {
-                "exposed"
-            };
-            let walls = |is_hidden| if is_hidden { "hidden" } else { "exposed" };
-            let fates = [
-                floors,
-                floors,
-                walls(file.is_hidden_by_guard),
-                walls(file.is_hidden_by_sandbox),
-            ];
-            self.row(fates, &file.path, file.holds);
-        }
-    }
-
-    fn variables(&mut self, variables: &[JudgedVariable]) {
-        for group in variables.chunk_by(|left, right| left.concern == right.concern) {
-            let (style, title, remedy) = describe(group[0].concern);
-            self.table(style, title, group.len(), remedy);
-            let is_alike = |left: &JudgedVariable, right: &JudgedVariable| {
-                left.fates == right.fates && left.reason == right.reason
-            };
-            for alike in group.chunk_by(is_alike) {
-                let names: Vec<_> = alike.iter().map(|variable| &*variable.name).collect();
-                self.row(alike[0].fates, &names.join(" "), alike[0].reason);
-            }
-        }
-    }
-
-    fn gap(&mut self) {
-        if !self.lines.is_empty() {
-            self.lines.push(String::new());
-        }
-    }
-
-    fn heading(&mut self, style: Style, title: &str) {
-        self.gap();
-        self.paragraph(style, 0, title);
-    }
-
-    fn table(&mut self, style: Style, title: &str, count: usize, remedy: &str) {
-        self.heading(style, &format!("{title} ({count})"));
-        if !remedy.is_empty() {
-            self.paragraph(PLAIN, 2, remedy);
-        }
-        let layers = columns(LAYERS);
-        self.lines
-            .push(format!("{DIM}{}{DIM:#}", layers.trim_end()));
-    }
-
-    fn row(&mut self, fates: [&str; 4], names: &str, reason: &str) {
-        let is_narrow = self.width < 2 * MARGIN;
-        let margin = if is_narrow { 4 } else { MARGIN };
-        let first = self.lines.len();
-        self.paragraph(PLAIN, margin, names);
-        self.paragraph(DIM, margin + 2, reason);
-        if is_narrow {
-            self.lines.insert(first, columns(fates).trim_end().into());
+fn file_table(files: &[PrivateFile]) -> String {
+    let row = |file: &PrivateFile| {
+        let floors = if file.hidden_by_floors {
+            "moved"
         } else {
-            self.lines[first].replace_range(..MARGIN, &columns(fates));
-        }
-    }
+            "exposed"
+        };
+        let walls = |is_hidden| if is_hidden { "hidden" } else { "exposed" };
+        let (guard, sandbox) = (walls(file.hidden_by_guard), walls(file.hidden_by_sandbox));
+        row([floors, floors, guard, sandbox], &file.path, file.holds)
+    };
+    let remedy = "A floor moves the home. A hard-coded path, and the system keyring, need the guard or the sandbox.";
+    table(
+        BAD,
+        "Private files in your home",
+        remedy,
+        files.iter().map(row),
+    )
+}
 
-    fn paragraph(&mut self, style: Style, margin: usize, text: &str) {
-        for line in textwrap::wrap(text, wrapping(self.width.saturating_sub(margin))) {
-            self.lines
-                .push(format!("{:margin$}{style}{line}{style:#}", ""));
-        }
-    }
+fn variable_tables(variables: &[JudgedVariable]) -> impl Iterator<Item = String> {
+    let groups = variables.chunk_by(|left, right| left.concern == right.concern);
+    groups.map(|group| {
+        let (style, title, remedy) = describe(group[0].concern);
+        let alike = group.chunk_by(|it, next| (it.fates, it.reason) == (next.fates, next.reason));
+        let rows = alike.map(|variables| {
+            let names: Vec<_> = variables.iter().map(|variable| &*variable.name).collect();
+            row(variables[0].fates, &names.join(" "), variables[0].reason)
+        });
+        table(style, title, remedy, rows)
+    })
+}
+
+fn lists() -> impl Iterator<Item = String> {
+    let caches = CACHES.iter().map(|cache| {
+        let place = cache.default.replace("{home}", "~");
+        format!("{}: {}, {place}\n", cache.name, cache.variable)
+    });
+    let title = "The caches of preserve, with their variables and usual places";
+    let caches = section(GOOD, title, &caches.collect::<String>());
+    let lists = variables::lists().into_iter();
+    let lists = lists.map(|(title, names)| section(GOOD, &title, &wrapped(&names.join(" "))));
+    lists.chain([caches])
+}
+
+fn table(style: Style, title: &str, remedy: &str, rows: impl Iterator<Item = String>) -> String {
+    let head = format!("{}\n{}", wrapped(remedy), LAYERS.map(column).concat());
+    section(
+        style,
+        title,
+        &format!("{}\n{}", head.trim(), rows.collect::<String>()),
+    )
+}
+
+fn row(fates: [&str; 4], names: &str, reason: &str) -> String {
+    let (fates, margin) = (fates.map(column).concat(), [""; 4].map(column).concat());
+    let options = wrapping(WIDTH - 2)
+        .initial_indent(&fates)
+        .subsequent_indent(&margin);
+    textwrap::fill(&format!("{names} ({reason})"), options) + "\n"
+}
+
+fn column(text: &str) -> String {
+    format!("{text:9}")
 }
 
 /// The style, the heading and the remedy.
@@ -211,8 +157,4 @@ fn describe(concern: Concern) -> (Style, &'static str, &'static str) {
         ),
         Concern::Harmless => (GOOD, "Variables that stay", ""),
     }
-}
-
-fn columns([test, process, guard, sandbox]: [&str; 4]) -> String {
-    format!("  {test:9}{process:9}{guard:9}{sandbox:9}")
 }

@@ -13,6 +13,10 @@ use crate::facts::script::{self, Command};
 const GUARD: &str = "stricttest guard -- ";
 /// A script with one of these in its name is there to test. Another, such as `release`, may only include the tests.
 const TEST_WORDS: &str = "test tests spec unit integration e2e coverage cover";
+const PARTLY: &str =
+    "since a part of it must stay outside. Put stricttest guard -- before each other command.";
+const WHOLLY: &str =
+    "since it has a pipe, a subshell or a server. This guards it, and ends what it leaves running:";
 
 /// What becomes of one script.
 pub struct Treatment {
@@ -60,7 +64,7 @@ impl<'a> Scripts<'a> {
             commands.retain(|it| matches!(it.runner(), Some((Runner::Other(_), _))));
         }
         let (mut open, mut outside, mut problems) = (Vec::new(), Vec::new(), Vec::new());
-        let mut is_elsewhere = false;
+        let (mut is_elsewhere, mut is_exposed) = (false, false);
         for command in commands.iter().filter(|it| it.guarded_commands().is_none()) {
             // After a `cd`, `npm test` is another package's.
             let called = self
@@ -77,12 +81,11 @@ impl<'a> Scripts<'a> {
             let is_left_out = has_guard && steps.iter().all(|it| it.runner().is_none());
             let text = command.own_words().join(" ");
             if is_open && has(Role::Outsider) {
-                let fix = format!("Put {GUARD}before each other command there.");
-                problems.push(format!(
-                    "runs {text} unguarded, since a part of that must stay outside. {fix}"
-                ));
+                problems.push(format!("runs {text} unguarded, {PARTLY}"));
             } else if is_open && !is_left_out {
                 is_whole |= has(Role::Server) || steps.iter().any(|it| it.operator == "&");
+                // A runner's config guards it in any line.
+                is_exposed |= matches!(command.runner(), None | Some((Runner::Other(_), _)));
                 open.push(command.starts[command.program_index()]);
             } else if steps.iter().any(|it| it.role() != Role::Builtin) {
                 outside.push(text);
@@ -93,15 +96,14 @@ impl<'a> Scripts<'a> {
             problems.push(format!("redirects into {file}, outside the guard."));
         }
         let mut line = line.to_owned();
-        if is_whole && !open.is_empty() {
-            let fix = format!("{name:?}: {}", serde_json::json!(under_one_guard(&line)));
-            problems.push(format!(
-                "is unguarded, since it has a pipe, a subshell or a server. This guards all of it, and ends what it \
-                 leaves running:\n{fix}"
-            ));
-        } else {
+        if !is_whole {
             open.iter().rev().for_each(|at| line.insert_str(*at, GUARD));
             name_node_tests(&mut line);
+        } else if is_exposed && steps.iter().any(|it| it.command.role() == Role::Outsider) {
+            problems.push(format!("is unguarded, {PARTLY}"));
+        } else if is_exposed {
+            let fix = format!("{name:?}: {}", serde_json::json!(under_one_guard(&line)));
+            problems.push(format!("is unguarded, {WHOLLY}\n{fix}"));
         }
         Treatment {
             line,
@@ -211,6 +213,7 @@ mod tests {
             ("G npm run assets && G run-s build reset", ""),
             ("npm run up && . ./a.sh && G tap", "npm run up, . ./a.sh"),
             ("cd client && G npm test", ""),
+            ("jest --coverage | coveralls", "coveralls"),
             (
                 "turbo run test && pnpm -r test",
                 "turbo run test, pnpm -r test",
@@ -229,7 +232,8 @@ mod tests {
         for (marked, problem) in [
             ("tape a.js | tap-spec", r#" -c \"tape a.js | tap-spec\""#),
             ("node server.js & jest", " -c "),
-            ("(cd a && jest)", " -c "),
+            ("(cd a && tap)", " -c "),
+            ("tap | coveralls", "before each other command"),
             ("mocha \"$(ls)\"", " -c 'set -u; "),
             ("if true; then jest; fi", " -c "),
             ("pm2 start a.js && jest", " -c "),

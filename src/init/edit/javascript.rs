@@ -21,6 +21,8 @@ export default config;
 
 pub struct Script {
     is_module: bool,
+    /// Babel moves imports above a `require`, also in a file that sets `module.exports`.
+    has_imports: bool,
     style: Style,
 }
 
@@ -36,13 +38,20 @@ impl Script {
             || has_name(&code, "require")
             || file.extension() == Some("cjs".as_ref());
         let is_module = has_name(&code, "export") || !is_commonjs;
+        let is_import =
+            |line: &str| line.starts_with("import ") && !line.starts_with("import type");
+        let has_imports = is_module || code.lines().any(is_import);
         let style = Style::of(file, &code);
-        Self { is_module, style }
+        Self {
+            is_module,
+            has_imports,
+            style,
+        }
     }
 
     /// The statement that loads the guard.
     pub fn line(&self, wrapper: Option<&str>) -> String {
-        self.style.apply(&match (wrapper, self.is_module) {
+        self.style.apply(&match (wrapper, self.has_imports) {
             (None, true) => format!(r#"import "{MODULE}";"#),
             (None, false) => format!(r#"require("{MODULE}");"#),
             (Some(name), true) => format!(r#"import {{ {name} }} from "{MODULE}";"#),
@@ -164,6 +173,10 @@ mod tests {
     fn the_line_comes_before_all_code_and_parts_no_comment_from_its_subject() {
         // `@@` stands for the line.
         for (marked, line) in [
+            (
+                "@@import a from 'a';\nmodule.exports = a;",
+                "import 'stricttest/guard';\n",
+            ),
             (
                 "@@import a from 'a'\nexport default a\n",
                 "import 'stricttest/guard'\n",
