@@ -56,8 +56,8 @@ impl<'a> Scripts<'a> {
         let steps = self.steps(commands.clone());
         let has_tool = steps.iter().any(|it| it.command.role() == Role::Tool);
         let has_guard = commands.iter().any(|it| it.guarded_commands().is_some());
-        let mut is_whole =
-            line.contains("$(") || line.contains('`') || !commands.iter().all(is_plain);
+        let substitutes = line.contains("$(") || line.contains('`');
+        let mut is_whole = substitutes || !commands.iter().all(is_plain);
         let is_tests = |name| for_tests.contains(name);
         if !is_tests(name) && !name.strip_prefix("pre").is_some_and(is_tests) {
             // A script such as `release` changes only for a runner that has no config.
@@ -85,7 +85,8 @@ impl<'a> Scripts<'a> {
             } else if is_open && !is_left_out {
                 is_whole |= has(Role::Server) || steps.iter().any(|it| it.operator == "&");
                 // A runner's config guards it in any line.
-                is_exposed |= matches!(command.runner(), None | Some((Runner::Other(_), _)));
+                let lacks_config = matches!(command.runner(), None | Some((Runner::Other(_), _)));
+                is_exposed |= lacks_config || is_elsewhere || substitutes;
                 open.push(command.starts[command.program_index()]);
             } else if steps.iter().any(|it| it.role() != Role::Builtin) {
                 outside.push(text);
@@ -232,7 +233,7 @@ mod tests {
         for (marked, problem) in [
             ("tape a.js | tap-spec", r#" -c \"tape a.js | tap-spec\""#),
             ("node server.js & jest", " -c "),
-            ("(cd a && tap)", " -c "),
+            ("(cd a && jest)", " -c "),
             ("tap | coveralls", "before each other command"),
             ("mocha \"$(ls)\"", " -c 'set -u; "),
             ("if true; then jest; fi", " -c "),
