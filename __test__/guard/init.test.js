@@ -277,23 +277,27 @@ for (const [manager, root, files] of [
   });
 }
 
-test("init and doctor propose the committed test databases, without a password, and allow none", needs("git"), (t) => {
-  const committed = {
-    "package.json": { scripts: { test: "vitest" }, stricttest: { connect: [3306] } },
-    ".env.test":
-      'DATABASE_URL="postgres://app:hunter2@localhost/app_test" # ours\r\nREDIS_URL=redis://localhost/1\r\nA=mysql://stage.example.com/a_test',
-    ".env.example": "DATABASE_URL=postgres://localhost/app_dev\nREDIS_URL=redis://localhost/2",
-  };
-  const machine = withCheckout(t, committed, { ".env": "TEST_DATABASE_URL=postgres://localhost/my_test" });
-  const proposed = ["postgres://localhost/app_test*", "redis://localhost/1-15"];
-  const { project } = JSON.parse(machine.ok(stricttest("doctor", "--json")).stdout);
-  assert.deepEqual([project.proposed, project.barePorts], [proposed, ["3306"]]);
-  for (const said of [machine.ok(stricttest("doctor")).stdout, init(machine)]) {
-    assert.deepEqual(JSON.parse(said.match(/"connect": (.*)/)[1]), proposed);
-    assert.match(said, /vitest\.config\.mjs.*replace 3306 by a URL such as mysql:/s);
-  }
-  assert.deepEqual(json(machine).stricttest, { connect: [3306], ...OPTIONS });
-});
+test(
+  "init and doctor propose the project's local test databases, without a password, and allow none",
+  needs("git"),
+  (t) => {
+    const committed = {
+      "package.json": { scripts: { test: "vitest" }, stricttest: { connect: [3306] } },
+      ".env.test":
+        'DATABASE_URL="postgres://app:hunter2@localhost/app_test" # ours\r\nREDIS_URL=redis://localhost/1\r\nA=mysql://stage.example.com/a_test',
+      ".env.example": "DATABASE_URL=postgres://localhost/app_dev\nREDIS_URL=redis://localhost/2",
+    };
+    const machine = withCheckout(t, committed, { ".env": "MYSQL_HOST=localhost\nMYSQL_DATABASE=my_test" });
+    const proposed = ["postgres://localhost/app_test*", "mysql://localhost/my_test*", "redis://localhost/1-15"].sort();
+    const { project } = JSON.parse(machine.ok(stricttest("doctor", "--json")).stdout);
+    assert.deepEqual([project.proposed.sort(), project.barePorts], [proposed, ["3306"]]);
+    for (const said of [machine.ok(stricttest("doctor")).stdout, init(machine)]) {
+      assert.deepEqual(JSON.parse(said.match(/"connect": (.*)/)[1]).sort(), proposed);
+      assert.match(said, /vitest\.config\.mjs.*replace 3306 by a URL such as mysql:/s);
+    }
+    assert.deepEqual(json(machine).stricttest, { connect: [3306], ...OPTIONS });
+  },
+);
 
 test(
   "init and doctor list the ignored entries that are protected, and those that tests may change",

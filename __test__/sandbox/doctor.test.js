@@ -16,7 +16,7 @@ sandboxTest("doctor says what each layer does with each variable, by name and ne
   assert.doesNotMatch(text, /GIT_DIR|HARMLESS/);
   assert.match(
     pages,
-    /JWT_SECRET.*GITHUB_TOKEN.*GIT_DIR.*HARMLESS.*PATH.*Removed by every layer.*DOCKER_HOST.*npmCache/s,
+    /JWT_SECRET.*GITHUB_TOKEN.*GIT_DIR.*HARMLESS.*PATH.*DOCKER_CONTEXT.*npmCache/s,
   );
   assert.ok((text + pages).split("\n").every((line) => line.length <= 80));
   const { variables, guard, sandbox } = JSON.parse(json);
@@ -27,7 +27,7 @@ sandboxTest("doctor says what each layer does with each variable, by name and ne
     ...fates,
     JWT_SECRET: "let-in stays stays stays",
     GITHUB_TOKEN: "secret removed removed removed",
-    DATABASE_URL: "secret replaced replaced replaced",
+    DATABASE_URL: "redirector replaced replaced replaced",
     HOME: "redirector set set set",
     HARMLESS: "unlisted stays removed stays",
     PATH: "harmless stays stays stays",
@@ -35,7 +35,7 @@ sandboxTest("doctor says what each layer does with each variable, by name and ne
   assert.ok(guard.starts && sandbox.starts && variables.every((found) => found.reason));
 });
 
-test("doctor lists the private files of every platform, and says which a floor does not hide", (t) => {
+test("doctor lists the private files of this platform, and says which a floor does not hide", (t) => {
   const names = ["~/Library/Keychains/login", "~/AppData/Roaming/gcloud/a", "~/.config/gh/hosts.yml", "~/.aws/config"];
   const machine = new Machine(t, {
     files: Object.fromEntries([...names, "../config/gcloud/a"].map((name) => [name, REAL])),
@@ -48,12 +48,14 @@ test("doctor lists the private files of every platform, and says which a floor d
   );
   assert.deepEqual(hidden, {
     "~/.ssh": [false, true, true],
-    "~/Library/Keychains": [false, true, true],
     "~/.config/gh": [false, false, true],
     "~/.npmrc": [true, true, true],
     "~/.aws": [true, false, false],
     [machine.path("../config/gcloud")]: [true, true, true],
-    "~/AppData/Roaming/gcloud": [true, true, true],
+    ...(process.platform !== "linux" && {
+      "~/Library/Keychains": [false, true, true],
+      "~/AppData/Roaming/gcloud": [true, true, true],
+    }),
     "~/.gitconfig": [true, true, true],
   });
 });

@@ -7,7 +7,6 @@ use serde_json::{Value, json};
 use super::findings::Findings;
 use super::variables::JudgedVariable;
 use crate::init::{Notes, Setup};
-use crate::options::target::Target;
 
 pub fn render(findings: &Findings) -> String {
     let report = json!({
@@ -22,14 +21,13 @@ pub fn render(findings: &Findings) -> String {
 }
 
 fn project(setup: &Setup) -> Value {
-    let targets = |targets: &[Target]| targets.iter().map(Target::to_string).collect::<Value>();
     json!({
         "packages": paths(&setup.packages),
         "changes": by_file(&setup.draft.changes),
         "unguarded": by_file(&setup.draft.left),
         "outside": by_file(&setup.draft.outside),
-        "proposed": targets(&setup.databases.proposed),
-        "barePorts": targets(&setup.databases.bare_ports),
+        "proposed": setup.proposed.iter().map(ToString::to_string).collect::<Value>(),
+        "barePorts": setup.bare_ports.iter().map(ToString::to_string).collect::<Value>(),
         "protected": paths(&setup.ignored.protected),
         "changeable": paths(&setup.ignored.changeable),
     })

@@ -18,8 +18,9 @@ pub struct Ignored {
 }
 
 impl Ignored {
-    pub fn of(policy: &RunPolicy, worktree: &Worktree) -> Self {
-        let files = ProjectFiles::new(policy, worktree);
+    pub fn of(policy: &RunPolicy) -> Self {
+        let worktree = Worktree::new(&policy.project);
+        let files = ProjectFiles::new(policy, &worktree);
         let mut found = Self::default();
         let may_hold_more = |entry: &DirEntry| {
             let (path, is_folder) = (entry.path(), entry.file_type().is_dir());

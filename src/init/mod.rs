@@ -3,7 +3,6 @@
 
 mod command;
 mod configs;
-mod databases;
 mod draft;
 mod edit;
 mod guarding;

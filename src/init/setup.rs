@@ -8,13 +8,14 @@ use super::draft::Draft;
 use super::ignored::Ignored;
 use super::package::Package;
 use super::scripts::Scripts;
-use super::{configs, databases, edit};
+use super::{configs, edit};
 use crate::base::error::{Mistake, Result};
 use crate::base::path_glob::PathGlob;
 use crate::base::paths::resolve;
-use crate::facts::git::Worktree;
 use crate::facts::{Project, workspace};
 use crate::launch::Job;
+use crate::options::target::{Database, Suggestions, Target};
+use crate::variables::Scope;
 
 #[derive(Default)]
 pub struct Setup {
@@ -25,7 +26,10 @@ pub struct Setup {
     /// One of those that cannot load stricttest.
     pub not_installed: Option<PathBuf>,
     pub draft: Draft,
-    pub databases: databases::Findings,
+    /// Test databases that `connect` does not allow yet.
+    pub proposed: Vec<Database>,
+    /// What `connect` allows, and with it every database of a server.
+    pub bare_ports: Vec<Target>,
     pub ignored: Ignored,
 }
 
@@ -41,8 +45,11 @@ impl Setup {
             folders.extend(workspace::members(top, manifest, usize::MAX));
         }
         let mut policy = job.project_policy()?;
-        let worktree = Worktree::new(&policy.project);
+        let mut request = job.request();
+        request.scope = Scope::GUARD;
+        let plan = request.preview(&job.env)?;
         let mut setup = Self {
+            proposed: Suggestions(&plan.withheld.databases).local(),
             start: job.facts.start.clone(),
             draft: Draft::within(project.folders()),
             ..Self::default()
@@ -52,8 +59,8 @@ impl Setup {
             let project = Project::find(folder, &job.facts.developer)?;
             if let Some(package) = Package::of(&project).filter(|it| it.folder == folder) {
                 setup.add(&package);
-                setup.databases.add(&package, &worktree);
             }
+            setup.add_allowed(project.config.connect);
             // What the tests of one package may change is not protected.
             for path in project.config.write.iter().flat_map(|it| resolve(it)) {
                 if policy.writable.iter().all(|it| it.path != path) {
@@ -61,8 +68,19 @@ impl Setup {
                 }
             }
         }
-        setup.ignored = Ignored::of(&policy, &worktree);
+        setup.ignored = Ignored::of(&policy);
         Ok(setup)
+    }
+
+    fn add_allowed(&mut self, targets: Vec<Target>) {
+        for target in targets {
+            if let Some(allowed) = target.database() {
+                self.proposed
+                    .retain(|it| !allowed.covers(it) && !it.covers(allowed));
+            } else if target.bare_database_port().is_some() && !self.bare_ports.contains(&target) {
+                self.bare_ports.push(target);
+            }
+        }
     }
 
     fn add(&mut self, package: &Package) {

@@ -66,15 +66,15 @@ impl Setup {
             let url = port.bare_database_port()?.example();
             Some(format!("In connect, replace {port} by a URL such as {url}"))
         };
-        self.databases.bare_ports.iter().filter_map(line).collect()
+        self.bare_ports.iter().filter_map(line).collect()
     }
 
     fn proposal(&self) -> Vec<String> {
-        let targets = self.databases.proposed.iter().map(Target::to_string);
+        let targets = self.proposed.iter().map(ToString::to_string);
         let list: serde_json::Value = targets.collect();
         let advice = r#"If the tests may empty these, add under "stricttest" in package.json:"#;
         let text = format!("{advice}\n\"connect\": {list}");
-        Vec::from_iter((!self.databases.proposed.is_empty()).then_some(text))
+        Vec::from_iter((!self.proposed.is_empty()).then_some(text))
     }
 
     fn entries(&self, entries: &BTreeSet<PathBuf>) -> Vec<String> {
