@@ -138,18 +138,14 @@ fn describe(concern: Concern) -> (Style, &'static str, &'static str) {
         Concern::Secret => (
             BAD,
             "Secrets",
-            "Any layer stops these. A test that needs one gets a fake through env.",
+            "A test that needs one gets a fake through env.",
         ),
         Concern::Redirector => (
             NOTABLE,
             "Variables that lead to your own state",
-            "Any layer stops these. A toolchain gets its cache back through preserve.",
+            "A toolchain gets its cache back through preserve.",
         ),
-        Concern::Behaviour => (
-            NOTABLE,
-            "Variables that change how tools behave",
-            "Any layer stops these.",
-        ),
+        Concern::Behaviour => (NOTABLE, "Variables that change how tools behave", ""),
         Concern::Unlisted => (
             NOTABLE,
             "Variables that no rule knows",
