@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
+import { compiled, guardTest } from "../support/guard.js";
 import { Machine, REAL } from "../support/machine.js";
 import { sandboxTest, stricttest } from "../support/sandbox.js";
 
@@ -14,10 +15,7 @@ sandboxTest("doctor says what each layer does with each variable, by name and ne
   assert.ok(!(text + pages + json).includes(REAL) && !text.includes("\x1b"));
   assert.match(text, /The guard starts.*The sandbox starts.*JWT_SECRET.*GITHUB_TOKEN.*~\/\.ssh/s);
   assert.doesNotMatch(text, /GIT_DIR|HARMLESS/);
-  assert.match(
-    pages,
-    /JWT_SECRET.*GITHUB_TOKEN.*GIT_DIR.*HARMLESS.*PATH.*DOCKER_CONTEXT.*npmCache/s,
-  );
+  assert.match(pages, /JWT_SECRET.*GITHUB_TOKEN.*GIT_DIR.*HARMLESS.*PATH.*DOCKER_CONTEXT.*npmCache/s);
   assert.ok((text + pages).split("\n").every((line) => line.length <= 80));
   const { variables, guard, sandbox } = JSON.parse(json);
   const fates = Object.fromEntries(
@@ -71,6 +69,14 @@ sandboxTest("inside the guard, doctor says so, and run says why it cannot start"
   const { status, stdout, stderr } = guarded("run", "--", "echo", "ran");
   assert.deepEqual([status, stdout], [125, ""]);
   assert.match(stderr, /cannot start inside the guard/);
+});
+
+guardTest("doctor says when the guard starts without Landlock", (t) => {
+  const machine = new Machine(t);
+  const doctor = [compiled(machine, "lacking"), "landlock", ...stricttest("doctor")];
+  assert.match(machine.ok(doctor).stdout, /^The guard starts without Landlock.*\n  this kernel/m);
+  const { guard } = JSON.parse(machine.ok([...doctor, "--json"]).stdout);
+  assert.deepEqual([guard.starts, typeof guard.withoutLandlock], [true, "string"]);
 });
 
 test("doctor puts a broken package.json and a missing sandbox first, and still exits 0", (t) => {
