@@ -166,13 +166,6 @@ pub fn allows_url(targets: &[Target], value: &str) -> bool {
     databases_of_url(value).is_some_and(|wanted| wanted.iter().all(is_allowed))
 }
 
-impl Database {
-    /// What `init` and the report tell the user to allow. `None` unless the database is for tests.
-    pub fn to_advise(&self) -> Option<Target> {
-        Suggestions(&[]).for_database(self).map(Target::Database)
-    }
-}
-
 impl Engine {
     /// A target to show in advice.
     pub fn example(self) -> String {
