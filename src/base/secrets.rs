@@ -1,5 +1,7 @@
 //! How a secret reads: the words of its name, and the shapes of its value. Variables and files are judged by these.
 
+use std::borrow::Cow;
+
 use super::{urls, words};
 
 /// A word that ends like this names a secret, as in `PGPASSWORD`.
@@ -51,18 +53,27 @@ pub const WORD_LISTS: [(&str, &[&str]); 5] = [
     ("Last words that only describe a secret", DESCRIPTIONS),
 ];
 
+pub type Word<'a> = Cow<'a, str>;
+
 /// In capitals, and without the numbers of `API_KEY_2` and `DB1_HOST`.
-pub fn words_of(name: &str) -> Vec<String> {
-    let plain = |word: &str| match word {
-        "S3" | "s3" => "S3".to_owned(),
-        _ => word.trim_end_matches(char::is_numeric).to_ascii_uppercase(),
-    };
-    let all = words::words(name).map(plain);
-    all.filter(|word| !word.is_empty()).collect()
+pub fn words_of(name: &str) -> Vec<Word<'_>> {
+    let mut all = Vec::with_capacity(4);
+    for word in words::words(name) {
+        let word = match word {
+            "S3" | "s3" => word,
+            _ => word.trim_end_matches(char::is_numeric),
+        };
+        match word.bytes().any(|byte| byte.is_ascii_lowercase()) {
+            true => all.push(word.to_ascii_uppercase().into()),
+            false if word.is_empty() => {}
+            false => all.push(word.into()),
+        }
+    }
+    all
 }
 
 /// Whether the last of these words is a secret word, other than `TOKENS`.
-pub fn ends_in_secret_word(words: &[String]) -> bool {
+pub fn ends_in_secret_word(words: &[Word]) -> bool {
     let Some(last) = words.len().checked_sub(1) else {
         return false;
     };
@@ -75,7 +86,7 @@ pub fn names_secret(name: &str) -> bool {
     let words = words_of(name);
     let is_description = match &words[..] {
         [.., before, last] if last == "IN" => before == "EXPIRES",
-        [.., last] => DESCRIPTIONS.contains(&last.as_str()),
+        [.., last] => DESCRIPTIONS.contains(&&**last),
         [] => false,
     };
     let is_secret_word = |index: usize| {
@@ -91,12 +102,12 @@ fn has_secret_ending(word: &str) -> bool {
     ENDINGS.iter().any(|ending| word.ends_with(ending))
 }
 
-fn counts_as_one_of(list: &[&str], words: &[String], index: usize) -> bool {
-    list.contains(&words[index].as_str()) && !OF_NO_SECRET.contains(&word_before(words, index))
+fn counts_as_one_of(list: &[&str], words: &[Word], index: usize) -> bool {
+    list.contains(&&*words[index]) && !OF_NO_SECRET.contains(&word_before(words, index))
 }
 
-fn word_before(words: &[String], index: usize) -> &str {
-    words[..index].last().map_or("", String::as_str)
+fn word_before<'a>(words: &'a [Word], index: usize) -> &'a str {
+    words[..index].last().map_or("", |word| word)
 }
 
 /// Its start, if the value has the shape of a token that a large service issued. That is real wherever it stands.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::base::secrets::{ends_in_secret_word, words_of};
+use crate::base::secrets::{Word, ends_in_secret_word, words_of};
 use crate::base::urls;
 use crate::base::words::is_for_tests;
 use crate::options::target::{Database, Engine, Target, allows_url};
@@ -59,14 +59,14 @@ pub fn names_server(name: &str) -> bool {
     has_any(&words_of(name), SERVERS)
 }
 
-fn has_any(words: &[String], list: &[&str]) -> bool {
-    words.iter().any(|word| list.contains(&word.as_str()))
+fn has_any(words: &[Word], list: &[&str]) -> bool {
+    words.iter().any(|word| list.contains(&&**word))
 }
 
 pub fn is_database_file(value: &str) -> bool {
     let path = without_query(value);
     FILE_SCHEMES.iter().any(|scheme| value.starts_with(scheme))
-        || (!value.contains("://") && FILE_ENDINGS.iter().any(|it| path.ends_with(it)))
+        || (FILE_ENDINGS.iter().any(|it| path.ends_with(it)) && !value.contains("://"))
 }
 
 fn without_query(value: &str) -> &str {

@@ -1,9 +1,11 @@
 //! The settings of the env files that a run may load, by variable.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::env_syntax::{self, Setting};
+use super::plan::Ruling;
 use super::request::Request;
 use crate::base::env::{Name, is_settable};
 use crate::base::path_glob::PathGlob;
@@ -21,6 +23,8 @@ pub struct Line<'a> {
     pub is_hidden: bool,
     /// `write` names the file, so the guard shows it as it is.
     pub is_writable: bool,
+    /// A plan asks several times.
+    pub ruling: OnceCell<Ruling>,
 }
 
 impl<'a> Line<'a> {
@@ -30,6 +34,7 @@ impl<'a> Line<'a> {
             setting,
             is_hidden: false,
             is_writable: false,
+            ruling: OnceCell::new(),
         }
     }
 

@@ -8,6 +8,7 @@ use std::path::Path;
 use super::env_files::{EnvFiles, Line};
 use super::placeholder::is_placeholder;
 use super::plan::Risk;
+use super::plan::Ruling::{self, Chosen, Goes, Stays};
 use super::request::{Request, Sweep};
 use super::rules::{self, Class};
 use super::settings::is_set_by_floor;
@@ -21,17 +22,6 @@ use crate::facts::PathKind;
 use crate::facts::lineage::Grants;
 use crate::options::{Options, Pattern};
 
-/// Each has its reason.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Ruling {
-    Stays(&'static str),
-    /// Stays here, and in the floors inside this one.
-    Chosen(&'static str),
-    Goes(Risk, &'static str),
-}
-
-use Ruling::{Chosen, Goes, Stays};
-
 const UNSET: Ruling = Goes(Risk::Redirects, "listed in unset");
 const SECRET: Ruling = Goes(Risk::Secret, "reads as a secret");
 const RANDOM: Ruling = Goes(Risk::Secret, "holds a random text, as a key does");
@@ -40,23 +30,12 @@ const ALLOWED: Ruling = Chosen("a database that connect allows");
 const LOGIN: Ruling = Chosen("the login for a server that connect allows");
 pub const OUTSIDE: Ruling = Goes(Risk::Redirects, "a path outside the project");
 
-impl Ruling {
-    pub fn goes(self) -> bool {
-        matches!(self, Goes(..))
-    }
-
-    pub fn reason(self) -> &'static str {
-        let (Stays(reason) | Chosen(reason) | Goes(_, reason)) = self;
-        reason
-    }
-
-    fn of(reading: Reading) -> Self {
-        match reading {
-            Reading::Plain => Stays("a plain setting"),
-            Reading::Random => RANDOM,
-            Reading::Secret => SECRET,
-            Reading::Address => Goes(Risk::Redirects, "the address of a store"),
-        }
+fn ruling_of(reading: Reading) -> Ruling {
+    match reading {
+        Reading::Plain => Stays("a plain setting"),
+        Reading::Random => RANDOM,
+        Reading::Secret => SECRET,
+        Reading::Address => Goes(Risk::Redirects, "the address of a store"),
     }
 }
 
@@ -111,6 +90,10 @@ impl<'a> Judge<'a> {
     }
 
     pub fn setting(&self, line: &Line) -> Ruling {
+        *line.ruling.get_or_init(|| self.judge_setting(line))
+    }
+
+    fn judge_setting(&self, line: &Line) -> Ruling {
         let (request, setting) = (self.request, &line.setting);
         let (name, value) = (&*fold(&setting.name), &*setting.value);
         // A shell or Docker takes more for the value than dotenv does.
@@ -170,7 +153,7 @@ impl<'a> Judge<'a> {
         if written != value {
             reading = reading.max(table::read(name, written));
         }
-        Ruling::of(reading)
+        ruling_of(reading)
     }
 
     /// A committed example vouches for a secret too. Its addresses are those for development.
@@ -337,7 +320,7 @@ impl<'a> Judge<'a> {
             PathKind::InProject => return Stays("a path in the project"),
             _ => return OUTSIDE,
         }
-        match Ruling::of(reading) {
+        match ruling_of(reading) {
             Goes(..) if is_for_tests(name) => Stays("named for tests"),
             ruling => ruling,
         }

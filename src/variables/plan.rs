@@ -134,3 +134,23 @@ impl Plan {
         self.edits.insert(name, edit);
     }
 }
+
+/// Whether a variable stays or goes, with the reason.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Ruling {
+    Stays(&'static str),
+    /// Stays here, and in the floors inside this one.
+    Chosen(&'static str),
+    Goes(Risk, &'static str),
+}
+
+impl Ruling {
+    pub fn goes(self) -> bool {
+        matches!(self, Self::Goes(..))
+    }
+
+    pub fn reason(self) -> &'static str {
+        let (Self::Stays(reason) | Self::Chosen(reason) | Self::Goes(_, reason)) = self;
+        reason
+    }
+}

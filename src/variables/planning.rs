@@ -5,8 +5,9 @@ use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 use super::git::{self, Sequence};
-use super::judge::{Judge, Ruling, Variable};
+use super::judge::{Judge, Variable};
 use super::placeholder;
+use super::plan::Ruling;
 use super::plan::{Assignment, Plan};
 use super::replacement::Replacement;
 use super::request::{CachePlace, Request, Scope, Sweep};

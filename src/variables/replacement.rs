@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use super::addresses::{self, is_address};
 use super::env_files::Line;
-use super::judge::{Judge, OUTSIDE, Ruling, Variable};
+use super::judge::{Judge, OUTSIDE, Variable};
 use super::placeholder::{self, is_placeholder};
+use super::plan::Ruling;
 use super::plan::{Assignment, Risk};
 use super::rules::{self, Class};
 use super::withheld::Withheld;

@@ -26,6 +26,7 @@ impl<'a> Judge<'a> {
     pub fn overriding_value(&self, line: &Line) -> Option<String> {
         let name = Name::new(&line.setting.name);
         if line.file.is_for_tests
+            || !self.files.lines(&name).any(|it| it.file.has_test_values())
             || self.is_judged_by_guard(line)
             || settings::is_set_by_floor(&name.folded())
         {
