@@ -27,7 +27,9 @@ for (const [setup, runner, ...flags] of MODES.flatMap((mode) => Object.keys(SETU
   guardTest(`the report names the right test under ${name}, with ${SETUPS[setup]}`, (t) => {
     // One file isolates, and the others have only the set-up.
     const suite = suiteFor(t, runner, { a: attempts("a", true), b: attempts("b", false), c: attempts("c", false) });
-    const { status, output, blocked } = reported(suite.machine, guard([], ...suite[setup](...flags)));
+    const { status, output, blocked: all } = reported(suite.machine, guard([], ...suite[setup](...flags)));
+    // Ava lists the checkout from which it is linked, which is private where that lies in a home.
+    const blocked = all.filter(({ action }) => action === "write");
     assert.deepEqual([status, blocked.length], [0, 18], output);
     for (const { target, test, file } of blocked) {
       const [stem, expected, how] = path.basename(target).split("-");
