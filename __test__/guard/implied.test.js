@@ -64,3 +64,10 @@ guardTest("only a file in the temporary directory that is named as an output can
   assert.deepEqual(succeeding(machine, [...writes, ...naming]), [writes[0]]);
   for (const entry of [result, input, folder]) fs.rmSync(entry, { recursive: true });
 });
+
+guardTest("an X display that is allowed brings its cookie along", (t) => {
+  const machine = new Machine(t, { files: { "~/.Xauthority": "cookie" } });
+  const read = 'test "$(cat "$XAUTHORITY")" = cookie';
+  assert.deepEqual(succeeding(machine, [read]), []);
+  assert.deepEqual(succeeding(machine, [read], { options: ["--connect=/tmp/.X11-unix/X0"] }), [read]);
+});

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::rc::Rc;
 
 use super::arguments::{self, HELP, Invocation, Layer, Start};
-use super::{editors, fallback, inner_guard, raw_arguments, shell};
+use super::{display, editors, fallback, inner_guard, raw_arguments, shell};
 use crate::base::error::{Error, Result, notice};
 use crate::base::supervisor;
 use crate::facts::Facts;
@@ -83,6 +83,7 @@ fn run(start: Start, facts: &Facts, installation: &Installation) -> Result<i32> 
             init::refuse_split_script(facts, &job.env)?;
             inner_guard::pass_on(&job, &mut options);
             editors::let_through(&job, &mut options);
+            display::let_cookie_through(&job, &mut options);
             match guard::run(&job_with(options.clone())) {
                 Err(Error::Guard(obstacle))
                     if obstacle.means_no_walls() && job.may_run_without_walls() =>

@@ -3,6 +3,7 @@
 mod arguments;
 mod dev_server;
 mod dispatch;
+mod display;
 mod editors;
 mod fallback;
 mod inner_guard;

@@ -13,6 +13,7 @@ use super::files::Files;
 use super::kernel::{self, Answer, Call, Listener};
 use super::network::Network;
 use super::processes::{decide_signal, decide_trace};
+use crate::base::supervisor::ANSWER;
 use crate::report::{Blocked, Cause};
 
 /// One more than a single core needs, so that reads go on while a large folder is judged for a rename.
@@ -60,7 +61,13 @@ impl Supervisor {
                 decide_signal(files.tree, &files.report, caller, to, number)
             }
             Operation::Trace(process) => decide_trace(files.tree, caller, process),
-            Operation::Announce(message) => Ok(files.report.answer(caller, &message)),
+            Operation::Announce(message) => Ok(match files.report.answer(caller, &message) {
+                None => Answer::Return(ANSWER.into()),
+                Some(file) => Answer::Hand {
+                    file: file.map_err(|_| Errno::EIO)?.into(),
+                    closes_on_exec: true,
+                },
+            }),
             Operation::ChangeRoot => {
                 kernel::note_chroot();
                 Ok(Answer::Proceed)

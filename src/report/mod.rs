@@ -25,15 +25,14 @@ use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::Path;
 use std::sync::Arc;
 
-use nix::errno::Errno;
 use nix::sys::memfd::{MFdFlags, memfd_create};
 
 use crate::base::error::Result;
 use crate::base::lock;
-use crate::base::supervisor::{ANSWER, ASK_FOR_BLOCKS, Blocks};
+use crate::base::supervisor::{ASK_FOR_BLOCKS, Blocks};
 use crate::facts::git::Worktree;
-use crate::guard::kernel::{Answer, Caller};
 use crate::launch::Job;
+use crate::launch::processes::Caller;
 use crate::policy::run::RunPolicy;
 use crate::policy::{files, net};
 use advice::Adviser;
@@ -146,21 +145,18 @@ impl Report {
         }
     }
 
-    /// Answers what `base::supervisor` sent from inside.
-    pub fn answer(&self, caller: Caller, message: &[u8]) -> Answer {
+    /// Takes what `base::supervisor` sent from inside. A test that asks for its blocks gets them in a file.
+    pub fn answer(&self, caller: Caller, message: &[u8]) -> Option<io::Result<File>> {
         let message = String::from_utf8_lossy(message);
         if let Some((file, test)) = message.split_once('\0') {
             self.labels.announce(caller.thread, file, test);
-        } else if message == ASK_FOR_BLOCKS
-            && let Some(id) = self.labels.close_test(caller.thread)
-        {
-            let entries = lock(&self.speaker.log).take_of_test(id);
-            if let Some(entries) = entries {
-                return hand_over(&self.speaker.blocks_for_test(&entries))
-                    .unwrap_or(Answer::Fail(Errno::EIO));
-            }
         }
-        Answer::Return(ANSWER.into())
+        if message != ASK_FOR_BLOCKS {
+            return None;
+        }
+        let id = self.labels.close_test(caller.thread)?;
+        let entries = lock(&self.speaker.log).take_of_test(id)?;
+        Some(file_holding(&self.speaker.blocks_for_test(&entries)))
     }
 
     /// Empties the log, and returns why each entry was blocked.
@@ -170,11 +166,8 @@ impl Report {
     }
 }
 
-fn hand_over(blocks: &Blocks) -> io::Result<Answer> {
+fn file_holding(blocks: &Blocks) -> io::Result<File> {
     let file = File::from(memfd_create("stricttest", MFdFlags::MFD_CLOEXEC)?);
     file.write_all_at(&serde_json::to_vec(blocks)?, 0)?;
-    Ok(Answer::Hand {
-        file: file.into(),
-        closes_on_exec: true,
-    })
+    Ok(file)
 }

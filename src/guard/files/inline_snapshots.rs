@@ -23,7 +23,6 @@ pub struct InlineSnapshots(Mutex<State>);
 
 struct State {
     copies: KeptCopies,
-    worktree: Option<Worktree>,
     held: BTreeMap<PathBuf, Held>,
 }
 
@@ -39,7 +38,6 @@ impl InlineSnapshots {
     pub fn new(copies: KeptCopies) -> Self {
         Self(Mutex::new(State {
             copies,
-            worktree: None,
             held: BTreeMap::new(),
         }))
     }
@@ -50,9 +48,14 @@ impl InlineSnapshots {
     }
 
     /// The developer may edit the file between two writes of a watch, so a later copy never replaces an earlier one.
-    pub fn hold(&self, writer: Caller, file: &Path, project: &Path) -> io::Result<()> {
+    pub fn hold(
+        &self,
+        writer: Caller,
+        file: &Path,
+        worktree: &Worktree,
+        project: &Path,
+    ) -> io::Result<()> {
         let state = &mut *lock(&self.0);
-        let worktree = state.worktree.get_or_insert_with(|| Worktree::new(project));
         let written = SystemTime::now();
         let held = state.held.entry(file.to_owned()).or_insert(Held {
             copy: None,

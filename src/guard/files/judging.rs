@@ -151,7 +151,7 @@ impl Files {
             Verdict::AllowAndHold => {
                 if self
                     .inline_snapshots
-                    .hold(caller, path, &self.policy.project)
+                    .hold(caller, path, &self.worktree, &self.policy.project)
                     .is_err()
                 {
                     return Err(self.refuse(caller, Blocked::write(path, Cause::Tracked)));

@@ -52,7 +52,7 @@ impl EntryFacts for Observed<'_> {
             mode: found.mode(),
             user: found.uid(),
             group: found.gid(),
-            names: found.nlink(),
+            link_count: found.nlink(),
             length: found.len(),
         })
     }

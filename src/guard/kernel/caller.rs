@@ -1,4 +1,4 @@
-//! The thread whose call is waiting, and its memory.
+//! The memory of the thread whose call is waiting.
 
 use std::ffi::OsString;
 use std::io::IoSliceMut;
@@ -9,13 +9,10 @@ use nix::errno::Errno;
 use nix::sys::uio::{RemoteIoVec, process_vm_readv};
 use nix::unistd::Pid;
 
+pub use crate::launch::processes::Caller;
+
 /// Most paths are shorter.
 const PIECE: usize = 256;
-
-#[derive(Clone, Copy)]
-pub struct Caller {
-    pub thread: i32,
-}
 
 impl Caller {
     /// Fails with `EFAULT` for a bad pointer, and with `EPERM` where the kernel hides the process from us.

@@ -7,4 +7,4 @@ mod tree;
 
 pub use ending::{end_leftovers, wait_for};
 pub use name::{arguments_of, program_of};
-pub use tree::{Process, ProcessTree};
+pub use tree::{Caller, Process, ProcessTree};

@@ -6,6 +6,12 @@ use std::path::Path;
 use super::reaping::has_children;
 use crate::base::process_status::{ProcessStatus, entries_of, ids_in};
 
+/// The thread whose call is waiting for the supervisor.
+#[derive(Clone, Copy)]
+pub struct Caller {
+    pub thread: i32,
+}
+
 pub struct Process {
     /// The id of the process, even if it was read by the id of one of its threads.
     pub id: i32,

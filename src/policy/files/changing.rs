@@ -4,7 +4,7 @@ use std::path::Path;
 
 use libc::{EACCES, EEXIST, EISDIR, ENOENT, ENOTEMPTY, EOPNOTSUPP};
 
-use super::facts::{Entry, EntryFacts, Kind, Program, Right};
+use super::facts::{Entry, EntryFacts, Kind, Program, ProjectFacts, Right};
 use super::judge::Judge;
 use super::names;
 use super::operation::Alteration;
@@ -31,7 +31,7 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
         let is_shared_lock = entry.length == 0
             && names::is_lock(path)
             && is_in_shared_folder(self.policy, path)
-            && self.standing(path, Some(entry)) == Err(Cause::Outside);
+            && self.permission(path, Some(entry)) == Err(Cause::Outside);
         if is_own_process || is_shared_lock || self.facts.is_own_stream(path, true) {
             return Ok(Verdict::Allow);
         }
@@ -47,7 +47,9 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
         ) && !["/dev", "/proc"].iter().any(|it| path.starts_with(it))
             && !may_make_entries_at(self.policy, &path.join("new"));
         if is_system
-            && self.standing(path, Some(self.facts.entry(path)?)).is_err()
+            && self
+                .permission(path, Some(self.facts.entry(path)?))
+                .is_err()
             && !self.facts.is_own_stream(path, true)
         {
             return Err(EACCES);
@@ -67,7 +69,7 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
     }
 
     fn new_entry(&self, path: &Path) -> Verdict {
-        match self.standing(path, None) {
+        match self.permission(path, None) {
             Ok(_) => Verdict::AllowAndRecord,
             Err(cause) => self.block(cause, path, Right::Link),
         }
@@ -75,7 +77,7 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
 
     /// It gets a name only from a later call. Programs that are refused in this way make an ordinary file instead.
     pub(super) fn create_unnamed(&self, folder: &Path) -> Verdict {
-        match self.standing(&folder.join("unnamed"), None) {
+        match self.permission(&folder.join("unnamed"), None) {
             Ok(_) => Verdict::Allow,
             Err(_) => Verdict::Fail(EOPNOTSUPP),
         }
@@ -86,7 +88,7 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
             return Ok(Verdict::Allow);
         }
         let entry = self.facts.entry(path)?;
-        match self.standing(path, Some(entry)) {
+        match self.permission(path, Some(entry)) {
             Ok(Permission::Lent) => Ok(Verdict::Lend),
             Ok(Permission::Output) if self.is_reinstall(path) => {
                 Ok(self.block(Cause::Reinstall, path, Right::Link))
@@ -111,7 +113,7 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
             return false;
         };
         let manifest = modules.with_file_name("package.json");
-        let is_protected = |entry| self.standing(&manifest, Some(entry)).is_err();
+        let is_protected = |entry| self.permission(&manifest, Some(entry)).is_err();
         self.facts.caller() == Program::NpmCi
             && deepest_write(self.policy, path).is_none()
             && self.facts.entry(&manifest).is_ok_and(is_protected)
@@ -163,7 +165,7 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
     }
 
     fn rename(&self, path: &Path, entry: Option<Entry>) -> Verdict {
-        match self.standing(path, entry) {
+        match self.permission(path, entry) {
             Ok(Permission::Lent) => Verdict::Lend,
             Ok(_) => Verdict::AllowAndRecord,
             Err(cause) => self.block(cause, path, Right::Link),
@@ -186,7 +188,7 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
 
     fn change_content(&self, path: &Path, entry: Entry) -> Verdict {
         let may_hold_snapshots =
-            entry.kind == Kind::File && entry.names == 1 && names::is_source(path);
+            entry.kind == Kind::File && entry.link_count == 1 && names::is_source(path);
         match self.permission_in_place(path, entry) {
             Ok(Permission::MadeByRun) => Verdict::AllowAndRecord,
             // Such a file stops counting, or the run could declare the developer's files disposable.
@@ -203,10 +205,10 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
 
     /// pnpm's packages are hard links into its store, so a write in `node_modules` would change a file of the home.
     fn permission_in_place(&self, path: &Path, entry: Entry) -> Result<Permission, Cause> {
-        let permission = self.standing(path, Some(entry))?;
+        let permission = self.permission(path, Some(entry))?;
         let is_given = matches!(permission, Permission::Free | Permission::MadeByRun)
             || deepest_write(self.policy, path).is_some();
-        if entry.kind == Kind::File && entry.names > 1 && !is_given {
+        if entry.kind == Kind::File && entry.link_count > 1 && !is_given {
             return Err(Cause::HasOtherNames);
         }
         Ok(permission)
@@ -217,6 +219,6 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
     }
 
     fn is_full_folder(&self, path: &Path, entry: Entry) -> bool {
-        entry.kind == Kind::Folder && !self.facts.is_empty_folder(path)
+        entry.kind == Kind::Folder && !self.facts.project().is_empty_folder(path)
     }
 }

@@ -35,7 +35,7 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
         let mut readable = policy.read_only.iter().filter(|it| is_env_file(&it.path));
         let is_named = readable.any(|glob| glob.names(path) || glob.names(name));
         // A test that restores a file which it may change would store the placeholders.
-        let may_change = self.standing(path, Some(entry)).is_ok();
+        let may_change = self.permission(path, Some(entry)).is_ok();
         Ok(Some(if is_named || may_change {
             Verdict::Allow
         } else {

@@ -20,7 +20,7 @@ pub struct Entry {
     pub mode: u32,
     pub user: u32,
     pub group: u32,
-    pub names: u64,
+    pub link_count: u64,
     pub length: u64,
 }
 
@@ -65,9 +65,6 @@ pub enum Tracking {
 pub trait EntryFacts {
     fn project(&self) -> &impl ProjectFacts;
     fn entry(&self, path: &Path) -> Result<Entry, Errno>;
-    fn is_empty_folder(&self, path: &Path) -> bool {
-        self.project().is_empty_folder(path)
-    }
     /// How the kernel would refuse this user, with no guard there.
     fn lacks(&self, right: Right, path: &Path) -> Option<Errno>;
     fn holds_inline_snapshots(&self, path: &Path) -> bool;

@@ -15,7 +15,7 @@ pub struct Judge<'a, Facts> {
 }
 
 impl<Facts: EntryFacts> Judge<'_, Facts> {
-    pub fn standing(&self, path: &Path, entry: Option<Entry>) -> Result<Permission, Cause> {
+    pub fn permission(&self, path: &Path, entry: Option<Entry>) -> Result<Permission, Cause> {
         permission(
             self.policy,
             path,

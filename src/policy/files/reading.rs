@@ -1,4 +1,5 @@
-//! Reading, listing and running. Where there is Landlock, it refuses what is private too, but tells nobody and serves nothing else.
+//! Reading, listing and running. Where there is Landlock, it refuses what is private too, but tells nobody and serves
+//! nothing else.
 
 use std::path::Path;
 

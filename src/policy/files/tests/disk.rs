@@ -134,7 +134,7 @@ impl EntryFacts for Disk {
             mode: 0o644,
             user: 7,
             group: 8,
-            names: 1 + u64::from(self.is(path, "linked")),
+            link_count: 1 + u64::from(self.is(path, "linked")),
             length: if self.is(path, "empty") { 0 } else { 5 },
         };
         self.exists(path).then_some(entry).ok_or(ENOENT)

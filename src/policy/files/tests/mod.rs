@@ -45,7 +45,7 @@ fn changes_of<'a>(path: &'a Path, disk: &Disk) -> Vec<Operation<'a>> {
         ]);
         changes.push(Operation::HardLink(path));
     }
-    if entry.kind == Kind::File || ProjectFacts::is_empty_folder(disk, path) {
+    if entry.kind == Kind::File || disk.is_empty_folder(path) {
         changes.push(Operation::Remove(path));
     }
     changes
