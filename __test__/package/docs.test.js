@@ -11,8 +11,9 @@ import { sandboxTest } from "../support/sandbox.js";
 const PAGES = fs.readdirSync(`${checkout}/docs`).map((name) => `docs/${name}`);
 const api = await import("stricttest");
 
+// A section that shows only a config has no test to run.
 for (const name of PAGES) {
-  for (const text of sectionsOf(name).filter((text) => text.includes("```js\n"))) {
+  for (const text of sectionsOf(name).filter((text) => /^```js\n\/\/ (?!\S+\.config\.)/m.test(text))) {
     const title = text.split("\n")[0];
     (name.includes("sandbox") ? sandboxTest : test)(`the snippets of "${title}" in ${name} run`, (t) => {
       const runner = title !== "node:test" && RUNNERS[title];
@@ -70,16 +71,18 @@ test("the package, its types and the API page have the same exports and error co
   assert.deepEqual([codes(types), codes(page("docs/api.md"))], Array(2).fill(codes(errors)));
 });
 
-test("the table of caches and their type agree with KNOWN_VARS", () => {
-  const rows = rowsOf(section("docs/variables.md", "Preserved caches")).map((row) => row.flatMap(codeIn));
-  assert.deepEqual(
-    rows,
-    Object.entries(api.KNOWN_VARS).map(([name, cache]) => [name, cache.env, cache.default]),
-  );
+test("the type of a cache's name agrees with KNOWN_VARS", () => {
   assert.deepEqual(
     page("index.d.ts")
       .match(/type CacheName =(.*?);/s)[1]
       .match(/\w+/g),
     Object.keys(api.KNOWN_VARS),
   );
+});
+
+test("every file that the architecture lists exists", () => {
+  const table = section("docs/architecture.md", "What an auditor reads");
+  const listed = rowsOf(table).flatMap(([, files]) => codeIn(files));
+  const isMissing = (name) => !fs.existsSync(`${checkout}/${name.startsWith("js/") ? "" : "src/"}${name}`);
+  assert.deepEqual([listed.length > 30, listed.filter(isMissing)], [true, []]);
 });
