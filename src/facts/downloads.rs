@@ -35,11 +35,7 @@ pub fn pins(developer: &Developer, project: &Project, env: &Snapshot) -> Vec<Pin
             _ => depends_on(project, cache.packages),
         };
         if is_used {
-            found.push(Pin {
-                name: cache.variable.to_owned(),
-                value: place.into(),
-                reason: "holds programs that a tool of the project downloaded",
-            });
+            found.push((cache.variable.to_owned(), place.into()));
         }
     }
     found
@@ -89,16 +85,10 @@ fn depends_on(project: &Project, packages: &str) -> bool {
 fn chooses_puppeteers_folder(project: &Project) -> bool {
     let manifests = project.manifests.iter();
     let in_manifests = manifests.map(|it| it.json["puppeteer"].to_string());
-    let in_files = [project.package.as_deref(), project.root()]
-        .into_iter()
-        .flatten()
-        .flat_map(|folder| {
-            [
-                paths::children(folder),
-                paths::children(&folder.join(".config")),
-            ]
-            .concat()
-        })
+    let folders = project.package.as_deref().into_iter().chain(project.root());
+    let in_files = folders
+        .flat_map(|folder| [folder.to_owned(), folder.join(".config")])
+        .flat_map(|folder| paths::children(&folder))
         .filter(|file| paths::file_name(file).contains("puppeteer"))
         .map(|file| text_or_nothing(&file));
     in_manifests
@@ -115,11 +105,8 @@ pub fn yarn_caches(root: &Path) -> BTreeSet<PathBuf> {
         for entry in text.split("\"packageLocation\":").skip(1) {
             let location = entry.split('"').nth(1).unwrap_or_default();
             if let Some((archive, _)) = location.split_once(".zip/") {
-                folders.extend(
-                    paths::clean(&root.join(archive))
-                        .parent()
-                        .map(PathBuf::from),
-                );
+                let archive = paths::clean(&root.join(archive));
+                folders.extend(archive.parent().map(PathBuf::from));
             }
         }
     }

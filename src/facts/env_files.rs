@@ -91,11 +91,7 @@ impl EnvFile {
                 return self.target.ends_with(".env.test")
                     || has_word(&file_name(&self.target), &EXAMPLES);
             };
-            let is_unchanged_in = |checkout: &Path| {
-                let index = worktree.index(checkout).ok().flatten();
-                index.is_some_and(|index| index.has_content_of(checkout, &self.target))
-            };
-            self.is_tracked() && (self.is_for_tests || self.target.ancestors().any(is_unchanged_in))
+            self.is_tracked() && (self.is_for_tests || worktree.can_restore(&self.target))
         })
     }
 

@@ -24,13 +24,12 @@ pub use developer::{Developer, passwd_home};
 pub use env_files::EnvFile;
 pub use manifest::Manifest;
 pub use project::Project;
-pub use toolchains::Pin;
 
 use crate::base::env::{Snapshot, Values};
 use crate::base::error::Result;
 use crate::base::paths;
 use crate::options::caches::Cache;
-use toolchains::Toolchains;
+use toolchains::{Pin, Toolchains};
 
 /// All but the first two lie outside the project.
 #[derive(Clone, Copy, PartialEq)]
@@ -113,11 +112,8 @@ impl Facts {
         let cache = Cache::named("pnpmStore").expect("the table of tools has it");
         // `preserve` must find it too, and only a file in the home may have said where it is.
         self.developer.origin.set(cache.variable, &store);
-        self.download_pins.extend(cache.variables().map(|name| Pin {
-            name: name.to_owned(),
-            value: store.clone().into(),
-            reason: "with another store, pnpm would empty the project's node_modules",
-        }));
+        let pin = |name: &str| (name.to_owned(), store.clone().into());
+        self.download_pins.extend(cache.variables().map(pin));
     }
 
     fn find_env_files(&self, env: &Snapshot, startup: &Startup) -> Result<Vec<EnvFile>> {
@@ -192,19 +188,16 @@ impl Facts {
     #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     pub fn programs_in_home(&self) -> Vec<(PathBuf, &'static str)> {
         let mut found = Vec::new();
-        for pin in &self.download_pins {
-            found.push((self.start.join(&pin.value), pin.reason));
+        for (_, place) in &self.download_pins {
+            let reason = "holds what a tool of the project downloaded";
+            found.push((self.start.join(place), reason));
         }
-        for folder in self
-            .project
-            .root()
-            .into_iter()
-            .flat_map(downloads::yarn_caches)
-        {
+        let root = self.project.root();
+        for folder in root.into_iter().flat_map(downloads::yarn_caches) {
             found.push((folder, "holds the packages that Yarn's Plug'n'Play loads"));
         }
-        for file in self.toolchains.version_files(&self.start) {
-            found.push((file, "tells a version manager which versions to run"));
+        for file in self.toolchains.version_files() {
+            found.push((file.clone(), "tells a version manager what to run"));
         }
         found.retain(|(path, _)| path.exists());
         found

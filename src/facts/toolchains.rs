@@ -23,19 +23,14 @@ const VERSION_FILES: [&str; 5] = [
     ".mise.local.toml",
 ];
 
-/// A variable without which a program of the developer's would not start once the home has moved.
-pub struct Pin {
-    pub name: String,
-    pub value: OsString,
-    pub reason: &'static str,
-}
+/// A variable without which a program of the developer's would not start once the home has moved, with its value.
+pub type Pin = (String, OsString);
 
 #[derive(Default)]
 pub struct Toolchains {
     pub pins: Vec<Pin>,
     pub uses_mise: bool,
-    uses_asdf: bool,
-    /// The developer's own files that the pins name.
+    /// The developer's own files that the pins name, and those that the shims look for above the run's start.
     settings_files: Vec<PathBuf>,
 }
 
@@ -71,25 +66,15 @@ impl Toolchains {
     }
 
     /// The files that say which versions to run. One that may hold a secret is left out whole.
-    pub fn version_files(&self, start: &Path) -> Vec<PathBuf> {
-        let mut files = self.settings_files.clone();
-        if self.uses_asdf || self.uses_mise {
-            for folder in start.ancestors().skip(1) {
-                files.extend(VERSION_FILES.map(|name| folder.join(name)));
-            }
-        }
-        files.retain(|file| file.is_file() && !has_secret_text(file));
-        files
+    pub fn version_files(&self) -> impl Iterator<Item = &PathBuf> {
+        let files = self.settings_files.iter();
+        files.filter(|file| file.is_file() && !has_secret_text(file))
     }
 }
 
 impl Search<'_> {
-    fn pin(&mut self, name: &str, value: impl Into<OsString>, reason: &'static str) {
-        self.found.pins.push(Pin {
-            name: name.to_owned(),
-            value: value.into(),
-            reason,
-        });
+    fn pin(&mut self, name: &str, value: impl Into<OsString>) {
+        self.found.pins.push((name.to_owned(), value.into()));
     }
 
     /// Pins a manager's root unless it is exported, and returns whether the manager is in use.
@@ -107,17 +92,23 @@ impl Search<'_> {
         };
         let is_in_use = self.path.iter().any(is_shims) || (root.is_dir() && is_installed());
         if is_in_use {
-            self.pin(
-                variable,
-                root,
-                "lets a version manager's shims find their toolchains",
-            );
+            self.pin(variable, root);
         }
         is_in_use
     }
 
     fn folder(&self, variable: &str, default: &str) -> PathBuf {
         self.developer.folder(variable, default).unwrap_or_default()
+    }
+
+    fn chosen(&self, variable: &str, default: PathBuf) -> PathBuf {
+        self.env.path(variable).map_or(default, PathBuf::from)
+    }
+
+    fn note_version_files(&mut self) {
+        let above = self.start.ancestors().skip(1);
+        let files = above.flat_map(|folder| VERSION_FILES.map(|name| folder.join(name)));
+        self.found.settings_files.extend(files);
     }
 
     fn rustup(&mut self) {
@@ -132,9 +123,8 @@ impl Search<'_> {
             self.home.join(".volta")
         };
         if self.pin_root("VOLTA_HOME", "volta", &root, &root.join("bin")) {
-            let reason =
-                "Volta leaves a global install to npm, and so keeps it out of its own folder";
-            self.pin("VOLTA_UNSAFE_GLOBAL", "1", reason);
+            // Volta then leaves a global install to npm, and so keeps it out of its own folder.
+            self.pin("VOLTA_UNSAFE_GLOBAL", "1");
         }
     }
 
@@ -143,17 +133,13 @@ impl Search<'_> {
         if !self.pin_root("ASDF_DATA_DIR", "asdf", &root, &root.join("shims")) {
             return;
         }
-        self.found.uses_asdf = true;
-        let reason = "lets asdf's shims find your default versions";
-        let settings = match self.env.path("ASDF_CONFIG_FILE") {
-            Some(file) => file.to_owned(),
-            None => self.home.join(".asdfrc"),
-        };
+        self.note_version_files();
+        let settings = self.chosen("ASDF_CONFIG_FILE", self.home.join(".asdfrc"));
         let text = text_or_nothing(&settings);
         let is_legacy_switch = |line: &str| line.replace(' ', "") == "legacy_version_file=yes";
         let reads_legacy_files = text.lines().any(is_legacy_switch);
         if reads_legacy_files {
-            self.pin("ASDF_CONFIG_FILE", &settings, reason);
+            self.pin("ASDF_CONFIG_FILE", &settings);
             self.found.settings_files.push(settings);
         }
         // No variable names the home's file, so each of its tools gets the version that applies where the run starts.
@@ -176,7 +162,7 @@ impl Search<'_> {
                 tool.to_ascii_uppercase().replace('-', "_")
             );
             if !version.is_empty() && self.env.path(&name).is_none() {
-                self.pin(&name, version, reason);
+                self.pin(&name, version);
             }
         }
     }
@@ -191,24 +177,17 @@ impl Search<'_> {
             return;
         }
         self.found.uses_mise = true;
-        self.pin(
-            "MISE_NO_ENV",
-            "1",
-            "keeps mise's shims from bringing your variables back",
-        );
+        self.note_version_files();
+        // Its shims would bring the developer's variables back.
+        self.pin("MISE_NO_ENV", "1");
 
-        let chosen = |name: &str| self.env.path(name).map(PathBuf::from);
         let usual = |variable, default| self.folder(variable, default).join("mise");
-        let folder =
-            chosen("MISE_CONFIG_DIR").unwrap_or_else(|| usual("XDG_CONFIG_HOME", ".config"));
-        let settings =
-            chosen("MISE_GLOBAL_CONFIG_FILE").unwrap_or_else(|| folder.join("config.toml"));
-        let state =
-            chosen("MISE_STATE_DIR").unwrap_or_else(|| usual("XDG_STATE_HOME", ".local/state"));
+        let folder = self.chosen("MISE_CONFIG_DIR", usual("XDG_CONFIG_HOME", ".config"));
+        let settings = self.chosen("MISE_GLOBAL_CONFIG_FILE", folder.join("config.toml"));
+        let state = self.chosen("MISE_STATE_DIR", usual("XDG_STATE_HOME", ".local/state"));
         // As the machine's file it is only read. As the global one, `mise use -g` would change it.
         if settings.is_file() {
-            let reason = "lets mise's shims find your default versions";
-            self.pin("MISE_SYSTEM_CONFIG_FILE", &settings, reason);
+            self.pin("MISE_SYSTEM_CONFIG_FILE", &settings);
             self.found.settings_files.push(settings);
         }
         self.pin_mises_trust(&state);
@@ -228,11 +207,7 @@ impl Search<'_> {
         });
         trusted.extend(self.env.path(VARIABLE).into_iter().flat_map(split_paths));
         if let Some(list) = join_paths(trusted).ok().filter(|list| !list.is_empty()) {
-            self.pin(
-                VARIABLE,
-                list,
-                "lets mise's shims read the settings that you trust",
-            );
+            self.pin(VARIABLE, list);
         }
     }
 }
@@ -244,10 +219,8 @@ pub fn path_without_snap(env: &Snapshot) -> Option<OsString> {
     env.get("SNAP")?;
     let mut folders: Vec<_> = split_paths(env.get("PATH")?).collect();
     let first = folders.iter().position(|it| it.join("node").is_file())?;
-    if !fs::canonicalize(folders[first].join("node"))
-        .ok()?
-        .ends_with("snap")
-    {
+    let node = fs::canonicalize(folders[first].join("node")).ok()?;
+    if !node.ends_with("snap") {
         return None;
     }
     folders.insert(first, std::env::current_exe().ok()?.parent()?.to_owned());
@@ -257,11 +230,8 @@ pub fn path_without_snap(env: &Snapshot) -> Option<OsString> {
 fn tool_versions_in(folder: &Path) -> BTreeMap<String, String> {
     let mut versions = BTreeMap::new();
     for line in text_or_nothing(&folder.join(".tool-versions")).lines() {
-        let mut words = line
-            .split('#')
-            .next()
-            .unwrap_or_default()
-            .split_whitespace();
+        let (entry, _comment) = line.split_once('#').unwrap_or((line, ""));
+        let mut words = entry.split_whitespace();
         if let Some(tool) = words.next().filter(|tool| env::is_settable(tool.as_ref())) {
             let version = words.collect::<Vec<_>>().join(" ").replace('\0', "");
             versions.entry(tool.to_owned()).or_insert(version);

@@ -325,16 +325,16 @@ impl Planning<'_> {
 
     fn set_pins(&mut self) {
         let request = self.request;
-        for pin in request.facts.pins().filter(|_| request.scope.has_home()) {
-            let name = Name::new(&pin.name);
-            let is_free = self.env.path(&pin.name).is_none_or(|value| {
+        for (text, value) in request.facts.pins().filter(|_| request.scope.has_home()) {
+            let name = Name::new(text);
+            let is_free = self.env.path(text).is_none_or(|value| {
                 self.plan.edits.contains_key(&name)
                     || request.facts.inherited.has(&name, value.as_ref())
             });
             if request.unsets(&name.folded()) {
-                self.give(&pin.name, None, "listed in unset");
-            } else if is_free && !self.is_chosen(&pin.name) {
-                self.give(&pin.name, Some(pin.value.clone()), pin.reason);
+                self.give(text, None, "listed in unset");
+            } else if is_free && !self.is_chosen(text) {
+                self.give(text, Some(value.clone()), "an installed program needs it");
             }
         }
     }

@@ -1,5 +1,4 @@
-//! The lists of variables: each rule is a class, a reason and the names it covers. The table of tools adds names to
-//! two of them.
+//! The lists of variables: each rule is a class, a reason and the names it covers.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -8,7 +7,6 @@ use std::sync::LazyLock;
 use Class::{Agent, Allowed, Credential, Needed, OfShell, Redirector};
 
 use crate::base::env::fold;
-use crate::facts::tools::{TOOLS, Tool};
 use crate::options::CREDENTIAL_VARS;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -55,15 +53,20 @@ const fn rule(class: Class, reason: &'static str, names: &'static str) -> NameRu
 }
 
 static CREDENTIAL: NameRule = rule(Credential, "a well-known credential", "");
-static TOOL_REDIRECTOR: NameRule = rule(
-    Redirector,
-    "points a tool at your settings, accounts or agents",
-    "",
-);
-static TOOL_ROOT: NameRule = rule(Needed(Shown::Toolchain), "the root of a toolchain", "");
 
 #[rustfmt::skip]
 static RULES: &[NameRule] = &[
+    rule(Redirector, "points a tool at your settings, accounts or agents",
+        "GOENV CARGO_HOME npm_config_* UV_CONFIG_FILE PIP_CONFIG_FILE GRADLE_USER_HOME pnpm_config_* PNPM_CONFIG_* \
+         YARN_RC_FILENAME MISE_CACHE_DIR MISE_STATE_DIR CURL_HOME WGETRC NETRC DOCKER_CONFIG DOCKER_CERT_PATH \
+         DOCKER_CONTEXT KUBECONFIG KUBERNETES_SERVICE_HOST GH_CONFIG_DIR VAULT_ADDR TF_WORKSPACE AZURE_CONFIG_DIR \
+         AZURE_FEDERATED_TOKEN_FILE AWS_CONFIG_FILE AWS_SHARED_CREDENTIALS_FILE AWS_WEB_IDENTITY_TOKEN_FILE \
+         AWS_PROFILE AWS_DEFAULT_PROFILE AWS_CONTAINER_* CLOUDSDK_* PGSERVICEFILE PGPASSFILE GNUPGHOME GPG_AGENT_INFO \
+         TMUX TMUX_TMPDIR KRB5CCNAME XDG_RUNTIME_DIR DBUS_SESSION_BUS_ADDRESS SSH_AGENT_PID GNOME_KEYRING_CONTROL \
+         WAYLAND_DISPLAY"),
+    rule(Needed(Shown::Toolchain), "the root of a toolchain",
+        "GOROOT PYENV_ROOT PYTHONHOME VIRTUAL_ENV CONDA_PREFIX RUSTUP_HOME JAVA_HOME PNPM_HOME BUN_INSTALL \
+         DENO_INSTALL RBENV_ROOT GEM_HOME DOTNET_ROOT VOLTA_HOME ASDF_DATA_DIR NODENV_ROOT MISE_DATA_DIR"),
     rule(Redirector, "can point git at your repository or settings", "GIT_*"),
     rule(Redirector, "makes a shell or a tool run your own start-up files or editor",
         "ZDOTDIR BASH_ENV CDPATH EDITOR VISUAL PYTHONSTARTUP BASH_FUNC_*"),
@@ -121,15 +124,7 @@ static RULES: &[NameRule] = &[
 
 /// Each rule with all its names.
 pub fn all() -> Vec<(&'static NameRule, Vec<&'static str>)> {
-    let of_tools = |names: fn(&Tool) -> &'static str| {
-        let lists = TOOLS.iter().map(names);
-        lists.flat_map(str::split_ascii_whitespace).collect()
-    };
-    let mut all = vec![
-        (&CREDENTIAL, CREDENTIAL_VARS.to_vec()),
-        (&TOOL_REDIRECTOR, of_tools(|tool| tool.redirectors)),
-        (&TOOL_ROOT, of_tools(|tool| tool.roots)),
-    ];
+    let mut all = vec![(&CREDENTIAL, CREDENTIAL_VARS.to_vec())];
     for rule in RULES {
         all.push((rule, rule.names.split_ascii_whitespace().collect()));
     }

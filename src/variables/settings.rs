@@ -4,15 +4,14 @@ use std::ffi::OsString;
 use std::path::{Component, MAIN_SEPARATOR_STR, Path, PathBuf};
 
 use Group::{GitConfig, Transports};
-use Source::{InHome, Text};
+use Need::{Always, Exported, Mise, Pnpm, SessionFolder, TurboInWorktree, Unix};
+use Source::{InHome, InTools, Text};
 
 use super::git;
 use crate::base::env::Snapshot;
 use crate::base::throwaway::is_throwaway;
 use crate::facts::Facts;
 use crate::facts::lineage;
-pub use crate::facts::tools::{FloorVariable, Group, Source};
-use crate::facts::tools::{Need, TOOLS};
 
 /// Names the home of the process floor.
 pub const PROCESS_HOME: &str = "STRICTTEST_HOME";
@@ -55,6 +54,50 @@ impl Places {
     }
 }
 
+pub struct FloorVariable {
+    pub name: &'static str,
+    pub group: Group,
+    pub source: Source,
+    need: Need,
+    pub reason: &'static str,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Group {
+    Home,
+    GitConfig,
+    Transports,
+    Toolchains,
+    /// Those of the tools. Unlike the others, these give way to `keep`.
+    Overrides,
+}
+
+/// Where the value of a variable that a floor sets comes from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Source {
+    Text(&'static str),
+    InHome(&'static str),
+    /// In the folder for what tools install. That is the home, unless the home has to stay empty.
+    InTools(&'static str),
+    HomeDrive,
+    HomeWithoutDrive,
+    TemporaryDirectory,
+}
+
+/// When a floor sets a variable.
+#[derive(Clone, Copy)]
+enum Need {
+    Always,
+    Unix,
+    /// The variable has a value.
+    Exported,
+    Pnpm,
+    Mise,
+    SessionFolder,
+    /// The project uses turbo, in a linked worktree of git.
+    TurboInWorktree,
+}
+
 const fn set(
     group: Group,
     name: &'static str,
@@ -65,20 +108,37 @@ const fn set(
         name,
         group,
         source,
-        need: Need::Always,
+        need: Always,
         reason,
     }
 }
 
 const fn home(name: &'static str, source: Source) -> FloorVariable {
-    set(
-        Group::Home,
-        name,
-        source,
-        "names the throwaway home, or a place in it",
-    )
+    let reason = "names the throwaway home, or a place in it";
+    set(Group::Home, name, source, reason)
 }
 
+const fn for_tool(
+    name: &'static str,
+    source: Source,
+    need: Need,
+    reason: &'static str,
+) -> FloorVariable {
+    FloorVariable {
+        need,
+        ..set(Group::Overrides, name, source, reason)
+    }
+}
+
+/// A developer's opt-out is saved in the home, which a floor hides.
+const fn no_telemetry(name: &'static str, value: &'static str) -> FloorVariable {
+    let reason = "a new home would turn the tool's telemetry back on";
+    for_tool(name, Text(value), Always, reason)
+}
+
+/// A program that does nothing. Windows has none, and there the tools that read the variable know this word.
+const NO_BROWSER: &str = if cfg!(windows) { "none" } else { "true" };
+const PNPM_STORE: Source = InTools(".local/share/pnpm/store");
 const NO_SETTINGS: &str = "git ignores your settings and the machine's";
 const NOT_YOU: &str = "commits are not made in your name";
 const ONLY_LOCAL: &str = "git reaches local remotes only";
@@ -106,40 +166,72 @@ const EVERYWHERE: &[FloorVariable] = &[
     set(Transports, "GIT_SSH_COMMAND", Text(git::REFUSAL), ONLY_LOCAL),
     set(Transports, git::PROXY, Text(git::REFUSAL), ONLY_LOCAL),
     set(Group::Toolchains, "GOWORK", Text("off"), "go ignores your workspace"),
-];
 
-const ON_WINDOWS: &[FloorVariable] = &[
-    home("APPDATA", InHome("AppData/Roaming")),
-    home("LOCALAPPDATA", InHome("AppData/Local")),
-    home("HOMEDRIVE", Source::HomeDrive),
-    home("HOMEPATH", Source::HomeWithoutDrive),
-];
-
-const ON_MACOS: &[FloorVariable] = &[
-    // CoreFoundation asks for this, then the account, and only then `HOME`.
-    home("CFFIXED_USER_HOME", InHome("")),
-    // `GIT_CONFIG_SYSTEM` does not replace the file of Apple's own that its git reads first, and that turns the keychain on.
-    set(GitConfig, "GIT_CONFIG_NOSYSTEM", Text("1"), NO_SETTINGS),
+    // The overrides come last. Without these harmless values, a tool would fall back to the developer's own things.
+    for_tool("npm_config_prefix", InTools(".local"), Always, "npm would install globally into your Node"),
+    for_tool("npm_config_update_notifier", Text("false"), Always, "npm would look for an update in each new home"),
+    for_tool("GRADLE_USER_HOME", InHome(".gradle"), Always, "Java finds your home without HOME"),
+    for_tool("PNPM_HOME", InTools(".local/share/pnpm"), Exported, "pnpm would write to your store and your global packages"),
+    for_tool("pnpm_config_store_dir", PNPM_STORE, Pnpm, "pnpm would use a store on the project's disk"),
+    for_tool("pnpm_config_verify_deps_before_run", Text("false"), Pnpm, "pnpm run would start an install without your settings"),
+    // npm warns about this name, so only a project that uses pnpm gets it.
+    for_tool("npm_config_store_dir", PNPM_STORE, Pnpm, "pnpm up to 10 would use a store on the project's disk"),
+    for_tool("BUN_INSTALL", InTools(".bun"), Exported, "Bun would write to your cache and your global packages"),
+    for_tool("MISE_CACHE_DIR", InTools(".cache/mise"), Mise, "mise's shims write there at each start"),
+    for_tool("MISE_STATE_DIR", InTools(".local/state/mise"), Mise, "mise's shims write there at each start"),
+    for_tool("TURBO_CACHE_DIR", Text(".turbo/cache"), TurboInWorktree, "turbo would write to the main checkout's cache"),
+    for_tool("AWS_EC2_METADATA_DISABLED", Text("true"), Always, "without keys, AWS's tools would take the machine's role"),
+    for_tool("METADATA_SERVER_DETECTION", Text("none"), Always, "without keys, Google's libraries would take the machine's account"),
+    for_tool("PGPASSFILE", InHome(".pgpass"), Unix, "PostgreSQL's client up to 14 finds your home without HOME"),
+    for_tool("PGSERVICEFILE", InHome(".pg_service.conf"), Unix, "PostgreSQL's client up to 14 finds your home without HOME"),
+    for_tool("BROWSER", Text(NO_BROWSER), Always, "code would open your browser"),
+    // This is the default folder, but gpg chooses another socket only if the path is spelled differently.
+    for_tool("GNUPGHOME", InHome("./.gnupg"), SessionFolder, "gpg would use your agent, and so your keys"),
+    for_tool("TMUX_TMPDIR", InTools(""), Unix, "tmux would use your server"),
+    for_tool("KRB5CCNAME", InTools(".krb5cc"), Unix, "Kerberos would find your tickets by your user id"),
+    for_tool("DBUS_SESSION_BUS_ADDRESS", Text("disabled:"), Unix, "D-Bus would find your session's bus, and so your keyring"),
+    for_tool("XDG_RUNTIME_DIR", InTools(""), SessionFolder, "tools would find your session's sockets by your user id"),
+    no_telemetry("TURBO_TELEMETRY_DISABLED", "1"),
+    no_telemetry("NEXT_TELEMETRY_DISABLED", "1"),
+    no_telemetry("NUXT_TELEMETRY_DISABLED", "1"),
+    no_telemetry("VERCEL_TELEMETRY_DISABLED", "1"),
+    no_telemetry("ASTRO_TELEMETRY_DISABLED", "1"),
+    no_telemetry("GATSBY_TELEMETRY_DISABLED", "1"),
+    no_telemetry("STORYBOOK_DISABLE_TELEMETRY", "1"),
+    no_telemetry("EXPO_NO_TELEMETRY", "1"),
+    no_telemetry("CHECKPOINT_DISABLE", "1"),
+    no_telemetry("NG_CLI_ANALYTICS", "false"),
+    no_telemetry("WRANGLER_SEND_METRICS", "false"),
 ];
 
 const OF_PLATFORM: &[FloorVariable] = if cfg!(windows) {
-    ON_WINDOWS
+    &[
+        home("APPDATA", InHome("AppData/Roaming")),
+        home("LOCALAPPDATA", InHome("AppData/Local")),
+        home("HOMEDRIVE", Source::HomeDrive),
+        home("HOMEPATH", Source::HomeWithoutDrive),
+    ]
 } else if cfg!(target_os = "macos") {
-    ON_MACOS
+    &[
+        // CoreFoundation asks for this, then the account, and only then `HOME`.
+        home("CFFIXED_USER_HOME", InHome("")),
+        // `GIT_CONFIG_SYSTEM` does not replace the file of Apple's own that its git reads first, and that turns the keychain on.
+        set(GitConfig, "GIT_CONFIG_NOSYSTEM", Text("1"), NO_SETTINGS),
+    ]
 } else {
     &[]
 };
 
 pub fn all() -> impl Iterator<Item = &'static FloorVariable> {
-    let overrides = TOOLS.iter().flat_map(|tool| tool.overrides);
-    EVERYWHERE.iter().chain(OF_PLATFORM).chain(overrides)
+    EVERYWHERE.iter().chain(OF_PLATFORM)
 }
 
 /// Whether only the `env` option can give the variable another value.
 pub fn is_set_by_floor(folded_name: &str) -> bool {
-    let is_named = |setting: &FloorVariable| setting.name == folded_name;
-    EVERYWHERE.iter().any(is_named)
-        || OF_PLATFORM.iter().any(is_named)
+    let fixed = EVERYWHERE
+        .iter()
+        .take_while(|it| it.group != Group::Overrides);
+    fixed.chain(OF_PLATFORM).any(|it| it.name == folded_name)
         || git::is_in_sequence(folded_name)
         || [lineage::VARIABLE, PROCESS_HOME].contains(&folded_name)
 }
@@ -152,13 +244,13 @@ impl FloorVariable {
 
     pub fn is_needed(&self, facts: &Facts, env: &Snapshot) -> bool {
         let is_needed_here = match self.need {
-            Need::Always => true,
-            Need::Unix => cfg!(unix),
-            Need::Exported => env.get(self.name).is_some(),
-            Need::Pnpm => facts.uses_pnpm,
-            Need::TurboInWorktree => facts.uses_turbo_in_worktree,
-            Need::Mise => facts.toolchains.uses_mise,
-            Need::SessionFolder => facts.has_session_folder,
+            Always => true,
+            Unix => cfg!(unix),
+            Exported => env.get(self.name).is_some(),
+            Pnpm => facts.uses_pnpm,
+            TurboInWorktree => facts.uses_turbo_in_worktree,
+            Mise => facts.toolchains.uses_mise,
+            SessionFolder => facts.has_session_folder,
         };
         // An outer floor may have seen a need that cannot be seen from inside it.
         is_needed_here || env.path(self.name).is_some_and(is_throwaway)

@@ -5,14 +5,8 @@ use std::path::{Path, PathBuf};
 
 use crate::base::paths::children;
 
-/// The keys of git's config that name a file which most commands read. The first is that of an include.
-const FILE_KEYS: [&str; 5] = [
-    "path",
-    "excludesfile",
-    "attributesfile",
-    "ignorerevsfile",
-    "file",
-];
+/// The keys of git's config that name a file which most commands read. `path`, that of an include, is one too.
+const FILE_KEYS: [&str; 4] = ["excludesfile", "attributesfile", "ignorerevsfile", "file"];
 
 pub struct Repository {
     /// Holds the index. That of a linked worktree or a submodule lies outside the checkout.
@@ -60,23 +54,13 @@ impl Repository {
         let mut configs = vec![self.common.join("config"), self.own.join("config.worktree")];
         let mut named = Vec::new();
         while let Some(config) = configs.pop() {
-            for line in lines(&config) {
-                let (key, value) = line.split_once('=').unwrap_or_default();
-                let key = key
-                    .rsplit(']')
-                    .next()
-                    .unwrap_or(key)
-                    .trim()
-                    .to_ascii_lowercase();
-                let value = value.trim().trim_matches('"');
+            for (key, value) in settings(&config) {
                 let path = match &*key {
                     "path" => config.with_file_name(value),
-                    _ => checkout.join(value),
+                    key if FILE_KEYS.contains(&key) => checkout.join(value),
+                    _ => continue,
                 };
-                if let Some(path) = FILE_KEYS
-                    .contains(&&*key)
-                    .then(|| dunce::canonicalize(path).ok())
-                    .flatten()
+                if let Ok(path) = dunce::canonicalize(path)
                     && !named.contains(&path)
                 {
                     configs.extend((key == "path" && path.is_file()).then(|| path.clone()));
@@ -89,12 +73,9 @@ impl Repository {
 
     /// Whether its config has a URL that is no path on this machine, or includes a file that may.
     pub fn may_have_remote(&self) -> bool {
-        lines(&self.common.join("config")).iter().any(|line| {
-            let (key, value) = line.split_once('=').unwrap_or_default();
-            let (key, value) = (key.trim().to_ascii_lowercase(), value.trim());
-            let value = value.trim_matches('"');
+        settings(&self.common.join("config")).any(|(key, value)| {
             // Git takes `host:path` for ssh, and the developer's config may rewrite any such start.
-            let is_local = Path::new(value).is_absolute()
+            let is_local = Path::new(&value).is_absolute()
                 || value.starts_with("file://")
                 || !value.contains(':');
             key == "path" || (key.ends_with("url") && !is_local)
@@ -102,11 +83,18 @@ impl Repository {
     }
 
     pub(super) fn uses_sha256(&self) -> bool {
-        lines(&self.common.join("config")).iter().any(|line| {
-            let line = line.trim().to_ascii_lowercase();
-            line.starts_with("objectformat") && line.contains("sha256")
-        })
+        settings(&self.common.join("config"))
+            .any(|(key, value)| key == "objectformat" && value.contains("sha256"))
     }
+}
+
+/// The keys of a config file, in lower case and without their sections, each with its value.
+fn settings(config: &Path) -> impl Iterator<Item = (String, String)> + use<> {
+    lines(config).into_iter().filter_map(|line| {
+        let (key, value) = line.split_once('=')?;
+        let key = key.rsplit(']').next()?.trim().to_ascii_lowercase();
+        Some((key, value.trim().trim_matches('"').to_owned()))
+    })
 }
 
 fn lines(file: &Path) -> Vec<String> {

@@ -81,10 +81,8 @@ impl Worktree {
     pub fn is_tracked(&self, path: &Path) -> Result<bool> {
         for checkout in self.checkouts_above(path) {
             let relative = path.strip_prefix(checkout).unwrap_or(path);
-            if self
-                .index(checkout)?
-                .is_some_and(|index| index.has(relative) || index.has_below(relative))
-            {
+            let index = self.index(checkout)?;
+            if index.is_some_and(|index| index.has(relative) || index.has_below(relative)) {
                 return Ok(true);
             }
         }

@@ -1,7 +1,6 @@
 //! The variables that a layer sets.
 
 use super::*;
-use crate::facts::Pin;
 use crate::options::caches::Cache;
 use crate::variables::git::Sequence;
 use crate::variables::settings::{self, Source};
@@ -76,11 +75,7 @@ fn a_pin_gives_way_to_what_the_suite_chose() {
     let mut case = Case::shell("B=shell E=shell")
         .set("C=suite RUSTUP_HOME=suite GIT_F=suite")
         .with("unset=D keep=E");
-    let pin = |name: &str| Pin {
-        name: name.into(),
-        value: "pin".into(),
-        reason: "",
-    };
+    let pin = |name: &str| (name.into(), "pin".into());
     case.facts.download_pins = ["A", "B", "C", "D", "E", "GIT_F", "RUSTUP_HOME"]
         .map(pin)
         .into();
