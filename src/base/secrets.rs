@@ -83,8 +83,11 @@ pub fn ends_in_secret_word(words: &[Word]) -> bool {
 }
 
 pub fn names_secret(name: &str) -> bool {
-    let words = words_of(name);
-    let is_description = match &words[..] {
+    has_secret_word(&words_of(name))
+}
+
+pub fn has_secret_word(words: &[Word]) -> bool {
+    let is_description = match words {
         [.., before, last] if last == "IN" => before == "EXPIRES",
         [.., last] => DESCRIPTIONS.contains(&&**last),
         [] => false,
@@ -92,10 +95,10 @@ pub fn names_secret(name: &str) -> bool {
     let is_secret_word = |index: usize| {
         let word = &words[index];
         has_secret_ending(word)
-            || counts_as_one_of(WHOLE_WORDS, &words, index)
-            || (word == "TOKENS" && OF_ACCESS.contains(&word_before(&words, index)))
+            || counts_as_one_of(WHOLE_WORDS, words, index)
+            || (word == "TOKENS" && OF_ACCESS.contains(&word_before(words, index)))
     };
-    ends_in_secret_word(&words) || (!is_description && (0..words.len()).any(is_secret_word))
+    ends_in_secret_word(words) || (!is_description && (0..words.len()).any(is_secret_word))
 }
 
 fn has_secret_ending(word: &str) -> bool {
@@ -119,11 +122,8 @@ pub fn token_prefix(value: &str) -> Option<&'static str> {
         rest.len() >= *shortest && rest.bytes().all(|byte| byte.is_ascii_alphanumeric())
     };
     let short = || Some(SHORT_TOKEN_PREFIXES.iter().find(is_short)?.0);
-    let prefix = TOKEN_PREFIXES
-        .iter()
-        .copied()
-        .find(is_long)
-        .or_else(short)?;
+    let long = TOKEN_PREFIXES.iter().copied().find(is_long);
+    let prefix = long.or_else(short)?;
     // Many suites take the keys of AWS's manuals as fakes, and our own placeholders keep a token's prefix.
     let is_fake = value.ends_with("EXAMPLE") || value.to_ascii_lowercase().contains("stricttest");
     (!is_fake).then_some(prefix)

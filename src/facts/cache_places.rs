@@ -62,8 +62,8 @@ impl Cache {
         };
         let template = of_platform.unwrap_or(self.default);
         let (start, below) = match template.strip_prefix("{home}/.cache/") {
-            Some(below) if !self.ignores_xdg => ("{cache}", below),
-            _ => template.split_once('/')?,
+            Some(below) => ("{cache}", below),
+            None => template.split_once('/')?,
         };
         let folder = match start {
             "{gopath}" => {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::value::Value;
-use crate::base::env::Snapshot;
+use crate::base::env::{HOME, Snapshot};
 use crate::base::error::{Mistake, Result};
 use crate::base::throwaway::is_throwaway;
 
@@ -16,9 +16,8 @@ pub struct Cache {
     /// `{local}` is `%LOCALAPPDATA%`.
     pub on_windows: Option<&'static str>,
     pub on_macos: Option<&'static str>,
-    /// The tool stays in `{home}/.cache` whatever `XDG_CACHE_HOME` says.
-    pub ignores_xdg: bool,
     /// Variables that move it on every platform, each with its place below that folder. The first one wins.
+    /// `HOME` is here for a tool that ignores `XDG_CACHE_HOME`.
     pub moved_by: &'static [(&'static str, &'static str)],
     /// What other versions of the tool read instead of `variable`.
     pub other_variable: Option<&'static str>,
@@ -35,7 +34,6 @@ const fn cache(name: &'static str, variable: &'static str, default: &'static str
         default,
         on_windows: None,
         on_macos: None,
-        ignores_xdg: false,
         moved_by: &[],
         other_variable: None,
         hosts: "",
@@ -51,11 +49,6 @@ impl Cache {
 
     const fn macos(mut self, place: &'static str) -> Self {
         self.on_macos = Some(place);
-        self
-    }
-
-    const fn ignoring_xdg(mut self) -> Self {
-        self.ignores_xdg = true;
         self
     }
 
@@ -111,7 +104,7 @@ pub static CACHES: &[Cache] = &[
         .moved_by(&[("XDG_CACHE_HOME", "node/corepack")])
         .filled_from("repo.yarnpkg.com"),
     cache("puppeteerCache", "PUPPETEER_CACHE_DIR", "{home}/.cache/puppeteer")
-        .ignoring_xdg()
+        .moved_by(&[(HOME, ".cache/puppeteer")])
         .run_by("puppeteer"),
     cache("cypressCache", "CYPRESS_CACHE_FOLDER", "{home}/.cache/Cypress")
         .windows("{local}/Cypress/Cache")
@@ -132,7 +125,7 @@ pub static CACHES: &[Cache] = &[
         .moved_by(&[("PNPM_HOME", "store"), ("XDG_DATA_HOME", "pnpm/store")])
         .or_named_by("npm_config_store_dir"),
     cache("mongodbBinaries", "MONGOMS_DOWNLOAD_DIR", "{home}/.cache/mongodb-binaries")
-        .ignoring_xdg()
+        .moved_by(&[(HOME, ".cache/mongodb-binaries")])
         .filled_from("fastdl.mongodb.org")
         .run_by("mongodb-memory-server-core mongodb-memory-server mongodb-memory-server-global"),
 ];

@@ -73,8 +73,12 @@ impl Options {
             return Ok(Self::default());
         }
         let given = value.fields(label, known)?;
-        let (tripwire, ignored) = given.optional("tripwire", tripwire)?.unzip();
-        let (each_test, excluded) = given.optional("eachTest", each_test)?.unzip();
+        let with_list =
+            |option, key| given.optional(option, |it, label| switch_with_list(it, label, key));
+        let switch =
+            |option, word, when| given.optional(option, |it, label| switch(it, label, word, when));
+        let (tripwire, ignored) = with_list("tripwire", &["ignore"])?.unzip();
+        let (each_test, excluded) = with_list("eachTest", &["exclude"])?.unzip();
         let excluded = excluded.unwrap_or_default().into_iter();
         Ok(Self {
             preserve: given.list("preserve", Cache::parse)?,
@@ -95,30 +99,32 @@ impl Options {
             expect: given.list("expect", |item, label| {
                 Ok((PathBuf::new(), item.word(label)?.into()))
             })?,
-            strict: given.optional("strict", |it, label| switch(it, label, "ci", When::InCi))?,
-            if_available: given.optional("ifAvailable", |it, label| {
-                switch(it, label, "local", When::Locally)
-            })?,
+            strict: switch("strict", "ci", When::InCi)?,
+            if_available: switch("ifAvailable", "local", When::Locally)?,
         })
     }
 
     /// A full name in `keep` is an exception to `unset`.
     pub fn unsets(&self, folded_name: &str) -> bool {
-        Pattern::any_matches(&self.unset, folded_name)
-            && !Pattern::any_names(&self.keep, folded_name)
+        self.unset.iter().any(|it| it.matches(folded_name)) && !self.keeps(folded_name, || true)
+    }
+
+    /// Only its full name lets a secret in.
+    pub fn keeps(&self, folded_name: &str, is_secret: impl Fn() -> bool) -> bool {
+        let mut matching = self.keep.iter().filter(|it| it.matches(folded_name));
+        matching.any(|pattern| !pattern.is_prefix || !is_secret())
     }
 
     /// Makes the paths absolute.
     pub fn anchor(&mut self, folder: &Path, home: &Path) {
-        for paths in [
+        let lists = [
             &mut self.read,
             &mut self.output,
             &mut self.write,
             &mut self.hide,
-        ] {
-            for path in paths {
-                *path = paths::anchored(path, folder, home);
-            }
+        ];
+        for path in lists.into_iter().flatten() {
+            *path = paths::anchored(path, folder, home);
         }
         for target in &mut self.connect {
             target.anchor(folder, home);
@@ -162,14 +168,6 @@ fn switch_with_list(
         Value::Map(_) => Ok((true, value.fields(label, key)?.list(key[0], glob)?)),
         _ => value.refuse(label, &format!("true, false or {{ {}: [...] }}", key[0])),
     }
-}
-
-fn tripwire(value: &Value, label: &str) -> Result<(bool, Vec<String>)> {
-    switch_with_list(value, label, &["ignore"])
-}
-
-fn each_test(value: &Value, label: &str) -> Result<(bool, Vec<String>)> {
-    switch_with_list(value, label, &["exclude"])
 }
 
 /// `true`, `false`, or the one word that makes it depend on where the run is.
@@ -236,8 +234,7 @@ fn files(value: &Value, label: &str) -> Result<Vec<(PathBuf, Vec<u8>)>> {
     // Whatever lies below a path sorts right after it.
     files.sort_by(|left, right| left.0.cmp(&right.0));
     for pair in files.windows(2) {
-        let outer = &pair[0].0;
-        let inner = &pair[1].0;
+        let (outer, inner) = (&pair[0].0, &pair[1].0);
         if inner.starts_with(outer) {
             return Err(Mistake::FileBelowFile {
                 label: label.to_owned(),
@@ -256,7 +253,6 @@ pub struct Pattern {
     pub folded: String,
     /// Where the user wrote it, for an error.
     pub label: String,
-
     pub is_prefix: bool,
 }
 
@@ -266,14 +262,8 @@ impl Pattern {
         Self {
             folded: fold(prefix.unwrap_or(text)).into_owned(),
             label: String::new(),
-
             is_prefix: prefix.is_some(),
         }
-    }
-
-    /// Whether the user wrote it, and not stricttest.
-    pub fn is_users(&self) -> bool {
-        !self.label.is_empty()
     }
 
     pub fn matches(&self, folded_name: &str) -> bool {
@@ -284,30 +274,11 @@ impl Pattern {
         }
     }
 
-    pub fn any_matches(patterns: &[Self], folded_name: &str) -> bool {
-        patterns.iter().any(|pattern| pattern.matches(folded_name))
-    }
-
-    /// Whether one of them is this very name.
-    pub fn any_names(patterns: &[Self], folded_name: &str) -> bool {
-        let mut full_names = patterns.iter().filter(|pattern| !pattern.is_prefix);
-        full_names.any(|pattern| pattern.folded == folded_name)
-    }
-
-    /// Only its full name lets a secret in.
-    pub fn any_keeps(patterns: &[Self], folded_name: &str, is_secret: impl Fn() -> bool) -> bool {
-        Self::any_names(patterns, folded_name)
-            || (Self::any_matches(patterns, folded_name) && !is_secret())
-    }
-
     pub fn to_keep(value: &Value, label: &str) -> Result<Self> {
         let pattern = Self::to_unset(value, label)?;
         if !pattern.is_prefix && CREDENTIAL_VARS.contains(&pattern.folded.as_str()) {
-            return Err(Mistake::KeptCredential {
-                label: pattern.label,
-                name: pattern.folded,
-            }
-            .into());
+            let (label, name) = (pattern.label, pattern.folded);
+            return Err(Mistake::KeptCredential { label, name }.into());
         }
         Ok(pattern)
     }

@@ -65,16 +65,12 @@ impl Value {
 
     /// An environment that the user passed. Of the values that are no text, only git's numbers count.
     pub fn environment(&self, label: &str) -> Result<Snapshot> {
-        let variables = self
-            .map(label)?
-            .iter()
-            .filter_map(|(name, value)| match value {
-                Self::Text(text) => Some((name, text.clone())),
-                Self::Number(number) if name.starts_with("GIT_") => {
-                    Some((name, number.to_string()))
-                }
-                _ => None,
-            });
+        let entries = self.map(label)?.iter();
+        let variables = entries.filter_map(|(name, value)| match value {
+            Self::Text(text) => Some((name, text.clone())),
+            Self::Number(number) if name.starts_with("GIT_") => Some((name, number.to_string())),
+            _ => None,
+        });
         Ok(variables.collect())
     }
 
@@ -126,18 +122,12 @@ impl Value {
         known: &'static [&'static str],
     ) -> Result<Fields<'a>> {
         let entries = self.map(label)?;
-        match entries
-            .iter()
-            .find(|(key, _)| !known.contains(&key.as_str()))
-        {
-            Some((key, _)) => Err(Mistake::UnknownOption {
-                label: label.to_owned(),
-                key: key.clone(),
-                known,
-            }
-            .into()),
-            None => Ok(Fields { entries, label }),
+        let mut keys = entries.iter().map(|(key, _)| key);
+        if let Some(key) = keys.find(|key| !known.contains(&key.as_str())) {
+            let (label, key) = (label.to_owned(), key.clone());
+            return Err(Mistake::UnknownOption { label, key, known }.into());
         }
+        Ok(Fields { entries, label })
     }
 }
 
@@ -178,7 +168,7 @@ pub fn refuse_negation(path: PathBuf, label: &str) -> Result<PathBuf> {
     Ok(path)
 }
 
-fn unexpected(label: &str, expected: &str, found: &str) -> Error {
+pub(super) fn unexpected(label: &str, expected: &str, found: &str) -> Error {
     Error::from(Mistake::Expected {
         label: label.to_owned(),
         expected: expected.to_owned(),

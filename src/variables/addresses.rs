@@ -42,13 +42,16 @@ const DRIVERS: [&str; 5] = ["CONNECTION", "TYPE", "DIALECT", "CLIENT", "DRIVER"]
 pub type Beside<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 pub fn is_address(name: &str, value: &str) -> bool {
+    reads_as_address(&words_of(name), value)
+}
+
+pub fn reads_as_address(words: &[Word], value: &str) -> bool {
     let is_web = |scheme: &str| ["http", "https", "ws", "wss"].contains(&&*scheme.to_lowercase());
-    let words = words_of(name);
-    let has_place = || [SERVERS, FILES, NAMES].iter().any(|it| has_any(&words, it));
+    let has_place = || [SERVERS, FILES, NAMES].iter().any(|it| has_any(words, it));
     urls::find_all(value).any(|url| !is_web(url.scheme))
         || is_database_file(value)
         || words.last().is_some_and(|last| STORES.contains(&&**last))
-        || (has_any(&words, STORES) && has_place() && !ends_in_secret_word(&words))
+        || (has_any(words, STORES) && has_place() && !ends_in_secret_word(words))
 }
 
 pub fn names_store(name: &str) -> bool {
@@ -79,12 +82,12 @@ pub fn before_file(name: &str, value: &str) -> Option<String> {
         let slashes = if value.contains("://") { "//" } else { "" };
         return Some(format!("{scheme}{slashes}"));
     }
-    let is_path = value.starts_with(['.', '/']) || has_any(&words_of(name), FILES);
-    // `DB_HOST=app.db` is a host.
-    let is_host = names_server(name) && !value.contains(['/', '\\']);
-    let is_file = match is_database_file(value) {
-        true => !is_host,
-        false => is_path && !names_server(name) && !value.contains("://"),
+    let is_file = if is_database_file(value) {
+        // `DB_HOST=app.db` is a host.
+        value.contains(['/', '\\']) || !names_server(name)
+    } else {
+        let is_path = || value.starts_with(['.', '/']) || has_any(&words_of(name), FILES);
+        !value.contains("://") && is_path() && !names_server(name)
     };
     is_file.then(String::new)
 }
@@ -182,13 +185,9 @@ pub fn database_named_by(name: &str, value: &str, beside: Beside) -> Option<Data
     let engine = only_engine(start)
         .or_else(|| DRIVERS.iter().find_map(|it| only_engine(&part(it)?)))
         .or_else(|| Engine::of_port(part("PORT")?.parse().ok()?))?;
-    let host = part("HOST").unwrap_or_default();
+    let host = part("HOST").filter(|host| !host.is_empty());
+    let host = host.as_deref().map_or("localhost", host_of);
     let port = part("PORT").map_or(String::new(), |port| format!(":{port}"));
-    let host = if host.is_empty() {
-        "localhost"
-    } else {
-        host_of(&host)
-    };
     let url = format!("{}://{host}{port}/{value}", engine.scheme());
     Target::of_url(&url)?.database().cloned()
 }

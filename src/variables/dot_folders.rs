@@ -14,11 +14,10 @@ pub fn are_named_by(value: &str, facts: &Facts, temporary_directory: Option<&Pat
         return false;
     }
     let is_own = |path: &Path, state: &Path| {
-        let folders = facts
-            .project_folders
-            .iter()
-            .chain([&facts.first_temporary_directory]);
-        let mut own = folders.map(PathBuf::as_path).chain(temporary_directory);
+        let projects = facts.project_folders.iter().map(PathBuf::as_path);
+        let mut own = projects
+            .chain([&*facts.first_temporary_directory])
+            .chain(temporary_directory);
         // A checkout or a temporary directory that holds the state folder itself excuses nothing.
         own.any(|folder| is_within(path, folder) && !is_within(state, folder))
     };
@@ -33,13 +32,8 @@ pub fn are_named_by(value: &str, facts: &Facts, temporary_directory: Option<&Pat
 }
 
 fn is_hidden_in(home: &Path, path: &Path) -> bool {
-    let Some(first) = path
-        .strip_prefix(home)
-        .ok()
-        .and_then(|rest| rest.iter().next())
-    else {
-        return false;
-    };
+    let rest = path.strip_prefix(home).unwrap_or(Path::new(""));
+    let first = rest.iter().next().unwrap_or_default();
     first.as_encoded_bytes().starts_with(b".")
         || (cfg!(windows) && first.eq_ignore_ascii_case("AppData"))
         || (cfg!(target_os = "macos") && first == "Library")
@@ -51,30 +45,18 @@ fn paths_from(folder: &Path, value: &str) -> impl Iterator<Item = PathBuf> {
     let folder_text = folder.to_string_lossy();
     let length = folder_text.len();
     let is_root = folder_text.ends_with(SLASHES);
-    let starts_a_path = |start: &usize| {
-        let continues_a_name =
-            value[..*start].ends_with(|it: char| it.is_alphanumeric() || ".~".contains(it));
-        !continues_a_name
-    };
-    let folded = paths::fold(value);
-    let folded_folder = paths::fold(&folder_text);
-    let starts: Vec<_> = folded
-        .match_indices(&*folded_folder)
-        .map(|(start, _)| start)
+    let in_name = |letter: char| letter.is_alphanumeric() || ".~".contains(letter);
+    let (folded, folded_folder) = (paths::fold(value), paths::fold(&folder_text));
+    let found = folded.match_indices(&*folded_folder).map(|(at, _)| at);
+    let starts: Vec<_> = found
+        .filter(|at| !value[..*at].ends_with(in_name))
         .collect();
-    let mut starts = starts.into_iter().filter(starts_a_path).peekable();
-    std::iter::from_fn(move || {
-        loop {
-            let start = starts.next()?;
-            let end = starts.peek().copied().unwrap_or(value.len());
-            let entry = value[start + length..end]
-                .split([':', ';', ',', '\n'])
-                .next();
-            let rest = entry.unwrap_or_default().trim_end();
-            if rest.is_empty() || rest.starts_with(SLASHES) || is_root {
-                return Some(paths::clean(&folder.join(rest.trim_start_matches(SLASHES))));
-            }
-        }
+    (0..starts.len()).filter_map(move |index| {
+        let end = starts.get(index + 1).copied().unwrap_or(value.len());
+        let stretch = &value[starts[index] + length..end];
+        let rest = stretch.split([':', ';', ',', '\n']).next()?.trim_end();
+        let is_below = rest.is_empty() || rest.starts_with(SLASHES) || is_root;
+        is_below.then(|| paths::clean(&folder.join(rest.trim_start_matches(SLASHES))))
     })
 }
 

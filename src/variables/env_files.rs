@@ -68,17 +68,11 @@ impl<'a> EnvFiles<'a> {
             let is_writable =
                 (writable.iter()).any(|it| it.names(&file.path) || it.names(&file.target));
             for setting in env_syntax::settings(&file.text).into_iter().rev() {
-                for variable in setting
-                    .variables
-                    .iter()
-                    .filter(|it| is_settable(it.as_ref()))
-                {
+                let variables = setting.variables.iter();
+                for variable in variables.filter(|it| is_settable(it.as_ref())) {
                     let known: &mut Vec<Line> = lines.entry(Name::new(variable)).or_default();
-                    let of_file = known
-                        .iter()
-                        .rev()
-                        .take_while(|it| it.file.path == file.path);
-                    if of_file.count() < MOST_LINES {
+                    let earliest = known.iter().nth_back(MOST_LINES - 1);
+                    if earliest.is_none_or(|it| it.file.path != file.path) {
                         known.push(Line {
                             is_hidden,
                             is_writable,

@@ -1,5 +1,7 @@
 //! The settings in the text of an env file. Node's parser, dotenv's, Docker's and a shell disagree, so this takes every
 //! line that any of them could take for a setting, also one inside another's quotes.
+// Only the guard rewrites a file.
+#![cfg_attr(not(target_os = "linux"), allow(dead_code))]
 
 use std::ops::Range;
 
@@ -17,18 +19,14 @@ pub struct Setting {
     /// All that any loader may take for the value, with its quotes.
     pub written: String,
     /// Where that is in the text.
-    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     pub span: Range<usize>,
 }
 
 impl Setting {
     /// Whether a loader may have expanded, decrypted or unescaped the setting into this value.
     pub fn may_become(&self, actual: &str) -> bool {
-        let text = self.written.strip_prefix(QUOTES).unwrap_or(&self.written);
-        let text = match self.written.chars().next() {
-            Some(quote) if QUOTES.contains(&quote) => text.strip_suffix(quote).unwrap_or(text),
-            _ => text,
-        };
+        let unclosed = self.written.strip_prefix(QUOTES).unwrap_or(&self.written);
+        let text = between_quotes(&self.written).unwrap_or(unclosed);
         let is_special = |letter| "$\\#\"'`\r".contains(letter);
         let unchanged = text.find(is_special).map(|at| text[..at].trim_end());
         self.is_encrypted() || unchanged.is_some_and(|start| actual.starts_with(start))
@@ -51,7 +49,6 @@ pub fn settings(text: &str) -> Vec<Setting> {
 }
 
 /// Where the text of each comment is: after the `#` that starts a line, or that follows a value.
-#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 pub fn comments(text: &str) -> Vec<Range<usize>> {
     let line_starts = text
         .match_indices(LINE_ENDS)
@@ -68,7 +65,6 @@ pub fn comments(text: &str) -> Vec<Range<usize>> {
 }
 
 /// Where the lines after a value end that are neither settings nor comments. They may be the rest of that value.
-#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 pub fn end_of_stray_lines(text: &str, value_end: usize) -> usize {
     let mut end = value_end;
     let mut offset = value_end;
@@ -88,7 +84,6 @@ pub fn end_of_stray_lines(text: &str, value_end: usize) -> usize {
 }
 
 /// A value, written so that loaders and a shell read it back.
-#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 pub fn quoted(value: &str) -> String {
     let is_plain = |letter: char| letter.is_alphanumeric() || "_-.,:/@+=%".contains(letter);
     if value.chars().all(is_plain) {
@@ -113,24 +108,18 @@ fn setting_at(text: &str, offset: usize, line: &str) -> Option<Setting> {
     let rest = &text[offset + line.len() - content.len()..];
     let (name, after_name) =
         rest.split_at(content.find(|it| !in_name(it)).unwrap_or(content.len()));
-    let after_colon = after_name.strip_prefix(':');
     // Dotenv reads on into the next line for the `=`, and for the value after a colon.
-    let (name, value) = match after_name.trim_start_matches(is_space).strip_prefix('=') {
-        Some(value) => (name, value),
-        None => match after_colon.filter(|it| it.starts_with(is_space)) {
-            Some(value) => (
-                name,
-                value
-                    .strip_prefix("\r\n")
-                    .or(value.strip_prefix(LINE_ENDS))
-                    .unwrap_or(value),
-            ),
-            // Node takes anything for a name, and a shell has words such as `declare -x` before it.
-            None => {
-                let (head, _) = content.split_once('=')?;
-                (head.split_whitespace().last()?, &rest[head.len() + 1..])
-            }
-        },
+    let after_equals = after_name.trim_start_matches(is_space).strip_prefix('=');
+    let after_colon = after_name.strip_prefix(':');
+    let (name, value) = if let Some(value) = after_equals {
+        (name, value)
+    } else if let Some(value) = after_colon.filter(|it| it.starts_with(is_space)) {
+        let next_line = value.strip_prefix("\r\n").or(value.strip_prefix(LINE_ENDS));
+        (name, next_line.unwrap_or(value))
+    } else {
+        // Node takes anything for a name, and a shell has words such as `declare -x` before it.
+        let (head, _) = content.split_once('=')?;
+        (head.split_whitespace().last()?, &rest[head.len() + 1..])
     };
     let (written, start) = written_value(value);
     let start = text.len() - value.len() + start;
@@ -168,10 +157,8 @@ fn written_value(text: &str) -> (&str, usize) {
     if !value.starts_with(QUOTES) {
         value = text.trim_start_matches(|it| is_space(it) && !LINE_ENDS.contains(&it));
     }
-    let inner_end = match value.chars().next() {
-        Some(quote) if QUOTES.contains(&quote) => closing_quote(value, quote),
-        _ => None,
-    };
+    let quote = value.chars().next().filter(|it| QUOTES.contains(it));
+    let inner_end = quote.and_then(|quote| closing_quote(value, quote));
     let from = inner_end.or_else(|| end_of_pem(value)).unwrap_or(0);
     let tail = value[from..].split(['\n', '\r']).next().unwrap_or_default();
     // To a shell and to Docker, a `#` inside a word starts no comment.
@@ -206,21 +193,21 @@ fn end_of_pem(value: &str) -> Option<usize> {
     value[mark..].starts_with("-----END").then_some(mark)
 }
 
+fn between_quotes(written: &str) -> Option<&str> {
+    let inside = |quote| written.strip_prefix(quote)?.strip_suffix(quote);
+    QUOTES.into_iter().find_map(inside)
+}
+
 fn as_dotenv_reads(written: &str) -> String {
-    for quote in QUOTES {
-        if let Some(inner) = written
-            .strip_prefix(quote)
-            .and_then(|it| it.strip_suffix(quote))
-        {
-            let inner = inner.replace("\r\n", "\n");
-            return match quote {
-                '"' => inner.replace("\\n", "\n").replace("\\r", "\r"),
-                _ => inner,
-            };
-        }
+    let Some(inner) = between_quotes(written) else {
+        let value = written.split(['#', '\n', '\r']).next().unwrap_or_default();
+        return value.trim_end_matches(is_space).to_owned();
+    };
+    let inner = inner.replace("\r\n", "\n");
+    match written.starts_with('"') {
+        true => inner.replace("\\n", "\n").replace("\\r", "\r"),
+        false => inner,
     }
-    let value = written.split(['#', '\n', '\r']).next().unwrap_or_default();
-    value.trim_end_matches(is_space).to_owned()
 }
 
 fn in_name(letter: char) -> bool {

@@ -75,11 +75,6 @@ impl Sequence {
         Ok(Self(settings))
     }
 
-    pub fn sets(&self, key: &OsString) -> bool {
-        let mut keys = self.0.iter().map(|(known, _)| known);
-        keys.any(|known| known.eq_ignore_ascii_case(key))
-    }
-
     /// Appends a setting, unless the last one with its key already has this value.
     fn push(&mut self, key: &str, value: impl Into<OsString>) {
         let value = value.into();

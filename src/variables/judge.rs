@@ -20,7 +20,7 @@ use crate::base::throwaway::is_throwaway;
 use crate::base::words::is_for_tests;
 use crate::facts::PathKind;
 use crate::facts::lineage::Grants;
-use crate::options::{Options, Pattern};
+use crate::options::Options;
 
 const UNSET: Ruling = Goes(Risk::Redirects, "listed in unset");
 const SECRET: Ruling = Goes(Risk::Secret, "reads as a secret");
@@ -172,25 +172,23 @@ impl<'a> Judge<'a> {
     fn is_allowed_login(&self, name: &str, beside: addresses::Beside) -> bool {
         let allows =
             |options: &Options| addresses::is_allowed_login(&options.connect, name, beside);
+        let is_for_tests = |line: &Line| line.file.has_test_values();
         self.request.scope.has_walls
             && self.request.both_options().into_iter().any(allows)
-            && !self
-                .files
-                .lines(&Name::new(name))
-                .any(|it| it.file.has_test_values())
+            && !self.files.lines(&Name::new(name)).any(is_for_tests)
     }
 
     pub fn variable(&self, variable: &Variable) -> Ruling {
         let [call, config] = self.request.both_options();
         let name = &*variable.folded;
-        let is_kept_by = |keep: &[Pattern]| Pattern::any_keeps(keep, name, || variable.is_secret());
+        let is_kept_by = |options: &Options| options.keeps(name, || variable.is_secret());
         if call.unsets(name) {
             UNSET
         } else if self.outer.lets_in(name, variable.raw_value) {
             Chosen("let in by an outer floor")
-        } else if config.unsets(name) && !is_kept_by(&call.keep) {
+        } else if config.unsets(name) && !is_kept_by(call) {
             UNSET
-        } else if is_kept_by(&call.keep) || is_kept_by(&config.keep) {
+        } else if is_kept_by(call) || is_kept_by(config) {
             Chosen("listed in keep")
         } else {
             self.by_origin(variable)

@@ -20,22 +20,21 @@ const PREFIXES: &[&str] = &[
 ];
 
 pub fn instead_of(name: &str, value: &str) -> Assignment {
-    let reading = table::read(name, value);
-    let is_secret = match reading {
+    let is_secret = match table::read(name, value) {
         Reading::Address => false,
         Reading::Random => !addresses::names_server(name),
-        Reading::Secret | Reading::Plain => {
-            table::is_secret(name, value) || reading == Reading::Secret
-        }
+        Reading::Secret => true,
+        Reading::Plain => table::is_credential(name, value),
     };
+    if !is_secret && let Some(before) = addresses::before_file(name, value) {
+        return throwaway(name, before, false);
+    }
     // With the scheme, a client fails at the look-up and does not take its default host.
-    let text = match (addresses::before_file(name, value), urls::scheme_of(value)) {
-        (Some(before), _) if !is_secret => return throwaway(name, before, false),
-        (_, Some(scheme)) => format!("{scheme}://{PLACEHOLDER}/"),
-        _ if is_secret && value.len() <= LONGEST_SECRET => shaped_like(name, value),
-        _ => PLACEHOLDER.to_owned(),
-    };
-    Assignment::Fixed(text.into())
+    Assignment::Placeholder(match urls::scheme_of(value) {
+        Some(scheme) => format!("{scheme}://{PLACEHOLDER}/"),
+        None if is_secret && value.len() <= LONGEST_SECRET => shaped_like(name, value),
+        None => PLACEHOLDER.to_owned(),
+    })
 }
 
 /// A path of this variable's own, in the throwaway folder for tools.
@@ -56,11 +55,8 @@ pub fn is_placeholder(value: &str) -> bool {
 
 /// Whether a client would look this placeholder up.
 pub fn is_host(name: &str, placeholder: &Assignment) -> bool {
-    let Assignment::Fixed(value) = placeholder else {
-        return false;
-    };
-    let value = value.to_string_lossy();
-    is_placeholder(&value) && (value != PLACEHOLDER || addresses::names_server(name))
+    matches!(placeholder, Assignment::Placeholder(value)
+        if is_placeholder(value) && (value != PLACEHOLDER || addresses::names_server(name)))
 }
 
 /// A text with the secret's length, alphabet and known prefix, so that checks of its form pass. All else comes from

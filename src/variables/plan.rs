@@ -22,6 +22,7 @@ pub enum Risk {
 pub enum Assignment {
     Removed,
     Fixed(OsString),
+    Placeholder(String),
     /// Worked out when the plan is applied, so that one plan serves any home.
     Setting(Source),
     /// The path of this name in the throwaway folder for tools, after a text such as `file:`.
@@ -45,17 +46,12 @@ pub struct Plan {
     pub withheld: Withheld,
 }
 
-impl<Text: Into<OsString>> From<Option<Text>> for Assignment {
-    fn from(value: Option<Text>) -> Self {
-        value.map_or(Self::Removed, |value| Self::Fixed(value.into()))
-    }
-}
-
 impl Assignment {
     pub fn value(&self, places: &Places) -> Option<OsString> {
         match self {
             Self::Removed => None,
             Self::Fixed(value) => Some(value.clone()),
+            Self::Placeholder(text) => Some(text.into()),
             Self::Setting(source) => Some(source.value(places)),
             Self::Throwaway { before, name, .. } => {
                 let mut value = OsString::from(before);
@@ -66,10 +62,10 @@ impl Assignment {
     }
 
     pub fn depends_on_home(&self) -> bool {
-        !matches!(
-            self,
-            Self::Removed | Self::Fixed(_) | Self::Setting(Source::Text(_))
-        )
+        match self {
+            Self::Setting(source) => !matches!(source, Source::Text(_)),
+            other => matches!(other, Self::Throwaway { .. }),
+        }
     }
 }
 
@@ -91,22 +87,13 @@ impl Plan {
 
     /// The edits that take a secret away, or a way to the developer's own state.
     pub fn dangers(&self) -> impl Iterator<Item = (&Name, &Edit)> {
-        self.edits
-            .iter()
-            .filter(|(_, edit)| edit.risk <= Risk::Redirects)
+        let edits = self.edits.iter();
+        edits.filter(|(_, edit)| edit.risk <= Risk::Redirects)
     }
 
     /// The folders that its variables name, which somebody has to make.
     pub fn folders(&self, places: &Places) -> Vec<OsString> {
-        let is_folder = |edit: &&Edit| {
-            matches!(
-                edit.assignment,
-                Assignment::Throwaway {
-                    is_folder: true,
-                    ..
-                }
-            )
-        };
+        let is_folder = |edit: &&Edit| matches!(edit.assignment, Assignment::Throwaway { is_folder, .. } if is_folder);
         let folders = self.edits.values().filter(is_folder);
         folders.filter_map(|edit| edit.value(places)).collect()
     }
@@ -116,22 +103,12 @@ impl Plan {
     }
 
     pub(super) fn set(&mut self, name: &str, assignment: Assignment, reason: &'static str) {
-        self.edit(Name::new(name), assignment, Risk::None, reason);
-    }
-
-    pub(super) fn edit(
-        &mut self,
-        name: Name,
-        assignment: Assignment,
-        risk: Risk,
-        reason: &'static str,
-    ) {
         let edit = Edit {
             assignment,
-            risk,
+            risk: Risk::None,
             reason,
         };
-        self.edits.insert(name, edit);
+        self.edits.insert(Name::new(name), edit);
     }
 }
 

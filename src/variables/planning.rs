@@ -7,9 +7,8 @@ use std::path::Path;
 use super::git::{self, Sequence};
 use super::judge::{Judge, Variable};
 use super::placeholder;
-use super::plan::Ruling;
-use super::plan::{Assignment, Plan};
-use super::replacement::Replacement;
+use super::plan::Assignment::{self, Fixed, Placeholder, Removed, Setting};
+use super::plan::{Edit, Plan, Ruling};
 use super::request::{CachePlace, Request, Scope, Sweep};
 use super::settings::{self, FloorVariable, Group, PROCESS_HOME, Places, Source, is_set_by_floor};
 use crate::base::env::{Name, Snapshot, fold};
@@ -37,7 +36,6 @@ impl Request<'_> {
             request: self,
             env,
             judge: &judge,
-            outer,
             grants: outer.clone(),
             let_in: BTreeSet::new(),
             drops_git_sequence: env.get(git::COUNT).is_none() && outer.was_given(git::COUNT, None),
@@ -57,7 +55,9 @@ impl Request<'_> {
             planning.extend_git_sequence(Sequence::read(&given_sequence)?);
         }
         if self.scope.has_home() || !caches.is_empty() {
-            planning.record_lineage();
+            let encoded = Fixed(planning.grants.encode(&self.facts.developer.origin).into());
+            let reason = "tells inner floors what this one let in";
+            planning.plan.set(lineage::VARIABLE, encoded, reason);
         }
         Ok(planning.plan)
     }
@@ -83,8 +83,7 @@ impl Request<'_> {
                 None => setting.source == Source::InHome(""),
             };
             if moves {
-                let assignment = Assignment::Setting(setting.source);
-                plan.set(setting.name, assignment, setting.reason);
+                plan.set(setting.name, Setting(setting.source), setting.reason);
             }
         }
         plan
@@ -106,15 +105,11 @@ impl Request<'_> {
 
     /// Refuses a `keep` or `unset` of a variable that a floor sets. A caller can ask this before it makes a home.
     pub fn refuse_own_variables(&self) -> Result<()> {
-        for options in [self.options, &self.facts.project.config] {
-            for pattern in options.keep.iter().chain(&options.unset) {
-                if !pattern.is_prefix && is_set_by_floor(&pattern.folded) {
-                    return Err(Mistake::SetByFloor {
-                        label: pattern.label.clone(),
-                        name: pattern.folded.clone(),
-                    }
-                    .into());
-                }
+        let both = self.both_options().into_iter();
+        for pattern in both.flat_map(|options| options.keep.iter().chain(&options.unset)) {
+            if !pattern.is_prefix && is_set_by_floor(&pattern.folded) {
+                let (label, name) = (pattern.label.clone(), pattern.folded.clone());
+                return Err(Mistake::SetByFloor { label, name }.into());
             }
         }
         Ok(())
@@ -125,9 +120,7 @@ struct Planning<'a> {
     request: &'a Request<'a>,
     env: &'a Snapshot,
     judge: &'a Judge<'a>,
-    /// What the floors around this one let in.
-    outer: &'a Grants,
-    /// That, and what this one lets in.
+    /// What this floor and those around it let in.
     grants: Grants,
     /// The folded names of the variables that stay because someone chose their value.
     let_in: BTreeSet<String>,
@@ -139,12 +132,12 @@ struct Planning<'a> {
 impl Planning<'_> {
     fn give(&mut self, name: &str, value: Option<OsString>, reason: &'static str) {
         self.grants.give(name, value.as_deref());
-        self.plan.set(name, value.into(), reason);
+        self.plan.set(name, value.map_or(Removed, Fixed), reason);
     }
 
     /// Whether an outer floor's options chose the variable's present value, or its absence.
     fn was_given(&self, name: &str) -> bool {
-        self.outer.was_given(name, self.env.get(name))
+        self.judge.outer.was_given(name, self.env.get(name))
     }
 
     fn is_chosen(&self, name: &str) -> bool {
@@ -153,19 +146,16 @@ impl Planning<'_> {
 
     /// Judges each variable of the environment, and removes or replaces those that go.
     fn sweep(&mut self) {
-        let is_only_git = match self.request.scope.sweep {
-            Sweep::Nothing => return,
-            Sweep::Credentials => {
-                for name in CREDENTIAL_VARS {
-                    self.plan
-                        .set(name, Assignment::Removed, "a well-known credential");
-                }
-                return;
+        let sweep = self.request.scope.sweep;
+        if sweep == Sweep::Credentials {
+            for name in CREDENTIAL_VARS {
+                self.plan.set(name, Removed, "a well-known credential");
             }
-            Sweep::Git => true,
-            Sweep::Known | Sweep::Allowlist | Sweep::Table => false,
-        };
-        let is_by_table = self.request.scope.sweep == Sweep::Table;
+        }
+        let is_only_git = sweep == Sweep::Git;
+        if !(is_only_git || self.request.scope.is_whole()) {
+            return;
+        }
         for (name, value) in self.env.iter() {
             let variable = Variable::new(name, value);
             let folded = &*variable.folded;
@@ -174,7 +164,7 @@ impl Planning<'_> {
             }
             match self.judge.variable(&variable) {
                 // The floors inside the guard keep what its table lets in, and so must those inside its fallback.
-                Ruling::Stays(_) if is_by_table && variable.class.is_none() => {
+                Ruling::Stays(_) if sweep == Sweep::Table && variable.class.is_none() => {
                     self.grants.keep(folded, value)
                 }
                 Ruling::Stays(_) => {}
@@ -183,100 +173,102 @@ impl Planning<'_> {
                     self.let_in.insert(folded.to_owned());
                 }
                 ruling @ Ruling::Goes(risk, reason) => {
-                    let replacement = self.judge.instead_of_variable(&variable, ruling);
-                    if let Replacement::Withheld(new) = &replacement
-                        && self.judge.is_worth_naming(&variable, ruling, new)
-                    {
+                    let assignment = self.judge.instead_of_variable(&variable, ruling);
+                    if self.judge.is_worth_naming(&variable, ruling, &assignment) {
                         self.plan.withheld.in_shell.insert(name.text().into());
                     }
-                    let assignment = self.stand_in(folded, replacement);
-                    self.plan.edit(name.clone(), assignment, risk, reason);
+                    self.note_stand_in(folded, &assignment);
+                    let edit = Edit {
+                        assignment,
+                        risk,
+                        reason,
+                    };
+                    self.plan.edits.insert(name.clone(), edit);
                 }
             }
         }
     }
 
     /// The floors inside this one must leave it.
-    fn stand_in(&mut self, folded_name: &str, replacement: Replacement) -> Assignment {
-        let assignment = replacement.into();
-        if let Assignment::Fixed(value) = &assignment {
-            self.grants.keep(folded_name, value);
-            self.grants.keep(&as_stand_in(folded_name), value);
-        }
-        if placeholder::is_host(folded_name, &assignment) {
+    fn note_stand_in(&mut self, folded_name: &str, assignment: &Assignment) {
+        let value = match assignment {
+            Fixed(value) => value,
+            Placeholder(text) => OsStr::new(text),
+            _ => return,
+        };
+        self.grants.keep(folded_name, value);
+        self.grants.keep(&as_stand_in(folded_name), value);
+        if placeholder::is_host(folded_name, assignment) {
             self.plan.withheld.hosts.insert(folded_name.to_owned());
         }
-        assignment
     }
 
     /// A loader of env files leaves alone a variable that has a value, so each setting that may not load gets one.
     fn block_env_files(&mut self) {
         let (judge, scope) = (self.judge, self.request.scope);
         for name in judge.files.names() {
-            let replacement = if scope.is_whole() {
+            let assignment = if scope.is_whole() {
                 self.value_against_loaders(name)
             } else if scope == Scope::CREDENTIALS && CREDENTIAL_VARS.contains(&&*name.folded()) {
                 let is_withheld = judge.files.lines(name).any(|it| judge.setting(it).goes());
-                is_withheld.then(|| Replacement::Withheld(Some(placeholder::PLACEHOLDER).into()))
+                is_withheld.then(|| Placeholder(placeholder::PLACEHOLDER.into()))
             } else {
                 None
             };
-            let Some(replacement) = replacement else {
+            let Some(assignment) = assignment else {
                 continue;
             };
-            if matches!(replacement, Replacement::Withheld(_)) {
+            if !matches!(assignment, Fixed(_)) {
                 self.plan.withheld.in_files.insert(name.text().into());
             }
-            let assignment = self.stand_in(&name.folded(), replacement);
+            self.note_stand_in(&name.folded(), &assignment);
             self.plan.set(&name.text(), assignment, FROM_ENV_FILE);
         }
     }
 
-    fn value_against_loaders(&mut self, name: &Name) -> Option<Replacement> {
+    fn value_against_loaders(&mut self, name: &Name) -> Option<Assignment> {
         let (judge, scope) = (self.judge, self.request.scope);
         let folded = &*name.folded();
-        let mut found = None;
         for line in judge.files.lines(name) {
-            match judge.setting(line) {
-                Ruling::Chosen(_) => {
-                    // The floors inside this one must leave it too, before and after it is loaded.
-                    self.grants.give(folded, None);
-                    self.grants.keep(folded, line.setting.value.as_ref());
-                }
-                _ if found.is_some() => {}
-                ruling => {
-                    // One variable would override the files of every package, and the guard serves each its own.
-                    let replacement = judge.instead_of_setting(line, ruling);
-                    found = replacement.filter(|_| !(scope.has_walls && line.is_served()));
-                }
+            if let Ruling::Chosen(_) = judge.setting(line) {
+                // The floors inside this one must leave it too, before and after it is loaded.
+                self.grants.give(folded, None);
+                self.grants.keep(folded, line.setting.value.as_ref());
             }
         }
+        // One variable would override the files of every package, and the guard serves each its own.
+        let instead_of = |line| {
+            judge
+                .instead_of_setting(line)
+                .filter(|_| !(scope.has_walls && line.is_served()))
+        };
         match self.env.get(name) {
-            None => found.filter(|_| !self.was_given(folded)),
+            None if self.was_given(folded) => None,
+            None => judge.files.lines(name).find_map(instead_of),
             // The sweep has judged it.
             Some(_) if self.plan.edits.contains_key(name) => None,
-            Some(value) => self.value_for_tests(name, value).map(Replacement::Chosen),
+            Some(value) => Some(Fixed(self.value_for_tests(name, value)?.into())),
         }
     }
 
     /// For a variable that the sweep has left.
     fn value_for_tests(&self, name: &Name, value: &OsStr) -> Option<String> {
         let (judge, facts) = (self.judge, self.request.facts);
-        if self.outer.is_inside_floor() {
+        if self.judge.outer.is_inside_floor() {
             // A floor at the workspace's root could not choose among the values of its packages.
-            let is_stand_in = self.outer.lets_in(&as_stand_in(&name.folded()), value);
+            let is_stand_in = self
+                .judge
+                .outer
+                .lets_in(&as_stand_in(&name.folded()), value);
             let may_choose =
                 is_stand_in && self.request.scope == Scope::PROCESS && !value.is_empty();
             return may_choose.then(|| judge.test_value(name))?;
         }
         // A loader may have run before the floor opened, or in the shell.
-        let value = value
-            .to_str()
-            .filter(|it| !facts.script_literals.has(name, it))?;
-        let source = judge
-            .files
-            .lines(name)
-            .find(|it| it.setting.value == value)?;
+        let value = value.to_str()?;
+        let mut lines = judge.files.lines(name);
+        let source = lines
+            .find(|it| it.setting.value == value && !facts.script_literals.has(name, value))?;
         matches!(judge.setting(source), Ruling::Stays(_)).then(|| judge.overriding_value(source))?
     }
 
@@ -292,21 +284,15 @@ impl Planning<'_> {
                 && matches!(setting.source, Source::InHome(_))
                 && current().is_some_and(is_throwaway);
             if scope.sets(setting.group) || moves_along {
-                self.plan.set(
-                    setting.name,
-                    Assignment::Setting(setting.source),
-                    setting.reason,
-                );
+                self.plan
+                    .set(setting.name, Setting(setting.source), setting.reason);
             } else if scope == Scope::GIT_CONFIG
                 && setting.group == Group::Transports
                 && let Source::Text(own) = setting.source
                 && current().is_some_and(|current| current != Path::new(own))
             {
-                self.plan.set(
-                    setting.name,
-                    Assignment::Removed,
-                    "an inherited git setting",
-                );
+                self.plan
+                    .set(setting.name, Removed, "an inherited git setting");
             }
         }
     }
@@ -359,8 +345,7 @@ impl Planning<'_> {
         }
         if let Some(path) = &self.request.facts.path_without_snap {
             let reason = "a snap's launcher cannot start under the guard";
-            self.plan
-                .set("PATH", Assignment::Fixed(path.clone()), reason);
+            self.plan.set("PATH", Fixed(path.clone()), reason);
         }
     }
 
@@ -385,7 +370,7 @@ impl Planning<'_> {
             if folded.starts_with("NPM_CONFIG_") {
                 for (other, edit) in &mut self.plan.edits {
                     if other.folded() == folded {
-                        edit.assignment = Assignment::Removed;
+                        edit.assignment = Removed;
                     }
                 }
             }
@@ -400,22 +385,15 @@ impl Planning<'_> {
             return;
         }
         let protocols = match self.plan.assignment_of(git::PROTOCOLS) {
-            Some(Assignment::Fixed(given)) => Some(given.as_os_str()),
+            Some(Fixed(given)) => Some(given.as_os_str()),
             Some(_) => None,
             // An outer floor's `env` gave it.
             None => self.env.get(git::PROTOCOLS),
         };
         let protocols = protocols.unwrap_or_default().to_string_lossy();
-        let is_ours = matches!(
-            self.plan.assignment_of(git::PROXY),
-            Some(Assignment::Setting(_))
-        );
+        let is_ours = matches!(self.plan.assignment_of(git::PROXY), Some(Setting(_)));
         if is_ours && protocols.split(':').any(|protocol| protocol == "git") {
-            self.plan.set(
-                git::PROXY,
-                Assignment::Removed,
-                "env allows git's own protocol",
-            );
+            self.plan.set(git::PROXY, Removed, "env allows git://");
         }
     }
 
@@ -424,16 +402,18 @@ impl Planning<'_> {
         let reason = "git starts no background maintenance";
         for (name, _) in self.env.iter() {
             if git::is_in_sequence(&name.folded()) {
-                self.plan.set(&name.text(), Assignment::Removed, reason);
+                self.plan.set(&name.text(), Removed, reason);
             }
         }
         if self.drops_git_sequence {
             return self.give(git::COUNT, None, "given in env");
         }
 
+        let outer = &self.judge.outer;
         let mut inherited = Sequence::read(self.env).unwrap_or_default().0;
         inherited.retain(|(key, value)| {
-            self.outer.was_given(&git::grant_name(key), Some(value)) && !sequence.sets(key)
+            let is_given_again = sequence.0.iter().any(|it| it.0.eq_ignore_ascii_case(key));
+            !is_given_again && outer.was_given(&git::grant_name(key), Some(value))
         });
         sequence.0.extend(inherited);
         for (key, value) in &sequence.0 {
@@ -446,15 +426,8 @@ impl Planning<'_> {
             return;
         }
         for (name, value) in sequence.into_variables() {
-            self.plan.set(&name, Assignment::Fixed(value), reason);
+            self.plan.set(&name, Fixed(value), reason);
         }
-    }
-
-    fn record_lineage(&mut self) {
-        let encoded = self.grants.encode(&self.request.facts.developer.origin);
-        let reason = "tells inner floors what this one let in";
-        self.plan
-            .set(lineage::VARIABLE, Some(encoded).into(), reason);
     }
 }
 

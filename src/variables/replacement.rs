@@ -1,13 +1,12 @@
-//! What takes the place of a value that the run does not get.
-
-use std::collections::BTreeSet;
+//! What takes the place of a value that the run does not get. It is `Fixed` where a file for tests or the options
+//! chose it. Any other counts as withheld.
 
 use super::addresses::{self, is_address};
 use super::env_files::Line;
 use super::judge::{Judge, OUTSIDE, Variable};
 use super::placeholder::{self, is_placeholder};
-use super::plan::Ruling;
-use super::plan::{Assignment, Risk};
+use super::plan::Assignment::{self, Fixed, Removed};
+use super::plan::{Risk, Ruling};
 use super::rules::{self, Class};
 use super::withheld::Withheld;
 use crate::base::env::Name;
@@ -15,81 +14,55 @@ use crate::base::urls;
 use crate::base::words::is_for_tests;
 use crate::facts::{EnvFile, PathKind};
 
-pub enum Replacement {
-    /// From a file for tests, or an empty value that the options ask for.
-    Chosen(String),
-    /// The placeholder, or no value at all.
-    Withheld(Assignment),
-}
-
-impl From<Replacement> for Assignment {
-    fn from(replacement: Replacement) -> Self {
-        match replacement {
-            Replacement::Chosen(value) => Self::Fixed(value.into()),
-            Replacement::Withheld(assignment) => assignment,
-        }
-    }
-}
-
 impl Judge<'_> {
     /// `None` where the setting loads as it is.
-    pub fn instead_of_setting(&self, line: &Line, ruling: Ruling) -> Option<Replacement> {
-        match ruling {
+    pub fn instead_of_setting(&self, line: &Line) -> Option<Assignment> {
+        let setting = &line.setting;
+        match self.setting(line) {
             Ruling::Chosen(_) => None,
-            Ruling::Stays(_) => self.overriding_value(line).map(Replacement::Chosen),
-            Ruling::Goes(..) => {
-                Some(self.instead_of(&Name::new(&line.setting.name), &line.setting.value))
-            }
+            Ruling::Stays(_) => Some(Fixed(self.overriding_value(line)?.into())),
+            Ruling::Goes(..) => Some(self.instead_of(&Name::new(&setting.name), &setting.value)),
         }
     }
 
     /// For a variable that goes. It is just removed, unless an env file or a default could then take its place.
-    pub fn instead_of_variable(&self, variable: &Variable, ruling: Ruling) -> Replacement {
-        const REMOVED: Replacement = Replacement::Withheld(Assignment::Removed);
+    pub fn instead_of_variable(&self, variable: &Variable, ruling: Ruling) -> Assignment {
         let (name, value) = (variable.name, &*variable.value);
-        let is_address = urls::scheme_of(value).is_some() || is_address(&variable.folded, value);
+        let is_address = || urls::scheme_of(value).is_some() || is_address(&variable.folded, value);
         if let Some(line) = self.files.lines(name).find(|it| self.setting(it).goes()) {
-            return self.instead_of(
-                name,
-                if is_address {
-                    value
-                } else {
-                    &line.setting.value
-                },
-            );
+            let in_file = &line.setting.value;
+            return self.instead_of(name, if is_address() { value } else { in_file });
         }
         if ruling == OUTSIDE && self.test_value(name).is_none() {
             let kind = self.request.facts.path_kind(value);
             if kind != PathKind::Other {
                 let is_folder = kind == PathKind::Folder;
-                let path = placeholder::throwaway(&variable.folded, String::new(), is_folder);
-                return Replacement::Withheld(path);
+                return placeholder::throwaway(&variable.folded, String::new(), is_folder);
             }
         }
         // A loader may expand `$`, so the same text can give another value.
         let is_other = |line: &Line| line.setting.value != value || value.contains('$');
         match variable.class {
-            Some(Class::Credential | Class::OfShell) => REMOVED,
+            Some(Class::Credential | Class::OfShell) => Removed,
             _ if self.files.lines(name).any(is_other) => self.instead_of(name, value),
-            Some(Class::Redirector) => REMOVED,
-            _ if is_address => self.instead_of(name, value),
-            _ => REMOVED,
+            Some(Class::Redirector) => Removed,
+            _ if is_address() => self.instead_of(name, value),
+            _ => Removed,
         }
     }
 
-    fn instead_of(&self, name: &Name, value: &str) -> Replacement {
+    fn instead_of(&self, name: &Name, value: &str) -> Assignment {
         let folded = &*name.folded();
-        let is_address = is_address(folded, value);
         // An empty value is how a suite skips tests that need a key. For an address it would mean the default.
-        if self.request.unsets(folded) && !is_address {
-            return Replacement::Chosen(String::new());
+        if self.request.unsets(folded) && !is_address(folded, value) {
+            return Fixed("".into());
         }
         // A placeholder for a proxy would break every request.
         let is_of_shell = rules::of(folded).is_some_and(|rule| rule.class == Class::OfShell);
         match self.test_value(name) {
-            Some(value) if !(is_address && value.is_empty()) => Replacement::Chosen(value),
-            _ if is_of_shell => Replacement::Chosen(String::new()),
-            _ => Replacement::Withheld(placeholder::instead_of(folded, value)),
+            Some(new) if !(new.is_empty() && is_address(folded, value)) => Fixed(new.into()),
+            _ if is_of_shell => Fixed("".into()),
+            _ => placeholder::instead_of(folded, value),
         }
     }
 
@@ -101,9 +74,11 @@ impl Judge<'_> {
             Some(Class::Redirector | Class::OfShell | Class::Agent)
         ) || ["SSH_AUTH_SOCK", "GIT_ASKPASS"].contains(&name)
             || name.starts_with("npm_");
-        let may_be_missed = *new != Assignment::Removed
-            || ruling == OUTSIDE
-            || matches!(ruling, Ruling::Goes(Risk::Secret, _));
+        let may_be_missed = match new {
+            Fixed(_) => false,
+            Removed => matches!(ruling, OUTSIDE | Ruling::Goes(Risk::Secret, _)),
+            _ => true,
+        };
         may_be_missed && !is_of_tool && !self.request.unsets(name)
     }
 
@@ -114,7 +89,7 @@ impl Judge<'_> {
             None => Some(self.env.get(name)?.to_str()?.to_owned()),
         };
         let beside = |name: &str| self.test_value(&Name::new(name)).or_else(|| real(name));
-        let names: BTreeSet<_> = match file {
+        let names: Vec<_> = match file {
             Some(_) => self.files.names().collect(),
             None => self.env.iter().map(|(name, _)| name).collect(),
         };
@@ -128,9 +103,8 @@ impl Judge<'_> {
             let is_for_tests =
                 for_tests.is_some() || is_for_tests(text) || file.is_some_and(|it| it.is_for_tests);
             let database = addresses::database_named_by(text, &for_tests.unwrap_or(own), &beside);
-            withheld
-                .databases
-                .extend(database.map(|it| (it, is_for_tests)));
+            let databases = &mut withheld.databases;
+            databases.extend(database.map(|it| (it, is_for_tests)));
         }
     }
 }

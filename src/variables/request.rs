@@ -14,7 +14,7 @@ use crate::options::{Options, Pattern};
 /// How much of the policy a call asks for.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Scope {
-    /// The groups of variables that it sets.
+    /// The groups of variables that it sets. A whole floor sets all.
     groups: &'static [Group],
     pub(super) sweep: Sweep,
     /// On a process floor, it only moves to a new home.
@@ -37,30 +37,22 @@ pub(super) enum Sweep {
     Table,
 }
 
-const ALL_GROUPS: &[Group] = &[
-    Group::Home,
-    Group::GitConfig,
-    Group::Transports,
-    Group::Toolchains,
-    Group::Overrides,
-];
-
 impl Scope {
     pub const CACHES: Self = Self::new(&[], Sweep::Nothing);
     pub const CREDENTIALS: Self = Self::new(&[], Sweep::Credentials);
     pub const TRANSPORTS: Self = Self::new(&[Group::Transports], Sweep::Nothing);
     pub const HOME: Self = Self::new(&[Group::Home], Sweep::Nothing);
     pub const GIT_CONFIG: Self = Self::new(&[Group::Home, Group::GitConfig], Sweep::Git);
-    pub const TEST: Self = Self::new(ALL_GROUPS, Sweep::Known);
+    pub const TEST: Self = Self::new(&[], Sweep::Known);
     /// The floor that `eachTest` gives a test. It is no stricter than the process floor under it, and so leaves all
     /// that the suite has set since. Where there is no process floor, it is the same as `TEST`.
     pub const EACH_TEST: Self = Self {
         only_renews_home: true,
         ..Self::TEST
     };
-    pub const PROCESS: Self = Self::new(ALL_GROUPS, Sweep::Allowlist);
+    pub const PROCESS: Self = Self::new(&[], Sweep::Allowlist);
     /// The guard's, where it has no walls.
-    pub const FALLBACK: Self = Self::new(ALL_GROUPS, Sweep::Table);
+    pub const FALLBACK: Self = Self::new(&[], Sweep::Table);
     /// It leaves env files and git's plain protocols to the walls, so it must not be used without them.
     #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     pub const GUARD: Self = Self {
@@ -96,7 +88,7 @@ impl Scope {
     }
 
     pub(super) fn sets(self, group: Group) -> bool {
-        self.groups.contains(&group)
+        self.is_whole() || self.groups.contains(&group)
     }
 }
 
@@ -144,9 +136,9 @@ impl<'a> Request<'a> {
     }
 
     pub(super) fn keeps(&self, folded_name: &str, is_secret: impl Fn() -> bool) -> bool {
-        let keeps = |options: &Options| Pattern::any_keeps(&options.keep, folded_name, &is_secret);
-        keeps(self.options)
-            || (keeps(&self.facts.project.config) && !self.options.unsets(folded_name))
+        let [call, config] = self.both_options();
+        call.keeps(folded_name, &is_secret)
+            || (config.keeps(folded_name, &is_secret) && !call.unsets(folded_name))
     }
 
     pub(super) fn allows_database(&self, name: &str, value: &str) -> bool {
@@ -156,7 +148,9 @@ impl<'a> Request<'a> {
 
     /// Whether the user asked for the variable to be gone.
     pub(super) fn unsets(&self, folded_name: &str) -> bool {
-        let is_users = |pattern: &Pattern| pattern.is_users() && pattern.matches(folded_name);
+        // A pattern that stricttest made has no label.
+        let is_users =
+            |pattern: &Pattern| !pattern.label.is_empty() && pattern.matches(folded_name);
         let mut patterns = self.both_options().into_iter().flat_map(|it| &it.unset);
         patterns.any(is_users) && !self.keeps(folded_name, || true)
     }

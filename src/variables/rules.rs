@@ -160,14 +160,8 @@ pub fn by_name(folded_name: &str) -> Option<&'static NameRule> {
 /// The rule that lists this name, or else its start.
 pub fn of(folded_name: &str) -> Option<&'static NameRule> {
     let mut prefixes = LISTING.prefixes.iter();
-    let by_prefix = || {
-        Some(
-            prefixes
-                .find(|(prefix, _)| folded_name.starts_with(&**prefix))?
-                .1,
-        )
-    };
-    by_name(folded_name).or_else(by_prefix)
+    let mut by_prefix = || prefixes.find(|(prefix, _)| folded_name.starts_with(&**prefix));
+    by_name(folded_name).or_else(|| Some(by_prefix()?.1))
 }
 
 /// Whether programs need it by its full name, so that it stays whatever its value.

@@ -6,7 +6,6 @@ use std::ops::Range;
 use super::env_files::Line;
 use super::judge::Judge;
 use super::plan::Assignment;
-use super::replacement::Replacement;
 use super::request::Request;
 use super::settings::Places;
 use super::withheld::Withheld;
@@ -19,8 +18,8 @@ use crate::facts::EnvFile;
 pub const UNREADABLE: &str =
     "# stricttest withholds this env file: it cannot tell the secrets from the rest.\n";
 
-/// A place in the text, and what is served there.
-type Edit = (Range<usize>, String);
+/// A place in the text, and what is served there. `None` drops a harmless comment, to make room.
+type Edit = (Range<usize>, Option<String>);
 
 impl Request<'_> {
     /// `file` is among the facts, and a position in its text is one in `bytes` too.
@@ -34,11 +33,9 @@ impl Request<'_> {
         let mut withheld = Withheld::default();
         let text = &*file.text;
         // Env-cmd and others also load JSON.
-        let is_json = text
-            .trim_start_matches('\u{feff}')
-            .trim_start()
-            .starts_with('{');
-        if is_json && (mentions_secret(text) || table::has_random_run(text) || text.contains("://"))
+        let content = text.trim_start_matches('\u{feff}').trim_start();
+        if content.starts_with('{')
+            && (mentions_secret(text) || table::has_random_run(text) || text.contains("://"))
         {
             return (UNREADABLE.into(), withheld);
         }
@@ -49,42 +46,34 @@ impl Request<'_> {
         let mut edits = Vec::new();
         for setting in &settings {
             let line = Line::new(file, setting.clone());
-            let Some(replacement) = judge.instead_of_setting(&line, judge.setting(&line)) else {
+            let Some(new) = judge.instead_of_setting(&line) else {
                 continue;
             };
-            if let Replacement::Withheld(new) = &replacement {
+            if !matches!(new, Assignment::Fixed(_)) {
                 withheld.in_files.insert(setting.name.clone());
-                if placeholder::is_host(&setting.name, new) {
-                    withheld.hosts.insert(setting.name.clone());
-                }
             }
-            let value = Assignment::from(replacement)
-                .value(places)
-                .unwrap_or_default();
-            edits.push((
-                setting.span.clone(),
-                env_syntax::quoted(&value.to_string_lossy()),
-            ));
+            if placeholder::is_host(&setting.name, &new) {
+                withheld.hosts.insert(setting.name.clone());
+            }
+            let value = new.value(places).unwrap_or_default();
+            let value = env_syntax::quoted(&value.to_string_lossy());
+            edits.push((setting.span.clone(), Some(value)));
         }
 
         let (secret, harmless): (Vec<_>, Vec<_>) = env_syntax::comments(text)
             .into_iter()
             .partition(|comment| is_withheld_comment(&judge, file, &text[comment.clone()]));
-        edits.extend(secret.into_iter().map(|it| (it, String::new())));
-        let mut result = edited(bytes, text, &edits, &[]);
+        edits.extend(secret.into_iter().map(|it| (it, Some(String::new()))));
+        let mut result = edited(bytes, text, &mut edits);
         // A recursive `fs.cpSync` copies only as many bytes as the real file has.
         if result.len() > bytes.len() {
             let is_in_value = |at: usize| {
                 let before = settings.partition_point(|setting| setting.span.start < at);
-                settings[..before]
-                    .last()
-                    .is_some_and(|it| it.span.contains(&at))
+                before > 0 && settings[before - 1].span.contains(&at)
             };
-            let spare: Vec<_> = harmless
-                .into_iter()
-                .filter(|it| !is_in_value(it.start))
-                .collect();
-            let shorter = edited(bytes, text, &edits, &spare);
+            let spare = harmless.into_iter().filter(|it| !is_in_value(it.start));
+            edits.extend(spare.map(|it| (it, None)));
+            let shorter = edited(bytes, text, &mut edits);
             if shorter.len() <= bytes.len() {
                 result = shorter;
             }
@@ -106,28 +95,21 @@ fn is_withheld_comment(judge: &Judge, file: &EnvFile, comment: &str) -> bool {
         || holds_secret(comment)
 }
 
-/// An edit takes the stray lines after it along, which may be the rest of its value. A `spare` comment goes alone.
-fn edited(bytes: &[u8], text: &str, edits: &[Edit], spare: &[Range<usize>]) -> Vec<u8> {
-    let mut all: Vec<_> = edits
-        .iter()
-        .map(|(span, new)| (span, &**new, true))
-        .collect();
-    all.extend(spare.iter().map(|span| (span, "", false)));
-    all.sort_by_key(|(span, ..)| span.start);
-
+/// A replacement takes the stray lines after it along, which may be the rest of its value.
+fn edited(bytes: &[u8], text: &str, edits: &mut [Edit]) -> Vec<u8> {
+    edits.sort_by_key(|(span, _)| span.start);
     let mut result = Vec::with_capacity(bytes.len());
     let mut done = 0;
-    for (span, new, takes_stray_lines) in all {
+    for (span, new) in edits {
         // One that starts inside the last value goes with it, and may reach further.
         if span.start >= done {
             result.extend(&bytes[done..span.start]);
-            result.extend(new.bytes());
+            result.extend(new.as_deref().unwrap_or_default().bytes());
         }
         if span.end > done {
-            done = if takes_stray_lines {
-                env_syntax::end_of_stray_lines(text, span.end)
-            } else {
-                span.end
+            done = match new {
+                Some(_) => env_syntax::end_of_stray_lines(text, span.end),
+                None => span.end,
             };
         }
     }

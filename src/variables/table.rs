@@ -1,7 +1,7 @@
 //! What a name and a value say by themselves. Every layer, the guard's served files and `doctor` ask this table.
 
 use super::addresses;
-use crate::base::secrets::{self, ends_in_secret_word, holds_secret, names_secret, words_of};
+use crate::base::secrets::{self, ends_in_secret_word, has_secret_word, holds_secret, words_of};
 use crate::base::urls;
 use crate::options::CREDENTIAL_VARS;
 
@@ -37,7 +37,7 @@ pub fn read(name: &str, value: &str) -> Reading {
             false => Reading::Plain,
         };
     }
-    if addresses::is_address(name, value) {
+    if addresses::reads_as_address(&words, value) {
         return match addresses::is_file_for_tests(name, value) {
             true => Reading::Plain,
             false => Reading::Address,
@@ -50,7 +50,7 @@ pub fn read(name: &str, value: &str) -> Reading {
     {
         return Reading::Plain;
     }
-    if names_secret(name) && !is_loopback_url(value) {
+    if has_secret_word(&words) && !is_loopback_url(value) {
         return Reading::Secret;
     }
     match has_random_run(value) {

@@ -1,7 +1,5 @@
 //! The values that `.env.test` and `.env.test.local` have for the developer's settings.
 
-use std::cell::Cell;
-
 use super::addresses::{self, is_address};
 use super::env_files::Line;
 use super::judge::{Judge, Variable};
@@ -42,18 +40,16 @@ impl<'a> Judge<'a> {
     fn test_values(&self, name: &Name) -> impl Iterator<Item = Option<String>> {
         let mut places: Vec<_> = self.files.lines(name).collect();
         places.dedup_by(|later, first| !later.file.is_of_member || later.is_beside(first));
-        let in_lines = |is_wanted: &dyn Fn(&Line) -> bool| {
+        let in_lines = move |is_wanted: &dyn Fn(&Line) -> bool| {
             let lines = self.files.lines(name);
             let mut wanted = lines.filter(|line| line.file.has_test_values() && is_wanted(line));
             wanted.find_map(|line| self.usable_value(line))
         };
         let of_project = in_lines(&|line| !line.file.is_of_member);
-        let mut values = Vec::new();
-        for place in places {
+        places.into_iter().map(move |place| {
             let of_member = in_lines(&|line| line.file.is_of_member && line.is_beside(place));
-            values.push(of_member.or(of_project.clone()));
-        }
-        values.into_iter()
+            of_member.or(of_project.clone())
+        })
     }
 
     /// Other files give only a committed secret or an allowed database. A plain value there may be the one for
@@ -78,7 +74,7 @@ impl<'a> Judge<'a> {
             return None;
         }
         let name = &*fold(&line.setting.name);
-        let value = self.expanded(line, &Cell::new(MOST_REFERENCES))?;
+        let value = self.expanded(line, &mut 0)?;
         // Files for tests may describe a stage that the team shares.
         let is_safe = !is_address(name, &value)
             || self.request.allows_database(name, &value)
@@ -94,21 +90,24 @@ impl<'a> Judge<'a> {
     }
 
     /// With each `${NAME}` and `${NAME:-default}` filled in. `None` where there are too many.
-    fn expanded(&self, line: &Line, references_left: &Cell<usize>) -> Option<String> {
+    fn expanded(&self, line: &Line, references: &mut usize) -> Option<String> {
         let mut result = String::new();
         let mut rest = &*line.setting.value;
         while let Some((before, after)) = rest.split_once("${") {
             let Some((reference, after)) = after.split_once('}') else {
                 break;
             };
-            references_left.set(references_left.get().checked_sub(1)?);
+            *references += 1;
+            if *references > MOST_REFERENCES {
+                return None;
+            }
             let (name, default) = reference.split_once(":-").unwrap_or((reference, ""));
             result.push_str(before);
             // The place of a new home is not known yet, so that is left to the loader.
             if before.ends_with('\\') || settings::all().any(|setting| setting.name == name) {
                 result.push_str(&format!("${{{reference}}}"));
             } else {
-                let value = self.value_in_run(&Name::new(name), line, references_left)?;
+                let value = self.value_in_run(&Name::new(name), line, references)?;
                 result.push_str(if value.is_empty() { default } else { &value });
             }
             rest = after;
@@ -117,12 +116,7 @@ impl<'a> Judge<'a> {
     }
 
     /// What the run gets for a variable that `asking` refers to, which is never a withheld value.
-    fn value_in_run(
-        &self,
-        name: &Name,
-        asking: &Line,
-        references_left: &Cell<usize>,
-    ) -> Option<String> {
+    fn value_in_run(&self, name: &Name, asking: &Line, references: &mut usize) -> Option<String> {
         let both = self.request.both_options();
         let mut given = both.iter().flat_map(|options| options.env.iter().rev());
         if let Some((_, value)) = given.find(|(other, _)| Name::new(other) == *name) {
@@ -144,7 +138,7 @@ impl<'a> Judge<'a> {
             return Some(variable.value.to_string());
         }
         match lines.iter().find(|line| self.may_be_copied(line)) {
-            Some(line) => self.expanded(line, references_left),
+            Some(line) => self.expanded(line, references),
             None if variable.is_none() && lines.is_empty() => Some(String::new()),
             None => Some(PLACEHOLDER.to_owned()),
         }

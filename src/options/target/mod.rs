@@ -14,8 +14,8 @@ use std::fmt::{self, Display};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
-use super::value::Value;
-use crate::base::error::{self, Mistake};
+use super::value::{Value, unexpected};
+use crate::base::error;
 use crate::base::paths;
 use crate::base::urls::{self, Url};
 use numbers::{range, show_range};
@@ -54,14 +54,7 @@ impl Target {
 
     /// `label` is the place where the user wrote it.
     pub fn parse_text(text: &str, label: &str) -> error::Result<Self> {
-        Self::from_text(text).map_err(|found| {
-            let mistake = Mistake::Expected {
-                label: label.to_owned(),
-                expected: FORMS.to_owned(),
-                found: found.to_owned(),
-            };
-            mistake.into()
-        })
+        Self::from_text(text).map_err(|found| unexpected(label, FORMS, found))
     }
 
     fn from_text(text: &str) -> Result<Self, &'static str> {
@@ -157,12 +150,8 @@ impl Target {
 
 /// Whether `value` is the URL of an allowed database.
 pub fn allows_url(targets: &[Target], value: &str) -> bool {
-    let is_allowed = |wanted: &Database| {
-        targets
-            .iter()
-            .filter_map(Target::database)
-            .any(|allowed| allowed.covers(wanted))
-    };
+    let allowed = || targets.iter().filter_map(Target::database);
+    let is_allowed = |wanted: &Database| allowed().any(|it| it.covers(wanted));
     databases_of_url(value).is_some_and(|wanted| wanted.iter().all(is_allowed))
 }
 

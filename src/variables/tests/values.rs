@@ -250,12 +250,18 @@ fn an_address_becomes_a_host_that_never_resolves_or_a_throwaway_file() {
         assert!(placeholder::is_placeholder(&expected), "{expected}");
         let new = placeholder::instead_of(name, value);
         assert_eq!(placeholder::is_host(name, &new), is_host, "{name}={value}");
-        assert_eq!(new.depends_on_home(), !matches!(new, Assignment::Fixed(_)));
+        assert_eq!(
+            new.depends_on_home(),
+            !matches!(new, Assignment::Placeholder(_))
+        );
     }
     assert!(!placeholder::is_placeholder(&format!(
         "mysql://a:b@stage/{PLACEHOLDER}"
     )));
-    assert!(!placeholder::is_host("DB_HOST", &Some("localhost").into()));
+    assert!(!placeholder::is_host(
+        "DB_HOST",
+        &Assignment::Fixed("localhost".into())
+    ));
 }
 
 #[test]
