@@ -75,8 +75,8 @@ for (const [what, source, place] of [
     const { stderr } = machine.ok(["unshare", "--map-root-user", "--mount", ...both]);
     assert.match(stderr, /Could not remove .*\nUnmount it/);
     assert.equal(machine.read("~/.myapp/data"), REAL);
-    // The mount has ended with its namespace, so this one leaves nothing.
-    machine.ok(["node", later]);
+    // The mount has ended with its namespace, so this one, as the same user, leaves nothing.
+    machine.ok(["unshare", "--map-root-user", "node", later]);
   });
 }
 
