@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::cmp::Ordering;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
 use std::ops::Range;
 use std::path::Path;
@@ -188,14 +188,8 @@ impl Snapshot {
     pub fn set(&mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) {
         let name = name.as_ref();
         let place = self.place_of(name);
-        let mut spellings = vec![name];
-        spellings.extend(
-            self.0[place.clone()]
-                .iter()
-                .map(|known| known.name.as_os_str()),
-        );
-        spellings.sort_unstable();
-        spellings.dedup();
+        let known = self.0[place.clone()].iter().map(|it| it.name.as_os_str());
+        let spellings: BTreeSet<_> = known.chain([name]).collect();
         let variables = spellings
             .iter()
             .map(|spelling| Variable::new(spelling, &value));

@@ -4,10 +4,11 @@ use std::borrow::Cow;
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
-use crate::base::error::{At, DiskFault, Result};
+use crate::base::error::{At, Result};
 
 /// Linux gives up after this many links too.
 const MOST_LINKS: usize = 40;
+const LINK_LOOP: &str = "its links form a loop";
 
 /// Follows every link in an absolute path. Unlike `canonicalize`, the end of the path need not exist.
 pub fn resolve(path: &Path) -> Result<PathBuf> {
@@ -26,7 +27,7 @@ pub fn trace(path: &Path) -> Result<(PathBuf, Vec<(PathBuf, PathBuf)>)> {
     };
     match follow(None, PathBuf::new(), path, look) {
         Ok(Some(resolved)) => Ok((resolved, links)),
-        _ => Err(DiskFault::LinkLoop).at("resolve", path),
+        _ => Err(io::Error::other(LINK_LOOP)).at("resolve", path),
     }
 }
 
@@ -174,7 +175,7 @@ pub fn children(folder: &Path) -> Vec<PathBuf> {
 pub fn take_apart(error: walkdir::Error) -> (PathBuf, io::Error) {
     let path = error.path().map(PathBuf::from).unwrap_or_default();
     let cause = error.into_io_error();
-    (path, cause.unwrap_or_else(|| DiskFault::LinkLoop.into()))
+    (path, cause.unwrap_or_else(|| io::Error::other(LINK_LOOP)))
 }
 
 pub fn file_name(path: &Path) -> Cow<'_, str> {

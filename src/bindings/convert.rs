@@ -16,8 +16,7 @@ const MOST_VALUES: usize = 100_000;
 
 impl From<napi::Error> for Error {
     fn from(error: napi::Error) -> Self {
-        let reason = error.reason.clone();
-        FloorError::NodeRefused { reason }.into()
+        FloorError::NodeRefused(error.reason.clone()).into()
     }
 }
 
@@ -39,71 +38,52 @@ pub fn plain<T: DeserializeOwned>(unknown: Unknown) -> Result<T> {
 
 /// For a value of the user's.
 pub fn value(unknown: Unknown) -> Result<Value> {
-    Converter::default().convert(unknown)
+    convert(unknown, 0, &mut 0)
 }
 
-#[derive(Default)]
-struct Converter {
-    /// How many objects are around the value at hand.
-    depth: usize,
-    count: usize,
+/// `depth` objects are around this value, and `count` values came before it.
+fn convert(unknown: Unknown, depth: usize, count: &mut usize) -> Result<Value> {
+    *count += 1;
+    if *count > MOST_VALUES {
+        return Err(Fault::TooManyValues.of("The argument"));
+    }
+    Ok(match unknown.get_type()? {
+        ValueType::Undefined | ValueType::Null => Value::Absent,
+        ValueType::Boolean => Value::Flag(bool::from_unknown(unknown)?),
+        ValueType::Number => Value::Number(f64::from_unknown(unknown)?),
+        ValueType::String => Value::Text(String::from_unknown(unknown)?),
+        ValueType::Object if depth < DEEPEST => {
+            let inner = |value: Unknown| convert(value, depth + 1, count);
+            convert_object(Object::from_unknown(unknown)?, inner)?
+        }
+        ValueType::Object => Value::Other("an object".into()),
+        ValueType::Function => Value::Other("a function".into()),
+        _ => Value::Other("another kind of value".into()),
+    })
 }
 
-impl Converter {
-    fn convert(&mut self, unknown: Unknown) -> Result<Value> {
-        self.count += 1;
-        if self.count > MOST_VALUES {
-            return Err(Fault::TooManyValues.of("The argument"));
-        }
-        Ok(match unknown.get_type()? {
-            ValueType::Undefined | ValueType::Null => Value::Absent,
-            ValueType::Boolean => Value::Flag(bool::from_unknown(unknown)?),
-            ValueType::Number => Value::Number(f64::from_unknown(unknown)?),
-            ValueType::String => Value::Text(String::from_unknown(unknown)?),
-            ValueType::Object if self.depth < DEEPEST => {
-                self.depth += 1;
-                let converted = self.convert_object(Object::from_unknown(unknown)?);
-                self.depth -= 1;
-                converted?
-            }
-            ValueType::Object => Value::Other("an object".into()),
-            ValueType::Function => Value::Other("a function".into()),
-            ValueType::Symbol => Value::Other("a symbol".into()),
-            _ => Value::Other("another kind of value".into()),
-        })
+fn convert_object(
+    object: Object,
+    mut inner: impl FnMut(Unknown) -> Result<Value>,
+) -> Result<Value> {
+    if object.is_array()? {
+        let items = (0..object.get_array_length()?).map(|index| inner(object.get_element(index)?));
+        return items.collect::<Result<_>>().map(Value::List);
     }
-
-    fn convert_object(&mut self, object: Object) -> Result<Value> {
-        if object.is_array()? {
-            return self.convert_array(object);
+    // By name, because each vm context has classes of its own. A Map would otherwise pass for an empty object.
+    let class = object.get_named_property::<Unknown>("constructor")?;
+    let class = if class.get_type()? == ValueType::Function {
+        Object::from_unknown(class)?.get::<String>("name")?
+    } else {
+        None
+    };
+    Ok(match class.as_deref().unwrap_or_default() {
+        "Buffer" | "Uint8Array" if object.is_typedarray()? => {
+            Value::Bytes(Uint8ArraySlice::from_unknown(object.to_unknown())?.to_vec())
         }
-        // By name, because each vm context has classes of its own. A Map would otherwise pass for an empty object.
-        let class = object.get_named_property::<Unknown>("constructor")?;
-        let class = if class.get_type()? == ValueType::Function {
-            Object::from_unknown(class)?.get::<String>("name")?
-        } else {
-            None
-        };
-        Ok(match class.as_deref().unwrap_or_default() {
-            "Buffer" | "Uint8Array" if object.is_typedarray()? => {
-                Value::Bytes(Uint8ArraySlice::from_unknown(object.to_unknown())?.to_vec())
-            }
-            "" | "Object" => Value::Map(entries(&object, |value| self.convert(value))?),
-            class => Value::Other(format!("an instance of {class}")),
-        })
-    }
-
-    fn convert_array(&mut self, array: Object) -> Result<Value> {
-        let mut items = Vec::new();
-        for index in 0..array.get_array_length()? {
-            items.push(self.convert(array.get_element(index)?)?);
-            // A sparse array can claim billions of items, and its first hole is already an error.
-            if matches!(items.last(), Some(Value::Absent)) {
-                break;
-            }
-        }
-        Ok(Value::List(items))
-    }
+        "" | "Object" => Value::Map(entries(&object, inner)?),
+        class => Value::Other(format!("an instance of {class}")),
+    })
 }
 
 pub fn entries<'a, T>(

@@ -1,7 +1,6 @@
 //! The object that `js/host.js` hands over, as the floors' `Host`.
 
 use std::cell::RefCell;
-use std::io;
 use std::path::Path;
 
 use napi::bindgen_prelude::{
@@ -13,12 +12,12 @@ use super::convert::{entries, plain};
 use crate::base::env::{self, Change, Snapshot};
 use crate::base::error::Result;
 use crate::facts::Startup;
-use crate::floors::{EnvAccess, EnvObject, Environments, Host, Id, ThreadRole, Work};
+use crate::floors::{EnvAccess, EnvObject, Environments, Host, Id, Work};
 
 pub struct Node<'a> {
     host: Object<'a>,
     /// From the last answer of `environments`, for `write`.
-    last: RefCell<(ThreadRole, Vec<Option<Object<'a>>>)>,
+    last: RefCell<Vec<EnvAccess<Object<'a>>>>,
 }
 
 impl FromNapiValue for Node<'_> {
@@ -26,7 +25,7 @@ impl FromNapiValue for Node<'_> {
         Ok(Self {
             // SAFETY: the caller makes the same promise to us.
             host: unsafe { Object::from_napi_value(env, value)? },
-            last: RefCell::new((ThreadRole::Worker, Vec::new())),
+            last: RefCell::default(),
         })
     }
 }
@@ -42,40 +41,31 @@ impl Node<'_> {
     }
 }
 
-fn access<'a>(role: ThreadRole, objects: &'a [Option<Object>], index: usize) -> EnvAccess<'a> {
-    EnvAccess {
-        role,
-        is_own: index == 0,
-        object: objects[index].as_ref().map(|object| object as _),
-    }
-}
-
 impl Host for Node<'_> {
     fn environments(&self, in_use: usize) -> Result<Environments> {
         let answer = self.call("environments", in_use as u32)?;
         let role = plain(field(&answer, "role")?)?;
         let objects: Vec<_> = field(&answer, "objects")?;
-        let all = (0..objects.len()).map(|index| access(role, &objects, index).read());
-        let environments = Environments {
-            all: all.collect::<Result<_>>()?,
+        let access = |(index, object)| EnvAccess {
+            role,
+            is_own: index == 0,
+            object,
+        };
+        let mut last = self.last.borrow_mut();
+        *last = objects.into_iter().enumerate().map(access).collect();
+        Ok(Environments {
+            all: last.iter().map(EnvAccess::read).collect::<Result<_>>()?,
             visible: plain(field(&answer, "visible")?)?,
             obstacle: plain(field(&answer, "obstacle")?)?,
-        };
-        self.last.replace((role, objects));
-        Ok(environments)
+        })
     }
 
     fn write(&self, index: usize, current: &Snapshot, target: &Snapshot) -> Result<()> {
-        let (role, objects) = &*self.last.borrow();
-        access(*role, objects, index).write(current, target)
+        self.last.borrow()[index].write(current, target)
     }
 
-    fn chdir(&self, folder: &Path) -> io::Result<()> {
-        match self.call::<&str, Option<String>>("chdir", &folder.to_string_lossy()) {
-            Ok(None) => Ok(()),
-            Ok(Some(cause)) => Err(io::Error::other(cause)),
-            Err(error) => Err(io::Error::other(error.to_string())),
-        }
+    fn chdir(&self, folder: &Path) -> Result<Option<String>> {
+        self.call("chdir", &*folder.to_string_lossy())
     }
 
     fn pending_work(&self, since: Id, with_sockets: bool) -> Result<Option<Work>> {

@@ -2,13 +2,13 @@
 
 use napi::bindgen_prelude::{Object, Unknown};
 use napi_derive::napi;
+use serde_json::json;
 
 use super::convert::{plain, value};
 use super::node::Node;
 use super::thread::with_session;
 use crate::base::error::Result;
-use crate::base::supervisor::Blocks;
-use crate::floors::{EnvObject, Helper, Released, Test, TestFloors};
+use crate::floors::{EnvObject, Helper, Test, TestFloors};
 
 fn step<T>(change: impl FnOnce(&mut TestFloors) -> Result<T>) -> Result<T> {
     with_session(|session| session.step(change))
@@ -34,13 +34,7 @@ pub fn apply(
 
 #[napi(catch_unwind)]
 pub fn release(host: Node, id: u32, outcome: Unknown) -> Result<&'static str> {
-    Ok(
-        match step(|floors| floors.release(id, plain(outcome)?, &host))? {
-            Released::Completely => "completely",
-            Released::ToEnclosingFloor => "toEnclosingFloor",
-            Released::ToFallbackFloor => "toFallbackFloor",
-        },
-    )
+    step(|floors| floors.release(id, plain(outcome)?, &host))
 }
 
 #[napi(catch_unwind)]
@@ -58,16 +52,10 @@ pub fn end_test(host: Node, id: u32, outcome: Unknown) -> Result<()> {
     step(|floors| floors.end_test(id, plain(outcome)?, &host))
 }
 
-#[napi(object, object_from_js = false)]
-pub struct TestBlocks {
-    pub text: String,
-    pub fails_test: bool,
-}
-
 #[napi(catch_unwind)]
-pub fn take_blocks(ids: Vec<u32>) -> Result<Option<TestBlocks>> {
+pub fn take_blocks(ids: Vec<u32>) -> Result<Option<serde_json::Value>> {
     let blocks = with_session(|session| Ok(session.test_floors.running.take_blocks(&ids)))?;
-    Ok(blocks.map(|Blocks { text, fails_test }| TestBlocks { text, fails_test }))
+    Ok(blocks.map(|it| json!({ "text": it.text, "failsTest": it.fails_test })))
 }
 
 /// What must change in an object before it can be `process.env`: each name, with its value or with `null`.

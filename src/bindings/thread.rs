@@ -20,7 +20,8 @@ pub fn with_session<T>(work: impl FnOnce(&mut Session) -> Result<T>) -> Result<T
     SESSION.with(|cell| {
         let mut borrowed = cell.try_borrow_mut().ok();
         let session = borrowed.as_mut().and_then(|session| session.as_mut());
-        work(session.ok_or(FloorError::Reentered)?)
+        let reason = "stricttest was called from inside process.env, or after its thread ended";
+        work(session.ok_or_else(|| FloorError::NodeRefused(reason.into()))?)
     })
 }
 

@@ -12,35 +12,21 @@ use crate::base::error::Result;
 use crate::base::supervisor;
 use crate::options::CREDENTIAL_VARS;
 use crate::options::caches::CACHES;
-
 use crate::sandbox::{self, detect};
 use crate::variables::git;
 use crate::{fixtures, home};
 
-#[napi(object, object_from_js = false)]
-pub struct Constants {
-    pub credential_vars: Vec<&'static str>,
-    /// Name, variable and default of each.
-    pub caches: Vec<Vec<&'static str>>,
-    pub identity_name: &'static str,
-    pub identity_email: &'static str,
-    pub sandbox_env: &'static str,
-    pub runner_command: &'static str,
-}
-
 #[napi(catch_unwind)]
-pub fn constants() -> Constants {
-    Constants {
-        credential_vars: CREDENTIAL_VARS.into(),
-        caches: CACHES
-            .iter()
-            .map(|cache| vec![cache.name, cache.variable, cache.default])
-            .collect(),
-        identity_name: git::IDENTITY_NAME,
-        identity_email: git::IDENTITY_EMAIL,
-        sandbox_env: detect::VARIABLE,
-        runner_command: detect::RUNNER_COMMAND,
-    }
+pub fn constants() -> serde_json::Value {
+    let caches = CACHES.iter().map(|it| [it.name, it.variable, it.default]);
+    serde_json::json!({
+        "credentialVars": CREDENTIAL_VARS[..],
+        "caches": Vec::from_iter(caches),
+        "identityName": git::IDENTITY_NAME,
+        "identityEmail": git::IDENTITY_EMAIL,
+        "sandboxEnv": detect::VARIABLE,
+        "runnerCommand": detect::RUNNER_COMMAND,
+    })
 }
 
 #[napi(catch_unwind)]

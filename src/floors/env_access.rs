@@ -28,19 +28,19 @@ pub enum ThreadRole {
 }
 
 /// Reads and writes one environment of a thread.
-pub struct EnvAccess<'a> {
+pub struct EnvAccess<O> {
     pub role: ThreadRole,
     /// It is the thread's own, and no copy.
     pub is_own: bool,
     /// There is none if the suite threw the original `process.env` away before it loaded stricttest.
-    pub object: Option<&'a dyn EnvObject>,
+    pub object: Option<O>,
 }
 
-impl EnvAccess<'_> {
+impl<O: EnvObject> EnvAccess<O> {
     /// As it would be if no worker held the process's home. A native read is faster and keeps bytes that are not
     /// UTF-8, but is no option while a worker may be writing.
     pub fn read(&self) -> Result<Snapshot> {
-        let env = match (self.object, self.role) {
+        let env = match (&self.object, self.role) {
             #[cfg(target_os = "linux")]
             (_, ThreadRole::MainAlone) if self.is_own => super::environ::read(),
             (_, ThreadRole::MainAlone | ThreadRole::MainPerhapsAlone) if self.is_own => {
@@ -63,39 +63,39 @@ impl EnvAccess<'_> {
             let written = if zone == current.get("TZ") {
                 Ok(())
             } else {
-                write_one((&crate::base::env::Name::new("TZ"), zone), self.object)
+                self.write_one((&crate::base::env::Name::new("TZ"), zone))
             };
             super::environ::write(target);
             return written;
         }
         let mut changes = current.changes_to(target).into_iter();
-        match self.object {
+        match &self.object {
             Some(object) if !self.is_own || self.role == ThreadRole::Worker => {
                 changes.try_for_each(|change| object.write(change))
             }
-            _ => changes.try_for_each(|change| {
-                shared_home::write(change, || write_one(change, self.object))
-            }),
+            _ => {
+                changes.try_for_each(|change| shared_home::write(change, || self.write_one(change)))
+            }
         }
     }
-}
 
-fn write_one(change: Change, object: Option<&dyn EnvObject>) -> Result<()> {
-    let (name, value) = change;
-    let is_text = |bytes: &OsStr| bytes.to_str().is_some();
-    if let Some(object) = object.filter(|_| is_text(name.as_os_str())) {
-        object.write(change)?;
-        if value.is_none_or(is_text) {
-            return Ok(());
+    fn write_one(&self, change: Change) -> Result<()> {
+        let (name, value) = change;
+        let is_text = |bytes: &OsStr| bytes.to_str().is_some();
+        if let Some(object) = self.object.as_ref().filter(|_| is_text(name.as_os_str())) {
+            object.write(change)?;
+            if value.is_none_or(is_text) {
+                return Ok(());
+            }
         }
-    }
-    // SAFETY: this is the call that `process.env` makes on this thread, without Node's lock. That matters only to a
-    // `SHARE_ENV` worker, and only where Node could not make room for the variable above.
-    unsafe {
-        match value {
-            Some(value) => std::env::set_var(name.as_os_str(), value),
-            None => std::env::remove_var(name.as_os_str()),
+        // SAFETY: this is the call that `process.env` makes on this thread, without Node's lock. That matters only to a
+        // `SHARE_ENV` worker, and only where Node could not make room for the variable above.
+        unsafe {
+            match value {
+                Some(value) => std::env::set_var(name.as_os_str(), value),
+                None => std::env::remove_var(name.as_os_str()),
+            }
         }
+        Ok(())
     }
-    Ok(())
 }

@@ -3,12 +3,13 @@
 use crate::base::env::Snapshot;
 
 /// One environment before a floor, and under it.
-pub struct EnvDiff<'a> {
-    pub before: &'a Snapshot,
-    pub after: &'a Snapshot,
+#[derive(Clone, Default)]
+pub struct EnvDiff {
+    pub before: Snapshot,
+    pub after: Snapshot,
 }
 
-impl EnvDiff<'_> {
+impl EnvDiff {
     /// Undoes it for each variable that still has the floor's value.
     pub fn undo(&self, env: &mut Snapshot) {
         let Self { before, after } = self;

@@ -68,8 +68,8 @@ pub fn is_harmless(environments: &Environments, facts: &Facts) -> bool {
 
 #[derive(Default)]
 pub struct FallbackFloor {
-    /// The environments before it and under it, while it is open.
-    applied: Option<(Environments, Environments)>,
+    /// What it did to the thread's own environment and to `process.env`, while it is open.
+    pub applied: Option<(EnvDiff, EnvDiff)>,
     home: Option<Folder>,
     cache_links: Vec<Folder>,
     /// The environment has left the real home for good, and may name these folders to the end.
@@ -83,14 +83,6 @@ impl FallbackFloor {
 
     pub fn hides_home(&self) -> bool {
         self.is_permanent || self.home.is_some()
-    }
-
-    pub fn diff(&self) -> Option<EnvDiff<'_>> {
-        let (before, after) = self.applied.as_ref()?;
-        Some(EnvDiff {
-            before: before.visible(),
-            after: after.visible(),
-        })
     }
 
     /// Leaves the environment as it is from now on.
@@ -109,19 +101,20 @@ impl FallbackFloor {
         self.close(target);
         let before = target.clone();
         *target = self.environments(&before, kept_away, None, facts)?;
-        self.applied = Some((before, target.clone()));
+        let diff = |index: usize| EnvDiff {
+            before: before.all[index].clone(),
+            after: target.all[index].clone(),
+        };
+        self.applied = Some((diff(0), diff(before.visible)));
         Ok(())
     }
 
     /// Takes the floor off `target`, if it is open.
     pub fn close(&mut self, target: &mut Environments) {
-        if let Some((before, after)) = self.applied.take() {
+        if let Some((own, visible)) = self.applied.take() {
+            own.undo(&mut target.all[0]);
             // Jest makes a new copy for each file, so only the thread's own environment is known by its index.
-            for (index, env) in target.all.iter_mut().enumerate() {
-                let known = if index == 0 { 0 } else { before.visible };
-                let (before, after) = (&before.all[known], &after.all[known]);
-                EnvDiff { before, after }.undo(env);
-            }
+            target.all[1..].iter_mut().for_each(|env| visible.undo(env));
         }
     }
 

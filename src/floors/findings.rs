@@ -1,13 +1,10 @@
 //! What the tripwire found in the home of the process floor.
 
-use std::fmt::{self, Display, Formatter};
-
 use crate::base::error::TestName;
 
 const MOST_LISTED: usize = 20;
 
 /// Who can have written at some moment.
-#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Suspects {
     pub file: Option<String>,
     /// The tests that were running.
@@ -18,68 +15,47 @@ pub struct Suspects {
     pub had_own_home: bool,
 }
 
-/// What the tripwire found, and who did it.
-#[derive(Debug, PartialEq)]
-pub struct Finding {
-    pub suspects: Suspects,
-    pub damage: Damage,
-}
-
-#[derive(Debug, PartialEq)]
 pub enum Damage {
-    Wrote { entries: Vec<String> },
+    Wrote(Vec<String>),
     Deleted,
-    MadeUnreadable { cause: String },
+    MadeUnreadable(String),
 }
 
-impl Display for Finding {
-    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        let suspects = &self.suspects;
-        let file = suspects.file.as_deref().unwrap_or("A test file");
-        match &self.damage {
-            Damage::Wrote { entries } => {
-                write!(out, "{file} wrote into the home{suspects}.")?;
-                writeln!(out, " Without stricttest, these would be in your real one:")?;
-                for entry in entries.iter().take(MOST_LISTED) {
-                    writeln!(out, "  {entry}")?;
-                }
-                if entries.len() > MOST_LISTED {
-                    writeln!(out, "  and {} more", entries.len() - MOST_LISTED)?;
-                }
-            }
-            Damage::Deleted => {
-                write!(out, "{file} deleted or replaced the home{suspects}.")?;
-                writeln!(out, " Without stricttest, that would be your real one.")?;
-            }
-            Damage::MadeUnreadable { cause } => {
-                write!(out, "{file} left a home that cannot be listed{suspects}")?;
-                writeln!(out, " ({cause}).")?;
-            }
-        }
-        out.write_str(if suspects.had_own_home {
-            "The test had a home of its own, so the likely cause is a path that was read at import, \
-             before isolate(t). Read it when it is used, or import that module inside the test."
-        } else {
-            "Call isolate(t) in the test that did it. If a tool keeps its own files there, list them \
-             in `tripwire: { ignore: [...] }`. If this file's tests mean to share a home, set \
-             `tripwire: false`."
-        })
+/// `script` stands in where no test tells its file.
+pub fn describe(damage: &Damage, suspects: &Suspects, script: Option<&str>) -> String {
+    let file = suspects.file.as_deref().or(script).unwrap_or("A test file");
+    let mut when = String::new();
+    if !suspects.tests.is_empty() {
+        when += &format!(", in \"{}\"", suspects.tests.join("\" or \""));
     }
-}
-
-/// Goes on from a sentence that has named the file.
-impl Display for Suspects {
-    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        if !self.tests.is_empty() {
-            write!(out, ", in \"{}\"", self.tests.join("\" or \""))?;
-        }
-        match &self.late {
-            Some(test) => write!(
-                out,
-                ", perhaps by work that {} left running",
-                test.or("an earlier test")
-            ),
-            None => Ok(()),
-        }
+    if let Some(test) = &suspects.late {
+        let test = test.or("an earlier test");
+        when += &format!(", perhaps by work that {test} left running");
     }
+    let deed = match damage {
+        Damage::Wrote(entries) => {
+            let mut list = entries[..entries.len().min(MOST_LISTED)].join("\n  ");
+            if entries.len() > MOST_LISTED {
+                list += &format!("\n  and {} more", entries.len() - MOST_LISTED);
+            }
+            format!(
+                "wrote into the home{when}. Without stricttest, these would be in your real one:\n  {list}"
+            )
+        }
+        Damage::Deleted => format!(
+            "deleted or replaced the home{when}. Without stricttest, that would be your real one."
+        ),
+        Damage::MadeUnreadable(cause) => {
+            format!("left a home that cannot be listed{when}. {cause}")
+        }
+    };
+    let advice = if suspects.had_own_home {
+        "The test had a home of its own, so the likely cause is a path that was read at import, \
+         before isolate(t). Read it when it is used, or import that module inside the test."
+    } else {
+        "Call isolate(t) in the test that did it. If a tool keeps its own files there, list them \
+         in `tripwire: { ignore: [...] }`. If this file's tests mean to share a home, set \
+         `tripwire: false`."
+    };
+    format!("{file} {deed}\n{advice}")
 }

@@ -1,11 +1,12 @@
 //! Work that outlives its test, such as a timer. Until it is over, what the test's floor hid must stay hidden.
 
 use super::fallback_floor::{KeptAway, is_harmless};
+use super::host::Leftover;
 use super::running_tests::RunningTests;
 use super::stack::Floor;
 use super::thread_start::ThreadStart;
 use super::{Host, Id, Outcome, Test, Work};
-use crate::base::error::{LateWorkNotice, Leftover, Result, TestName, notice};
+use crate::base::error::{Result, TestName, notice};
 
 /// What it takes to keep late work harmless. Each includes the one before it.
 #[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
@@ -56,16 +57,11 @@ impl LateWork {
         start: &ThreadStart,
         host: &dyn Host,
     ) -> Result<bool> {
-        let Some(Floor {
-            test,
-            saved,
-            outcome,
-            ..
-        }) = floors.first()
-        else {
+        let Some(outermost) = floors.first() else {
             return Ok(false);
         };
-        let Some(work) = leftover(test.id, *outcome, host)? else {
+        let (test, outcome) = (&outermost.test, outermost.outcome);
+        let Some(work) = leftover(test.id, outcome, host)? else {
             return Ok(false);
         };
         for floor in floors {
@@ -73,7 +69,7 @@ impl LateWork {
         }
         let protection = if floors.iter().any(|floor| floor.moved.is_some()) {
             Protection::EmptyFolder
-        } else if self.kept_away.is_empty() && is_harmless(saved, &*start.facts(host)?) {
+        } else if self.kept_away.is_empty() && is_harmless(&outermost.saved, &*start.facts(host)?) {
             Protection::Nothing
         } else {
             Protection::FallbackFloor
@@ -84,14 +80,9 @@ impl LateWork {
         };
         if protection > self.reported {
             self.reported = protection;
-            notice(LateWorkNotice {
-                test: name,
-                leftover: work.kind,
-                place: work.place.as_deref(),
-                in_empty_folder: protection == Protection::EmptyFolder,
-            });
+            tell_user(name, work, protection);
         }
-        self.add(name.clone(), test.id, *outcome, protection);
+        self.add(name.clone(), test.id, outcome, protection);
         Ok(protection != Protection::Nothing)
     }
 
@@ -130,6 +121,24 @@ impl LateWork {
     pub fn first_test(&self) -> Option<&TestName> {
         self.unfinished.first().map(|work| &work.test)
     }
+}
+
+fn tell_user(test: &TestName, Work { kind, place }: Work, protection: Protection) {
+    let test = test.or("A test");
+    let place = place.map(|place| format!(" ({place})")).unwrap_or_default();
+    let stays = match protection {
+        Protection::EmptyFolder => "stays on a throwaway home and in an empty folder",
+        _ => "stays on a throwaway home",
+    };
+    notice(match kind {
+        Leftover::GivenUp | Leftover::Interrupted | Leftover::UnknownRunner => format!(
+            "{test}, or a test inside it, {kind} and may still be running, so this process {stays} until it exits."
+        ),
+        _ => format!(
+            "{test} {kind}{place}, so this process {stays} until that is over. \
+             Await it or stop it before the test ends."
+        ),
+    });
 }
 
 /// Why the code of a test that has ended may still run, if it may.

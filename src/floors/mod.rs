@@ -11,7 +11,6 @@ mod helper;
 mod host;
 mod late_work;
 mod leaks;
-mod main_thread_lock;
 mod planner;
 mod process;
 #[cfg(test)]
@@ -27,10 +26,10 @@ mod tripwire;
 mod tripwire_ignore;
 mod working_directory;
 
-pub use env_access::{EnvAccess, EnvObject, ThreadRole};
+pub use env_access::{EnvAccess, EnvObject};
 pub use environments::Environments;
 pub use helper::Helper;
 pub use host::{Host, Work};
 pub use session::Session;
 pub use test::{Id, Outcome, Test};
-pub use test_floors::{Released, TestFloors};
+pub use test_floors::TestFloors;

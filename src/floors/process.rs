@@ -17,7 +17,7 @@ use crate::facts::Facts;
 use crate::facts::lineage;
 use crate::home::{Folder, is_live};
 use crate::options::Options;
-use crate::variables::{PROCESS_HOME, Request, Scope, XDG_FOLDERS};
+use crate::variables::{PROCESS_HOME, Request, Scope, TOOL_FOLDERS, XDG_FOLDERS};
 
 const KIND: &str = "process";
 
@@ -34,27 +34,25 @@ pub struct EntryPoint {
 pub struct ProcessFloor {
     pub tripwire: Tripwire,
     pub file: Option<String>,
-    home: Folder,
+    pub home: Folder,
     /// For what tools need to find in place, since the home starts empty.
     tools: Folder,
     cache_links: Vec<Folder>,
     pub is_kept: bool,
-    /// `process.env` before the floor, and under it.
-    original: Snapshot,
-    applied: Snapshot,
+    /// What it did to `process.env`.
+    pub diff: EnvDiff,
 }
 
 impl ProcessFloor {
     pub fn create(facts: &Facts, original: &Snapshot) -> Result<Self> {
         let temporary_directory = facts.temporary_directory(original);
         let home = Folder::create(&temporary_directory, KIND)?;
+        let tools = Folder::create(&temporary_directory, "tools")?;
         // Without these, Windows refuses to say where a program's data goes.
-        for name in XDG_FOLDERS
-            .iter()
-            .filter(|name| name.starts_with("AppData"))
-        {
-            let folder = home.path().join(name);
-            fs::create_dir(&folder).at("create", &folder)?;
+        let app_data = XDG_FOLDERS.iter().filter(|it| it.starts_with("AppData"));
+        let in_tools = TOOL_FOLDERS.map(|name| tools.path().join(name));
+        for folder in app_data.map(|name| home.path().join(name)).chain(in_tools) {
+            fs::create_dir_all(&folder).at("create", &folder)?;
         }
         let mut tripwire = Tripwire::new(home.path())?;
         let config = &facts.project.config;
@@ -64,23 +62,14 @@ impl ProcessFloor {
             tripwire,
             file: None,
             home,
-            tools: Folder::for_tools(&temporary_directory)?,
+            tools,
             cache_links: Vec::new(),
             is_kept: keeps_homes(original),
-            original: original.clone(),
-            applied: original.clone(),
+            diff: EnvDiff {
+                before: original.clone(),
+                after: original.clone(),
+            },
         })
-    }
-
-    pub fn home(&self) -> &Path {
-        self.home.path()
-    }
-
-    pub fn diff(&self) -> EnvDiff<'_> {
-        EnvDiff {
-            before: &self.original,
-            after: &self.applied,
-        }
     }
 
     /// What the environments become. A second call adds its options to the first.
@@ -95,13 +84,13 @@ impl ProcessFloor {
         let request = Request::new(Scope::PROCESS, facts, options);
         let (mut after, cache_links) =
             Planner::default().environments(&request, &places, before)?;
-        let marker = (&Name::new(PROCESS_HOME), Some(self.home().as_os_str()));
+        let marker = (&Name::new(PROCESS_HOME), Some(self.home.path().as_os_str()));
         after.apply(marker);
 
         self.tripwire.ignored.add(&options.tripwire_ignore)?;
         self.tripwire.is_on = options.tripwire.unwrap_or(self.tripwire.is_on);
         self.cache_links.extend(cache_links);
-        self.applied = after.visible().clone();
+        self.diff.after = after.visible().clone();
         Ok(after)
     }
 

@@ -3,7 +3,6 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
-use std::io;
 use std::path::{Path, PathBuf};
 
 use proptest::collection::vec;
@@ -11,9 +10,10 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
+use super::host::Leftover;
 use super::{Environments, Helper, Host, Id, Outcome, Session, Test, Work};
 use crate::base::env::{self, Name, Snapshot};
-use crate::base::error::{Error, FloorError, Leftover, Result};
+use crate::base::error::{Error, FloorError, Result};
 use crate::facts::Startup;
 use crate::options::CREDENTIAL_VARS;
 use crate::options::{Options, Pattern};
@@ -49,7 +49,7 @@ impl Host for Memory {
         Ok(())
     }
 
-    fn chdir(&self, _: &Path) -> io::Result<()> {
+    fn chdir(&self, _: &Path) -> Result<Option<String>> {
         unreachable!("no step moves the working directory")
     }
 

@@ -5,7 +5,6 @@ use std::rc::Rc;
 
 use super::process::{EntryPoint, ProcessFloor, live_home};
 use super::test_floors::TestFloors;
-use super::thread_start::ThreadStart;
 use super::{Host, leaks, shared_home};
 use crate::base::env::Snapshot;
 use crate::base::error::{FloorError, Result};
@@ -15,11 +14,11 @@ use crate::facts::Facts;
 use crate::options::Options;
 use crate::variables::Places;
 
+#[derive(Default)]
 pub struct Session {
     /// A call that changes which test is running goes through `step` instead.
     pub test_floors: TestFloors,
     process_floor: Option<ProcessFloor>,
-    is_being_killed: bool,
 }
 
 impl Session {
@@ -30,11 +29,10 @@ impl Session {
             // It may have copied its environment while another worker held the process's home.
             host.write(0, &shared_home::without_held(own.clone()), &own)?;
         }
-        Ok(Self {
-            test_floors: TestFloors::new(ThreadStart::new(own, folder, is_worker)),
-            process_floor: None,
-            is_being_killed: false,
-        })
+        let mut session = Self::default();
+        let start = &mut session.test_floors.start;
+        (start.env, start.folder, start.is_worker) = (own, folder, is_worker);
+        Ok(session)
     }
 
     pub fn facts(&self, host: &dyn Host) -> Result<Rc<Facts>> {
@@ -60,7 +58,7 @@ impl Session {
     /// which holds the real home and the real tokens.
     pub fn admit_assigned(&self, mut object: Snapshot, host: &dyn Host) -> Result<Snapshot> {
         let loaded = &self.test_floors.start.env;
-        let of_process = self.process_floor.as_ref().map(ProcessFloor::diff);
+        let of_process = self.process_floor.as_ref().map(|floor| &floor.diff);
         for diff in of_process.into_iter().chain(self.test_floors.diffs()) {
             diff.redo(loaded, &mut object);
         }
@@ -78,10 +76,7 @@ impl Session {
 
     /// Puts the exit handlers on a floor once any test had one, unless the whole process is on one.
     pub fn prepare_exit(&mut self, host: &dyn Host) -> Result<()> {
-        if self.is_being_killed
-            || !self.test_floors.has_had_floor
-            || self.is_process_isolated(host)?
-        {
+        if !self.test_floors.has_had_floor || self.is_process_isolated(host)? {
             return Ok(());
         }
         self.test_floors.isolate_exit_handlers(host)
@@ -150,7 +145,7 @@ impl Session {
 
     /// Checks the home and removes it, if it is still the one given and this thread made it.
     pub fn release_process(&mut self, home: Option<&Path>, script: Option<&str>) -> Result<()> {
-        let is_meant = |floor: &ProcessFloor| home.is_none_or(|home| home == floor.home());
+        let is_meant = |floor: &ProcessFloor| home.is_none_or(|home| home == floor.home.path());
         if !self.process_floor.as_ref().is_some_and(is_meant) {
             return Ok(());
         }
@@ -165,16 +160,13 @@ impl Session {
     pub fn prepare_to_be_killed(&mut self, host: &dyn Host) -> Result<()> {
         let prepared = self.prepare_exit(host);
         self.process_floor = None;
-        self.is_being_killed = true;
+        self.test_floors.has_had_floor = false;
         prepared
     }
 
     pub fn find_leaks(&self, paths: &[PathBuf], host: &dyn Host) -> Result<Vec<String>> {
-        leaks::find(
-            &*self.facts(host)?,
-            &self.test_floors.environments(host)?,
-            paths,
-        )
+        let facts = self.facts(host)?;
+        leaks::find(&facts, &self.test_floors.environments(host)?, paths)
     }
 
     fn open_process_floor(
@@ -197,7 +189,7 @@ impl Session {
         };
         let after = floor.environments(&facts, options, &before)?;
         floor.file = floor.file.take().or(file.cloned());
-        let home = floor.home().to_owned();
+        let home = floor.home.path().to_owned();
         self.test_floors.never_restore(&facts, &before)?;
         self.process_floor = self.process_floor.take().or(new_floor);
         before.change_to(&after, host).map(|()| home)

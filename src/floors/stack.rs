@@ -5,8 +5,7 @@ use std::path::PathBuf;
 use super::env_diff::EnvDiff;
 use super::fallback_floor::KeptAway;
 use super::{Environments, Id, Outcome, Test};
-use crate::base::env::Snapshot;
-use crate::base::error::{FloorError, Result};
+use crate::base::error::{Error, FloorError, Result};
 use crate::home::Folder;
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -33,8 +32,8 @@ pub struct Floor {
     /// The worst of its own and of the tests that ended under it.
     pub outcome: Outcome,
     pub saved: Environments,
-    /// `process.env` as the last helper left it.
-    pub applied: Snapshot,
+    /// What its helpers did to `process.env`.
+    pub diff: EnvDiff,
     /// It is all of `isolate`, and not only a part.
     pub is_whole: bool,
     pub home: Option<Folder>,
@@ -44,17 +43,10 @@ pub struct Floor {
 }
 
 impl Floor {
-    pub fn diff(&self) -> EnvDiff<'_> {
-        EnvDiff {
-            before: self.saved.visible(),
-            after: &self.applied,
-        }
-    }
-
     /// Removes its folders. Every one goes, and the first failure is returned.
     pub fn close(self) -> Result<()> {
         let folders = self.home.into_iter().chain(self.cache_links);
-        folders.map(Folder::close).fold(Ok(()), Result::and)
+        folders.map(|mut it| it.close()).fold(Ok(()), Result::and)
     }
 
     fn is_open(&self) -> bool {
@@ -78,25 +70,21 @@ impl Stack {
         self.get(id)?.home.as_ref()
     }
 
-    pub fn get_or_open(&mut self, test: &Test, saved: Environments) -> &mut Floor {
+    /// The test's floor, to which a helper has just added.
+    pub fn note(&mut self, test: &Test, before: Environments, after: &Environments) -> &mut Floor {
         let position = self.position(test.id).unwrap_or(self.0.len());
         if position == self.0.len() {
-            self.0.push(Floor {
-                test: test.clone(),
-                saved,
-                ..Floor::default()
-            });
+            let mut floor = Floor::default();
+            floor.diff.before = before.visible().clone();
+            (floor.test, floor.saved) = (test.clone(), before);
+            self.0.push(floor);
         }
+        self.0[position].diff.after = after.visible().clone();
         &mut self.0[position]
     }
 
     pub fn innermost_home(&self) -> Option<&Folder> {
         self.0.iter().rev().find_map(|floor| floor.home.as_ref())
-    }
-
-    /// How many of the host's environments these floors will restore by index.
-    pub fn environments_in_use(&self) -> usize {
-        self.0.last().map_or(0, |floor| floor.saved.all.len())
     }
 
     /// The innermost floor that is still in use above this one.
@@ -119,14 +107,7 @@ impl Stack {
             None if !test.has_floor => self.0.iter().rfind(is_beside),
             _ => return Err(FloorError::Released.into()),
         };
-        match other {
-            None => Ok(()),
-            Some(other) => Err(FloorError::OpenedBeside {
-                test: test.name.clone(),
-                other: other.test.name.clone(),
-            }
-            .into()),
-        }
+        other.map_or(Ok(()), |other| Err(overlap(test, &other.test)))
     }
 
     /// A test has ended under all of these floors.
@@ -147,29 +128,17 @@ impl Stack {
 
     /// Fails if a floor above it is still open. It is then undone together with that one.
     pub fn release(&mut self, id: Id, outcome: Outcome) -> Result<()> {
-        let inner = self.open_above(id);
-        let inner = inner.map(|inner| (inner.test.name.clone(), inner.home.is_some()));
         let Some(position) = self.position(id) else {
             return Ok(());
         };
+        let floor = &self.0[position];
+        let inner = self.open_above(id).filter(|_| floor.is_open());
+        let result = inner.map_or(Ok(()), |inner| Err(overlap(&inner.test, &floor.test)));
         for floor in &mut self.0[..=position] {
             floor.outcome = floor.outcome.max(outcome);
         }
-        let floor = &mut self.0[position];
-        let was_open = floor.is_open();
-        floor.phase = Phase::Released;
-        let Some((inner, inner_has_home)) = inner else {
-            return Ok(());
-        };
-        // An inner floor without a home of its own is still using this one.
-        if inner_has_home {
-            floor.home = None;
-        }
-        if !was_open {
-            return Ok(());
-        }
-        let test = floor.test.name.clone();
-        Err(FloorError::EndedFirst { test, inner }.into())
+        self.0[position].phase = Phase::Released;
+        result
     }
 
     /// Takes off the floors at the top that are over, outermost first.
@@ -181,4 +150,9 @@ impl Stack {
     fn position(&self, id: Id) -> Option<usize> {
         self.0.iter().rposition(|floor| floor.test.id == id)
     }
+}
+
+fn overlap(later: &Test, earlier: &Test) -> Error {
+    let (test, other) = (later.name.clone(), earlier.name.clone());
+    FloorError::OpenedBeside { test, other }.into()
 }

@@ -2,12 +2,12 @@
 
 use std::path::Path;
 use std::slice;
+use std::sync::{Mutex, MutexGuard};
 
 use super::env_diff::EnvDiff;
 use super::fallback_floor::{FallbackFloor, KeptAway};
 use super::findings::Suspects;
 use super::late_work::{LateWork, Protection};
-use super::main_thread_lock::MainThreadLock;
 use super::planner::Planner;
 use super::running_tests::RunningTests;
 use super::shared_home::SharedHomeLock;
@@ -15,13 +15,16 @@ use super::stack::{Floor, Stack};
 use super::thread_start::ThreadStart;
 use super::working_directory::WorkingDirectory;
 use super::{Environments, Helper, Host, Id, Outcome, Test};
-use crate::base::env::{Name, Snapshot};
+use crate::base::env::Name;
 use crate::base::error::{FloorError, Result};
 use crate::base::throwaway::keeps_homes;
 use crate::facts::Facts;
 use crate::home::{self, Folder};
 use crate::options::Options;
 use crate::variables::{Request, Scope};
+
+/// Lets one main thread at a time keep floors in the process's environment. Only Deno has several, under `--parallel`.
+static MAIN_THREAD: Mutex<()> = Mutex::new(());
 
 #[derive(Default)]
 pub struct TestFloors {
@@ -33,29 +36,15 @@ pub struct TestFloors {
     working_directory: WorkingDirectory,
     planner: Planner,
     shared_home: Option<SharedHomeLock>,
-    main_thread: Option<MainThreadLock>,
+    main_thread: Option<MutexGuard<'static, ()>>,
     /// By any test so far, since an exit handler may be any test's.
     kept_away: KeptAway,
     pub(super) has_had_floor: bool,
 }
 
-/// How a release has left the thread.
-pub enum Released {
-    Completely,
-    ToEnclosingFloor,
-    ToFallbackFloor,
-}
-
 impl TestFloors {
-    pub fn new(start: ThreadStart) -> Self {
-        Self {
-            start,
-            ..Self::default()
-        }
-    }
-
     pub fn environments(&self, host: &dyn Host) -> Result<Environments> {
-        host.environments(self.stack.environments_in_use())
+        host.environments(in_use_by(self.stack.floors()))
     }
 
     pub fn suspects(&self) -> Suspects {
@@ -70,9 +59,9 @@ impl TestFloors {
     }
 
     /// Outermost first.
-    pub fn diffs(&self) -> impl Iterator<Item = EnvDiff<'_>> {
-        let open = self.stack.floors().iter().map(Floor::diff);
-        self.fallback.diff().into_iter().chain(open)
+    pub fn diffs(&self) -> impl Iterator<Item = &EnvDiff> {
+        let open = self.stack.floors().iter().map(|floor| &floor.diff);
+        self.fallback.applied.iter().map(|(_, it)| it).chain(open)
     }
 
     /// Whether more than a part of `isolate` is in force.
@@ -99,7 +88,8 @@ impl TestFloors {
         if is_new {
             self.unwind(host)?;
             if !self.start.is_worker && self.main_thread.is_none() {
-                self.main_thread = Some(MainThreadLock::take()?);
+                let taken = MAIN_THREAD.try_lock();
+                self.main_thread = Some(taken.map_err(|_| FloorError::OpenInAnotherThread)?);
             }
             self.running.note_file_of(test);
         }
@@ -140,8 +130,8 @@ impl TestFloors {
             .map(drop)
     }
 
-    /// A floor that is not open is left alone.
-    pub fn release(&mut self, id: Id, outcome: Outcome, host: &dyn Host) -> Result<Released> {
+    /// A floor that is not open is left alone. Returns how the thread is left, in the words of `js/types.d.ts`.
+    pub fn release(&mut self, id: Id, outcome: Outcome, host: &dyn Host) -> Result<&'static str> {
         if let Some(floor) = self.stack.get(id) {
             if self.running.runs_inside(&floor.test) {
                 self.stack.record(Outcome::GivenUp);
@@ -150,11 +140,11 @@ impl TestFloors {
             self.unwind(host)?;
         }
         Ok(if self.fallback.is_open() {
-            Released::ToFallbackFloor
+            "toFallbackFloor"
         } else if self.stack.floors().is_empty() {
-            Released::Completely
+            "completely"
         } else {
-            Released::ToEnclosingFloor
+            "toEnclosingFloor"
         })
     }
 
@@ -204,7 +194,14 @@ impl TestFloors {
         let old_home = self.stack.home_of(test.id);
         let mut new_home = None;
         if scope.has_home() && old_home.is_none() {
-            new_home = Some(open_home(&facts, before.visible(), scope)?);
+            let temporary_directory = facts.temporary_directory(before.visible());
+            let home = new_home.insert(Folder::for_home(
+                &temporary_directory,
+                scope.has_git_config(),
+            )?);
+            if keeps_homes(before.visible()) {
+                home.keep()?;
+            }
         }
         let home = new_home.as_ref().or(old_home);
         let places = home.map(Folder::places).unwrap_or_default();
@@ -222,8 +219,7 @@ impl TestFloors {
         let written = before.change_to(&after, host);
         let kept_away = KeptAway::by(options);
         self.kept_away.add(&kept_away);
-        let floor = self.stack.get_or_open(test, before);
-        floor.applied = after.visible().clone();
+        let floor = self.stack.note(test, before, &after);
         floor.is_whole |= scope.is_whole();
         floor.home = floor.home.take().or(new_home);
         floor.cache_links.extend(cache_links);
@@ -240,8 +236,7 @@ impl TestFloors {
         let mut after = before.clone();
         after.apply((&Name::new("PWD"), Some(step.to.as_os_str())));
         let written = before.change_to(&after, host);
-        let floor = self.stack.get_or_open(test, before);
-        floor.applied = after.visible().clone();
+        let floor = self.stack.note(test, before, &after);
         if let Some(earlier) = floor.moved.take() {
             step.from = earlier.from;
         }
@@ -285,8 +280,7 @@ impl TestFloors {
         if finished.is_empty() && !closes_fallback {
             return Ok(());
         }
-        let in_use = finished.last().map_or(0, |floor| floor.saved.all.len());
-        let current = host.environments(in_use)?;
+        let current = host.environments(in_use_by(finished))?;
         let mut target = match finished.first() {
             Some(outermost) => outermost.saved.clone().extended_to(&current),
             None => current.clone(),
@@ -334,10 +328,7 @@ impl TestFloors {
     }
 }
 
-fn open_home(facts: &Facts, env: &Snapshot, scope: Scope) -> Result<Folder> {
-    let mut home = Folder::for_home(&facts.temporary_directory(env), scope.has_git_config())?;
-    if keeps_homes(env) {
-        home.keep()?;
-    }
-    Ok(home)
+/// How many of the host's environments these floors restore by index.
+fn in_use_by(floors: &[Floor]) -> usize {
+    floors.last().map_or(0, |floor| floor.saved.all.len())
 }

@@ -14,20 +14,11 @@ use crate::facts::Facts;
 pub struct ThreadStart {
     pub env: Snapshot,
     pub is_worker: bool,
-    folder: PathBuf,
+    pub folder: PathBuf,
     facts: OnceCell<Rc<Facts>>,
 }
 
 impl ThreadStart {
-    pub fn new(env: Snapshot, folder: PathBuf, is_worker: bool) -> Self {
-        Self {
-            env,
-            is_worker,
-            folder,
-            facts: OnceCell::new(),
-        }
-    }
-
     /// Read on first use, so that a mistake in `package.json` is reported by the call that it affects.
     pub fn facts(&self, host: &dyn Host) -> Result<Rc<Facts>> {
         if let Some(facts) = self.facts.get() {

@@ -8,7 +8,7 @@ use super::stack::{Floor, Move};
 use super::thread_start::ThreadStart;
 use super::{Environments, Host};
 use crate::base::env::Name;
-use crate::base::error::{At, FloorError, Remedy, Result};
+use crate::base::error::{At, FloorError, Result};
 use crate::home::Folder;
 
 #[derive(Default)]
@@ -24,11 +24,8 @@ impl WorkingDirectory {
         let to = std::path::absolute(folder)
             .and_then(dunce::canonicalize)
             .at("enter", folder)?;
-        if !to.is_dir() {
-            return Err(io::Error::from(io::ErrorKind::NotADirectory)).at("enter", folder);
-        }
         let from = self.awaited_folder().or_else(current);
-        go(&to, Remedy::CheckPermissions, host)?;
+        go(&to, host)?;
         self.awaited = None;
         Ok(Move { from, to })
     }
@@ -45,7 +42,7 @@ impl WorkingDirectory {
         self.awaited = way_back.clone().filter(|_| must_wait);
         let moved = match way_back {
             Some(_) if must_wait => self.enter_empty_folder(start, host),
-            Some(folder) => go(&folder, Remedy::KeepStartFolder, host),
+            Some(folder) => go(&folder, host),
             None => Ok(()),
         };
         let mut homes = finished.iter().filter_map(|floor| floor.home.as_ref());
@@ -84,11 +81,11 @@ impl WorkingDirectory {
 
     pub fn enter_empty_folder(&mut self, start: &ThreadStart, host: &dyn Host) -> Result<()> {
         if let Some(folder) = self.empty_folders.last().filter(|it| it.is_empty()) {
-            return go(folder.path(), Remedy::Look, host);
+            return go(folder.path(), host);
         }
         let temporary_directory = start.facts(host)?.temporary_directory(&start.env);
         let folder = Folder::create(&temporary_directory, "empty")?;
-        let entered = go(folder.path(), Remedy::Look, host);
+        let entered = go(folder.path(), host);
         self.empty_folders.push(folder);
         entered
     }
@@ -118,11 +115,12 @@ fn current() -> Option<PathBuf> {
 }
 
 /// Asks the system afterwards, since the suite may have mocked Node's function.
-fn go(folder: &Path, remedy: Remedy, host: &dyn Host) -> Result<()> {
-    host.chdir(folder).at_with("enter", folder, remedy)?;
-    if current() == dunce::canonicalize(folder).ok() {
-        return Ok(());
+fn go(folder: &Path, host: &dyn Host) -> Result<()> {
+    if let Some(cause) = host.chdir(folder)? {
+        return Err(io::Error::other(cause)).at("enter", folder);
     }
-    let folder = folder.to_owned();
-    Err(FloorError::ChdirMocked { folder }.into())
+    if current() != dunce::canonicalize(folder).ok() {
+        return Err(FloorError::ChdirMocked.into());
+    }
+    Ok(())
 }

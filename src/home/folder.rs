@@ -4,12 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::platform::create_private;
 use super::run_folder::RunFolder;
-use super::{names, registry, skeleton};
+use super::{private, registry};
 use crate::base::error::{At, Result, notice};
 use crate::base::throwaway::LOOSE_HOME_PREFIX;
-use crate::variables::{Places, TOOL_FOLDERS};
+use crate::variables::{GIT_FILES, Places};
 
 pub struct Folder {
     run: Arc<RunFolder>,
@@ -22,7 +21,7 @@ impl Folder {
     pub fn create(temporary_directory: &Path, kind: &str) -> Result<Self> {
         registry::within(temporary_directory, |run| {
             let path = run.fresh_path(kind)?;
-            create_private(&path).at("create", &path)?;
+            private::create(&path).at("create", &path)?;
             Ok(Self::own(run, path))
         })
     }
@@ -41,18 +40,11 @@ impl Folder {
             Ok(Self::own(run, run.take_home()?))
         })?;
         if !with_git_files {
-            skeleton::remove_git_files(&home.path)?;
+            for file in GIT_FILES.map(|name| home.path.join(name)) {
+                fs::remove_file(&file).at("remove", &file)?;
+            }
         }
         Ok(home)
-    }
-
-    /// For `Places::tools`, beside a home that has to start empty.
-    pub fn for_tools(temporary_directory: &Path) -> Result<Self> {
-        let folder = Self::create(temporary_directory, "tools")?;
-        for inner in TOOL_FOLDERS.map(|name| folder.path.join(name)) {
-            fs::create_dir_all(&inner).at("create", &inner)?;
-        }
-        Ok(folder)
     }
 
     fn own(run: &Arc<RunFolder>, path: PathBuf) -> Self {
@@ -78,7 +70,7 @@ impl Folder {
 
     /// Moves the folder out of the run folder, where no clean-up reaches it, and says where it is.
     pub fn keep(&mut self) -> Result<()> {
-        let name = format!("{LOOSE_HOME_PREFIX}{}", names::random());
+        let name = format!("{LOOSE_HOME_PREFIX}{:08x}", fastrand::u32(..));
         let kept = self.run.temporary_directory.join(name);
         fs::rename(&self.path, &kept).at("keep", &self.path)?;
         notice(format_args!("keeping the home {}", kept.display()));
@@ -88,23 +80,18 @@ impl Folder {
     }
 
     /// Like dropping it, but reports a failure.
-    pub fn close(mut self) -> Result<()> {
-        self.remove()
-    }
-
-    fn remove(&mut self) -> Result<()> {
+    pub fn close(&mut self) -> Result<()> {
         if std::mem::take(&mut self.is_owned) {
-            self.run.discard(&self.path)
-        } else {
-            Ok(())
+            self.run.discard(&self.path)?;
         }
+        Ok(())
     }
 }
 
 impl Drop for Folder {
     fn drop(&mut self) {
         // Anything else is tried again, and reported, with its run folder.
-        if let Err(error) = self.remove()
+        if let Err(error) = self.close()
             && self.path == self.run.path
         {
             notice(error);

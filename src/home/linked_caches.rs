@@ -1,6 +1,7 @@
 //! Preserved caches, without the secrets that some of them hold.
 
-use std::path::Path;
+#[cfg(unix)]
+use std::os::unix::fs::symlink as link;
 
 use super::Folder;
 use crate::base::env::Snapshot;
@@ -21,8 +22,8 @@ impl LinkedCaches {
             if let Some(harmless) = cache.without_secrets(&facts.start.join(&place)) {
                 let folder = Folder::create(&facts.temporary_directory(env), "cache")?;
                 for entry in harmless {
-                    let name = entry.file_name().unwrap_or_default();
-                    link(&entry, &folder.path().join(name))?;
+                    let path = folder.path().join(entry.file_name().unwrap_or_default());
+                    link(&entry, &path).at("create the link", &path)?;
                 }
                 *place = folder.path().to_owned();
                 links.push(folder);
@@ -32,18 +33,12 @@ impl LinkedCaches {
     }
 }
 
-#[cfg(unix)]
-fn link(target: &Path, path: &Path) -> Result<()> {
-    std::os::unix::fs::symlink(target, path).at("create the link", path)
-}
-
 /// A junction needs no privilege, unlike a symbolic link, but only leads to a folder.
 #[cfg(windows)]
-fn link(target: &Path, path: &Path) -> Result<()> {
-    let made = if target.is_dir() {
+fn link(target: &std::path::Path, path: &std::path::Path) -> std::io::Result<()> {
+    if target.is_dir() {
         junction::create(target, path)
     } else {
         std::fs::copy(target, path).map(drop)
-    };
-    made.at("create the link", path)
+    }
 }

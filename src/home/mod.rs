@@ -5,13 +5,12 @@ mod entries;
 mod files;
 mod folder;
 mod linked_caches;
+#[cfg_attr(unix, path = "unix/lock.rs")]
+#[cfg_attr(windows, path = "windows/lock.rs")]
+mod lock;
 mod names;
-#[cfg(target_os = "linux")]
-mod persistent_cache;
-#[cfg_attr(unix, path = "unix/mod.rs")]
-#[cfg_attr(windows, path = "windows/mod.rs")]
-mod platform;
 mod prebuilt;
+mod private;
 mod registry;
 mod removal;
 mod run_folder;
@@ -27,7 +26,7 @@ pub use files::write_files;
 pub use folder::Folder;
 pub use linked_caches::LinkedCaches;
 #[cfg(target_os = "linux")]
-pub use persistent_cache::persistent_cache_dir;
+pub use private::persistent_cache_dir;
 pub use registry::{remove_everything, start_removing_everything};
 pub use run_folder::is_live;
 pub use skeleton::add_git_files;

@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use crate::base::throwaway::ID_LENGTH;
 
 /// One case only: the usual disks of macOS and Windows do not tell the two apart.
-const DIGITS: &[u8] = b"0123456789abcdefghijklmnopqrstuvwxyz";
-pub const ID_COUNT: u64 = (DIGITS.len() as u64).pow(ID_LENGTH as u32);
+const RADIX: u32 = 36;
+pub const ID_COUNT: u64 = (RADIX as u64).pow(ID_LENGTH as u32);
 
 /// Hands out each id in turn. It starts at a random one, so that two processes hardly ever share a path either.
 pub struct Ids {
@@ -33,25 +33,10 @@ impl Ids {
     }
 }
 
-/// For a folder that outlasts the process. It is as long as the ids in the path of any other.
-pub fn random() -> String {
-    let digit = |_| char::from(DIGITS[fastrand::usize(..DIGITS.len())]);
-    (0..2 * ID_LENGTH + 2).map(digit).collect()
-}
-
-/// Windows takes these for devices.
-pub fn is_reserved(id: &str) -> bool {
-    ["aux", "con", "nul", "prn"].contains(&id)
-}
-
-fn spell(mut number: u64) -> String {
-    let base = DIGITS.len() as u64;
-    let mut id = String::new();
-    for _ in 0..ID_LENGTH {
-        id.insert(0, DIGITS[(number % base) as usize].into());
-        number /= base;
-    }
-    id
+fn spell(number: u64) -> String {
+    let base = u64::from(RADIX);
+    let digit = |place| char::from_digit((number / base.pow(place) % base) as u32, RADIX);
+    (0..ID_LENGTH as u32).rev().filter_map(digit).collect()
 }
 
 #[cfg(test)]

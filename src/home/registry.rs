@@ -2,23 +2,22 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex, Once, Weak};
-use std::{env, mem};
+use std::{env, io, mem};
 
 use super::background::{BUILDER, REMOVER};
-use super::names::{self, ID_COUNT, Ids};
-use super::run_folder::{self, RunFolder};
-use crate::base::error::{At, DiskFault, Remedy, Result, notice};
+use super::names::{ID_COUNT, Ids};
+use super::private::{self, CHOOSE_ANOTHER};
+use super::run_folder::RunFolder;
+use crate::base::error::{At, Result, notice};
 use crate::base::lock;
 use crate::base::throwaway::{is_throwaway, users_folder_in};
 
-static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
-    current: Vec::new(),
-    all: Vec::new(),
-});
+static REGISTRY: LazyLock<Mutex<Registry>> = LazyLock::new(Mutex::default);
 
 /// For run folders, in whichever temporary directory.
 static NAMES: LazyLock<Ids> = LazyLock::new(Ids::new);
 
+#[derive(Default)]
 struct Registry {
     /// Where new folders go, by the temporary directory as it was asked for.
     current: Vec<(PathBuf, Arc<RunFolder>)>,
@@ -47,7 +46,7 @@ fn current_in(asked_for: &Path) -> Result<Arc<RunFolder>> {
     if let Some((_, run)) = registry.current.iter().find(|(key, _)| key == asked_for) {
         return Ok(Arc::clone(run));
     }
-    let run = registry.start(&run_folder::prepare(asked_for)?)?;
+    let run = registry.start(&private::prepare(asked_for)?)?;
     // A suite that gives each test a temporary directory would otherwise run out of descriptors.
     let is_in_use = |(_, other): &(_, _)| Arc::strong_count(other) > 1;
     registry.current.retain(is_in_use);
@@ -60,12 +59,12 @@ fn current_in(asked_for: &Path) -> Result<Arc<RunFolder>> {
 /// A further run folder, with a name of the caller's choice. Nothing while a live process has that name.
 #[cfg(target_os = "linux")]
 pub fn start_named(asked_for: &Path, name: &str) -> Result<Option<Arc<RunFolder>>> {
-    let temporary_directory = run_folder::prepare(asked_for)?;
+    let temporary_directory = private::prepare(asked_for)?;
     let path = users_folder_in(&temporary_directory).join(name);
     if path.exists() {
         // This process may be removing it already.
         REMOVER.finish();
-        if let Some(abandoned) = super::platform::Lock::on_abandoned(&path) {
+        if let Some(abandoned) = super::lock::Lock::on_abandoned(&path) {
             // What cannot be removed keeps the name taken.
             let _ = abandoned.remove_with(&path);
         }
@@ -77,17 +76,14 @@ impl Registry {
     fn start(&mut self, temporary_directory: &Path) -> Result<Arc<RunFolder>> {
         let parent = users_folder_in(temporary_directory);
         for name in (0..ID_COUNT).map(|_| NAMES.next()) {
-            if !names::is_reserved(&name)
+            // Windows takes these for devices.
+            if !["aux", "con", "nul", "prn"].contains(&&*name)
                 && let Some(run) = self.claim(temporary_directory, parent.join(name))?
             {
                 return Ok(run);
             }
         }
-        Err(DiskFault::NoNameLeft).at_with(
-            "create a folder in",
-            &parent,
-            Remedy::ChooseTemporaryDirectory,
-        )
+        Err(io::Error::other("every name is taken")).at_with("add to", &parent, CHOOSE_ANOTHER)
     }
 
     fn claim(
@@ -98,7 +94,9 @@ impl Registry {
         let run = RunFolder::claim(temporary_directory, &path)?.map(Arc::new);
         self.all.retain(|earlier| earlier.strong_count() > 0);
         self.all.extend(run.as_ref().map(Arc::downgrade));
-        remove_at_exit();
+        static REGISTERED: Once = Once::new();
+        // SAFETY: `at_exit` does not unwind, and the bindings keep this library loaded until the process ends.
+        REGISTERED.call_once(|| _ = unsafe { libc::atexit(at_exit) });
         Ok(run)
     }
 }
@@ -142,17 +140,10 @@ fn step_outside() {
 }
 
 /// `process.exit()` runs no destructor and no cleanup hook of an addon, but it does run `atexit`.
-fn remove_at_exit() {
-    extern "C" fn at_exit() {
-        let _ = std::panic::catch_unwind(|| {
-            step_outside();
-            remove_everything();
-        });
-    }
-    static REGISTERED: Once = Once::new();
-    REGISTERED.call_once(|| {
-        // SAFETY: `at_exit` does not unwind, and the bindings keep this library loaded until the process ends.
-        unsafe { libc::atexit(at_exit) };
+extern "C" fn at_exit() {
+    let _ = std::panic::catch_unwind(|| {
+        step_outside();
+        remove_everything();
     });
 }
 
@@ -169,7 +160,10 @@ mod tests {
         for _ in 0..100_000 {
             let relative = within(temporary.path(), |run| {
                 let path = run.fresh_path("home")?;
-                Ok(path.strip_prefix(run.parent()).unwrap().to_owned())
+                Ok(path
+                    .strip_prefix(users_folder_in(&run.temporary_directory))
+                    .unwrap()
+                    .to_owned())
             });
             let relative = relative.unwrap();
             assert_eq!(relative.as_os_str().len(), 8);

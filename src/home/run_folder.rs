@@ -8,12 +8,13 @@ use std::sync::{Arc, Mutex};
 use std::{fs, io, mem};
 
 use super::background::{BUILDER, REMOVER};
+use super::lock::Lock;
 use super::names::Ids;
-use super::platform::{self, Lock};
 use super::prebuilt::Prebuilt;
+use super::private::{self, CHOOSE_ANOTHER};
 use super::removal::remove_tree;
 use super::skeleton::build_home;
-use crate::base::error::{At, DiskFault, Remedy, Result, notice};
+use crate::base::error::{At, Result, notice};
 use crate::base::throwaway::{is_of_kind, name_for, users_folder_in};
 use crate::base::{lock, paths};
 
@@ -37,9 +38,9 @@ pub struct RunFolder {
 impl RunFolder {
     /// Nothing if another process has that path.
     pub(super) fn claim(temporary_directory: &Path, path: &Path) -> Result<Option<Self>> {
-        match platform::create_private(path) {
+        match private::create(path) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => return Ok(None),
-            created => created.at_with("create", path, Remedy::ChooseTemporaryDirectory)?,
+            created => created.at_with("create", path, CHOOSE_ANOTHER)?,
         }
         let Some(lock) = Lock::on_new(path).at("lock", path)? else {
             return Ok(None);
@@ -54,16 +55,11 @@ impl RunFolder {
         }))
     }
 
-    /// The folder that holds the run folders of this user.
-    pub(super) fn parent(&self) -> &Path {
-        self.path.parent().unwrap_or(&self.path)
-    }
-
     /// A path that this run folder has never given out.
     pub(super) fn fresh_path(&self, kind: &str) -> Result<PathBuf> {
         let id = self.ids.next();
         if self.ids.are_all_taken() {
-            return Err(DiskFault::NoNameLeft).at("add to", &self.path);
+            return Err(io::Error::other("every name is taken")).at("add to", &self.path);
         }
         Ok(self.path.join(name_for(kind, &id)))
     }
@@ -117,7 +113,7 @@ impl RunFolder {
 
     /// What a killed process left.
     pub(super) fn remove_dead_siblings(&self) {
-        let mut siblings = paths::children(self.parent());
+        let mut siblings = paths::children(&users_folder_in(&self.temporary_directory));
         siblings.retain(|sibling| *sibling != self.path);
         fastrand::shuffle(&mut siblings);
         let mut live = 0;
@@ -154,35 +150,4 @@ pub fn is_live(folder: &Path, kind: &str) -> bool {
         && folder.is_absolute()
         && folder.is_dir()
         && folder.parent().is_some_and(Lock::is_held)
-}
-
-/// Makes the user's folder in a temporary directory, and returns that directory with its links resolved.
-pub(super) fn prepare(asked_for: &Path) -> Result<PathBuf> {
-    let remedy = Remedy::ChooseTemporaryDirectory;
-    let resolved = resolve(asked_for).at_with("use the temporary directory", asked_for, remedy)?;
-    ensure_private(&users_folder_in(&resolved))?;
-    Ok(resolved)
-}
-
-/// Creates a folder in the temporary directory, or checks that the one there is this user's.
-pub(super) fn ensure_private(folder: &Path) -> Result<()> {
-    let usable = match platform::create_private(folder) {
-        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => platform::check_owner(folder),
-        created => created,
-    };
-    usable.at_with("create", folder, Remedy::ChooseTemporaryDirectory)
-}
-
-fn resolve(temporary_directory: &Path) -> io::Result<PathBuf> {
-    let resolved = dunce::canonicalize(temporary_directory)?;
-    let Some(name) = resolved.to_str() else {
-        return Err(DiskFault::NameNotUtf8.into());
-    };
-    // GIT_CEILING_DIRECTORIES is a list, and cannot hold its own separator.
-    let separator = if cfg!(windows) { ';' } else { ':' };
-    let is_checkout = |folder: &Path| folder.join(".git").exists();
-    if name.contains(separator) && resolved.ancestors().any(is_checkout) {
-        return Err(DiskFault::NoCeiling.into());
-    }
-    Ok(resolved)
 }

@@ -1,7 +1,5 @@
 //! Why a floor did not open, or did not end well.
 
-use std::path::PathBuf;
-
 use serde::Deserialize;
 
 use crate::base::env::HOME;
@@ -22,12 +20,6 @@ pub enum FloorError {
         other.or("another test")
     )]
     OpenedBeside { test: TestName, other: TestName },
-    #[error(
-        "{} ended while {}, which isolated later, was still running.\n{ONE_AT_A_TIME}",
-        test.or("A test"),
-        inner.or("another test")
-    )]
-    EndedFirst { test: TestName, inner: TestName },
     #[error(
         "Another test file has a floor open in the same environment.\n\
          Run the files one after another: under Deno, without --parallel."
@@ -61,26 +53,19 @@ pub enum FloorError {
     )]
     ChdirInWorker,
     #[error(
-        "process.chdir did not move to {}: it was already mocked when stricttest was loaded.\n\
-         Import stricttest before you mock it.",
-        folder.display()
+        "process.chdir was already mocked when stricttest was loaded, and did not move.\n\
+         Import stricttest before you mock it."
     )]
-    ChdirMocked { folder: PathBuf },
+    ChdirMocked,
     #[error(
         "{HOME} is not set, and a worker thread cannot add it, so os.homedir() would stay real.\n\
          Set {HOME} before starting the runner, or run the tests in processes instead of threads."
     )]
     WorkerWithoutHome,
     #[error(
-        "Node refused to read or write a value: {reason}.\n\
-         If the suite mocks process.env, use a plain object."
+        "Could not read or write a value: {0}.\nIf the suite mocks process.env, use a plain object."
     )]
-    NodeRefused { reason: String },
-    #[error(
-        "stricttest was called while it was reading or writing process.env, or after its thread ended.\n\
-         If the suite mocks process.env, use a plain object."
-    )]
-    Reentered,
+    NodeRefused(String),
     /// With what the tripwire found.
     #[error("{0}")]
     HomeTouched(String),
@@ -91,7 +76,6 @@ impl FloorError {
         match self {
             Self::Concurrent { .. }
             | Self::OpenedBeside { .. }
-            | Self::EndedFirst { .. }
             | Self::OpenInAnotherThread
             | Self::ProcessUnderTest { .. } => "ERR_STRICTTEST_OVERLAP",
             Self::Released => "ERR_STRICTTEST_RELEASED",

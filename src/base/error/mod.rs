@@ -1,22 +1,18 @@
 //! Every way in which a call can fail, and the `code` that JavaScript sees.
 
 mod argument;
-mod disk;
 mod fault;
 mod floor;
 mod guard;
-mod late_notice;
 mod sandbox;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 pub use argument::Mistake;
-pub use disk::{DiskFault, Remedy};
 pub use fault::Fault;
 pub use floor::{FloorError, Obstacle, TestName};
 pub use guard::GuardError;
-pub use late_notice::{LateWorkNotice, Leftover};
 pub use sandbox::SandboxError;
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -36,7 +32,7 @@ pub enum Error {
         action: &'static str,
         path: PathBuf,
         source: io::Error,
-        remedy: Remedy,
+        remedy: &'static str,
     },
 }
 
@@ -64,18 +60,23 @@ pub trait At<T> {
     fn at(self, action: &'static str, path: &Path) -> Result<T>;
 
     /// The same, with advice that fits the place.
-    fn at_with(self, action: &'static str, path: &Path, remedy: Remedy) -> Result<T>;
+    fn at_with(self, action: &'static str, path: &Path, remedy: &'static str) -> Result<T>;
 }
 
 impl<T, E: Into<io::Error>> At<T> for std::result::Result<T, E> {
     fn at(self, action: &'static str, path: &Path) -> Result<T> {
-        self.map_err(Into::into).or_else(|source| {
-            let remedy = Remedy::usual_for(&source);
-            Err(source).at_with(action, path, remedy)
-        })
+        use io::ErrorKind::*;
+        let result = self.map_err(Into::into);
+        let remedy = match result.as_ref().map_err(io::Error::kind) {
+            Err(NotFound) => "Check that the path and the folders above it exist.",
+            Err(StorageFull | QuotaExceeded) => "Free some space on that disk.",
+            Err(PermissionDenied | ReadOnlyFilesystem) => "Check its owner and permissions.",
+            _ => "Check what is at that path.",
+        };
+        result.at_with(action, path, remedy)
     }
 
-    fn at_with(self, action: &'static str, path: &Path, remedy: Remedy) -> Result<T> {
+    fn at_with(self, action: &'static str, path: &Path, remedy: &'static str) -> Result<T> {
         self.map_err(|source| Error::Io {
             action,
             path: path.to_owned(),
@@ -88,4 +89,29 @@ impl<T, E: Into<io::Error>> At<T> for std::result::Result<T, E> {
 /// Tells the user something on stderr. A closed stderr is no reason to fail.
 pub fn notice(message: impl std::fmt::Display) {
     let _ = io::stderr().write_all(format!("stricttest: {message}\n").as_bytes());
+}
+
+/// For the sandbox's copy-back.
+#[cfg(target_os = "linux")]
+#[derive(Debug, thiserror::Error)]
+pub enum DiskFault {
+    #[error("its path in the real project leads through a symbolic link")]
+    LinkInProject,
+}
+
+#[cfg(target_os = "linux")]
+impl From<DiskFault> for io::Error {
+    fn from(fault: DiskFault) -> Self {
+        Self::other(fault)
+    }
+}
+
+#[cfg(target_os = "linux")]
+pub struct Remedy;
+
+#[cfg(target_os = "linux")]
+#[expect(non_upper_case_globals)]
+impl Remedy {
+    pub const ReplaceLink: &str =
+        "Replace the link with a folder, or let the tool write elsewhere.";
 }
