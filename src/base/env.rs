@@ -124,21 +124,14 @@ pub struct Snapshot(Arc<Vec<Arc<Variable>>>);
 impl Snapshot {
     pub fn of_process() -> Self {
         let entries = std::env::vars_os().filter(|(name, _)| is_settable(name));
-        let variables = entries.map(|(name, value)| Variable::new(name, value));
-        Self::of_firsts(variables.collect())
+        // Of two with one spelling, `getenv` finds the first.
+        Vec::from_iter(entries).into_iter().rev().collect()
     }
 
     /// From `NAME=value` entries that each end with NUL.
     pub fn of_block(text: &str) -> Self {
         let entries = text.split('\0').filter_map(|entry| entry.split_once('='));
         entries.collect()
-    }
-
-    /// Of two variables with one spelling it keeps the first, which is the one that `getenv` finds.
-    fn of_firsts(mut variables: Vec<Arc<Variable>>) -> Self {
-        variables.sort_by(|left, right| left.order().cmp(&right.order()));
-        variables.dedup_by(|later, first| later.order() == first.order());
-        Self(Arc::new(variables))
     }
 
     /// Where the spellings of a variable are, or else where it belongs.
@@ -240,12 +233,12 @@ impl Snapshot {
 /// Of two entries with one spelling, the last counts.
 impl<N: Into<OsString>, V: Into<OsString>> FromIterator<(N, V)> for Snapshot {
     fn from_iter<I: IntoIterator<Item = (N, V)>>(entries: I) -> Self {
-        let pairs = entries.into_iter();
-        let mut variables: Vec<_> = pairs
-            .map(|(name, value)| Variable::new(name, value))
-            .collect();
+        let to_variable = |(name, value): (N, V)| Variable::new(name, value);
+        let mut variables: Vec<_> = entries.into_iter().map(to_variable).collect();
         variables.reverse();
-        Self::of_firsts(variables)
+        variables.sort_by(|left, right| left.order().cmp(&right.order()));
+        variables.dedup_by(|later, first| later.order() == first.order());
+        Self(Arc::new(variables))
     }
 }
 

@@ -6,6 +6,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use super::paths::file_name;
+
 /// Starts the name of a home that belongs to no process: one that is kept, or the one inside the sandbox.
 pub const LOOSE_HOME_PREFIX: &str = "stricttest-home-";
 /// How many characters tell apart the folders of processes, and the folders in one of them.
@@ -13,7 +15,12 @@ pub const ID_LENGTH: usize = 3;
 /// The guard's temporary directory lies right in the user's folder where it can, under a name of this length.
 pub const GUARD_NAME_LENGTH: usize = 6;
 
-static USERS_FOLDER: LazyLock<String> = LazyLock::new(|| format!("stricttest-{}", user_id()));
+#[cfg(unix)]
+static USERS_FOLDER: LazyLock<String> =
+    LazyLock::new(|| format!("stricttest-{}", nix::unistd::geteuid()));
+/// Each user has a temporary directory of their own.
+#[cfg(windows)]
+static USERS_FOLDER: LazyLock<String> = LazyLock::new(|| "stricttest-0".into());
 /// The guard's temporary directory is private, and has the long name in its path already.
 const USERS_FOLDER_UNDER_GUARD: &str = "_s";
 
@@ -45,53 +52,33 @@ pub fn is_throwaway(path: &Path) -> bool {
         if is_guards_temporary_directory(folder) {
             return false;
         }
-        if is_users_folder(folder) || name_of(folder).starts_with(LOOSE_HOME_PREFIX.as_bytes()) {
+        if is_users_folder(folder) || file_name(folder).starts_with(LOOSE_HOME_PREFIX) {
             return true;
         }
     }
     false
 }
 
-/// The name of a folder of this kind. `id` has `ID_LENGTH` characters.
-pub fn name_for(kind: &str, id: &str) -> String {
-    format!("{}{id}", &kind[..1])
-}
-
 /// Whether `Folder::create` would give a folder of that kind this path.
 pub fn is_of_kind(folder: &Path, kind: &str) -> bool {
-    let name = name_of(folder);
+    let name = file_name(folder);
     name.len() == 1 + ID_LENGTH
-        && name.first() == kind.as_bytes().first()
+        && name.starts_with(&kind[..1])
         && folder.ancestors().nth(2).is_some_and(is_users_folder)
 }
 
 fn is_users_folder(folder: &Path) -> bool {
-    let name = name_of(folder);
-    if name == USERS_FOLDER_UNDER_GUARD.as_bytes() {
+    let name = file_name(folder);
+    if name == USERS_FOLDER_UNDER_GUARD {
         folder.parent().is_some_and(is_guards_temporary_directory)
     } else {
-        name == USERS_FOLDER.as_bytes()
+        name == *USERS_FOLDER
     }
 }
 
 fn is_guards_temporary_directory(folder: &Path) -> bool {
-    let is_named = name_of(folder).len() == GUARD_NAME_LENGTH;
+    let is_named = file_name(folder).len() == GUARD_NAME_LENGTH;
     (is_named && folder.parent().is_some_and(is_users_folder)) || is_of_kind(folder, "guard")
-}
-
-fn name_of(path: &Path) -> &[u8] {
-    path.file_name().unwrap_or_default().as_encoded_bytes()
-}
-
-#[cfg(unix)]
-fn user_id() -> u32 {
-    nix::unistd::geteuid().as_raw()
-}
-
-/// Each user has a temporary directory of their own.
-#[cfg(windows)]
-fn user_id() -> u32 {
-    0
 }
 
 #[cfg(test)]

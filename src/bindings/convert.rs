@@ -24,9 +24,9 @@ impl From<napi::Error> for Error {
 impl From<Error> for JsError<&'static str> {
     fn from(error: Error) -> Self {
         let mut exception = napi::Error::new(error.code(), &error);
-        exception.cause = error
-            .path()
-            .map(|path| napi::Error::from_reason(path.to_string_lossy()).into());
+        if let Error::Io { path, .. } = &error {
+            exception.cause = Some(napi::Error::from_reason(path.to_string_lossy()).into());
+        }
         exception.into()
     }
 }

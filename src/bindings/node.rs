@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::path::Path;
 
 use napi::bindgen_prelude::{
-    FnArgs, FromNapiValue, Function, JsObjectValue, JsValue, JsValuesTupleIntoVec, Object, Unknown,
+    FnArgs, FromNapiValue, Function, JsObjectValue, JsValue, JsValuesTupleIntoVec, Object,
 };
 use napi::{ValueType, sys};
 
@@ -90,18 +90,14 @@ fn field<T: FromNapiValue>(object: &Object, name: &str) -> Result<T> {
 impl EnvObject for Object<'_> {
     /// As `child_process` reads an environment: `undefined` is absent, and anything else becomes text.
     fn read(&self) -> Result<Snapshot> {
-        let text = |value: Unknown| match value.get_type()? {
-            ValueType::Undefined => Ok(None),
-            _ => Ok(Some(String::from_unknown(
-                value.coerce_to_string()?.to_unknown(),
-            )?)),
-        };
-        let present = entries(self, text)?
-            .into_iter()
-            .filter_map(|(name, value)| Some((name, value?)));
-        Ok(present
-            .filter(|(name, _)| env::is_settable(name.as_ref()))
-            .collect())
+        let mut variables = Vec::new();
+        for (name, value) in entries(self, Ok)? {
+            if value.get_type()? != ValueType::Undefined && env::is_settable(name.as_ref()) {
+                let text = value.coerce_to_string()?.to_unknown();
+                variables.push((name, String::from_unknown(text)?));
+            }
+        }
+        Ok(Snapshot::from_iter(variables))
     }
 
     fn write(&self, (name, value): Change) -> Result<()> {

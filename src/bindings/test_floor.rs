@@ -1,5 +1,7 @@
 //! The calls about a test and its floor.
 
+use std::ffi::OsStr;
+
 use napi::bindgen_prelude::{Object, Unknown};
 use napi_derive::napi;
 use serde_json::json;
@@ -26,9 +28,8 @@ pub fn apply(
     let test: Test = plain(test)?;
     step(|floors| {
         floors.apply(&test, &helper, &host)?;
-        Ok(floors
-            .home_of(test.id)
-            .map(|home| home.to_string_lossy().into()))
+        let home = floors.stack.home_of(test.id);
+        Ok(home.map(|home| home.path().to_string_lossy().into()))
     })
 }
 
@@ -63,13 +64,9 @@ pub fn take_blocks(ids: Vec<u32>) -> Result<Option<serde_json::Value>> {
 pub fn admit_assigned(host: Node, object: Object) -> Result<Vec<(String, Option<String>)>> {
     let assigned = object.read()?;
     let admitted = with_session(|session| session.admit_assigned(assigned.clone(), &host))?;
+    let text = |bytes: &OsStr| bytes.to_string_lossy().into_owned();
     let changes = assigned.changes_to(&admitted).into_iter();
-    let as_text = changes.map(|(name, value)| {
-        (
-            name.text().into(),
-            value.map(|it| it.to_string_lossy().into()),
-        )
-    });
+    let as_text = changes.map(|(name, value)| (text(name.as_ref()), value.map(text)));
     Ok(as_text.collect())
 }
 

@@ -1,5 +1,6 @@
 //! What the tripwire found in the home of the process floor.
 
+use super::Id;
 use crate::base::error::TestName;
 
 const MOST_LISTED: usize = 20;
@@ -8,7 +9,7 @@ const MOST_LISTED: usize = 20;
 pub struct Suspects {
     pub file: Option<String>,
     /// The tests that were running.
-    pub tests: Vec<String>,
+    pub tests: Vec<(Id, Option<String>)>,
     /// An earlier test whose work was still under way.
     pub late: Option<TestName>,
     /// A test's own home was in place.
@@ -25,8 +26,9 @@ pub enum Damage {
 pub fn describe(damage: &Damage, suspects: &Suspects, script: Option<&str>) -> String {
     let file = suspects.file.as_deref().or(script).unwrap_or("A test file");
     let mut when = String::new();
-    if !suspects.tests.is_empty() {
-        when += &format!(", in \"{}\"", suspects.tests.join("\" or \""));
+    let names = Vec::from_iter(suspects.tests.iter().filter_map(|it| it.1.as_deref()));
+    if !names.is_empty() {
+        when += &format!(", in \"{}\"", names.join("\" or \""));
     }
     if let Some(test) = &suspects.late {
         let test = test.or("an earlier test");

@@ -195,7 +195,7 @@ impl Play {
         let helper = Helper::Isolate(scope, Box::new(options.clone()));
         let floors = &mut self.session.test_floors;
         floors.apply(&test, &helper, &self.host).unwrap();
-        let home = floors.home_of(test.id).map(Path::to_owned);
+        let home = floors.stack.home_of(test.id).map(|it| it.path().to_owned());
         assert!(
             home.is_none_or(|home| self.homes.insert(home)),
             "a path was used twice"

@@ -49,10 +49,11 @@ impl RunningTests {
             .collect()
     }
 
-    /// The file and the tests that can be at work. Where no runner reports any, a floor may know its test.
-    fn candidates<'a>(&'a self, stack: &'a Stack) -> (Option<String>, Vec<&'a Test>) {
+    /// Who can be at work. Where no runner reports any test, a floor may know its own. `late` is an earlier test whose
+    /// work may still run.
+    pub fn suspects(&self, stack: &Stack, late: Option<&TestName>) -> Suspects {
         let mut tests = self.innermost();
-        let with_floor = stack.floors().iter().map(|floor| &floor.test);
+        let with_floor = stack.floors.iter().map(|floor| &floor.test);
         if tests.is_empty() {
             tests.extend(with_floor.clone().rfind(|test| test.name.0.is_some()));
         }
@@ -62,27 +63,19 @@ impl RunningTests {
         if tests.len() == 1 && with_floor.into_iter().any(|test| test.is_beside_others) {
             tests.clear();
         }
-        (file.or(self.file.as_ref()).cloned(), tests)
-    }
-
-    /// `late` is an earlier test whose work may still run.
-    pub fn suspects(&self, stack: &Stack, late: Option<&TestName>) -> Suspects {
-        let (file, tests) = self.candidates(stack);
         Suspects {
-            file,
-            tests: tests.iter().flat_map(|test| test.name.0.clone()).collect(),
+            file: file.or(self.file.as_ref()).cloned(),
+            tests: tests.iter().map(|it| (it.id, it.name.0.clone())).collect(),
             late: late.cloned(),
             had_own_home: stack.innermost_home().is_some(),
         }
     }
 
     /// Tells the guard the file, and the test if no other can be at work.
-    pub fn announce(&mut self, stack: &Stack, late: Option<&TestName>) {
-        let (file, tests) = self.candidates(stack);
-        let test = match (&tests[..], late) {
-            ([test], None) => test.name.0.clone().map(|name| (test.id, name)),
-            _ => None,
-        };
+    pub fn announce(&mut self, mut suspects: Suspects) {
+        let is_alone = suspects.tests.len() == 1 && suspects.late.is_none();
+        let only = suspects.tests.pop().filter(|_| is_alone);
+        let (file, test) = (suspects.file, only.and_then(|(id, name)| Some((id, name?))));
         if (&file, &test) != (&self.announced_file, &self.announced_test) {
             self.fetch_blocks();
             supervisor::announce(file.as_deref(), test.as_ref().map(|(_, name)| &**name));

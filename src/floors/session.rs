@@ -46,8 +46,7 @@ impl Session {
     /// For a change of who is running: the tripwire looks before it, and the guard is told after it.
     pub fn step<T>(&mut self, change: impl FnOnce(&mut TestFloors) -> Result<T>) -> Result<T> {
         if let Some(floor) = &mut self.process_floor {
-            let suspects = || self.test_floors.suspects();
-            floor.tripwire.look(suspects);
+            floor.tripwire.look(|| self.test_floors.suspects());
         }
         let result = change(&mut self.test_floors);
         self.test_floors.announce();
@@ -57,12 +56,15 @@ impl Session {
     /// What an object must become before it can be `process.env`. Suites reset that to a copy that they took at load,
     /// which holds the real home and the real tokens.
     pub fn admit_assigned(&self, mut object: Snapshot, host: &dyn Host) -> Result<Snapshot> {
+        let (floors, fallback) = (&self.test_floors.stack.floors, &self.test_floors.fallback);
         let loaded = &self.test_floors.start.env;
-        let of_process = self.process_floor.as_ref().map(|floor| &floor.diff);
-        for diff in of_process.into_iter().chain(self.test_floors.diffs()) {
+        let of_process = self.process_floor.iter().map(|floor| &floor.diff);
+        let of_fallback = fallback.applied.iter().map(|(_, visible)| visible);
+        let of_tests = floors.iter().map(|floor| &floor.diff);
+        for diff in of_process.chain(of_fallback).chain(of_tests) {
             diff.redo(loaded, &mut object);
         }
-        if !self.test_floors.is_whole() {
+        if !fallback.is_open() && !floors.iter().any(|floor| floor.is_whole) {
             return Ok(object);
         }
         // The suite may have hidden a real value behind a fake when the floor opened, so that no floor removed it.
@@ -105,12 +107,9 @@ impl Session {
         entry: EntryPoint,
         host: &dyn Host,
     ) -> Result<PathBuf> {
-        let earlier_file = self
-            .process_floor
-            .as_ref()
-            .and_then(|floor| floor.file.as_ref());
+        let is_other_file = |floor: &ProcessFloor| floor.file.is_some() && floor.file != entry.file;
         // A runner skips `afterAll` when a file has no test to run.
-        if earlier_file.is_some() && entry.file.is_some() && earlier_file != entry.file.as_ref() {
+        if entry.file.is_some() && self.process_floor.as_ref().is_some_and(is_other_file) {
             self.release_process(None, None)?;
         }
         let current = self.test_floors.environments(host)?.if_isolable()?;
@@ -131,8 +130,7 @@ impl Session {
         let Some(floor) = &mut self.process_floor else {
             return Ok(());
         };
-        let suspects = || self.test_floors.suspects();
-        floor.tripwire.check(suspects, script)
+        floor.tripwire.check(self.test_floors.suspects(), script)
     }
 
     /// The same at exit. The home stays for the handlers that are still to come, and goes with the process.
@@ -177,7 +175,7 @@ impl Session {
     ) -> Result<PathBuf> {
         let facts = self.facts(host)?;
         self.test_floors.unwind(host)?;
-        if let Some(open) = self.test_floors.stack.floors().last() {
+        if let Some(open) = self.test_floors.stack.floors.last() {
             let test = open.test.name.clone();
             return Err(FloorError::ProcessUnderTest { test }.into());
         }

@@ -5,7 +5,6 @@
 //! variable is held on an empty folder that they share.
 
 use std::ffi::OsStr;
-
 use std::path::Path;
 use std::sync::{LazyLock, Mutex};
 
@@ -66,10 +65,6 @@ impl Drop for SharedHomeLock {
     }
 }
 
-fn is_held(name: &Name) -> bool {
-    HELD.iter().any(|held| *name == Name::new(held))
-}
-
 pub fn without_held(mut env: Snapshot) -> Snapshot {
     HELD.iter().for_each(|name| env.remove(name));
     env
@@ -89,7 +84,7 @@ pub fn unmasked(mut env: Snapshot) -> Snapshot {
 /// Lets the main thread write a variable without lifting a hold. `write_directly` is for those that are not held, and
 /// for the changes that move other variables in memory.
 pub fn write(change: Change, write_directly: impl FnOnce() -> Result<()>) -> Result<()> {
-    if !is_held(change.0) {
+    if !HELD.iter().any(|held| *change.0 == Name::new(held)) {
         return write_directly();
     }
     let mut holds = lock(&HOLDS);

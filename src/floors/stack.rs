@@ -55,15 +55,13 @@ impl Floor {
 }
 
 #[derive(Default)]
-pub struct Stack(Vec<Floor>);
+pub struct Stack {
+    pub floors: Vec<Floor>,
+}
 
 impl Stack {
-    pub fn floors(&self) -> &[Floor] {
-        &self.0
-    }
-
     pub fn get(&self, id: Id) -> Option<&Floor> {
-        self.0.iter().rfind(|floor| floor.test.id == id)
+        self.floors.iter().rfind(|floor| floor.test.id == id)
     }
 
     pub fn home_of(&self, id: Id) -> Option<&Folder> {
@@ -72,24 +70,27 @@ impl Stack {
 
     /// The test's floor, to which a helper has just added.
     pub fn note(&mut self, test: &Test, before: Environments, after: &Environments) -> &mut Floor {
-        let position = self.position(test.id).unwrap_or(self.0.len());
-        if position == self.0.len() {
+        let position = self.position(test.id).unwrap_or(self.floors.len());
+        if position == self.floors.len() {
             let mut floor = Floor::default();
             floor.diff.before = before.visible().clone();
             (floor.test, floor.saved) = (test.clone(), before);
-            self.0.push(floor);
+            self.floors.push(floor);
         }
-        self.0[position].diff.after = after.visible().clone();
-        &mut self.0[position]
+        self.floors[position].diff.after = after.visible().clone();
+        &mut self.floors[position]
     }
 
     pub fn innermost_home(&self) -> Option<&Folder> {
-        self.0.iter().rev().find_map(|floor| floor.home.as_ref())
+        self.floors
+            .iter()
+            .rev()
+            .find_map(|floor| floor.home.as_ref())
     }
 
     /// The innermost floor that is still in use above this one.
     fn open_above(&self, id: Id) -> Option<&Floor> {
-        let above = &self.0[self.position(id)? + 1..];
+        let above = &self.floors[self.position(id)? + 1..];
         above.iter().rfind(|floor| floor.is_open())
     }
 
@@ -104,7 +105,7 @@ impl Stack {
             |floor: &&Floor| floor.is_open() && floor.test.encloses(test) == Some(false);
         let other = match self.get(test.id) {
             Some(floor) if floor.phase != Phase::Released => self.open_above(test.id),
-            None if !test.has_floor => self.0.iter().rfind(is_beside),
+            None if !test.has_floor => self.floors.iter().rfind(is_beside),
             _ => return Err(FloorError::Released.into()),
         };
         other.map_or(Ok(()), |other| Err(overlap(test, &other.test)))
@@ -112,7 +113,7 @@ impl Stack {
 
     /// A test has ended under all of these floors.
     pub fn record(&mut self, outcome: Outcome) {
-        for floor in &mut self.0 {
+        for floor in &mut self.floors {
             floor.outcome = floor.outcome.max(outcome);
         }
     }
@@ -120,7 +121,7 @@ impl Stack {
     /// The floor stays for the test's cleanups, or until the next floor opens.
     pub fn abandon(&mut self, id: Id, outcome: Outcome) {
         self.record(outcome);
-        let mut open = self.0.iter_mut().filter(|floor| floor.is_open());
+        let mut open = self.floors.iter_mut().filter(|floor| floor.is_open());
         if let Some(floor) = open.find(|floor| floor.test.id == id) {
             floor.phase = Phase::Abandoned;
         }
@@ -131,24 +132,25 @@ impl Stack {
         let Some(position) = self.position(id) else {
             return Ok(());
         };
-        let floor = &self.0[position];
+        let floor = &self.floors[position];
         let inner = self.open_above(id).filter(|_| floor.is_open());
         let result = inner.map_or(Ok(()), |inner| Err(overlap(&inner.test, &floor.test)));
-        for floor in &mut self.0[..=position] {
+        for floor in &mut self.floors[..=position] {
             floor.outcome = floor.outcome.max(outcome);
         }
-        self.0[position].phase = Phase::Released;
+        self.floors[position].phase = Phase::Released;
         result
     }
 
     /// Takes off the floors at the top that are over, outermost first.
     pub fn pop_finished(&mut self) -> Vec<Floor> {
-        let open = self.0.iter().rposition(Floor::is_open);
-        self.0.split_off(open.map_or(0, |position| position + 1))
+        let open = self.floors.iter().rposition(Floor::is_open);
+        self.floors
+            .split_off(open.map_or(0, |position| position + 1))
     }
 
     fn position(&self, id: Id) -> Option<usize> {
-        self.0.iter().rposition(|floor| floor.test.id == id)
+        self.floors.iter().rposition(|floor| floor.test.id == id)
     }
 }
 

@@ -4,7 +4,6 @@ use std::path::Path;
 use std::slice;
 use std::sync::{Mutex, MutexGuard};
 
-use super::env_diff::EnvDiff;
 use super::fallback_floor::{FallbackFloor, KeptAway};
 use super::findings::Suspects;
 use super::late_work::{LateWork, Protection};
@@ -29,11 +28,11 @@ static MAIN_THREAD: Mutex<()> = Mutex::new(());
 #[derive(Default)]
 pub struct TestFloors {
     pub start: ThreadStart,
-    pub(super) stack: Stack,
+    pub stack: Stack,
     pub running: RunningTests,
     late_work: LateWork,
-    fallback: FallbackFloor,
-    working_directory: WorkingDirectory,
+    pub(super) fallback: FallbackFloor,
+    cwd: WorkingDirectory,
     planner: Planner,
     shared_home: Option<SharedHomeLock>,
     main_thread: Option<MutexGuard<'static, ()>>,
@@ -44,36 +43,24 @@ pub struct TestFloors {
 
 impl TestFloors {
     pub fn environments(&self, host: &dyn Host) -> Result<Environments> {
-        host.environments(in_use_by(self.stack.floors()))
+        let innermost = self.stack.floors.last();
+        host.environments(innermost.map_or(0, |floor| floor.saved.all.len()))
     }
 
     pub fn suspects(&self) -> Suspects {
-        self.running
-            .suspects(&self.stack, self.late_work.first_test())
+        let late = self.late_work.first_test();
+        self.running.suspects(&self.stack, late)
     }
 
     /// Tells the guard who is running.
     pub fn announce(&mut self) {
-        self.running
-            .announce(&self.stack, self.late_work.first_test());
-    }
-
-    /// Outermost first.
-    pub fn diffs(&self) -> impl Iterator<Item = &EnvDiff> {
-        let open = self.stack.floors().iter().map(|floor| &floor.diff);
-        self.fallback.applied.iter().map(|(_, it)| it).chain(open)
-    }
-
-    /// Whether more than a part of `isolate` is in force.
-    pub fn is_whole(&self) -> bool {
-        self.fallback.is_open() || self.stack.floors().iter().any(|floor| floor.is_whole)
+        self.running.announce(self.suspects());
     }
 
     /// Whether a test that called `chdir(t)` may still run.
     pub fn has_moved(&self) -> bool {
-        let floors = self.stack.floors();
         self.late_work.needs(Protection::EmptyFolder)
-            || floors.iter().any(|floor| floor.moved.is_some())
+            || self.stack.floors.iter().any(|floor| floor.moved.is_some())
     }
 
     /// Opens a test's floor or adds to it.
@@ -141,7 +128,7 @@ impl TestFloors {
         }
         Ok(if self.fallback.is_open() {
             "toFallbackFloor"
-        } else if self.stack.floors().is_empty() {
+        } else if self.stack.floors.is_empty() {
             "completely"
         } else {
             "toEnclosingFloor"
@@ -172,12 +159,8 @@ impl TestFloors {
         current.change_to(&target, host)
     }
 
-    pub fn home_of(&self, id: Id) -> Option<&Path> {
-        self.stack.home_of(id).map(Folder::path)
-    }
-
     pub fn enter_empty_folder(&mut self, host: &dyn Host) -> Result<()> {
-        self.working_directory.enter_empty_folder(&self.start, host)
+        self.cwd.enter_empty_folder(&self.start, host)
     }
 
     fn isolate(
@@ -195,13 +178,11 @@ impl TestFloors {
         let mut new_home = None;
         if scope.has_home() && old_home.is_none() {
             let temporary_directory = facts.temporary_directory(before.visible());
-            let home = new_home.insert(Folder::for_home(
-                &temporary_directory,
-                scope.has_git_config(),
-            )?);
+            let mut home = Folder::for_home(&temporary_directory, scope.has_git_config())?;
             if keeps_homes(before.visible()) {
                 home.keep()?;
             }
+            new_home = Some(home);
         }
         let home = new_home.as_ref().or(old_home);
         let places = home.map(Folder::places).unwrap_or_default();
@@ -232,7 +213,7 @@ impl TestFloors {
             return Err(FloorError::ChdirInWorker.into());
         }
         let before = self.environments(host)?.if_isolable()?;
-        let mut step = self.working_directory.enter(folder, host)?;
+        let mut step = self.cwd.enter(folder, host)?;
         let mut after = before.clone();
         after.apply((&Name::new("PWD"), Some(step.to.as_os_str())));
         let written = before.change_to(&after, host);
@@ -250,14 +231,16 @@ impl TestFloors {
         let left_work = self
             .late_work
             .add_floors(&finished, &self.running, &self.start, host)?;
-        let mut result = self.restore_environments(&finished, left_work, host);
+        let mut result = Ok(());
         if !self.start.is_worker {
-            result = result.and(self.restore_working_directory(&finished, host));
+            let must_wait = self.late_work.needs(Protection::EmptyFolder);
+            result = self.cwd.leave(&finished, must_wait, &self.start, host);
         }
+        result = result.and(self.restore_environments(&finished, left_work, host));
         for floor in finished {
             result = result.and(floor.close());
         }
-        if self.stack.floors().is_empty() {
+        if self.stack.floors.is_empty() {
             self.fallback.remove_unused_folders();
             self.main_thread = None;
         }
@@ -274,13 +257,16 @@ impl TestFloors {
         left_work: bool,
         host: &dyn Host,
     ) -> Result<()> {
-        let is_last = self.stack.floors().is_empty();
+        let is_last = self.stack.floors.is_empty();
         let closes_fallback =
             is_last && self.fallback.is_open() && !self.late_work.needs(Protection::FallbackFloor);
-        if finished.is_empty() && !closes_fallback {
+        if finished.is_empty() && !closes_fallback && !self.cwd.has_waited() {
             return Ok(());
         }
-        let current = host.environments(in_use_by(finished))?;
+        let current = match finished.last() {
+            Some(innermost) => host.environments(innermost.saved.all.len())?,
+            None => self.environments(host)?,
+        };
         let mut target = match finished.first() {
             Some(outermost) => outermost.saved.clone().extended_to(&current),
             None => current.clone(),
@@ -301,21 +287,8 @@ impl TestFloors {
                     .environments(&target, &kept_away, home, &facts)?;
             }
         }
+        self.cwd.correct_variable(&mut target);
         current.change_to(&target, host)
-    }
-
-    fn restore_working_directory(&mut self, finished: &[Floor], host: &dyn Host) -> Result<()> {
-        let must_wait = self.late_work.needs(Protection::EmptyFolder);
-        let left = self
-            .working_directory
-            .leave(finished, must_wait, &self.start, host);
-        if !self.working_directory.has_waited() {
-            return left;
-        }
-        let current = self.environments(host)?;
-        let mut target = current.clone();
-        self.working_directory.correct_variable(&mut target);
-        left.and(current.change_to(&target, host))
     }
 
     /// A worker needs this before it moves its home.
@@ -326,9 +299,4 @@ impl TestFloors {
         }
         Ok(())
     }
-}
-
-/// How many of the host's environments these floors restore by index.
-fn in_use_by(floors: &[Floor]) -> usize {
-    floors.last().map_or(0, |floor| floor.saved.all.len())
 }

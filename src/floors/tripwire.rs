@@ -63,8 +63,8 @@ impl Tripwire {
     }
 
     /// Fails with what has not been reported yet. `file` stands in where no test tells its own.
-    pub fn check(&mut self, suspects: impl FnOnce() -> Suspects, file: Option<&str>) -> Result<()> {
-        self.update(suspects);
+    pub fn check(&mut self, suspects: Suspects, file: Option<&str>) -> Result<()> {
+        self.update(|| suspects);
         let in_words = |(damage, suspects)| describe(&damage, &suspects, file);
         let paragraphs: Vec<_> = self.findings.drain(..).map(in_words).collect();
         if paragraphs.is_empty() || !self.is_on {

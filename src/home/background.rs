@@ -1,9 +1,9 @@
 //! Threads that do the slow work on the disk while a test runs. None starts before there is work for it.
 
 use std::collections::VecDeque;
-use std::mem;
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
+use std::{iter, mem};
 
 use crate::base::lock;
 
@@ -61,8 +61,9 @@ impl Background {
         }
         let is_behind = queue.waiting.len() >= queue.threads.len().min(2);
         if is_behind && queue.threads.len() < self.most_threads {
+            let work = || iter::from_fn(|| self.next_chore()).for_each(|chore| chore());
             let builder = thread::Builder::new().name("stricttest".into());
-            queue.threads.extend(builder.spawn(|| self.work()));
+            queue.threads.extend(builder.spawn(work));
         }
         if queue.threads.is_empty() {
             return Err(chore);
@@ -85,12 +86,6 @@ impl Background {
             let _ = thread.join();
         }
         lock(&self.queue).is_finishing = false;
-    }
-
-    fn work(&self) {
-        while let Some(chore) = self.next_chore() {
-            chore();
-        }
     }
 
     fn next_chore(&self) -> Option<Chore> {

@@ -12,17 +12,11 @@ use crate::base::error::{At, Result, notice};
 use crate::base::lock;
 use crate::base::throwaway::{is_throwaway, users_folder_in};
 
-static REGISTRY: LazyLock<Mutex<Registry>> = LazyLock::new(Mutex::default);
-
+/// Where new folders go, by the temporary directory as it was asked for.
+static CURRENT: Mutex<Vec<(PathBuf, Arc<RunFolder>)>> = Mutex::new(Vec::new());
+static ALL: Mutex<Vec<Weak<RunFolder>>> = Mutex::new(Vec::new());
 /// For run folders, in whichever temporary directory.
 static NAMES: LazyLock<Ids> = LazyLock::new(Ids::new);
-
-#[derive(Default)]
-struct Registry {
-    /// Where new folders go, by the temporary directory as it was asked for.
-    current: Vec<(PathBuf, Arc<RunFolder>)>,
-    all: Vec<Weak<RunFolder>>,
-}
 
 /// Calls `create` with this process's run folder in the given temporary directory.
 pub fn within<T>(
@@ -34,7 +28,7 @@ pub fn within<T>(
         // Its names have run out, or a test has emptied the temporary directory.
         Err(_) if !run.is_usable() => {
             let is_another = |(_, other): &(_, _)| !Arc::ptr_eq(other, &run);
-            lock(&REGISTRY).current.retain(is_another);
+            lock(&CURRENT).retain(is_another);
             create(&current_in(temporary_directory)?)
         }
         result => result,
@@ -42,16 +36,16 @@ pub fn within<T>(
 }
 
 fn current_in(asked_for: &Path) -> Result<Arc<RunFolder>> {
-    let mut registry = lock(&REGISTRY);
-    if let Some((_, run)) = registry.current.iter().find(|(key, _)| key == asked_for) {
+    let mut current = lock(&CURRENT);
+    if let Some((_, run)) = current.iter().find(|(key, _)| key == asked_for) {
         return Ok(Arc::clone(run));
     }
-    let run = registry.start(&private::prepare(asked_for)?)?;
+    let run = start(&private::prepare(asked_for)?)?;
     // A suite that gives each test a temporary directory would otherwise run out of descriptors.
     let is_in_use = |(_, other): &(_, _)| Arc::strong_count(other) > 1;
-    registry.current.retain(is_in_use);
-    registry.current.push((asked_for.into(), Arc::clone(&run)));
-    drop(registry);
+    current.retain(is_in_use);
+    current.push((asked_for.into(), Arc::clone(&run)));
+    drop(current);
     run.remove_dead_siblings();
     Ok(run)
 }
@@ -69,57 +63,49 @@ pub fn start_named(asked_for: &Path, name: &str) -> Result<Option<Arc<RunFolder>
             let _ = abandoned.remove_with(&path);
         }
     }
-    lock(&REGISTRY).claim(&temporary_directory, path)
+    claim(&temporary_directory, path)
 }
 
-impl Registry {
-    fn start(&mut self, temporary_directory: &Path) -> Result<Arc<RunFolder>> {
-        let parent = users_folder_in(temporary_directory);
-        for name in (0..ID_COUNT).map(|_| NAMES.next()) {
-            // Windows takes these for devices.
-            if !["aux", "con", "nul", "prn"].contains(&&*name)
-                && let Some(run) = self.claim(temporary_directory, parent.join(name))?
-            {
-                return Ok(run);
-            }
+fn start(temporary_directory: &Path) -> Result<Arc<RunFolder>> {
+    let parent = users_folder_in(temporary_directory);
+    for name in (0..ID_COUNT).map(|_| NAMES.next()) {
+        // Windows takes these for devices.
+        if !["aux", "con", "nul", "prn"].contains(&&*name)
+            && let Some(run) = claim(temporary_directory, parent.join(name))?
+        {
+            return Ok(run);
         }
-        Err(io::Error::other("every name is taken")).at_with("add to", &parent, CHOOSE_ANOTHER)
     }
+    Err(io::Error::other("every name is taken")).at_with("add to", &parent, CHOOSE_ANOTHER)
+}
 
-    fn claim(
-        &mut self,
-        temporary_directory: &Path,
-        path: PathBuf,
-    ) -> Result<Option<Arc<RunFolder>>> {
-        let run = RunFolder::claim(temporary_directory, &path)?.map(Arc::new);
-        self.all.retain(|earlier| earlier.strong_count() > 0);
-        self.all.extend(run.as_ref().map(Arc::downgrade));
-        static REGISTERED: Once = Once::new();
-        // SAFETY: `at_exit` does not unwind, and the bindings keep this library loaded until the process ends.
-        REGISTERED.call_once(|| _ = unsafe { libc::atexit(at_exit) });
-        Ok(run)
-    }
+fn claim(temporary_directory: &Path, path: PathBuf) -> Result<Option<Arc<RunFolder>>> {
+    let mut all = lock(&ALL);
+    let run = RunFolder::claim(temporary_directory, &path)?.map(Arc::new);
+    all.retain(|earlier| earlier.strong_count() > 0);
+    all.extend(run.as_ref().map(Arc::downgrade));
+    static REGISTERED: Once = Once::new();
+    // SAFETY: `at_exit` does not unwind, and the bindings keep this library loaded until the process ends.
+    REGISTERED.call_once(|| _ = unsafe { libc::atexit(at_exit) });
+    Ok(run)
 }
 
 /// Lets the background remove the run folders that nothing uses any more. For when no more JavaScript will run.
 pub fn start_removing_everything() {
     step_outside();
-    let current = mem::take(&mut lock(&REGISTRY).current);
+    let current = mem::take(&mut *lock(&CURRENT));
     for (_, run) in current {
-        run.prebuilt.stop_building();
+        lock(&run.prebuilt).is_stopped = true;
         REMOVER.run(move || drop(run));
     }
 }
 
 /// Finishes the work in the background and takes every run folder off the disk.
 pub fn remove_everything() {
-    let mut registry = lock(&REGISTRY);
-    let runs: Vec<_> = registry.all.iter().filter_map(Weak::upgrade).collect();
-    registry.current.clear();
-    drop(registry);
-
+    let runs: Vec<_> = lock(&ALL).iter().filter_map(Weak::upgrade).collect();
+    lock(&CURRENT).clear();
     for run in &runs {
-        run.prebuilt.stop_building();
+        lock(&run.prebuilt).is_stopped = true;
     }
     BUILDER.finish();
     REMOVER.finish();

@@ -15,7 +15,7 @@ use super::private::{self, CHOOSE_ANOTHER};
 use super::removal::remove_tree;
 use super::skeleton::build_home;
 use crate::base::error::{At, Result, notice};
-use crate::base::throwaway::{is_of_kind, name_for, users_folder_in};
+use crate::base::throwaway::{is_of_kind, users_folder_in};
 use crate::base::{lock, paths};
 
 /// The search for dead processes ends at this many live ones, so that a start costs the same beside any number.
@@ -26,7 +26,7 @@ const REMOVED_AT_ONCE: usize = 4;
 pub struct RunFolder {
     /// With its links resolved.
     pub temporary_directory: PathBuf,
-    pub(super) prebuilt: Prebuilt,
+    pub(super) prebuilt: Mutex<Prebuilt>,
     pub(super) path: PathBuf,
     ids: Ids,
     /// Discarded folders that wait for their removal.
@@ -47,7 +47,7 @@ impl RunFolder {
         };
         Ok(Some(Self {
             temporary_directory: temporary_directory.to_owned(),
-            prebuilt: Prebuilt::default(),
+            prebuilt: Mutex::default(),
             path: path.to_owned(),
             ids: Ids::new(),
             trash: Mutex::default(),
@@ -61,19 +61,23 @@ impl RunFolder {
         if self.ids.are_all_taken() {
             return Err(io::Error::other("every name is taken")).at("add to", &self.path);
         }
-        Ok(self.path.join(name_for(kind, &id)))
+        Ok(self.path.join(format!("{}{id}", &kind[..1])))
     }
 
     /// A home that no test has seen.
     pub(super) fn take_home(self: &Arc<Self>) -> Result<PathBuf> {
         let order = || {
             let run = Arc::downgrade(self);
-            let add_one = |run: Arc<Self>| run.prebuilt.add(run.build_home().ok());
+            let add_one = |run: Arc<Self>| {
+                let built = run.build_home().ok();
+                lock(&run.prebuilt).add(built)
+            };
             let chore = move || while run.upgrade().is_some_and(add_one) {};
             BUILDER.offer(Box::new(chore)).is_ok()
         };
+        let ready = lock(&self.prebuilt).take(order);
         // A test may have emptied the temporary directory since it was built.
-        let home = self.prebuilt.take(order).filter(|home| home.exists());
+        let home = ready.filter(|home| home.exists());
         home.map_or_else(|| self.build_home(), Ok)
     }
 
@@ -98,7 +102,7 @@ impl RunFolder {
         }
         let mut waiting = lock(&self.trash);
         waiting.push(trash);
-        if waiting.len() < REMOVED_AT_ONCE && self.prebuilt.are_in_demand() {
+        if waiting.len() < REMOVED_AT_ONCE && lock(&self.prebuilt).are_in_demand() {
             return Ok(());
         }
         let (batch, run) = (mem::take(&mut *waiting), Arc::clone(self));

@@ -46,13 +46,6 @@ impl Error {
             Self::Io { .. } => "ERR_STRICTTEST_IO",
         }
     }
-
-    pub fn path(&self) -> Option<&Path> {
-        match self {
-            Self::Io { path, .. } => Some(path),
-            _ => None,
-        }
-    }
 }
 
 pub trait At<T> {
