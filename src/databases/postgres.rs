@@ -1,9 +1,9 @@
 //! Reads what a PostgreSQL client sends: version 3 of the frontend protocol. A connection never leaves the database
 //! that its first message names.
 
-use super::reader::{Handling, LONGEST_HELD, Reader, bytes_at, split_at_nul};
+use super::reader::{Handling, LONGEST_QUERY, Reader, bytes_at, split_at_nul};
 use super::refusal::Refusal;
-use super::sql::{Check, PostgresRules};
+use super::sql::postgres::check;
 use crate::policy::net::Gate;
 
 /// The server's own limit.
@@ -21,12 +21,10 @@ const MAINTENANCE_DATABASES: [&str; 2] = ["postgres", "template1"];
 
 #[derive(Default)]
 pub struct Postgres {
-    /// `None` before the startup message.
-    rules: Option<PostgresRules>,
+    has_logged_in: bool,
     has_declined_encryption: bool,
-    /// A message that is too long to hold, and how much of it is still to come. It is passed on as it is read, all but
-    /// its end. If it is refused the connection closes, and the server runs no message that is incomplete.
-    long: Option<(Check<PostgresRules>, usize)>,
+    /// The maintenance database that the connection is on, unless a target names it.
+    maintenance: Option<String>,
 }
 
 /// What matters of a startup message.
@@ -38,18 +36,14 @@ struct Login<'a> {
 
 impl Reader for Postgres {
     fn read_client(&mut self, input: &[u8], gate: &Gate) -> Option<Handling> {
-        if let Some((check, left)) = self.long.take() {
-            return Some(self.read_long(check, left, input, gate));
-        }
-        let Some(rules) = self.rules.clone() else {
+        if !self.has_logged_in {
             return self.read_startup(input, gate);
-        };
+        }
         let length = 1 + u32::from_be_bytes(bytes_at(input, 1)?) as usize;
         match input[0] {
             _ if length < HEADER_LENGTH => Some(close(Refusal::Unreadable)),
-            QUERY | PARSE => {
-                let held = input.get(..length.min(LONGEST_HELD))?;
-                Some(self.read_sql(held, length, rules, gate))
+            QUERY | PARSE if length <= LONGEST_QUERY => {
+                Some(self.read_sql(input.get(..length)?, gate))
             }
             kind if WITHOUT_SQL.contains(&kind) => Some(Handling::Pass(length)),
             _ => Some(close(Refusal::Unreadable)),
@@ -58,7 +52,7 @@ impl Reader for Postgres {
 
     /// A client that can do without encryption goes on to its startup message.
     fn end_client(&self) -> Option<Refusal> {
-        (self.has_declined_encryption && self.rules.is_none()).then_some(Refusal::Unreadable)
+        (self.has_declined_encryption && !self.has_logged_in).then_some(Refusal::Unreadable)
     }
 }
 
@@ -86,48 +80,34 @@ impl Postgres {
 
     fn log_in(&mut self, startup: &[u8], gate: &Gate) -> Result<Handling, Refusal> {
         let login = Login::read(&startup[8..])?;
-        let (maintenance, handling) = match Refusal::unless_allowed(login.database, gate) {
-            None => (None, Handling::Pass(startup.len())),
+        let mut handling = Handling::Pass(startup.len());
+        self.maintenance = match Refusal::unless_allowed(login.database, gate) {
+            None => None,
             Some(Refusal::Database(name)) if MAINTENANCE_DATABASES.contains(&name.as_str()) => {
-                (Some(name), Handling::Pass(startup.len()))
+                Some(name)
             }
             // It names the user's database without wanting it, and only the server can say whether it is ready.
             Some(_) if login.application == b"pg_isready" => {
                 let parameters =
                     [&startup[4..startup.len() - 1], b"database\0postgres\0\0"].concat();
-                let instead = with_length(&parameters);
-                (
-                    Some("postgres".into()),
-                    Handling::Replace(startup.len(), instead),
-                )
+                handling = Handling::Replace(startup.len(), with_length(&parameters));
+                Some("postgres".into())
             }
             Some(refusal) => return Err(refusal),
         };
-        self.rules = Some(PostgresRules::new(maintenance));
+        self.has_logged_in = true;
         Ok(handling)
     }
 
-    fn read_sql(
-        &mut self,
-        held: &[u8],
-        length: usize,
-        rules: PostgresRules,
-        gate: &Gate,
-    ) -> Handling {
+    fn read_sql(&self, held: &[u8], gate: &Gate) -> Handling {
         let body = &held[HEADER_LENGTH..];
         let (statement_name, text) = match (held[0], split_at_nul(body)) {
             (QUERY, _) => (None, body),
             (_, Some((name, text))) => (Some(name), text),
             (_, None) => return close(Refusal::Unreadable),
         };
-        let mut check = Check::new(rules);
-        check.read(text, gate);
-        if held.len() < length {
-            self.long = Some((check, length - held.len()));
+        let Err(refusal) = check(text, self.maintenance.as_deref(), gate) else {
             return Handling::Pass(held.len());
-        }
-        let Some(refusal) = check.finish(gate) else {
-            return Handling::Pass(length);
         };
         // A bare string is a syntax error that quotes it, even in a transaction that has failed.
         let text = format!("'{}'\0", refusal.message()).into_bytes();
@@ -135,23 +115,7 @@ impl Postgres {
             Some(name) => message(PARSE, &[name, b"\0", &text, &[0, 0]].concat()),
             None => message(QUERY, &text),
         };
-        Handling::Refuse(length, instead, refusal)
-    }
-
-    fn read_long(
-        &mut self,
-        mut check: Check<PostgresRules>,
-        left: usize,
-        input: &[u8],
-        gate: &Gate,
-    ) -> Handling {
-        let length = left.min(input.len());
-        check.read(&input[..length], gate);
-        if length < left {
-            self.long = Some((check, left - length));
-            return Handling::Pass(length);
-        }
-        check.finish(gate).map_or(Handling::Pass(length), close)
+        Handling::Refuse(held.len(), instead, refusal)
     }
 }
 
