@@ -16,4 +16,5 @@ mod sql;
 #[cfg(test)]
 mod tests;
 
+pub use reader::bytes_at;
 pub use session::{Output, Session};

@@ -15,8 +15,6 @@ pub struct Output {
     pub blocked: Vec<(String, Cause)>,
     /// The server will get nothing more.
     pub is_closing: bool,
-    /// Call `read_client` again once the session no longer waits for the server.
-    pub is_waiting: bool,
 }
 
 pub struct Session {
@@ -54,14 +52,12 @@ impl Session {
     }
 
     pub fn read_client(&mut self, bytes: &[u8], output: &mut Output) {
-        output.is_waiting = false;
         if self.farewell.is_some() {
             return;
         }
         let Self { gate, reader, .. } = self;
         let next_handling = |input: &[u8]| {
-            output.is_waiting = reader.waits_for_server();
-            if output.is_waiting {
+            if reader.waits_for_server() {
                 return None;
             }
             match reader.read_client(input, gate)? {
@@ -87,9 +83,13 @@ impl Session {
     }
 
     pub fn read_server(&mut self, bytes: &[u8], output: &mut Output) {
+        let was_waiting = self.waits_for_server();
         let next_handling = |input: &[u8]| self.reader.read_server(input);
         self.from_server
             .advance(bytes, &mut output.to_client, next_handling);
+        if was_waiting {
+            self.read_client(&[], output);
+        }
     }
 
     pub fn waits_for_server(&self) -> bool {

@@ -124,7 +124,6 @@ pub fn converse<'a>(engine: Engine, pieces: impl IntoIterator<Item = &'a [u8]>) 
         session.read_client(piece, &mut output);
         while session.waits_for_server() {
             session.read_server(b"+OK\r\n", &mut output);
-            session.read_client(&[], &mut output);
         }
     }
     session.end_server(&mut output);
@@ -605,9 +604,8 @@ fn redis_is_on_database_0_until_a_select_has_succeeded() {
         for reply in replies.split_whitespace() {
             assert!(session.waits_for_server(), "{commands}: {reply}");
             session.read_server(format!("{reply}\r\n").as_bytes(), &mut output);
-            session.read_client(&[], &mut output);
         }
-        assert!(!output.is_waiting, "{commands}");
+        assert!(!session.waits_for_server(), "{commands}");
         assert_eq!(refused(&output), expected, "{commands}");
         assert_eq!(contains(&output.to_server, "flushdb"), !expected.contains('0'));
     }

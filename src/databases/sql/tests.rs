@@ -262,6 +262,7 @@ fn mysql_admits_on_its_maintenance_database_only_what_changes_nothing_there() {
     let rules = mysql_on(true);
     let admitted = "
         select * from user; show databases; describe user; desc user; with a as (select 1) select 1
+        select 1; --
         set names utf8; begin; savepoint a; release savepoint a; rollback; start transaction; commit
         create database if not exists `app_test_2`; alter database app_test charset utf8; use app_test
         create or replace schema app_test; drop database app_test

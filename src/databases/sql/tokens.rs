@@ -115,7 +115,7 @@ impl<'a> Tokenizer<'a> {
                 [..=b' ', ..] => self.take(1),
                 [b'-', b'-', ..] if !is_mysql => self.take_while(is_in_line),
                 // In MySQL, `--` begins a comment only before a space.
-                [b'-', b'-', ..=b' ' | 0x7f, ..] | [b'#', ..] if is_mysql => {
+                [b'-', b'-', ..=b' ' | 0x7f, ..] | [b'-', b'-'] | [b'#', ..] if is_mysql => {
                     self.take_while(is_in_line)
                 }
                 [b'/', b'*', b'!', rest @ ..] | [b'/', b'*', b'M', b'!', rest @ ..] if is_mysql => {

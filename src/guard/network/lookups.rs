@@ -11,9 +11,10 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::thread;
 
 use nix::errno::Errno;
+use nix::sys::stat::fstat;
 
 use super::resolv_conf::search_domains;
-use super::sockets::{Descriptor, inode_of};
+use super::sockets::Descriptor;
 use crate::base::lock;
 use crate::guard::kernel::address::Message;
 use crate::guard::kernel::{Answer, Caller};
@@ -61,7 +62,7 @@ impl Lookups {
         };
         let mut answer = Answer::Return(0);
         if !is_bound && let Some(socket) = self.connect_to_sink(report) {
-            resolver.inode = inode_of(&socket)?;
+            resolver.inode = fstat(&socket)?.st_ino;
             resolver.address = socket.local_addr().ok();
             answer = descriptor.replace_with(socket.into())?;
         }

@@ -2,16 +2,16 @@
 
 mod hosts;
 mod lookups;
-mod own;
 mod relay;
 mod resolv_conf;
 mod sockets;
 
+use std::collections::HashSet;
 use std::fs;
 use std::net::{IpAddr, SocketAddr};
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use nix::errno::Errno;
 use nix::ifaddrs::getifaddrs;
@@ -20,7 +20,7 @@ use super::calls::operation::SocketOperation;
 use super::files::Files;
 use super::kernel::address::{Address, Message};
 use super::kernel::{Answer, Caller, PathArg};
-use crate::base::paths;
+use crate::base::{lock, paths};
 use crate::options::target::Target;
 use crate::policy::net::{
     self, Cause, DNS_PORT, Destination, Endpoint, Failure, Owner, Traffic, Verdict,
@@ -29,7 +29,6 @@ use crate::policy::run::RunPolicy;
 use crate::report::{Blocked, Report};
 use hosts::Hosts;
 use lookups::Lookups;
-use own::OwnSockets;
 use relay::Server;
 use sockets::{Descriptor, Protocol};
 
@@ -38,7 +37,9 @@ pub struct Network(Arc<State>);
 /// Shared with the threads that answer later.
 struct State {
     policy: Arc<RunPolicy>,
-    own: OwnSockets,
+    /// A port proves nothing, so the run's sockets are known by their inodes. Closed ones are not forgotten: the kernel
+    /// numbers sockets upwards, and a million take some 20 MB here.
+    own: Mutex<HashSet<u64>>,
     hosts: Hosts,
     lookups: Lookups,
 }
@@ -49,7 +50,7 @@ struct Attempt {
     report: Arc<Report>,
     socket: Descriptor,
     protocol: Protocol,
-    /// Whether the run has bound or used the socket before.
+    /// Whether the run has bound or used the socket before. Only for UDP does that matter.
     is_bound: bool,
     /// `None` for `connect`.
     message: Option<Message>,
@@ -59,7 +60,7 @@ impl Network {
     pub fn new(policy: &Arc<RunPolicy>) -> Self {
         Self(Arc::new(State {
             policy: Arc::clone(policy),
-            own: OwnSockets::default(),
+            own: Mutex::default(),
             hosts: Hosts::default(),
             lookups: Lookups::default(),
         }))
@@ -78,9 +79,9 @@ impl Network {
                 kind,
                 protocol,
             } => admit_kind(files, caller, *family, *kind, *protocol)?,
-            SocketOperation::Listen { socket } => self.0.own.add(descriptor(socket).inode()?),
+            SocketOperation::Listen { socket } => _ = self.0.add_own(descriptor(socket).inode()?),
             SocketOperation::Bind { socket, address } => {
-                self.0.own.add(descriptor(socket).inode()?);
+                self.0.add_own(descriptor(socket).inode()?);
                 if let Address::Path(path) = address
                     && let Some(path) =
                         caller.resolve(&PathArg::new(libc::AT_FDCWD, path, false))?
@@ -135,11 +136,8 @@ impl Network {
     ) -> Result<Attempt, Errno> {
         let inode = socket.inode()?;
         let protocol = socket.protocol()?;
-        let is_bound = self.0.own.contains(inode);
         // The kernel binds it now, and answers will come back to it.
-        if protocol != Protocol::Tcp {
-            self.0.own.add(inode);
-        }
+        let is_bound = protocol != Protocol::Tcp && !self.0.add_own(inode);
         Ok(Attempt {
             network: Arc::clone(&self.0),
             report: Arc::clone(&files.report),
@@ -148,6 +146,22 @@ impl Network {
             is_bound,
             message,
         })
+    }
+}
+
+impl State {
+    /// Returns whether the socket is new.
+    fn add_own(&self, inode: u64) -> bool {
+        lock(&self.own).insert(inode)
+    }
+
+    /// `receivers` are the inodes of the sockets that could get the traffic.
+    fn owner_of(&self, receivers: &[u64]) -> Owner {
+        match receivers {
+            [] => Owner::Nobody,
+            _ if receivers.iter().all(|it| lock(&self.own).contains(it)) => Owner::Run,
+            _ => Owner::Other,
+        }
     }
 }
 
@@ -186,7 +200,7 @@ impl Attempt {
             Address::Internet(address) if is_internet => self.reach_internet(*address),
             Address::Path(path) if !is_internet => self.reach_path(files, path),
             Address::Abstract(name) if !is_internet => {
-                let owner = self.network.own.owner_of(&sockets::receivers_named(name));
+                let owner = self.network.owner_of(&sockets::receivers_named(name));
                 let name = String::from_utf8_lossy(name);
                 let name = name.trim_end_matches('\0');
                 if net::is_second_name_of_file(name) {
@@ -227,7 +241,7 @@ impl Attempt {
         let mut owner = Owner::Other;
         if is_local {
             let receivers = sockets::receivers_at(self.protocol, address)?;
-            owner = network.own.owner_of(&receivers);
+            owner = network.owner_of(&receivers);
         }
         if owner != Owner::Run && self.has_own_network() {
             owner = Owner::Run;

@@ -133,9 +133,6 @@ impl Connection {
                     None => session.end_server(output),
                 }
             }
-            if output.is_waiting && !session.waits_for_server() {
-                session.read_client(&[], output);
-            }
             self.deliver();
         }
     }
@@ -143,12 +140,8 @@ impl Connection {
     /// Says whether the client and the server can be read, or `None` if nothing is left to do. A side is read only
     /// when the other has taken all that came from it, which bounds the memory.
     fn wait(&self) -> Option<[bool; 2]> {
-        let Output {
-            to_client,
-            to_server,
-            is_waiting,
-            ..
-        } = &self.output;
+        let (to_client, to_server) = (&self.output.to_client, &self.output.to_server);
+        let is_waiting = self.session.waits_for_server();
         let takes_requests = to_server.is_empty() && !is_waiting && to_client.len() < MOST_UNSENT;
         let wanted = [
             self.client.events(takes_requests, to_client),

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::net::{IpAddr, SocketAddr};
-use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 
 use nix::errno::Errno;
@@ -10,9 +10,9 @@ use nix::fcntl::{FcntlArg, OFlag, fcntl};
 use nix::sys::socket::{
     AddressFamily, MsgFlags, SockFlag, SockProtocol, SockType, recv, send, socket,
 };
-use nix::sys::stat::fstat;
 
 use crate::base::process_status::ProcessStatus;
+use crate::databases::bytes_at;
 use crate::guard::kernel::{Answer, Caller};
 
 /// From `linux/sock_diag.h` and `linux/inet_diag.h`.
@@ -79,10 +79,6 @@ impl Descriptor {
     }
 }
 
-pub fn inode_of(socket: &impl AsFd) -> Result<u64, Errno> {
-    Ok(fstat(socket)?.st_ino)
-}
-
 impl Receiver {
     /// When in doubt this says yes. What is sent to `0.0.0.0` goes to an address that the sender's socket chooses.
     fn may_get(&self, destination: IpAddr) -> bool {
@@ -95,21 +91,21 @@ impl Receiver {
 
     fn parse(family: u8, record: &[u8]) -> Option<Self> {
         let address = match family.into() {
-            libc::AF_INET => IpAddr::from(field::<4>(record, 8)?),
-            _ => IpAddr::from(field::<16>(record, 8)?).to_canonical(),
+            libc::AF_INET => IpAddr::from(bytes_at::<4>(record, 8)?),
+            _ => IpAddr::from(bytes_at::<16>(record, 8)?).to_canonical(),
         };
         let mut is_ipv6_only = false;
         let mut attributes = record.get(RECORD_LENGTH..)?;
-        while let Some(length) = field(attributes, 0)
+        while let Some(length) = bytes_at(attributes, 0)
             .map(u16::from_ne_bytes)
             .filter(|it| *it >= 4)
         {
-            if field(attributes, 2) == Some(INET_DIAG_SKV6ONLY.to_ne_bytes()) {
-                is_ipv6_only = field(attributes, 4) == Some([1]);
+            if bytes_at(attributes, 2) == Some(INET_DIAG_SKV6ONLY.to_ne_bytes()) {
+                is_ipv6_only = bytes_at(attributes, 4) == Some([1]);
             }
             attributes = after(attributes, length.into());
         }
-        let inode = u32::from_ne_bytes(field(record, 68)?).into();
+        let inode = u32::from_ne_bytes(bytes_at(record, 68)?).into();
         Some(Self {
             inode,
             address,
@@ -147,7 +143,7 @@ pub fn receivers_at(protocol: Protocol, address: SocketAddr) -> Result<Vec<u64>,
         for record in read_records(&kernel)? {
             let receiver = Receiver::parse(family, &record).ok_or(Errno::EIO)?;
             // To the kernel, port 0 means any.
-            if field(&record, 4) == Some(port) && receiver.may_get(address.ip()) {
+            if bytes_at(&record, 4) == Some(port) && receiver.may_get(address.ip()) {
                 found.push(receiver.inode);
             }
         }
@@ -161,11 +157,11 @@ fn read_records(kernel: &impl AsRawFd) -> Result<Vec<Vec<u8>>, Errno> {
     loop {
         let received = recv(kernel.as_raw_fd(), &mut buffer, MsgFlags::empty())?;
         let mut rest = &buffer[..received];
-        while let Some(length) = field(rest, 0).map(u32::from_ne_bytes) {
+        while let Some(length) = bytes_at(rest, 0).map(u32::from_ne_bytes) {
             let body = rest.get(HEADER_LENGTH..length as usize).ok_or(Errno::EIO)?;
-            if field(rest, 4) != Some(SOCK_DIAG_BY_FAMILY.to_ne_bytes()) {
+            if bytes_at(rest, 4) != Some(SOCK_DIAG_BY_FAMILY.to_ne_bytes()) {
                 // Both the end and an error carry a code. A kernel without the module says so in the former.
-                return match field(body, 0).map(i32::from_ne_bytes) {
+                return match bytes_at(body, 0).map(i32::from_ne_bytes) {
                     Some(0) => Ok(records),
                     code => Err(code.map_or(Errno::EIO, |code| Errno::from_raw(-code))),
                 };
@@ -202,10 +198,6 @@ pub fn receivers_named(name: &[u8]) -> Vec<u64> {
         .split(|byte| *byte == b'\n')
         .filter_map(parse)
         .collect()
-}
-
-fn field<const LENGTH: usize>(bytes: &[u8], offset: usize) -> Option<[u8; LENGTH]> {
-    bytes.get(offset..)?.first_chunk().copied()
 }
 
 /// Netlink pads each part to four bytes.
