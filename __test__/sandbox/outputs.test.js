@@ -118,17 +118,14 @@ sandboxTest("an output among the dependencies comes back, and they do not", (t) 
   assert.deepEqual([machine.read("node_modules/a/report"), machine.read("node_modules/big/1.js")], ["new", "1"]);
 });
 
-sandboxTest("a run that is killed while it copies back leaves no half-written file in the project", async (t) => {
+sandboxTest("a run that is killed while it copies back leaves no output half written, and the next run clears up", async (t) => {
   const machine = new Machine(t, { files: { ...IGNORED, "coverage/large": "old" } });
   const size = 100_000_000;
   const running = machine.start(inSandbox(`yes | head -c ${size} > coverage/large`));
-  // The kernel reports writes to a file that has no name, too.
   const watcher = fs.watch(machine.path("coverage"), () => running.child.kill("SIGKILL"));
   await running.ended;
   watcher.close();
-  for (const name of filesIn(machine, "coverage")) {
-    assert.ok([3, size].includes(fs.statSync(machine.path(`coverage/${name}`)).size), name);
-  }
+  assert.ok([3, size].includes(fs.statSync(machine.path("coverage/large")).size));
   machine.ok(inSandbox("printf new > coverage/large"));
   assert.deepEqual(filesIn(machine, "coverage"), ["large"]);
 });

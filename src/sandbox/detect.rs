@@ -11,7 +11,6 @@ use crate::options::value::Value;
 
 pub const VARIABLE: &str = "STRICTTEST_SANDBOX";
 pub const RUNNER_COMMAND: &str = "npx stricttest run -- npm test";
-pub const GUARD_COMMAND: &str = "npx stricttest guard -- npm test";
 
 /// The kernel puts these, switched off, into every network namespace once their modules are loaded.
 const IDLE_TUNNELS: [&str; 9] = [
@@ -33,56 +32,41 @@ pub fn is_inside(argument: &Value, env: &Snapshot) -> Result<bool> {
 }
 
 pub fn is_verified(env: &Snapshot) -> bool {
-    is_declared(env, VARIABLE) && Kernel::ask().doubt().is_none()
+    is_declared(env, VARIABLE) && is_confirmed_by_kernel()
+}
+
+/// Never without Linux's `/proc`.
+pub fn is_confirmed_by_kernel() -> bool {
+    is_network_isolated() && are_privileges_dropped()
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct SandboxReport {
     declared: bool,
-    #[serde(flatten)]
-    kernel: Kernel,
+    network_isolated: bool,
+    privileges_dropped: bool,
     verified: bool,
 }
 
 pub fn report(env: &Snapshot) -> SandboxReport {
-    let declared = is_declared(env, VARIABLE);
-    let kernel = Kernel::ask();
     SandboxReport {
-        declared,
-        verified: declared && kernel.doubt().is_none(),
-        kernel,
+        declared: is_declared(env, VARIABLE),
+        network_isolated: is_network_isolated(),
+        privileges_dropped: are_privileges_dropped(),
+        verified: is_verified(env),
     }
 }
 
-/// What the kernel says. Without Linux's `/proc` both are false.
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Kernel {
-    network_isolated: bool,
-    privileges_dropped: bool,
+fn is_network_isolated() -> bool {
+    // Unlike /sys/class/net, this follows the namespace of the reader.
+    let devices = fs::read_to_string("/proc/self/net/dev").unwrap_or_default();
+    let interfaces = devices.lines().filter_map(|line| line.split_once(':'));
+    let names = interfaces.map(|(name, _)| name.trim());
+    names.filter(|name| !IDLE_TUNNELS.contains(name)).eq(["lo"])
 }
 
-impl Kernel {
-    pub fn ask() -> Self {
-        // Unlike /sys/class/net, this follows the namespace of the reader.
-        let devices = fs::read_to_string("/proc/self/net/dev").unwrap_or_default();
-        let mut interfaces = devices
-            .lines()
-            .filter_map(|line| Some(line.split_once(':')?.0.trim()))
-            .filter(|name| !IDLE_TUNNELS.contains(name));
-        let status = ProcessStatus::of("self");
-        Self {
-            network_isolated: interfaces.next() == Some("lo") && interfaces.next().is_none(),
-            privileges_dropped: status.number("NoNewPrivs") == Some(1)
-                && status.number("CapEff") == Some(0),
-        }
-    }
-
-    /// The first thing that it does not confirm.
-    pub fn doubt(&self) -> Option<&'static str> {
-        if !self.network_isolated {
-            return Some("the network is cut off");
-        }
-        (!self.privileges_dropped).then_some("privileges are dropped")
-    }
+fn are_privileges_dropped() -> bool {
+    let status = ProcessStatus::of("self");
+    status.number("NoNewPrivs") == Some(1) && status.number("CapEff") == Some(0)
 }

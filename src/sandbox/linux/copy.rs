@@ -55,19 +55,11 @@ pub fn copy_tree(
             }
             copied.push((path, Copied::Folder));
         } else if kind.is_file() || kind.is_symlink() {
-            files.push((path, kind.is_symlink()));
+            files.push(path);
         }
     }
-    let outcomes = parallel::map(&files, |(path, is_link)| {
-        stop_if_interrupted()?;
-        let to = copy_of(path);
-        let outcome = match is_link {
-            true => if_readable(fs::read_link(path), path)?.map(|it| copy_link(path, &it, &to)),
-            false => if_readable(File::open(path), path)?.map(|it| copy_file(&it, &to)),
-        };
-        outcome.transpose().at("copy", path)
-    });
-    for ((path, _), outcome) in files.into_iter().zip(outcomes) {
+    let outcomes = parallel::map(&files, |path| copy_file(path, &copy_of(path)));
+    for (path, outcome) in files.into_iter().zip(outcomes) {
         copied.extend(outcome?.map(|file| (path, file)));
     }
     // Last, because a folder may be read-only.
@@ -84,24 +76,24 @@ fn stop_if_interrupted() -> Result<()> {
     }
 }
 
-fn copy_link(link: &Path, target: &Path, to: &Path) -> io::Result<Copied> {
-    symlink(target, to)?;
-    Ok(Copied::File {
-        real: FileVersion::of(&link.symlink_metadata()?),
-        copy: FileVersion::of(&to.symlink_metadata()?),
-    })
-}
-
-fn copy_file(source: &File, to: &Path) -> io::Result<Copied> {
-    let target = File::create_new(to)?;
-    Ok(Copied::File {
-        real: fill(source, &target)?,
-        copy: FileVersion::of(&target.metadata()?),
-    })
+/// Or a link.
+fn copy_file(path: &Path, to: &Path) -> Result<Option<Copied>> {
+    stop_if_interrupted()?;
+    let real = if let Ok(target) = fs::read_link(path) {
+        symlink(target, to).and_then(|()| path.symlink_metadata())
+    } else if let Some(source) = if_readable(File::open(path), path)? {
+        File::create_new(to).and_then(|target| fill(&source, &target))
+    } else {
+        return Ok(None);
+    };
+    Ok(Some(Copied::File {
+        real: FileVersion::of(&real.at("copy", path)?),
+        copy: FileVersion::of(&to.symlink_metadata().at("copy", path)?),
+    }))
 }
 
 /// Git and make trust modification times, so those are kept. Returns what the source was before.
-pub fn fill(mut source: &File, mut target: &File) -> io::Result<FileVersion> {
+pub fn fill(mut source: &File, mut target: &File) -> io::Result<fs::Metadata> {
     let original = source.metadata()?;
     let has_holes = original.blocks() * 512 < original.len();
     if has_holes {
@@ -112,7 +104,7 @@ pub fn fill(mut source: &File, mut target: &File) -> io::Result<FileVersion> {
     }
     target.set_permissions(original.permissions())?;
     target.set_modified(original.modified()?)?;
-    Ok(FileVersion::of(&original))
+    Ok(original)
 }
 
 fn copy_around_holes(mut source: &File, mut target: &File) -> io::Result<()> {

@@ -6,19 +6,15 @@
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io;
-use std::os::fd::AsRawFd;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
-use nix::fcntl::{AT_FDCWD, AtFlags};
-use nix::unistd::linkat;
 use walkdir::WalkDir;
 
 use super::changes::{self, FileChange};
 use super::copy::{Copied, fill};
 use super::outputs::Outputs;
 use super::scratch::ScratchRoot;
-use crate::base::error::{At, DiskFault, Remedy, Result, notice};
+use crate::base::error::{At, Result, notice};
 use crate::base::identity::FileVersion;
 use crate::base::paths;
 use crate::base::text::first_few;
@@ -27,7 +23,7 @@ use crate::launch::likeness::is_like_copy;
 use crate::policy::files::{Cause, Standing};
 
 const MOST_NAMED: usize = 3;
-/// The name of a file just before it takes its place. It is always the same, so a later run clears it away.
+/// The name of a file until it is whole. It is always the same, so a later run clears away what a killed one left.
 const INCOMING: &str = ".stricttest-incoming";
 
 pub struct CopyBack<'a> {
@@ -187,37 +183,22 @@ fn refuse_links(path: &Path) -> Result<()> {
     if paths::resolve(path)? == path {
         return Ok(());
     }
-    Err(DiskFault::LinkInProject).at_with("copy back", path, Remedy::ReplaceLink)
+    let cause =
+        "its path in the real project leads through a symbolic link; replace that with a folder";
+    Err(io::Error::other(cause)).at("copy back", path)
 }
 
-/// The new file has no name until it is whole, so a run that is killed meanwhile leaves nothing. `may_replace` is
-/// asked last of all, and its answer is returned.
+/// `may_replace` is asked last of all, and its answer is returned.
 fn replace(copy: &Path, target: &Path, may_replace: impl Fn() -> bool) -> io::Result<bool> {
     let folder = target.parent().unwrap_or(target);
     fs::create_dir_all(folder)?;
     let incoming = folder.join(INCOMING);
     let _ = fs::remove_file(&incoming);
-    let source = File::open(copy)?;
-    let mut options = File::options();
-    let written = match options
-        .write(true)
-        .custom_flags(libc::O_TMPFILE)
-        .open(folder)
-    {
-        Ok(nameless) => fill(&source, &nameless).and_then(|_| name(&nameless, &incoming)),
-        // Network file systems have no files without a name.
-        Err(_) => fill(&source, &File::create_new(&incoming)?).map(drop),
-    };
-    let is_replaced = written.and_then(|()| match may_replace() {
+    let written = fill(&File::open(copy)?, &File::create_new(&incoming)?);
+    let is_replaced = written.and_then(|_| match may_replace() {
         true => fs::rename(&incoming, target).map(|()| true),
         false => Ok(false),
     });
     let _ = fs::remove_file(&incoming);
     is_replaced
-}
-
-fn name(file: &File, path: &Path) -> io::Result<()> {
-    let handle = format!("/proc/self/fd/{}", file.as_raw_fd());
-    let follow = AtFlags::AT_SYMLINK_FOLLOW;
-    Ok(linkat(AT_FDCWD, &*handle, AT_FDCWD, path, follow)?)
 }

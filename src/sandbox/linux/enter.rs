@@ -5,7 +5,6 @@ use std::io::{self, IoSlice, Read, Write};
 use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
-
 use std::sync::mpsc;
 use std::thread;
 
@@ -17,7 +16,7 @@ use crate::base::env::Snapshot;
 use crate::base::error::{SandboxError, notice};
 use crate::guard::kernel::Listener;
 use crate::launch;
-use crate::sandbox::detect::Kernel;
+use crate::sandbox::detect::is_confirmed_by_kernel;
 
 const IF_MISSING: &str =
     " In the sandbox, only the project and the programs on PATH exist; --read PATH shows more.";
@@ -35,8 +34,8 @@ pub fn enter(channel: RawFd, stderr: RawFd) -> i32 {
 }
 
 fn start_command(mut channel: UnixStream, stderr: OwnedFd) -> Result<i32, Box<dyn Error>> {
-    if let Some(claim) = Kernel::ask().doubt() {
-        return Err(SandboxError::Unconfirmed { claim }.into());
+    if !is_confirmed_by_kernel() {
+        return Err(SandboxError::Unconfirmed.into());
     }
     filters::refuse_ways_out()?;
     channel.write_all(b"!")?;

@@ -1,22 +1,21 @@
 //! One run in the sandbox, from the policy to the copy-back.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::bubblewrap::{Bubblewrap, Launch};
+use super::bubblewrap;
 use super::copy_back::CopyBack;
 use super::outputs::Outputs;
 use super::scratch::{ScratchRoot, stays_in_place};
 use crate::base::env::Snapshot;
-use crate::base::error::{Result, notice};
+use crate::base::error::{Error, Result, SandboxError, notice};
 use crate::base::paths;
 use crate::base::throwaway::LOOSE_HOME_PREFIX;
 use crate::facts::git::Worktree;
 use crate::home::build_home;
 use crate::launch::{self, Job, ProjectFiles};
 use crate::policy::run::{Access, RunPolicy};
-use crate::variables::{Places, Scope};
-
 use crate::sandbox::detect;
+use crate::variables::{Places, Scope};
 
 pub fn run(job: &Job) -> Result<i32> {
     let temporary_directory = paths::resolve(&job.temporary_directory)?;
@@ -31,21 +30,24 @@ pub fn run(job: &Job) -> Result<i32> {
     env.set(detect::VARIABLE, "1");
     let policy = job.sandbox_policy(&env, &caches)?;
     let outputs = Outputs::of(job, &policy.project)?;
-    let bubblewrap = Bubblewrap::find(job)?;
+    // Before a long copy.
+    bubblewrap::find(job)?;
 
     let mut scratch = ScratchRoot::create(&temporary_directory)?;
     copy_trees(job, &policy, &outputs, &mut scratch)?;
     build_home(&scratch.outside(&home))?;
 
     let code = loop {
-        match bubblewrap.launch(&scratch, &policy, &job.facts.start, &job.command, &env)? {
-            Launch::Ended(code) => break code,
-            Launch::NotStarted(said) if said.contains("overlay") && scratch.has_overlays() => {
+        let mounts = scratch.mount_arguments(&policy)?;
+        match bubblewrap::launch(job, &mounts, &job.facts.start, &job.command, &env) {
+            Err(Error::Sandbox(SandboxError::NotStarted { said, .. }))
+                if said.contains("overlay") && scratch.has_overlays() =>
+            {
                 // Better to learn of another obstacle now than after a long copy.
                 probe(job)?;
                 scratch.replace_overlays_with_copies()?;
             }
-            Launch::NotStarted(said) => return Err(bubblewrap.failure(said)),
+            ending => break ending?,
         }
     };
 
@@ -57,8 +59,11 @@ pub fn run(job: &Job) -> Result<i32> {
     };
     let is_complete = copy_back.carry_out();
     scratch.rescue_kept_homes(&home).unwrap_or_else(notice);
-    if code != 0 {
-        mention_left_out(&policy.left_out);
+    for path in policy.left_out.iter().filter(|_| code != 0) {
+        notice(format_args!(
+            "the search path {path:?} was not shown, because it may hold other checkouts and their secrets. \
+             Show it with --read."
+        ));
     }
     Ok(if code == 0 && !is_complete {
         launch::NOT_STARTED
@@ -69,14 +74,10 @@ pub fn run(job: &Job) -> Result<i32> {
 
 /// Starts an empty sandbox.
 pub fn probe(job: &Job) -> Result<()> {
-    let bubblewrap = Bubblewrap::find(job)?;
     let scratch = ScratchRoot::create(&paths::resolve(&job.temporary_directory)?)?;
     let policy = launch::finish_policy(job.minimal_policy());
-    match bubblewrap.launch(&scratch, &policy, Path::new("/"), &[], &Snapshot::default())? {
-        Launch::Ended(0) => Ok(()),
-        Launch::Ended(code) => Err(bubblewrap.failure(format!("an empty run ended with {code}"))),
-        Launch::NotStarted(said) => Err(bubblewrap.failure(said)),
-    }
+    let mounts = scratch.mount_arguments(&policy)?;
+    bubblewrap::launch(job, &mounts, Path::new("/"), &[], &Snapshot::default()).map(drop)
 }
 
 fn copy_trees(
@@ -98,13 +99,4 @@ fn copy_trees(
         into.add(tree, may_overlay)?;
     }
     Ok(())
-}
-
-fn mention_left_out(search_paths: &[PathBuf]) {
-    for path in search_paths {
-        notice(format_args!(
-            "the search path {path:?} was not shown, because it may hold other checkouts and their secrets. \
-             Show it with --read."
-        ));
-    }
 }

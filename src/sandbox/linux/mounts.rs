@@ -25,13 +25,8 @@ pub enum Mount {
     Overlay(PathBuf),
 }
 
-/// The files that cover real ones.
-pub struct Covers {
-    pub blank: PathBuf,
-    pub unreadable: PathBuf,
-}
-
-pub fn of_policy(policy: &RunPolicy, covers: &Covers) -> BTreeMap<PathBuf, Mount> {
+/// `blank` and `unreadable` are the files that cover real ones.
+pub fn of_policy(policy: &RunPolicy, blank: &Path, unreadable: &Path) -> BTreeMap<PathBuf, Mount> {
     let mut mounts = BTreeMap::new();
     for (link, target) in &policy.links {
         mounts.insert(link.clone(), Mount::Link(target.clone()));
@@ -43,8 +38,8 @@ pub fn of_policy(policy: &RunPolicy, covers: &Covers) -> BTreeMap<PathBuf, Mount
             _ if rule.path.is_dir() => Mount::EmptyFolder,
             // Nothing can be read from a socket, and `socket_wall` keeps it out of reach.
             _ if !rule.path.is_file() => continue,
-            Access::Blank => Mount::Cover(covers.blank.clone()),
-            Access::Private | Access::Unlisted => Mount::Cover(covers.unreadable.clone()),
+            Access::Blank => Mount::Cover(blank.into()),
+            Access::Private | Access::Unlisted => Mount::Cover(unreadable.into()),
         };
         mounts.insert(rule.path.clone(), mount);
     }

@@ -10,7 +10,7 @@ use nix::sys::statfs::{TMPFS_MAGIC, statfs};
 use walkdir::WalkDir;
 
 use super::copy::{Copied, copy_tree};
-use super::mounts::{self, Covers, Mount, UPPER, WORK};
+use super::mounts::{self, Mount, UPPER, WORK};
 use crate::base::error::{At, Result};
 use crate::base::paths::{self, children, file_name};
 use crate::base::throwaway::{LOOSE_HOME_PREFIX, users_folder_in};
@@ -124,11 +124,9 @@ impl ScratchRoot {
 
     /// Bubblewrap's arguments for the whole file system.
     pub fn mount_arguments(&self, policy: &RunPolicy) -> Result<Vec<OsString>> {
-        let covers = Covers {
-            blank: self.empty_file("blank", 0o444)?,
-            unreadable: self.empty_file("unreadable", 0)?,
-        };
-        let mut all = mounts::of_policy(policy, &covers);
+        let blank = self.empty_file("blank", 0o444)?;
+        let unreadable = self.empty_file("unreadable", 0)?;
+        let mut all = mounts::of_policy(policy, &blank, &unreadable);
         for (real, layers) in &self.overlays {
             all.insert(real.clone(), Mount::Overlay(layers.clone()));
         }
