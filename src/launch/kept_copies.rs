@@ -1,7 +1,7 @@
 //! Copies of the developer's files, as plain files in private folders under the platform's state folder.
 //!
-//! `stricttest/kept` has a folder for each run that left copies. The safety net's are named `run-PROJECT-NUMBER-RANDOM`,
-//! and `stricttest/spare/PROJECT` has the copies that its next run may use again.
+//! `stricttest/kept` has a folder for each run that left copies, named `run-PROJECT-NUMBER-RANDOM`.
+//! `stricttest/spare/PROJECT` has the copies that its next run may use again.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
@@ -23,17 +23,17 @@ const INCOMING: &str = ".incoming";
 pub struct KeptCopies {
     /// `stricttest` in the state folder.
     root: Option<PathBuf>,
-    /// The mark of the project, where its runs must be told from others.
-    project: Option<String>,
+    /// The mark of the project. The guard's runs all share one, since none looks at another's copies.
+    project: String,
     folder: Option<PathBuf>,
     /// The innermost folder on the way to `root` that is not ours, and so stays.
-    existing: PathBuf,
+    pub existing: PathBuf,
 }
 
 impl KeptCopies {
     #[cfg(target_os = "linux")]
     pub fn new(developer: &Developer) -> Self {
-        Self::under(state_folders(developer).next())
+        Self::under(state_folders(developer).next(), "guard".into())
     }
 
     /// They lie outside the project, where `git clean` does not take them along with the files.
@@ -41,13 +41,10 @@ impl KeptCopies {
         let is_outside = |state: &PathBuf| {
             paths::resolve(state).is_ok_and(|state| !paths::is_within(&state, project))
         };
-        Self {
-            project: Some(mark_of(project)),
-            ..Self::under(state_folders(developer).find(is_outside))
-        }
+        Self::under(state_folders(developer).find(is_outside), mark_of(project))
     }
 
-    fn under(state: Option<PathBuf>) -> Self {
+    fn under(state: Option<PathBuf>, project: String) -> Self {
         let mut on_the_way = state.iter().flat_map(|state| state.ancestors());
         Self {
             existing: on_the_way
@@ -55,13 +52,15 @@ impl KeptCopies {
                 .map(PathBuf::from)
                 .unwrap_or_default(),
             root: state.map(|state| state.join("stricttest")),
-            project: None,
+            project,
             folder: None,
         }
     }
 
-    /// Those of another run. `existing` is what `Self::existing` gave there.
-    pub fn of_run(&self, folder: PathBuf, existing: PathBuf) -> Self {
+    /// `existing` is what it was in that run.
+    pub fn of_killed_run(&self, folder: PathBuf, existing: PathBuf) -> Self {
+        // It may have left half a copy.
+        let _ = fs::remove_file(folder.join(INCOMING));
         Self {
             folder: Some(folder),
             existing,
@@ -69,23 +68,18 @@ impl KeptCopies {
         }
     }
 
-    pub fn existing(&self) -> &Path {
-        &self.existing
-    }
-
-    /// The folders of all runs that have left any.
-    pub fn runs(&self) -> Vec<PathBuf> {
-        self.folders_in(KEPT)
-    }
-
-    /// Those that are named after this project, with their numbers, from the oldest.
+    /// The folders of this project's runs, with their numbers, from the oldest.
     pub fn runs_of_project(&self) -> Vec<(u64, PathBuf)> {
         let with_number = |folder: PathBuf| {
             let name = file_name(&folder).into_owned();
-            let rest = name.strip_prefix(&format!("run-{}-", self.project.as_ref()?))?;
+            let rest = name.strip_prefix(&format!("run-{}-", self.project))?;
             Some((rest.split_once('-')?.0.parse().ok()?, folder))
         };
-        let mut runs: Vec<_> = self.runs().into_iter().filter_map(with_number).collect();
+        let mut runs: Vec<_> = self
+            .folders_in(KEPT)
+            .into_iter()
+            .filter_map(with_number)
+            .collect();
         runs.sort();
         runs
     }
@@ -93,11 +87,6 @@ impl KeptCopies {
     /// `None` until something has been kept.
     pub fn path(&self) -> Option<&Path> {
         self.folder.as_deref()
-    }
-
-    /// On the disk that takes the copies.
-    pub fn free_bytes(&self) -> Option<u64> {
-        fs4::available_space(&self.existing).ok()
     }
 
     /// Copies a file to `relative` in this run's folder, in place of any earlier copy, and returns the copy's path.
@@ -129,13 +118,6 @@ impl KeptCopies {
         self.remove_empty_folders_above(copy);
     }
 
-    /// A run that was killed may have left half a copy.
-    pub fn discard_incoming(&self) {
-        if let Some(folder) = &self.folder {
-            let _ = fs::remove_file(folder.join(INCOMING));
-        }
-    }
-
     /// Moves the project's spare copies, if it has any, to this path. So no other run can have them meanwhile.
     pub fn take_spares(&self, tree: &Path) {
         if let Some(spares) = self.spares() {
@@ -161,7 +143,7 @@ impl KeptCopies {
     /// One level down, so that the time of the project's folder tells when they were last used.
     fn spares(&self) -> Option<PathBuf> {
         let all = self.root.as_ref()?.join(SPARE);
-        Some(all.join(self.project.as_ref()?).join("files"))
+        Some(all.join(&self.project).join("files"))
     }
 
     /// Removes the copies of old runs, and the spares that no run has used for long.
@@ -170,7 +152,7 @@ impl KeptCopies {
             let _ = fs::remove_dir_all(folder);
             self.remove_empty_folders_above(folder);
         };
-        for folder in self.runs() {
+        for folder in self.folders_in(KEPT) {
             if is_older(&folder, DAYS_KEPT) {
                 remove(&folder);
             }
@@ -197,11 +179,13 @@ impl KeptCopies {
 
     /// The number tells the order of a project's runs, also where the clock was set back.
     fn new_name(&self) -> String {
-        let Some(project) = &self.project else {
-            return format!("run-{:012x}", fastrand::u64(..1 << 48));
-        };
         let last = self.runs_of_project().pop().map_or(0, |(number, _)| number);
-        format!("run-{project}-{}-{:08x}", last + 1, fastrand::u32(..))
+        format!(
+            "run-{}-{}-{:08x}",
+            self.project,
+            last + 1,
+            fastrand::u32(..)
+        )
     }
 
     fn folders_in(&self, name: &str) -> Vec<PathBuf> {

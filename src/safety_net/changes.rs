@@ -1,4 +1,4 @@
-//! What the safety net says: what it could not copy, what has changed, and which processes it ended.
+//! What the safety net says: what it could not copy or keep, and what has changed.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::ErrorKind;
@@ -13,9 +13,8 @@ use crate::launch::kept_copies::DAYS_KEPT;
 const MOST_LINES: usize = 30;
 /// More files than this in one folder at the top of the project share a line, if the same happened to them.
 const MOST_OF_A_FOLDER: usize = 5;
-const MOST_NAMED: usize = 5;
-/// Names are padded to the longest, up to this.
-const WIDEST_NAME: usize = 50;
+pub const MOST_NAMED: usize = 5;
+const NAME_WIDTH: usize = 30;
 
 pub struct Change {
     pub verb: &'static str,
@@ -38,11 +37,8 @@ pub enum Old {
     Nothing,
 }
 
-/// Something of which there is no copy.
-pub struct Gap {
-    pub path: PathBuf,
-    pub reason: String,
-}
+/// Something of which there is no copy, and the reason.
+pub type Gap = (PathBuf, String);
 
 impl Change {
     pub fn new(name: &Path, verb: &'static str, old: Old) -> Self {
@@ -68,13 +64,6 @@ impl Old {
     }
 }
 
-impl Gap {
-    pub fn failed(path: PathBuf, error: &io::Error) -> Self {
-        let reason = error.to_string();
-        Self { path, reason }
-    }
-}
-
 /// For a file that is not as it was.
 pub fn verb_for(now: &io::Result<fs::Metadata>) -> &'static str {
     match now.as_ref().map_err(io::Error::kind) {
@@ -85,7 +74,7 @@ pub fn verb_for(now: &io::Result<fs::Metadata>) -> &'static str {
 
 pub fn name_gaps(gaps: Vec<Gap>, project: &Path) {
     let mut by_reason = BTreeMap::<_, BTreeSet<_>>::new();
-    for Gap { path, reason } in &gaps {
+    for (path, reason) in &gaps {
         let relative = path.strip_prefix(project).unwrap_or(path);
         by_reason.entry(reason).or_default().insert(relative);
     }
@@ -108,39 +97,34 @@ pub fn print(when: &str, changes: Vec<Change>, copies: &mut KeptCopies) {
         alike.entry(kind).or_default().insert(&change.name);
     }
     let (mut short, mut full) = (Vec::new(), Vec::new());
-    for (&(old, verb), names) in &alike {
-        full.extend(names.iter().map(|name| (verb, shown(name), old)));
-        short.extend(
-            by_folder(names.clone())
-                .into_iter()
-                .map(|name| (verb, name, old)),
-        );
+    for ((old, verb), names) in alike {
+        let row = |name: String| {
+            let row = format!("  {verb:8}  {name:NAME_WIDTH$}  {}", old.text());
+            row.trim_end().to_owned() + "\n"
+        };
+        full.extend(names.iter().map(|name| row(shown(name))));
+        short.extend(by_folder(names).into_iter().map(row));
     }
     let things = match changes.len() {
         1 => "1 thing".to_owned(),
         count => format!("{count} things"),
     };
-    let mut text = format!("{things} of yours changed {when}:\n");
-    text += &table(&short[..short.len().min(MOST_LINES)]);
     if short.len() > MOST_LINES {
-        text += "  and more\n";
+        short.splice(MOST_LINES.., ["  and more\n".to_owned()]);
     }
-    if full.len() > short.len().min(MOST_LINES) {
-        let write = |file: &Path| fs::write(file, table(&full));
-        if let Ok(list) = copies.keep_with("changes.txt".as_ref(), write) {
-            text += &format!(
-                "The whole list stays for {DAYS_KEPT} days in {}\n",
-                list.display()
-            );
-        }
+    let mut text = format!("{things} of yours changed {when}:\n{}", short.concat());
+    let write = |file: &Path| fs::write(file, full.concat());
+    if short != full
+        && let Ok(list) = copies.keep_with("changes.txt".as_ref(), write)
+    {
+        let list = list.display();
+        text += &format!("The whole list stays for {DAYS_KEPT} days in {list}\n");
     }
     if let Some(folder) = copies.path()
         && changes.iter().any(|it| it.old == Old::Copied)
     {
-        text += &format!(
-            "The old copies stay for {DAYS_KEPT} days in {}\n",
-            folder.display()
-        );
+        let folder = folder.display();
+        text += &format!("The old copies stay for {DAYS_KEPT} days in {folder}\n");
     }
     notice(text + "Nothing was restored. Without walls, stricttest cannot tell who made a change.");
 }
@@ -153,27 +137,6 @@ pub fn name_thinned(paths: BTreeSet<&Path>, most_megabytes: u64) {
              The oldest and the newest copy of each file stay."
         ));
     }
-}
-
-pub fn name_leftovers(programs: Vec<String>) {
-    let processes = match programs.len() {
-        0 => return,
-        1 => "1 process that was".to_owned(),
-        count => format!("{count} processes that were"),
-    };
-    let names: BTreeSet<_> = programs.iter().map(|name| printable(name)).collect();
-    let names = first_few(&Vec::from_iter(names), MOST_NAMED);
-    notice(format_args!("ended {processes} left running: {names}"));
-}
-
-fn table(rows: &[(&str, String, &Old)]) -> String {
-    let widths = rows.iter().map(|(_, name, _)| name.chars().count());
-    let width = widths.max().unwrap_or_default().min(WIDEST_NAME);
-    let line = |(verb, name, old): &(&str, String, &Old)| {
-        let line = format!("  {verb:8}  {name:width$}  {}", old.text());
-        line.trim_end().to_owned() + "\n"
-    };
-    rows.iter().map(line).collect()
 }
 
 /// Many paths in one folder become one name, such as `uploads/ (120 in it)`.

@@ -15,10 +15,9 @@ use super::budget::{self, Exposed};
 use super::changes::Gap;
 use super::files::{NotedFile, OldContent};
 use crate::facts::env_files::is_env_file;
-use crate::launch::KeptCopies;
 use crate::launch::kept_copies::move_to;
 use crate::launch::likeness::is_like_copy;
-use crate::launch::parallel;
+use crate::launch::{KeptCopies, parallel};
 
 pub const FILES: &str = "files";
 pub const LARGE_FILES: &str = "large-files";
@@ -26,6 +25,8 @@ pub const LARGE_FILES: &str = "large-files";
 const LINKED: &str = "linked";
 /// Keys and tokens are smaller than this, so none stays behind as a spare.
 pub const LARGEST_SMALL_FILE: u64 = 64 << 10;
+/// While this file is there, the run is alive, or was killed and has not been judged.
+pub const RECORD: &str = "unfinished.json";
 /// While this file is there, the command has not started, and a copy may be half made or out of date.
 const STILL_COPYING: &str = "still-copying";
 
@@ -43,7 +44,7 @@ pub fn copy(
         spares = files_in(&folder.join(LARGE_FILES));
     }
     let in_spares: u64 = spares.iter().map(|(_, found)| found.len()).sum();
-    let free_bytes = copies.free_bytes().map(|free| free + in_spares);
+    let free_bytes = fs4::available_space(&copies.existing).map(|free| free + in_spares);
     let (chosen, mut left_out) = budget::spend(exposed, free_bytes.unwrap_or(u64::MAX));
 
     let mut noted = Vec::new();
@@ -59,7 +60,7 @@ pub fn copy(
     }
     for (Exposed { path, found, .. }, reason) in left_out {
         noted.push(NotedFile::new(path.clone(), &found, OldContent::Nowhere));
-        gaps.push(Gap { path, reason });
+        gaps.push((path, reason));
     }
     noted
 }

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 
 use super::changes::{Change, Old, verb_for};
 use super::rule::{FileRule, Status};
-use super::stores::NotedStore;
 use crate::base::identity::FileVersion;
 use crate::facts::git::{ObjectId, holds_blob};
 use crate::launch::likeness::is_like_copy;
@@ -82,15 +81,18 @@ impl NotedFile {
         }
     }
 
-    /// For a file that is not as it was. `None` where tests may change it, and nothing is lost.
-    pub fn change(&self, rule: &FileRule, stores: &[NotedStore]) -> Option<Change> {
+    /// For a file that is not as it was. `None` where tests may change it, and nothing is lost. `commits` has
+    /// each store's surviving commit.
+    pub fn change(&self, rule: &FileRule, commits: &[Option<String>]) -> Option<Change> {
         let (path, now) = (&self.path, self.path.symlink_metadata());
         let status = rule.status(path, false);
         let old = match self.source {
             OldContent::Commit { .. } if matches!(status, Status::Lent | Status::Snapshot) => {
                 return None;
             }
-            OldContent::Commit { store, .. } => stores[store].commit(),
+            OldContent::Commit { store, .. } => {
+                commits[store].clone().map_or(Old::Lost, Old::InCommit)
+            }
             _ if self.copy().is_some() => Old::Copied,
             _ => Old::Lost,
         };

@@ -14,7 +14,6 @@ mod home;
 #[cfg_attr(all(unix, not(target_os = "linux")), path = "leftovers/unix.rs")]
 mod leftovers;
 mod notes;
-mod record;
 mod rule;
 mod stores;
 mod survey;
@@ -27,12 +26,11 @@ use crate::facts::Developer;
 use crate::facts::git::Worktree;
 use crate::facts::lineage;
 use crate::launch::kept_copies::mark_of;
-use crate::launch::{Job, KeptCopies, run_and_wait, run_directly};
+use crate::launch::{Job, KeptCopies, run_directly};
 use crate::options::Options;
 use crate::policy::run::RunPolicy;
 use crate::variables::Scope;
 use home::NotedHome;
-use leftovers::Leftovers;
 use notes::Notes;
 use rule::FileRule;
 
@@ -59,10 +57,8 @@ pub fn run_with_safety_net(job: &Job) -> Result<i32> {
         let notes = take_notes(&FileRule::new(policy, &worktree), developer);
         before = Some((policy, worktree, notes, NotedHome::of(developer)));
     }
-    let leftovers = Leftovers::watch(VARIABLE);
-    let ending = run_and_wait(job, &dirs.env, leftovers::wait);
-    // First, so that none of them changes a file after the comparison.
-    changes::name_leftovers(leftovers.end());
+    // Leftovers end first, so that none of them changes a file after the comparison.
+    let ending = leftovers::run_and_end(job, &dirs.env, VARIABLE);
     let has_changes = before.is_some_and(|(policy, worktree, notes, home)| {
         let rule = FileRule::new(policy, &worktree);
         notes.compare(&rule, "while the command ran", home.changes())
@@ -90,7 +86,7 @@ fn is_copied_already(project: &Path, job: &Job) -> bool {
 fn take_notes(rule: &FileRule, developer: &Developer) -> Notes {
     let project = &rule.policy.project;
     let all = KeptCopies::of_project(project, developer);
-    for folder in all.runs() {
+    for (_, folder) in all.runs_of_project() {
         if let Some(killed) = Notes::of_killed_run(folder, project, &all) {
             let when = "since the start of an earlier run that was killed";
             killed.compare(rule, when, Vec::new());

@@ -1,21 +1,26 @@
 //! How a project was when a run began, and the comparison afterwards.
+//!
+//! A record in the run's folder lets a later run judge the copies of one that was killed. A run holds a lock on it,
+//! which the kernel drops however the process ends.
 
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::{self, BufReader, Write};
 use std::path::{Path, PathBuf};
 
 use super::changes::{self, Change};
+use super::copying::{self, RECORD};
 use super::files::NotedFile;
-use super::record::Record;
 use super::rule::FileRule;
 use super::stores::NotedStore;
-use super::{copying, survey, thinning};
-use crate::launch::KeptCopies;
-use crate::launch::parallel;
+use super::{survey, thinning};
+use crate::launch::{KeptCopies, parallel};
 
 pub struct Notes {
     copies: KeptCopies,
     files: Vec<NotedFile>,
     stores: Vec<NotedStore>,
-    record: Option<Record>,
+    record: Option<File>,
 }
 
 impl Notes {
@@ -25,7 +30,7 @@ impl Notes {
         let survey = survey::survey(rule);
         let (stores, mut files, mut gaps) = (survey.stores, survey.committed, survey.gaps);
         // Before any copy, so that it finds room on a disk that is nearly full.
-        let record = Record::write(project, &stores, &mut copies).ok();
+        let record = write_record(&stores, &mut copies).ok();
         for store in &stores {
             store.keep(project, &mut copies, &mut gaps);
         }
@@ -40,15 +45,15 @@ impl Notes {
         }
     }
 
-    /// `None` unless the folder is that of a killed run in this project.
+    /// `None` unless the folder is that of a killed run.
     pub fn of_killed_run(folder: PathBuf, project: &Path, all: &KeptCopies) -> Option<Self> {
-        let (record, (its_project, existing, stores)) = Record::take_over(&folder)?;
-        if its_project != project {
-            return None;
-        }
+        let path = folder.join(RECORD);
+        let record = File::options().read(true).write(true).open(&path).ok()?;
+        record.try_lock().ok().filter(|()| path.exists())?;
+        let (existing, stores): (OsString, _) =
+            serde_json::from_reader(BufReader::new(&record)).ok()?;
         let files = copying::noted_by_killed_run(&folder, project);
-        let copies = all.of_run(folder, existing.into());
-        copies.discard_incoming();
+        let copies = all.of_killed_run(folder, existing.into());
         Some(Self {
             copies,
             files,
@@ -63,18 +68,26 @@ impl Notes {
             found.extend(store.changes(&rule.policy.project, &mut self.copies));
         }
         let answers = parallel::map(&self.files, NotedFile::compare_and_discard);
-        let mut changed = Vec::new();
-        for (file, has_changed) in self.files.iter().zip(answers) {
-            if has_changed {
-                found.extend(file.change(rule, &self.stores));
-                changed.push(file);
-            }
+        let files = self.files.iter().zip(answers);
+        let changed: Vec<_> = files
+            .filter_map(|(file, has_changed)| has_changed.then_some(file))
+            .collect();
+        if !changed.is_empty() {
+            let commits = Vec::from_iter(self.stores.iter().map(NotedStore::surviving_commit));
+            found.extend(
+                changed
+                    .iter()
+                    .filter_map(|file| file.change(rule, &commits)),
+            );
         }
         copying::put_away(&changed, &self.copies);
         let fails_strict = found.iter().any(|change| !change.is_snapshot_update);
         changes::print(when, found, &mut self.copies);
-        if let Some(record) = self.record {
-            record.close(&self.copies);
+        if let (Some(record), Some(folder)) = (self.record, self.copies.path()) {
+            let _ = fs::remove_file(folder.join(RECORD));
+            // Windows removes no folder while a file in it is open.
+            drop(record);
+            self.copies.discard(&folder.join(RECORD));
         }
         self.copies.expire();
         if !changed.is_empty() {
@@ -82,4 +95,15 @@ impl Notes {
         }
         fails_strict
     }
+}
+
+fn write_record(stores: &[NotedStore], copies: &mut KeptCopies) -> io::Result<File> {
+    let bytes = serde_json::to_vec(&(copies.existing.as_os_str(), stores))?;
+    let path = copies.create()?.join(RECORD);
+    let written = File::create_new(&path).and_then(|mut record| {
+        // Where the file system has no locks, no other run can take this one either.
+        let _ = record.lock();
+        record.write_all(&bytes).map(|()| record)
+    });
+    written.inspect_err(|_| copies.discard(&path))
 }

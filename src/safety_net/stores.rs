@@ -1,7 +1,6 @@
 //! A git repository before the run, and what has become of it. Its objects are not copied: git keeps those for weeks
 //! after the last ref has left them, so a commit's id is enough.
 
-use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -30,8 +29,6 @@ pub struct NotedStore {
     index: Option<u64>,
     /// The paths and blobs of which only the index knows, since the file has been edited again.
     only_staged: Vec<(PathBuf, String)>,
-    #[serde(skip)]
-    commit: OnceCell<Old>,
 }
 
 /// Which blobs of the index are in no commit.
@@ -74,7 +71,6 @@ impl NotedStore {
             only_staged: only_staged
                 .map(|(path, blob)| (path.clone(), blob.to_string()))
                 .collect(),
-            commit: OnceCell::new(),
         };
         (store, uncommitted)
     }
@@ -87,18 +83,13 @@ impl NotedStore {
             if file.is_file()
                 && let Err(error) = copies.keep(&file, &self.copy_of(name, project))
             {
-                gaps.push(Gap::failed(file, &error));
+                gaps.push((file, error.to_string()));
             }
         }
     }
 
     /// Where the old content of a committed file is. The run may have removed the store, or made another in its place.
-    pub fn commit(&self) -> Old {
-        let find = || self.surviving_commit().map_or(Old::Lost, Old::InCommit);
-        self.commit.get_or_init(find).clone()
-    }
-
-    fn surviving_commit(&self) -> Option<String> {
+    pub fn surviving_commit(&self) -> Option<String> {
         let commit = self.refs.as_ref()?.get("HEAD")?;
         let repository = self.repository()?;
         let git = self.git(&repository);
@@ -186,12 +177,9 @@ impl NotedStore {
             }
             let relative = self.relative(project).join(path);
             let in_copies = below(&relative).map(|it| Path::new("staged").join(it));
-            let kept = in_copies.map(|it| copies.keep_with(&it, |copy| git.write_blob(blob, copy)));
-            let old = if matches!(kept, Some(Ok(_))) {
-                Old::Copied
-            } else {
-                Old::Lost
-            };
+            let write = |copy: &Path| git.write_blob(blob, copy);
+            let kept = in_copies.and_then(|it| copies.keep_with(&it, write).ok());
+            let old = kept.map_or(Old::Lost, |_| Old::Copied);
             changes.push(Change::new(&relative, "unstaged", old));
         }
         changes

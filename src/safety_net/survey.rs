@@ -26,6 +26,8 @@ pub struct Survey {
     pub exposed: Vec<Exposed>,
     pub stores: Vec<NotedStore>,
     pub gaps: Vec<Gap>,
+    /// These are the developer's even inside a tool's output: the run's package, and registered worktrees.
+    to_reach: Vec<PathBuf>,
 }
 
 struct Checkout {
@@ -38,58 +40,45 @@ struct Checkout {
 }
 
 /// What holds for the entries of one folder.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 struct Surroundings {
     checkout: Option<Rc<Checkout>>,
     /// The outermost ignored folder around them, and how many files were exposed before it.
     ignored: Option<(Arc<Path>, usize)>,
 }
 
-struct Surveyor<'a> {
-    rule: &'a FileRule<'a>,
-    /// These are the developer's even inside a tool's output: the run's package, and registered worktrees.
-    to_reach: Vec<PathBuf>,
-    found: Survey,
-}
-
 pub fn survey(rule: &FileRule) -> Survey {
-    let mut surveyor = Surveyor {
-        rule,
-        to_reach: vec![rule.policy.package.clone()],
-        found: Survey::default(),
-    };
-    let mut folders = vec![Surroundings {
-        checkout: None,
-        ignored: None,
-    }];
+    let mut found = Survey::default();
+    found.to_reach.push(rule.policy.package.clone());
+    let mut folders = vec![Surroundings::default()];
     let mut walk = WalkDir::new(&rule.policy.project).into_iter();
     while let Some(entry) = walk.next() {
         let entry = match entry.map_err(take_apart) {
             Ok(entry) => entry,
             Err((path, error)) => {
-                surveyor.found.gaps.push(Gap::failed(path, &error));
+                found.gaps.push((path, error.to_string()));
                 continue;
             }
         };
         folders.truncate(entry.depth() + 1);
         let around = &folders[entry.depth()];
         let is_store = STORES.iter().any(|name| entry.file_name() == *name);
-        if surveyor.has_too_many_in(around) {
+        if found.has_too_many_in(around) {
             if entry.file_type().is_dir() {
                 walk.skip_current_dir();
             }
             walk.skip_current_dir();
         } else if !entry.file_type().is_dir() {
             if !is_store {
-                surveyor.add_file(&entry, around);
+                found.add_file(rule, &entry, around);
             }
-        } else if !is_store && let Some(folder) = surveyor.enter(entry.path(), around) {
+        } else if !is_store && let Some(folder) = found.enter(rule, entry.path(), around) {
             folders.push(folder);
         } else {
             walk.skip_current_dir();
         }
     }
-    surveyor.found
+    found
 }
 
 impl Checkout {
@@ -101,10 +90,15 @@ impl Checkout {
     }
 }
 
-impl Surveyor<'_> {
+impl Survey {
     /// `None` where nothing in it is protected.
-    fn enter(&mut self, path: &Path, around: &Surroundings) -> Option<Surroundings> {
-        let project = &self.rule.project;
+    fn enter(
+        &mut self,
+        rule: &FileRule,
+        path: &Path,
+        around: &Surroundings,
+    ) -> Option<Surroundings> {
+        let project = &rule.project;
         let mut folder = around.clone();
         if folder
             .checkout
@@ -119,45 +113,44 @@ impl Surveyor<'_> {
                 && project.standing(&store, true) == Standing::Protected(Cause::Repository)
         };
         let is_checkout = STORES.iter().any(|name| is_developers(path.join(name)));
-        if is_checkout || path == self.rule.policy.project || path == self.rule.policy.package {
+        if is_checkout || path == rule.policy.project || path == rule.policy.package {
             return Some(Surroundings {
-                checkout: self.open_checkout(path).or(folder.checkout),
+                checkout: self.open_checkout(rule, path).or(folder.checkout),
                 ignored: None,
             });
         }
         if folder.ignored.is_none() {
             let ignored = project.outermost_ignored(path, true);
-            folder.ignored = ignored.map(|it| (it.into(), self.found.exposed.len()));
+            folder.ignored = ignored.map(|it| (it.into(), self.exposed.len()));
         }
         let leads_on = || self.to_reach.iter().any(|it| it.starts_with(path));
-        (!self.rule.holds_only_outputs(path) || leads_on()).then_some(folder)
+        (!rule.holds_only_outputs(path) || leads_on()).then_some(folder)
     }
 
-    fn open_checkout(&mut self, top: &Path) -> Option<Rc<Checkout>> {
+    fn open_checkout(&mut self, rule: &FileRule, top: &Path) -> Option<Rc<Checkout>> {
         let repository = Repository::at(top)?;
         self.to_reach.extend(repository.linked_worktrees());
-        let index = self.rule.worktree.index(top).ok().flatten();
-        let is_protected = self.rule.status(&top.join(".git"), true) == Status::Protected;
+        let index = rule.worktree.index(top).ok().flatten();
+        let is_protected = rule.status(&top.join(".git"), true) == Status::Protected;
         let (store, uncommitted) = NotedStore::of(top, &repository, index.as_deref(), is_protected);
-        self.found.stores.push(store);
+        self.stores.push(store);
         Some(Rc::new(Checkout {
             top: top.to_owned(),
             index,
             uncommitted,
-            store: self.found.stores.len() - 1,
+            store: self.stores.len() - 1,
         }))
     }
 
-    fn add_file(&mut self, entry: &DirEntry, around: &Surroundings) {
+    fn add_file(&mut self, rule: &FileRule, entry: &DirEntry, around: &Surroundings) {
         let (path, kind) = (entry.path(), entry.file_type());
         // The Finder writes `.DS_Store` whenever the developer looks at a folder.
         if !(kind.is_file() || kind.is_symlink()) || path.ends_with(".DS_Store") {
             return;
         }
-        let rule = self.rule;
         let needs_copy = || rule.status(path, false).needs_copy();
         if kind.is_symlink() && is_env_file(path) && needs_copy() {
-            self.add_target_of(path);
+            self.add_target_of(rule, path);
         }
         let tracked_in = around
             .checkout
@@ -168,7 +161,7 @@ impl Surveyor<'_> {
         }
         let found = match path.symlink_metadata() {
             Ok(found) => found,
-            Err(error) => return self.found.gaps.push(Gap::failed(path.into(), &error)),
+            Err(error) => return self.gaps.push((path.into(), error.to_string())),
         };
         let mut rank = match (tracked_in, &around.ignored) {
             (Some(checkout), _) => match self.add_if_committed(path, &found, checkout) {
@@ -184,7 +177,7 @@ impl Surveyor<'_> {
         if is_env_file(path) || is_database(entry.file_name().as_ref()) {
             rank = Rank::EnvFileOrDatabase;
         }
-        self.found.exposed.push(Exposed {
+        self.exposed.push(Exposed {
             path: path.to_owned(),
             found,
             rank,
@@ -193,13 +186,13 @@ impl Surveyor<'_> {
     }
 
     /// A test that writes a linked env file destroys what lies behind the link. In the project, the walk finds that.
-    fn add_target_of(&mut self, link: &Path) {
+    fn add_target_of(&mut self, rule: &FileRule, link: &Path) {
         let (Ok(path), Ok(found)) = (dunce::canonicalize(link), link.metadata()) else {
             return;
         };
-        let is_new = !self.found.exposed.iter().any(|known| known.path == path);
-        if found.is_file() && is_new && !path.starts_with(&self.rule.policy.project) {
-            self.found.exposed.push(Exposed {
+        let is_new = !self.exposed.iter().any(|known| known.path == path);
+        if found.is_file() && is_new && !path.starts_with(&rule.policy.project) {
+            self.exposed.push(Exposed {
                 path,
                 found,
                 rank: Rank::EnvFileOrDatabase,
@@ -222,7 +215,7 @@ impl Surveyor<'_> {
                 let store = checkout.store;
                 let file =
                     NotedFile::new(path.to_owned(), found, OldContent::Commit { store, blob });
-                self.found.committed.push(file);
+                self.committed.push(file);
                 None
             }
             (Some(_), Uncommitted::Unknown) => Some(Rank::Ignored(checkout.top.as_path().into())),
@@ -234,13 +227,11 @@ impl Surveyor<'_> {
         let Some((ignored, before)) = &folder.ignored else {
             return false;
         };
-        if self.found.exposed.len() - before < MOST_IN_IGNORED_FOLDER {
+        if self.exposed.len() - before < MOST_IN_IGNORED_FOLDER {
             return false;
         }
-        self.found.gaps.push(Gap {
-            path: ignored.to_path_buf(),
-            reason: format!("not even looked at beyond its first {MOST_IN_IGNORED_FOLDER} files"),
-        });
+        let reason = format!("not even looked at beyond its first {MOST_IN_IGNORED_FOLDER} files");
+        self.gaps.push((ignored.to_path_buf(), reason));
         true
     }
 }

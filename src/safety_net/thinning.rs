@@ -5,8 +5,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use super::copying::{FILES, LARGEST_SMALL_FILE, files_in};
-use super::{changes, record};
+use super::changes;
+use super::copying::{FILES, LARGEST_SMALL_FILE, RECORD, files_in};
 use crate::launch::KeptCopies;
 
 const MOST_MEGABYTES: u64 = 256;
@@ -18,7 +18,7 @@ pub fn thin_out(copies: &KeptCopies) {
     let mut large = Vec::new();
     for (_, run) in copies.runs_of_project() {
         let tree = run.join(FILES);
-        if record::is_unfinished(&run) {
+        if run.join(RECORD).exists() {
             continue;
         }
         for (copy, found) in files_in(&tree) {

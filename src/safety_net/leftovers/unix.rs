@@ -1,15 +1,9 @@
 //! On macOS an orphan goes to launchd, and nothing tells whose it was. So none is ended.
 
-pub use crate::launch::signals::wait;
+use crate::base::env::Snapshot;
+use crate::base::error::Result;
+use crate::launch::{Job, run_directly};
 
-pub struct Leftovers;
-
-impl Leftovers {
-    pub fn watch(_variable: &'static str) -> Self {
-        Self
-    }
-
-    pub fn end(self) -> Vec<String> {
-        Vec::new()
-    }
+pub fn run_and_end(job: &Job, env: &Snapshot, _variable: &str) -> Result<i32> {
+    run_directly(job, env)
 }

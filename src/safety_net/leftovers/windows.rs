@@ -12,20 +12,18 @@ use windows_sys::Win32::System::JobObjects::{
     JobObjectExtendedLimitInformation, QueryInformationJobObject, SetInformationJobObject,
 };
 use windows_sys::Win32::System::Threading::{
-    GetCurrentProcess, OpenProcess, PROCESS_QUERY_INFORMATION, PROCESS_TERMINATE,
-    QueryFullProcessImageNameW, TerminateProcess,
+    GetCurrentProcess, OpenProcess, PROCESS_QUERY_INFORMATION, PROCESS_TERMINATE, TerminateProcess,
 };
 
-use crate::base::paths::file_name;
-pub use crate::launch::signals::wait;
+use crate::base::env::Snapshot;
+use crate::base::error::Result;
+use crate::launch::{Job, run_directly};
 
 /// Helpers such as esbuild's end by themselves once their pipe is closed.
 const TO_END_UNASKED: Duration = Duration::from_millis(300);
 const TO_GIVE_UP: Duration = Duration::from_secs(10);
 const LOOK_EVERY: Duration = Duration::from_millis(5);
 const MOST_LISTED: usize = 1024;
-
-pub struct Leftovers(Option<&'static OwnedHandle>);
 
 /// `JOBOBJECT_BASIC_PROCESS_ID_LIST`, with room for more than one id.
 #[repr(C)]
@@ -60,35 +58,22 @@ fn join_new_job() -> Option<&'static OwnedHandle> {
     has_joined.then(|| &*Box::leak(Box::new(job)))
 }
 
-impl Leftovers {
-    pub fn watch(_variable: &'static str) -> Self {
-        Self(join_new_job())
-    }
-
-    /// Returns their names.
-    pub fn end(self) -> Vec<String> {
-        let Some(job) = self.0 else {
-            return Vec::new();
-        };
-        let started = Instant::now();
-        while !others_in(job).is_empty() && started.elapsed() < TO_END_UNASKED {
-            thread::sleep(LOOK_EVERY);
+pub fn run_and_end(job: &Job, env: &Snapshot, _variable: &str) -> Result<i32> {
+    let joined = join_new_job();
+    let ending = run_directly(job, env);
+    let ended = Instant::now();
+    // One of them may start another meanwhile.
+    while let Some(others) = joined.map(others_in)
+        && !others.is_empty()
+        && ended.elapsed() < TO_GIVE_UP
+    {
+        for process in others.iter().filter(|_| ended.elapsed() > TO_END_UNASKED) {
+            // SAFETY: the handle is open.
+            unsafe { TerminateProcess(process.as_raw_handle(), 1) };
         }
-        let mut others = others_in(job);
-        let mut names: Vec<_> = others.iter().map(name_of).collect();
-        // Windows starts one of these for each process that has a console of its own.
-        names.retain(|name| !name.eq_ignore_ascii_case("conhost.exe"));
-        // One of them may start another meanwhile.
-        while !others.is_empty() && started.elapsed() < TO_GIVE_UP {
-            for process in others {
-                // SAFETY: the handle is open.
-                unsafe { TerminateProcess(process.as_raw_handle(), 1) };
-            }
-            thread::sleep(LOOK_EVERY);
-            others = others_in(job);
-        }
-        names
+        thread::sleep(LOOK_EVERY);
     }
+    ending
 }
 
 fn others_in(job: &OwnedHandle) -> Vec<OwnedHandle> {
@@ -126,26 +111,6 @@ fn others_in(job: &OwnedHandle) -> Vec<OwnedHandle> {
     ids.filter(|id| *id != std::process::id())
         .filter_map(open)
         .collect()
-}
-
-fn name_of(process: &OwnedHandle) -> String {
-    let mut path = [0; 1024];
-    let mut length = path.len() as u32;
-    // SAFETY: the handle is open, and the call writes at most `length` characters.
-    let has_name = unsafe {
-        QueryFullProcessImageNameW(
-            process.as_raw_handle(),
-            0,
-            path.as_mut_ptr(),
-            &raw mut length,
-        ) != 0
-    };
-    let path = String::from_utf16_lossy(if has_name {
-        &path[..length as usize]
-    } else {
-        &[]
-    });
-    file_name(path.as_ref()).into_owned()
 }
 
 /// # Safety
