@@ -68,7 +68,10 @@ for (const kind of ["tracked", "tracked though ignored", "untracked"]) {
     machine.git("init", "-q");
     if (kind !== "untracked") machine.git("add", "--force", "coverage");
     const script = "printf run > coverage/plan.js";
-    assert.match(machine.ok(inSandbox(script)).stderr, /"coverage\/plan.js" in the throwaway copy only.*--output.*\.gitignore/);
+    assert.match(
+      machine.ok(inSandbox(script)).stderr,
+      /"coverage\/plan.js" in the throwaway copy only.*--output.*\.gitignore/,
+    );
     assert.equal(machine.read("coverage/plan.js"), "work");
     assert.equal(machine.ok(inSandbox("true")).stderr, "");
     assert.equal(machine.ok(inSandbox(script, "--output", "coverage")).stderr, "");
@@ -118,17 +121,20 @@ sandboxTest("an output among the dependencies comes back, and they do not", (t) 
   assert.deepEqual([machine.read("node_modules/a/report"), machine.read("node_modules/big/1.js")], ["new", "1"]);
 });
 
-sandboxTest("a run that is killed while it copies back leaves no output half written, and the next run clears up", async (t) => {
-  const machine = new Machine(t, { files: { ...IGNORED, "coverage/large": "old" } });
-  const size = 100_000_000;
-  const running = machine.start(inSandbox(`yes | head -c ${size} > coverage/large`));
-  const watcher = fs.watch(machine.path("coverage"), () => running.child.kill("SIGKILL"));
-  await running.ended;
-  watcher.close();
-  assert.ok([3, size].includes(fs.statSync(machine.path("coverage/large")).size));
-  machine.ok(inSandbox("printf new > coverage/large"));
-  assert.deepEqual(filesIn(machine, "coverage"), ["large"]);
-});
+sandboxTest(
+  "a run that is killed while it copies back leaves no output half written, and the next run clears up",
+  async (t) => {
+    const machine = new Machine(t, { files: { ...IGNORED, "coverage/large": "old" } });
+    const size = 100_000_000;
+    const running = machine.start(inSandbox(`yes | head -c ${size} > coverage/large`));
+    const watcher = fs.watch(machine.path("coverage"), () => running.child.kill("SIGKILL"));
+    await running.ended;
+    watcher.close();
+    assert.ok([3, size].includes(fs.statSync(machine.path("coverage/large")).size));
+    machine.ok(inSandbox("printf new > coverage/large"));
+    assert.deepEqual(filesIn(machine, "coverage"), ["large"]);
+  },
+);
 
 sandboxTest("a sparse file stays sparse, on the way in and on the way out", (t) => {
   const machine = new Machine(t, { files: { disk: "start" } });

@@ -27,13 +27,6 @@ pub struct Postgres {
     maintenance: Option<String>,
 }
 
-/// What matters of a startup message.
-#[derive(Default)]
-struct Login<'a> {
-    database: &'a [u8],
-    application: &'a [u8],
-}
-
 impl Reader for Postgres {
     fn read_client(&mut self, input: &[u8], gate: &Gate) -> Option<Handling> {
         if !self.has_logged_in {
@@ -79,15 +72,15 @@ impl Postgres {
     }
 
     fn log_in(&mut self, startup: &[u8], gate: &Gate) -> Result<Handling, Refusal> {
-        let login = Login::read(&startup[8..])?;
+        let (database, application) = read_login(&startup[8..])?;
         let mut handling = Handling::Pass(startup.len());
-        self.maintenance = match Refusal::unless_allowed(login.database, gate) {
+        self.maintenance = match Refusal::unless_allowed(database, gate) {
             None => None,
             Some(Refusal::Database(name)) if MAINTENANCE_DATABASES.contains(&name.as_str()) => {
                 Some(name)
             }
             // It names the user's database without wanting it, and only the server can say whether it is ready.
-            Some(_) if login.application == b"pg_isready" => {
+            Some(_) if application == b"pg_isready" => {
                 let parameters =
                     [&startup[4..startup.len() - 1], b"database\0postgres\0\0"].concat();
                 handling = Handling::Replace(startup.len(), with_length(&parameters));
@@ -119,31 +112,29 @@ impl Postgres {
     }
 }
 
-impl<'a> Login<'a> {
-    /// From its names and values. As for the server, the last of a name counts.
-    fn read(mut parameters: &'a [u8]) -> Result<Self, Refusal> {
-        let mut login = Self::default();
-        let mut user: &[u8] = b"";
-        while parameters != b"\0" {
-            let name = split_at_nul(parameters).filter(|(name, _)| !name.is_empty());
-            let (name, rest) = name.ok_or(Refusal::Unreadable)?;
-            let (value, rest) = split_at_nul(rest).ok_or(Refusal::Unreadable)?;
-            match (name, value) {
-                (b"user", _) => user = value,
-                (b"database", _) => login.database = value,
-                (b"application_name", _) => login.application = value,
-                // A replication connection can copy the files of every database.
-                (b"replication", b"database" | b"false" | b"off" | b"no" | b"0") => {}
-                (b"replication", _) => return Err(Refusal::WholeServer("replication".into())),
-                _ => {}
-            }
-            parameters = rest;
+/// The database and the application, from a startup message's names and values. As for the server, the last of a name
+/// counts.
+fn read_login(mut parameters: &[u8]) -> Result<(&[u8], &[u8]), Refusal> {
+    let [mut user, mut database, mut application]: [&[u8]; 3] = Default::default();
+    while parameters != b"\0" {
+        let name = split_at_nul(parameters).filter(|(name, _)| !name.is_empty());
+        let (name, rest) = name.ok_or(Refusal::Unreadable)?;
+        let (value, rest) = split_at_nul(rest).ok_or(Refusal::Unreadable)?;
+        match (name, value) {
+            (b"user", _) => user = value,
+            (b"database", _) => database = value,
+            (b"application_name", _) => application = value,
+            // A replication connection can copy the files of every database.
+            (b"replication", b"database" | b"false" | b"off" | b"no" | b"0") => {}
+            (b"replication", _) => return Err(Refusal::WholeServer("replication".into())),
+            _ => {}
         }
-        if login.database.is_empty() {
-            login.database = user;
-        }
-        Ok(login)
+        parameters = rest;
     }
+    if database.is_empty() {
+        database = user;
+    }
+    Ok((database, application))
 }
 
 /// With the error that the server has for a missing privilege.

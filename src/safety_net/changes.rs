@@ -1,4 +1,4 @@
-//! What the safety net says: what it could not copy or keep, and what has changed.
+//! What the safety net says: what it could not copy, and what has changed.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::ErrorKind;
@@ -25,7 +25,7 @@ pub struct Change {
 }
 
 /// What is left of the old state. The worst news comes first.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub enum Old {
     Lost,
     Private,
@@ -51,19 +51,6 @@ impl Change {
     }
 }
 
-impl Old {
-    fn text(&self) -> String {
-        match self {
-            Self::Lost => "NO COPY".into(),
-            Self::Private => "private, so never copied".into(),
-            Self::At(id) => format!("was at {id}"),
-            Self::Copied => "copy kept".into(),
-            Self::InCommit(id) => format!("git has it in {id}"),
-            Self::Nothing => String::new(),
-        }
-    }
-}
-
 /// For a file that is not as it was.
 pub fn verb_for(now: &io::Result<fs::Metadata>) -> &'static str {
     match now.as_ref().map_err(io::Error::kind) {
@@ -79,7 +66,7 @@ pub fn name_gaps(gaps: Vec<Gap>, project: &Path) {
         by_reason.entry(reason).or_default().insert(relative);
     }
     for (reason, paths) in by_reason {
-        let names = first_few(&by_folder(paths), MOST_NAMED);
+        let names = first_few_paths(paths);
         notice(format_args!(
             "the safety net has no copy of {names}: {reason}."
         ));
@@ -98,8 +85,16 @@ pub fn print(when: &str, changes: Vec<Change>, copies: &mut KeptCopies) {
     }
     let (mut short, mut full) = (Vec::new(), Vec::new());
     for ((old, verb), names) in alike {
+        let old = match old {
+            Old::Lost => "NO COPY",
+            Old::Private => "private, so never copied",
+            Old::At(id) => &format!("was at {id}"),
+            Old::Copied => "copy kept",
+            Old::InCommit(id) => &format!("git has it in {id}"),
+            Old::Nothing => "",
+        };
         let row = |name: String| {
-            let row = format!("  {verb:8}  {name:NAME_WIDTH$}  {}", old.text());
+            let row = format!("  {verb:8}  {name:NAME_WIDTH$}  {old}");
             row.trim_end().to_owned() + "\n"
         };
         full.extend(names.iter().map(|name| row(shown(name))));
@@ -129,14 +124,8 @@ pub fn print(when: &str, changes: Vec<Change>, copies: &mut KeptCopies) {
     notice(text + "Nothing was restored. Without walls, stricttest cannot tell who made a change.");
 }
 
-pub fn name_thinned(paths: BTreeSet<&Path>, most_megabytes: u64) {
-    if !paths.is_empty() {
-        let names = first_few(&by_folder(paths), MOST_NAMED);
-        notice(format_args!(
-            "the kept copies of this project took more than {most_megabytes} MB, so some of {names} were removed. \
-             The oldest and the newest copy of each file stay."
-        ));
-    }
+pub fn first_few_paths(paths: BTreeSet<&Path>) -> String {
+    first_few(&by_folder(paths), MOST_NAMED)
 }
 
 /// Many paths in one folder become one name, such as `uploads/ (120 in it)`.

@@ -9,7 +9,7 @@ use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use super::budget::{self, Exposed};
 use super::changes::Gap;
@@ -194,26 +194,18 @@ pub fn put_away(changed: &[&NotedFile], copies: &KeptCopies) {
 /// With symlinks, which are not followed.
 pub fn files_in(tree: &Path) -> Vec<(PathBuf, Metadata)> {
     let entries = WalkDir::new(tree).into_iter().flatten();
-    entries
-        .filter(|entry| !entry.file_type().is_dir())
-        .filter_map(|entry| {
-            Some((
-                entry.path().to_owned(),
-                entry.path().symlink_metadata().ok()?,
-            ))
-        })
+    let files = entries.filter(|entry| !entry.file_type().is_dir());
+    let with_metadata = |file: PathBuf| file.symlink_metadata().ok().map(|found| (file, found));
+    files
+        .map(DirEntry::into_path)
+        .filter_map(with_metadata)
         .collect()
 }
 
 /// The tree itself too.
 fn remove_empty_folders_in(tree: &Path) {
-    for entry in WalkDir::new(tree)
-        .contents_first(true)
-        .into_iter()
-        .flatten()
-    {
-        if entry.file_type().is_dir() {
-            let _ = fs::remove_dir(entry.path());
-        }
+    let entries = WalkDir::new(tree).contents_first(true).into_iter();
+    for folder in entries.flatten().filter(|it| it.file_type().is_dir()) {
+        let _ = fs::remove_dir(folder.path());
     }
 }

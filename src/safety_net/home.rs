@@ -31,29 +31,17 @@ impl NotedHome {
         // One home may be known by two paths.
         let homes: BTreeSet<_> = developer.homes().flat_map(dunce::canonicalize).collect();
         let homes = Vec::from_iter(homes);
-        let mut places = BTreeSet::new();
-        for (place, _) in private::credentials(&homes) {
-            places.extend(
-                homes
-                    .iter()
-                    .any(|it| place.starts_with(it))
-                    .then_some(place),
-            );
-        }
+        let credentials = private::credentials(&homes).into_iter();
+        let mut places: BTreeSet<_> = credentials.map(|(place, _)| place).collect();
+        places.retain(|place| homes.iter().any(|home| place.starts_with(home)));
         // These are also found where a variable such as `XDG_CONFIG_HOME` has moved them.
         for (place, row) in private::places(&homes, &[&developer.origin]) {
             places.extend(matches!(row.kind, Kind::InHome { .. }).then_some(place));
         }
-        places.extend(
-            developer
-                .folder("XDG_CONFIG_HOME", ".config")
-                .map(|it| it.join("git")),
-        );
+        let settings = developer.folder("XDG_CONFIG_HOME", ".config");
+        places.extend(settings.map(|it| it.join("git")));
         Self {
-            home: developer
-                .home
-                .as_ref()
-                .and_then(|it| dunce::canonicalize(it).ok()),
+            home: developer.home.iter().flat_map(dunce::canonicalize).next(),
             versions: versions_in(&places),
             places,
         }

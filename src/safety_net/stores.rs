@@ -169,9 +169,8 @@ impl NotedStore {
     ) -> Vec<Change> {
         let mut changes = Vec::new();
         for (path, blob) in &self.only_staged {
-            if index
-                .zip(blob.parse().ok())
-                .is_some_and(|(index, blob)| index.has_blob(path, blob))
+            if let (Some(index), Ok(blob)) = (index, blob.parse())
+                && index.has_blob(path, blob)
             {
                 continue;
             }

@@ -81,12 +81,12 @@ pub fn survey(rule: &FileRule) -> Survey {
     found
 }
 
-impl Checkout {
-    fn lists(&self, path: &Path, test: impl Fn(&Index, &Path) -> bool) -> bool {
-        let relative = path.strip_prefix(&self.top).unwrap_or(path);
-        self.index
-            .as_ref()
-            .is_some_and(|index| test(index, relative))
+impl Surroundings {
+    /// The checkout, if its index passes the test for this path.
+    fn listing(&self, path: &Path, test: impl Fn(&Index, &Path) -> bool) -> Option<&Checkout> {
+        let checkout = self.checkout.as_deref()?;
+        let relative = path.strip_prefix(&checkout.top).unwrap_or(path);
+        test(checkout.index.as_ref()?, relative).then_some(checkout)
     }
 }
 
@@ -100,12 +100,7 @@ impl Survey {
     ) -> Option<Surroundings> {
         let project = &rule.project;
         let mut folder = around.clone();
-        if folder
-            .checkout
-            .as_ref()
-            .is_some_and(|it| it.lists(path, Index::has_below))
-            && Repository::at(path).is_none()
-        {
+        if around.listing(path, Index::has_below).is_some() && Repository::at(path).is_none() {
             return Some(folder);
         }
         let is_developers = |store: PathBuf| {
@@ -152,10 +147,7 @@ impl Survey {
         if kind.is_symlink() && is_env_file(path) && needs_copy() {
             self.add_target_of(rule, path);
         }
-        let tracked_in = around
-            .checkout
-            .as_ref()
-            .filter(|it| it.lists(path, Index::has));
+        let tracked_in = around.listing(path, Index::has);
         if tracked_in.is_none() && !needs_copy() {
             return;
         }

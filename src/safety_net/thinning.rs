@@ -7,6 +7,7 @@ use std::path::Path;
 
 use super::changes;
 use super::copying::{FILES, LARGEST_SMALL_FILE, RECORD, files_in};
+use crate::base::error::notice;
 use crate::launch::KeptCopies;
 
 const MOST_MEGABYTES: u64 = 256;
@@ -43,5 +44,11 @@ pub fn thin_out(copies: &KeptCopies) {
             thinned.insert(&**path);
         }
     }
-    changes::name_thinned(thinned, MOST_MEGABYTES);
+    if !thinned.is_empty() {
+        let names = changes::first_few_paths(thinned);
+        notice(format_args!(
+            "the kept copies of this project took more than {MOST_MEGABYTES} MB, so some of {names} were removed. \
+             The oldest and the newest copy of each file stay."
+        ));
+    }
 }

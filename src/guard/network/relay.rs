@@ -39,8 +39,6 @@ struct Connection {
     server: Side,
     session: Session,
     output: Output,
-    report: Arc<Report>,
-    caller: Caller,
 }
 
 struct Side {
@@ -66,10 +64,8 @@ pub fn start(report: &Arc<Report>, socket: Descriptor, server: Server, gate: Gat
                     server: Side::new(server),
                     session: Session::new(gate),
                     output: Output::default(),
-                    report,
-                    caller: socket.caller,
                 };
-                connection.run();
+                connection.run(&report, socket.caller);
             }
             Err(error) => _ = tell.send(Err(errno_of(error))),
         };
@@ -116,7 +112,7 @@ impl Display for Server {
 
 impl Connection {
     /// Returns when both sides have ended.
-    fn run(mut self) {
+    fn run(mut self, report: &Report, caller: Caller) {
         let mut buffer = vec![0; BUFFER_LENGTH];
         while let Some([reads_client, reads_server]) = self.wait() {
             let session = &mut self.session;
@@ -132,6 +128,10 @@ impl Connection {
                     Some(bytes) => session.read_server(bytes, output),
                     None => session.end_server(output),
                 }
+            }
+            // The report comes first, so that a test that fails can be told why.
+            for (target, cause) in output.blocked.drain(..) {
+                report.note(caller, Blocked::connect(target, cause));
             }
             self.deliver();
         }
@@ -168,18 +168,8 @@ impl Connection {
         Some([can_read(0), can_read(1)])
     }
 
-    /// The report comes first, so that a test that fails can be told why.
     fn deliver(&mut self) {
-        let Self {
-            client,
-            server,
-            output,
-            ..
-        } = self;
-        for (target, cause) in output.blocked.drain(..) {
-            self.report
-                .note(self.caller, Blocked::connect(target, cause));
-        }
+        let (client, server, output) = (&mut self.client, &mut self.server, &mut self.output);
         // What one side can no longer take need not be read from the other.
         client.has_ended |= server.send(&mut output.to_server).is_err();
         server.has_ended |= client.send(&mut output.to_client).is_err();

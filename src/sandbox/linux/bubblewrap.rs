@@ -98,7 +98,7 @@ fn supervise(
     let mut child = spawn(bwrap, their_channel)?;
 
     // The launcher greets once it has found the sandbox sound.
-    let Some(launcher) = receive(&channel)?.sender else {
+    let (Some(launcher), _) = receive(&channel)? else {
         if signals::received().is_some() {
             // It ignores the signal, and is not ready to pass it on.
             child.kill()?;
@@ -123,7 +123,7 @@ fn supervise(
         let _ = channel.write_all(&serde_json::to_vec(&orders)?);
     }
     channel.shutdown(Shutdown::Write)?;
-    if let Some(listener) = receive(&channel).ok().and_then(|it| it.descriptor) {
+    if let Ok((_, Some(listener))) = receive(&channel) {
         socket_wall::serve(listener.into())?;
     }
     drop(channel);
@@ -145,16 +145,10 @@ fn spawn(mut bwrap: Command, channel: UnixStream) -> io::Result<Child> {
     signals::spawn(&mut bwrap)
 }
 
-#[derive(Default)]
-struct Delivery {
-    /// As we see it, outside the sandbox.
-    sender: Option<Pid>,
-    descriptor: Option<OwnedFd>,
-}
-
-/// The message is empty if the other end has closed, or a signal has come.
-fn receive(channel: &UnixStream) -> io::Result<Delivery> {
-    let mut message = Delivery::default();
+/// The sender, as we see it outside the sandbox, and the descriptor that it passed. There is neither if the other end
+/// has closed, or a signal has come.
+fn receive(channel: &UnixStream) -> io::Result<(Option<Pid>, Option<OwnedFd>)> {
+    let (mut sender, mut descriptor) = (None, None);
     while signals::received().is_none() {
         let mut byte = [0];
         let mut buffers = [IoSliceMut::new(&mut byte)];
@@ -166,17 +160,17 @@ fn receive(channel: &UnixStream) -> io::Result<Delivery> {
         };
         for control in got.cmsgs()?.filter(|_| got.bytes == 1) {
             match control {
-                ControlMessageOwned::ScmCredentials(sender) => {
-                    message.sender = Some(Pid::from_raw(sender.pid()));
+                ControlMessageOwned::ScmCredentials(it) => {
+                    sender = Some(Pid::from_raw(it.pid()));
                 }
                 ControlMessageOwned::ScmRights(descriptors) => {
                     // SAFETY: the kernel has just opened it for us.
-                    message.descriptor = Some(unsafe { OwnedFd::from_raw_fd(descriptors[0]) });
+                    descriptor = Some(unsafe { OwnedFd::from_raw_fd(descriptors[0]) });
                 }
                 _ => {}
             }
         }
         break;
     }
-    Ok(message)
+    Ok((sender, descriptor))
 }

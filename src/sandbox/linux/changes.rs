@@ -15,8 +15,7 @@ use crate::base::throwaway::is_throwaway;
 
 pub enum FileChange {
     Nothing,
-    /// With the path of the copy.
-    File(PathBuf),
+    File,
     Link,
     NewFolder,
     Removed,
@@ -46,7 +45,7 @@ pub fn find(scratch: &ScratchRoot, outputs: &Outputs) -> BTreeMap<PathBuf, FileC
         if found.is_err() {
             unseen.insert(real.clone());
         }
-        let change = FileChange::of(path, found, scratch.copied.get(&real));
+        let change = FileChange::of(found, scratch.copied.get(&real));
         changes.insert(real, change);
     }
     for path in scratch.copied.keys().filter(|it| it.starts_with(project)) {
@@ -58,7 +57,7 @@ pub fn find(scratch: &ScratchRoot, outputs: &Outputs) -> BTreeMap<PathBuf, FileC
 }
 
 impl FileChange {
-    fn of(path: PathBuf, found: io::Result<fs::Metadata>, before: Option<&Copied>) -> Self {
+    fn of(found: io::Result<fs::Metadata>, before: Option<&Copied>) -> Self {
         let found = match found {
             Ok(found) => found,
             Err(cause) => return Self::Unreadable(cause),
@@ -67,7 +66,7 @@ impl FileChange {
             Some(Copied::Folder) if found.is_dir() => Self::Nothing,
             Some(Copied::File { copy, .. }) if *copy == FileVersion::of(&found) => Self::Nothing,
             _ if found.is_dir() => Self::NewFolder,
-            _ if found.is_file() => Self::File(path),
+            _ if found.is_file() => Self::File,
             _ if found.is_symlink() => Self::Link,
             // A socket or a pipe, which cannot come back.
             Some(_) => Self::Removed,

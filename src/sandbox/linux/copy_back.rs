@@ -143,10 +143,9 @@ impl CopyBack<'_> {
                 return fs::create_dir_all(path).at("copy back", path);
             }
             FileChange::Link => "it is a symbolic link",
-            FileChange::File(copy) => {
+            FileChange::File => {
                 refuse_links(path)?;
-                let may_replace = || !self.was_saved_meanwhile(path);
-                if replace(&copy, path, may_replace).at("copy back", path)? {
+                if self.replace(path).at("copy back", path)? {
                     return Ok(());
                 }
                 "the real file was changed during the run"
@@ -157,13 +156,28 @@ impl CopyBack<'_> {
         Ok(())
     }
 
+    /// Returns false, and changes nothing, if the real file was saved meanwhile. That is asked last of all.
+    fn replace(&self, path: &Path) -> io::Result<bool> {
+        fs::create_dir_all(path.parent().unwrap_or(path))?;
+        let incoming = path.with_file_name(INCOMING);
+        let _ = fs::remove_file(&incoming);
+        let source = File::open(self.scratch.outside(path))?;
+        let written = fill(&source, &File::create_new(&incoming)?);
+        let is_replaced = written.and_then(|_| match self.was_saved_meanwhile(path) {
+            true => Ok(false),
+            false => fs::rename(&incoming, path).map(|()| true),
+        });
+        let _ = fs::remove_file(&incoming);
+        is_replaced
+    }
+
     /// A build that writes the same bytes again has changed nothing.
     fn would_be_missed(&self, path: &Path, change: &FileChange) -> bool {
         if self.is_output(path) && self.outputs.coverage_around(path).is_none() {
             return false;
         }
         match change {
-            FileChange::File(copy) => !is_like_copy(path, copy),
+            FileChange::File => !is_like_copy(path, &self.scratch.outside(path)),
             FileChange::Removed => !path.is_dir(),
             FileChange::Nothing | FileChange::NewFolder => false,
             FileChange::Link | FileChange::Unreadable(_) => true,
@@ -186,19 +200,4 @@ fn refuse_links(path: &Path) -> Result<()> {
     let cause =
         "its path in the real project leads through a symbolic link; replace that with a folder";
     Err(io::Error::other(cause)).at("copy back", path)
-}
-
-/// `may_replace` is asked last of all, and its answer is returned.
-fn replace(copy: &Path, target: &Path, may_replace: impl Fn() -> bool) -> io::Result<bool> {
-    let folder = target.parent().unwrap_or(target);
-    fs::create_dir_all(folder)?;
-    let incoming = folder.join(INCOMING);
-    let _ = fs::remove_file(&incoming);
-    let written = fill(&File::open(copy)?, &File::create_new(&incoming)?);
-    let is_replaced = written.and_then(|_| match may_replace() {
-        true => fs::rename(&incoming, target).map(|()| true),
-        false => Ok(false),
-    });
-    let _ = fs::remove_file(&incoming);
-    is_replaced
 }

@@ -41,7 +41,7 @@ pub fn run(job: &Job) -> Result<i32> {
         let mounts = scratch.mount_arguments(&policy)?;
         match bubblewrap::launch(job, &mounts, &job.facts.start, &job.command, &env) {
             Err(Error::Sandbox(SandboxError::NotStarted { said, .. }))
-                if said.contains("overlay") && scratch.has_overlays() =>
+                if said.contains("overlay") && !scratch.overlays.is_empty() =>
             {
                 // Better to learn of another obstacle now than after a long copy.
                 probe(job)?;

@@ -30,7 +30,7 @@ pub struct ScratchRoot {
     root: PathBuf,
     temporary_directory: PathBuf,
     /// Each overlaid folder, with the one that takes what is written there.
-    overlays: Vec<(PathBuf, PathBuf)>,
+    pub overlays: Vec<(PathBuf, PathBuf)>,
     /// By real path.
     pub copied: BTreeMap<PathBuf, Copied>,
 }
@@ -58,10 +58,6 @@ impl ScratchRoot {
     /// Where a path of the sandbox is for this process.
     pub fn outside(&self, path: &Path) -> PathBuf {
         mounts::under(&self.root, path)
-    }
-
-    pub fn has_overlays(&self) -> bool {
-        !self.overlays.is_empty()
     }
 
     /// Puts a writable throwaway of `real` at the same path inside. `may_overlay` chooses among its folders.
