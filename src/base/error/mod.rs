@@ -83,28 +83,3 @@ impl<T, E: Into<io::Error>> At<T> for std::result::Result<T, E> {
 pub fn notice(message: impl std::fmt::Display) {
     let _ = io::stderr().write_all(format!("stricttest: {message}\n").as_bytes());
 }
-
-/// For the sandbox's copy-back.
-#[cfg(target_os = "linux")]
-#[derive(Debug, thiserror::Error)]
-pub enum DiskFault {
-    #[error("its path in the real project leads through a symbolic link")]
-    LinkInProject,
-}
-
-#[cfg(target_os = "linux")]
-impl From<DiskFault> for io::Error {
-    fn from(fault: DiskFault) -> Self {
-        Self::other(fault)
-    }
-}
-
-#[cfg(target_os = "linux")]
-pub struct Remedy;
-
-#[cfg(target_os = "linux")]
-#[expect(non_upper_case_globals)]
-impl Remedy {
-    pub const ReplaceLink: &str =
-        "Replace the link with a folder, or let the tool write elsewhere.";
-}
