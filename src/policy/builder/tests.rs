@@ -460,3 +460,19 @@ fn a_folder_of_nothing_but_programs_is_let_in_whole_and_a_shared_folder_is_no_to
     ];
     expect(&builder, &table);
 }
+
+#[test]
+fn a_folder_above_the_project_or_with_something_private_is_no_package() {
+    for (folder, access) in [
+        ("/home/dev/lib", Read),
+        ("/home/dev/code", Private),
+        ("/home/dev/.cache", Private),
+        ("/home/dev/.config/fish", Private),
+    ] {
+        let mut builder = machine("/home/dev", &[]);
+        let project = Path::new("/home/dev/code/app");
+        builder.add_project(project, None, &[]).unwrap();
+        builder.add_package(&folder.into());
+        expect(&builder, &[(folder, access)]);
+    }
+}
