@@ -2,8 +2,8 @@
 
 use crate::base::env::Snapshot;
 use crate::base::error::Result;
-use crate::launch::{Job, run_directly};
+use crate::launch::{Job, run_and_wait, signals};
 
 pub fn run_and_end(job: &Job, env: &Snapshot, _variable: &str) -> Result<i32> {
-    run_directly(job, env)
+    run_and_wait(job, env, signals::wait)
 }

@@ -17,7 +17,7 @@ use windows_sys::Win32::System::Threading::{
 
 use crate::base::env::Snapshot;
 use crate::base::error::Result;
-use crate::launch::{Job, run_directly};
+use crate::launch::{Job, run_and_wait, signals};
 
 /// Helpers such as esbuild's end by themselves once their pipe is closed.
 const TO_END_UNASKED: Duration = Duration::from_millis(300);
@@ -60,7 +60,7 @@ fn join_new_job() -> Option<&'static OwnedHandle> {
 
 pub fn run_and_end(job: &Job, env: &Snapshot, _variable: &str) -> Result<i32> {
     let joined = join_new_job();
-    let ending = run_directly(job, env);
+    let ending = run_and_wait(job, env, signals::wait);
     let ended = Instant::now();
     // One of them may start another meanwhile.
     while let Some(others) = joined.map(others_in)
