@@ -52,9 +52,8 @@ pub fn is_loopback(host_and_port: &str) -> bool {
 pub fn host_in_pair(pair: &str) -> Option<&str> {
     let (key, host) = pair.split_once('=')?;
     let keys = ["host", "hostaddr", "server", "source"];
-    keys.iter()
-        .any(|it| key.eq_ignore_ascii_case(it))
-        .then_some(host)
+    let names_host = keys.iter().any(|it| key.eq_ignore_ascii_case(it));
+    names_host.then_some(host)
 }
 
 fn without_port(host_and_port: &str) -> &str {
@@ -128,10 +127,7 @@ impl<'a> Url<'a> {
     pub fn carries_password(&self) -> bool {
         // Web services take a token in the place of the user's name.
         const SHORTEST_TOKEN: usize = 20;
-        match self.user.split_once(':') {
-            Some((user, "")) => self.scheme.contains("http") && user.len() >= SHORTEST_TOKEN,
-            Some(_) => true,
-            None => self.scheme.contains("http") && self.user.len() >= SHORTEST_TOKEN,
-        }
+        let (user, password) = self.user.split_once(':').unwrap_or((self.user, ""));
+        !password.is_empty() || (self.scheme.contains("http") && user.len() >= SHORTEST_TOKEN)
     }
 }

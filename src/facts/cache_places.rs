@@ -39,12 +39,10 @@ impl Cache {
         if let Some(chosen) = chosen.or_else(|| developer.origin.path(self.variable)) {
             return Ok(chosen.to_owned());
         }
-        let place = self
-            .default_place(developer, env)
-            .ok_or(FloorError::CacheWithoutHome {
-                cache: self.name,
-                variable: self.variable,
-            })?;
+        let Some(place) = self.default_place(developer, env) else {
+            let (cache, variable) = (self.name, self.variable);
+            return Err(FloorError::CacheWithoutHome { cache, variable }.into());
+        };
         // This gives it the platform's own slashes.
         Ok(place.components().collect())
     }

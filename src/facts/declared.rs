@@ -30,11 +30,9 @@ pub struct Startup {
 /// and this one is its worker.
 pub fn named_env_files(env: &Snapshot, start: &Path, startup: &Startup) -> Vec<PathBuf> {
     let running = env.get("npm_lifecycle_script").unwrap_or_default();
-    let mut files = script::env_files(&startup.exec_argv);
-    files.extend(script::env_files(&script::words(
-        &running.to_string_lossy(),
-    )));
-    files.iter().map(|file| start.join(file)).collect()
+    let in_script = script::words(&running.to_string_lossy());
+    let files = [&startup.exec_argv, &in_script].map(|words| script::env_files(words));
+    files.concat().iter().map(|it| start.join(it)).collect()
 }
 
 /// The literals of every script, because one often sets a variable and calls another.
@@ -59,9 +57,8 @@ pub fn in_scripts(env: &Snapshot, project: &Project) -> Values {
 /// Vite copies the shell's `VITE_*` into the config, and `loadEnv(mode, root, "")` copies the whole shell. Those
 /// entries are the suite's only if the runner was not started with them.
 pub fn by_runner(startup: &Startup, developer: &Developer) -> Values {
-    let copies_shell = ["PWD", "PATH"]
-        .iter()
-        .any(|name| startup.runner_env.get(name).is_some());
+    let sets = |name: &str| startup.runner_env.get(name).is_some();
+    let copies_shell = sets("PWD") || sets("PATH");
     let shell = LazyCell::new(|| runner_shell(startup.is_worker));
     let mut own = Values::default();
     for (name, value) in startup.runner_env.iter() {

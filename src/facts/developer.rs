@@ -87,10 +87,6 @@ impl Developer {
     pub fn homes(&self) -> impl Iterator<Item = &Path> {
         self.homes.iter().map(PathBuf::as_path)
     }
-
-    pub fn is_at_or_above_home(&self, folder: &Path) -> bool {
-        self.homes().any(|home| home.starts_with(folder))
-    }
 }
 
 fn origin_in(env: &Snapshot) -> Snapshot {

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use yaml_rust2::YamlLoader;
+
 use super::text_files::text_or_nothing;
 use super::toolchains::Pin;
 use super::{Developer, Manifest, Project};
@@ -22,10 +24,8 @@ pub fn pins(developer: &Developer, project: &Project, env: &Snapshot) -> Vec<Pin
         };
         // The developer's own setting need not be a folder: to Playwright, 0 means inside node_modules.
         let is_chosen = cache.setting(env).is_some();
-        if !is_chosen && !place.is_dir() {
-            continue;
-        }
         let is_used = match cache.name {
+            _ if !is_chosen && !place.is_dir() => false,
             "corepackHome" => project
                 .manifests
                 .iter()
@@ -49,36 +49,24 @@ pub fn pnpm_store(root: &Path) -> Option<PathBuf> {
     let (_, rest) = text
         .rsplit_once("\nstoreDir:")
         .or_else(|| text.rsplit_once("\"storeDir\":"))?;
-    // YAML moves a long text to the lines after `>-`, and breaks it at spaces.
-    let value = match rest.lines().next()?.trim().trim_end_matches(',') {
-        ">-" => {
-            let folded = rest
-                .lines()
-                .skip(1)
-                .take_while(|line| line.starts_with(' '));
-            folded.map(str::trim).collect::<Vec<_>>().join(" ")
-        }
-        quoted if quoted.starts_with('"') => serde_json::from_str(quoted).ok()?,
-        quoted if quoted.starts_with('\'') => quoted.trim_matches('\'').replace("''", "'"),
-        plain => plain.to_owned(),
-    };
+    // The file can be huge, so only this value is parsed. YAML moves a long text to the indented lines after `>-`.
+    let mut lines = rest.lines();
+    let first = lines.next()?.trim().trim_end_matches(',');
+    let folded = lines.take_while(|line| first == ">-" && line.starts_with(' '));
+    let scalar = folded.fold(first.to_owned(), |text, line| text + "\n" + line);
+    let documents = YamlLoader::load_from_str(&scalar).ok()?;
     // pnpm adds the version of the store's layout, such as `v11`, to the folder that it is given.
-    let store = Path::new(&value).parent()?;
+    let store = Path::new(documents.first()?.as_str()?).parent()?;
     (store.is_absolute() && !is_throwaway(store)).then(|| store.to_owned())
 }
 
 /// By name, or through another dependency or another package of the workspace. Those install the first of `packages`.
 fn depends_on(project: &Project, packages: &str) -> bool {
     let names = |manifest: &Manifest| packages.split(' ').any(|name| manifest.depends_on(name));
-    let is_named = project.manifests.iter().any(names);
     let first = packages.split(' ').next().unwrap_or_default();
-    let is_installed_in = |modules: &str| {
-        let root = project.root();
-        root.is_some_and(|root| root.join(modules).join(first).is_dir())
-    };
-    is_named
-        || is_installed_in("node_modules")
-        || is_installed_in("node_modules/.pnpm/node_modules")
+    let places = ["node_modules", "node_modules/.pnpm/node_modules"];
+    let is_installed = |root: &Path| places.iter().any(|it| root.join(it).join(first).is_dir());
+    project.manifests.iter().any(names) || project.root().is_some_and(is_installed)
 }
 
 /// Its settings are in `package.json`, or in a file such as `.puppeteerrc.cjs` or `.config/puppeteer.config.js`.

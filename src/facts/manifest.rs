@@ -22,17 +22,13 @@ pub struct Manifest {
 
 impl Manifest {
     pub fn parse(text: &str, file: &Path) -> Result<Self> {
-        let file = file.to_owned();
-        match serde_json::from_str::<Map<_, _>>(text.trim_start_matches('\u{feff}')) {
-            Ok(members) => Ok(Self {
-                file,
-                json: members.into(),
-            }),
-            Err(cause) => {
-                let cause = cause.to_string();
-                Err(Mistake::InvalidManifest { file, cause }.into())
-            }
-        }
+        let invalid = |cause: serde_json::Error| Mistake::InvalidManifest {
+            file: file.to_owned(),
+            cause: cause.to_string(),
+        };
+        let members = serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(invalid)?;
+        let (file, json) = (file.to_owned(), Json::Object(members));
+        Ok(Self { file, json })
     }
 
     pub fn options(&self) -> Result<Options> {

@@ -125,7 +125,7 @@ impl Facts {
         let mut members = Vec::new();
         if self.developer.is_guarded {
             // A home can be a checkout, of dotfiles, and the guard lets nobody list it.
-            folders.retain(|folder| !self.developer.is_at_or_above_home(folder));
+            folders.retain(|folder| !self.developer.homes().any(|home| home.starts_with(folder)));
         } else {
             members = self.project.members();
         }
@@ -158,22 +158,17 @@ impl Facts {
 
     fn folders_and_aliases(&self, env: &Snapshot) -> Vec<PathBuf> {
         let mut folders: Vec<_> = self.project.folders().map(PathBuf::from).collect();
-        folders.dedup();
         // The working directory has its symlinks resolved, but the shell's `PWD` and the paths made from it do not.
         let logical = env.path("PWD").filter(|path| *path != self.start);
         let mut spellings: Vec<_> = logical.iter().flat_map(|path| path.ancestors()).collect();
         spellings.extend(self.developer.home.as_deref());
-        let mut aliases = Vec::new();
         for spelling in spellings {
-            let Ok(resolved) = dunce::canonicalize(spelling) else {
-                continue;
+            let resolved = dunce::canonicalize(spelling);
+            let below = |folder: &Path| {
+                Some(spelling.join(folder.strip_prefix(resolved.as_ref().ok()?).ok()?))
             };
-            let below = folders
-                .iter()
-                .flat_map(|folder| folder.strip_prefix(&resolved));
-            aliases.extend(below.map(|rest| spelling.join(rest)));
+            folders.extend(self.project.folders().filter_map(below));
         }
-        folders.extend(aliases);
         folders.sort_unstable();
         folders.dedup();
         folders

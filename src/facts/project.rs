@@ -42,7 +42,11 @@ impl Project {
                 let manifest = Manifest::parse(&text, &file)?;
                 is_workspace |= manifest.json.get("workspaces").is_some();
                 if is_package || is_workspace {
-                    project.add_outer(manifest, folder, developer)?;
+                    let mut outer = manifest.options()?;
+                    outer.anchor(folder, developer.home.as_deref().unwrap_or(folder));
+                    outer.extend(project.config);
+                    project.config = outer;
+                    project.manifests.push(manifest);
                 }
             }
             if is_package {
@@ -54,21 +58,6 @@ impl Project {
             }
         }
         Ok(project)
-    }
-
-    /// Takes in a manifest that stands further from the test than those before it.
-    fn add_outer(
-        &mut self,
-        manifest: Manifest,
-        folder: &Path,
-        developer: &Developer,
-    ) -> Result<()> {
-        let mut config = manifest.options()?;
-        config.anchor(folder, developer.home.as_deref().unwrap_or(folder));
-        let closer = std::mem::replace(&mut self.config, config);
-        self.config.extend(closer);
-        self.manifests.push(manifest);
-        Ok(())
     }
 
     pub fn folders(&self) -> impl Iterator<Item = &Path> {

@@ -120,26 +120,25 @@ fn is_name(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(in_name)
 }
 
+/// Each word as an option, with what would be its value: the text after its `=`, or else the next word.
+pub fn options(words: &[String]) -> impl Iterator<Item = (&str, Option<&str>)> {
+    (0..words.len()).map(|index| match words[index].split_once('=') {
+        Some((flag, value)) => (flag, Some(value)),
+        None => (&*words[index], words.get(index + 1).map(String::as_str)),
+    })
+}
+
 /// The files that Node's `--env-file` or dotenv's own arguments name.
-pub fn env_files(words: &[String]) -> Vec<String> {
-    const FLAGS: [&str; 4] = [
-        "--env-file",
-        "--env-file-if-exists",
-        "dotenv_config_path",
-        "DOTENV_CONFIG_PATH",
-    ];
+pub fn env_files(words: &[String]) -> Vec<&str> {
     let mut files = Vec::new();
     let mut in_loader = false;
-    for (index, word) in words.iter().enumerate() {
-        let (flag, file) = match word.split_once('=') {
-            Some((flag, file)) => (flag, Some(file)),
-            None => (word.as_str(), words.get(index + 1).map(String::as_str)),
-        };
+    for (flag, file) in options(words) {
         match flag {
             "dotenv" | "dotenvx" | "env-cmd" => in_loader = true,
             "--" => in_loader = false,
-            "-e" | "-f" if in_loader => files.extend(file.map(String::from)),
-            _ if FLAGS.contains(&flag) => files.extend(file.map(String::from)),
+            "-e" | "-f" if in_loader => files.extend(file),
+            "--env-file" | "--env-file-if-exists" => files.extend(file),
+            "dotenv_config_path" | "DOTENV_CONFIG_PATH" => files.extend(file),
             _ => {}
         }
     }

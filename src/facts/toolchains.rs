@@ -85,11 +85,7 @@ impl Search<'_> {
         let is_shims = |folder: &PathBuf| is_within(folder, shims) && is_within(shims, folder);
         // A manager installed by the system's package manager has its shims elsewhere.
         let program = format!("{program}{EXE_SUFFIX}");
-        let is_installed = || {
-            self.path
-                .iter()
-                .any(|folder| folder.join(&program).exists())
-        };
+        let is_installed = || self.path.iter().any(|it| it.join(&program).exists());
         let is_in_use = self.path.iter().any(is_shims) || (root.is_dir() && is_installed());
         if is_in_use {
             self.pin(variable, root);
@@ -157,10 +153,8 @@ impl Search<'_> {
             }
         }
         for (tool, version) in versions {
-            let name = format!(
-                "ASDF_{}_VERSION",
-                tool.to_ascii_uppercase().replace('-', "_")
-            );
+            let tool = tool.to_ascii_uppercase().replace('-', "_");
+            let name = format!("ASDF_{tool}_VERSION");
             if !version.is_empty() && self.env.path(&name).is_none() {
                 self.pin(&name, version);
             }

@@ -45,11 +45,8 @@ pub fn matching(root: &Path, patterns: &[&str], deepest: usize) -> BTreeSet<Path
             glob.path.iter().count() - glob.base.iter().count()
         };
         let walk = WalkDir::new(&glob.base).max_depth(depth).into_iter();
-        for path in walk
-            .filter_entry(is_searched)
-            .flatten()
-            .map(DirEntry::into_path)
-        {
+        for entry in walk.filter_entry(is_searched).flatten() {
+            let path = entry.into_path();
             // Package managers match `a/**` against the path of the `package.json`, so it covers `a` too.
             let is_excluded =
                 |it: &PathGlob| it.names(&path) || it.names(&path.join("package.json"));

@@ -24,14 +24,13 @@ pub struct SecondMounts {
 }
 
 pub fn second_mounts(homes: &[PathBuf]) -> SecondMounts {
-    let mounts = mounts();
-    let of_proc = mounts
-        .iter()
-        .filter(|it| it.is_proc && !it.at.starts_with("/proc"));
-    SecondMounts {
-        of_homes: aliases_of(homes, &mounts),
-        of_proc: of_proc.map(|mount| mount.at.clone()).collect(),
-    }
+    let table = fs::read("/proc/self/mountinfo").unwrap_or_default();
+    let lines = table.split(|byte| *byte == b'\n');
+    let mounts: Vec<_> = lines.filter_map(parse).collect();
+    let of_homes = aliases_of(homes, &mounts);
+    let of_proc = mounts.into_iter().filter(|it| it.is_proc).map(|it| it.at);
+    let of_proc = of_proc.filter(|at| !at.starts_with("/proc")).collect();
+    SecondMounts { of_homes, of_proc }
 }
 
 fn aliases_of(homes: &[PathBuf], mounts: &[MountPoint]) -> Vec<(PathBuf, PathBuf)> {
@@ -42,10 +41,8 @@ fn aliases_of(homes: &[PathBuf], mounts: &[MountPoint]) -> Vec<(PathBuf, PathBuf
             continue;
         };
         let on_device = moved(home, &own.at, &own.root).unwrap_or_default();
-        for other in mounts
-            .iter()
-            .filter(|other| other.device == own.device && other.at != own.at)
-        {
+        let is_second = |other: &&MountPoint| other.device == own.device && other.at != own.at;
+        for other in mounts.iter().filter(is_second) {
             let whole =
                 moved(&on_device, &other.root, &other.at).map(|alias| (home.clone(), alias));
             let part = || Some((moved(&other.root, &on_device, home)?, other.at.clone()));
@@ -58,22 +55,15 @@ fn aliases_of(homes: &[PathBuf], mounts: &[MountPoint]) -> Vec<(PathBuf, PathBuf
     aliases
 }
 
-fn mounts() -> Vec<MountPoint> {
-    let table = fs::read("/proc/self/mountinfo").unwrap_or_default();
-    let parse = |line: &[u8]| {
-        let mut fields = line.split(|byte| *byte == b' ').skip(2);
-        Some(MountPoint {
-            device: fields.next()?.to_vec(),
-            root: unescape(fields.next()?),
-            at: unescape(fields.next()?),
-            // The type follows a dash, which ends a list of any length.
-            is_proc: fields.skip_while(|field| *field != b"-").nth(1)? == b"proc",
-        })
-    };
-    table
-        .split(|byte| *byte == b'\n')
-        .filter_map(parse)
-        .collect()
+fn parse(line: &[u8]) -> Option<MountPoint> {
+    let mut fields = line.split(|byte| *byte == b' ').skip(2);
+    Some(MountPoint {
+        device: fields.next()?.to_vec(),
+        root: unescape(fields.next()?),
+        at: unescape(fields.next()?),
+        // The type follows a dash, which ends a list of any length.
+        is_proc: fields.skip_while(|field| *field != b"-").nth(1)? == b"proc",
+    })
 }
 
 /// The kernel writes a space, a tab, a line break and a backslash as `\` and three octal digits.

@@ -11,6 +11,7 @@ use super::Found;
 use super::system::mode;
 use crate::base::paths::{children, clean, file_name};
 use crate::base::secrets::is_secret;
+use crate::facts::script;
 
 /// What a program in `<prefix>/bin` loads from its prefix. `etc` is left out: npm keeps tokens there.
 const LIBRARIES: [&str; 4] = ["lib", "lib64", "libexec", "include"];
@@ -34,14 +35,6 @@ const PACKAGE_FOLDERS: [&str; 4] = ["node_modules", "site-packages", "dist-packa
 const REPOSITORIES: [&str; 4] = [".git", ".hg", ".jj", ".svn"];
 /// A search path with more entries than this counts as one that holds checkouts.
 const MOST_SEARCHED: usize = 50_000;
-
-const PRELOADING: [&str; 5] = [
-    "--require",
-    "-r",
-    "--import",
-    "--loader",
-    "--experimental-loader",
-];
 
 pub const OF_PROGRAM: &str = "a program, or what one needs";
 
@@ -136,15 +129,11 @@ impl<'a> SoftwareSearch<'a> {
     /// What `NODE_OPTIONS` loads into each Node, as an editor's debugger does. Node dies if it cannot read one.
     pub fn preloads(&mut self, node_options: &str) {
         let words = shlex::split(node_options).unwrap_or_default();
-        let mut words = words.iter().map(String::as_str);
-        while let Some(word) = words.next() {
-            let (flag, value) = word
-                .split_once('=')
-                .map_or((word, None), |(flag, value)| (flag, Some(value)));
-            let Some(value) = PRELOADING
-                .contains(&flag)
-                .then(|| value.or_else(|| words.next()))
-                .flatten()
+        for option in script::options(&words) {
+            let (
+                "--require" | "-r" | "--import" | "--loader" | "--experimental-loader",
+                Some(value),
+            ) = option
             else {
                 continue;
             };
@@ -154,10 +143,8 @@ impl<'a> SoftwareSearch<'a> {
             };
             self.program(&file);
             // Node asks the nearest one what kind of module the file is.
-            let mut manifests = file
-                .ancestors()
-                .skip(1)
-                .map(|folder| folder.join("package.json"));
+            let folders = file.ancestors().skip(1);
+            let mut manifests = folders.map(|folder| folder.join("package.json"));
             if let Some(manifest) = manifests.find(|it| file.is_file() && it.is_file()) {
                 self.part(&manifest, OF_PROGRAM);
             }
@@ -185,24 +172,20 @@ impl<'a> SoftwareSearch<'a> {
         let Some(root) = Found::at(root) else {
             return;
         };
-        if (self.is_readable)(&root.path) || !self.is_first(Inquiry::Toolchain, &root.path) {
-            return self.found.push(Software::Toolchain {
-                root,
-                parts: Vec::new(),
-                settings: Vec::new(),
-            });
-        }
-        for place in NODE_VERSIONS {
-            for version in children(&root.path.join(place)) {
+        let (mut parts, mut settings) = (Vec::new(), Vec::new());
+        if !(self.is_readable)(&root.path) && self.is_first(Inquiry::Toolchain, &root.path) {
+            for version in NODE_VERSIONS
+                .map(|place| children(&root.path.join(place)))
+                .concat()
+            {
                 self.npm_settings(&version);
             }
-        }
-        let (mut parts, mut settings) = (Vec::new(), Vec::new());
-        for entry in children(&root.path) {
-            if !holds_settings(&entry) {
-                parts.extend(Found::at(&entry));
-            } else if entry.is_file() {
-                settings.extend(Found::at(&entry));
+            for entry in children(&root.path) {
+                if !holds_settings(&entry) {
+                    parts.extend(Found::at(&entry));
+                } else if entry.is_file() {
+                    settings.extend(Found::at(&entry));
+                }
             }
         }
         self.found.push(Software::Toolchain {

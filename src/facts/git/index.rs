@@ -95,9 +95,8 @@ impl Index {
     fn first_from(&self, name: &[u8]) -> Option<(&[u8], &Entry)> {
         let entries = self.0.entries();
         let position = entries.partition_point(|entry| &**entry.path(&self.0) < name);
-        entries
-            .get(position)
-            .map(|entry| (&**entry.path(&self.0), entry))
+        let entry = entries.get(position)?;
+        Some((entry.path(&self.0), entry))
     }
 }
 

@@ -50,8 +50,8 @@ pub enum Names {
 }
 
 impl Database {
-    /// One for each host of the URL, and so at least one. `default` stands for a name that is left out.
-    pub(super) fn each_in(url: &Url, default: &str) -> Result<Vec<Self>, &'static str> {
+    /// One for each host of the URL, and so at least one. A client takes Redis's 0 where no number is given.
+    pub(super) fn each_in(url: &Url, is_clients: bool) -> Result<Vec<Self>, &'static str> {
         let scheme = url.scheme.to_ascii_lowercase();
         if matches!(scheme.as_str(), "rediss" | "valkeys" | "mongodb+srv") {
             return Err("a URL that needs TLS, behind which only a port can be allowed");
@@ -66,7 +66,8 @@ impl Database {
             return Err("a URL whose query names a server or a database");
         }
         let name = path.strip_prefix('/').filter(|name| !name.is_empty());
-        let names = Names::parse(engine, name.unwrap_or(default))?;
+        let name = name.or((is_clients && engine == Engine::Redis).then_some("0"));
+        let names = Names::parse(engine, name.ok_or("a URL that names no database")?)?;
         let database = |server: &str| {
             let (host, port) = match server {
                 "" => (Host::Local, None),
@@ -102,9 +103,6 @@ impl Database {
 
 impl Names {
     fn parse(engine: Engine, text: &str) -> Result<Self, &'static str> {
-        if text.is_empty() {
-            return Err("a URL that names no database");
-        }
         if engine == Engine::Redis {
             let numbers = range(text).ok_or("a Redis URL that ends in no number or range")?;
             return Ok(Self::Numbers(numbers));

@@ -89,11 +89,9 @@ impl Target {
             "http" => 80,
             "https" => 443,
             _ => {
-                let mut databases = Database::each_in(url, "")?;
-                if databases.len() > 1 {
-                    return Err("a URL with several hosts. Name each in a target of its own");
-                }
-                return Ok(Self::Database(databases.remove(0)));
+                let several = "a URL with several hosts. Name each in a target of its own";
+                let [database] = Database::each_in(url, false)?.try_into().or(Err(several))?;
+                return Ok(Self::Database(database));
             }
         };
         if !matches!(url.rest, "" | "/") {
@@ -166,8 +164,7 @@ impl Engine {
 /// One for each host. In a client's URL a name is no pattern, and Redis's may be left out.
 fn databases_of_url(value: &str) -> Option<Vec<Database>> {
     let url = whole_url(value.trim()).ok()?;
-    let is_redis = Engine::of_scheme(&url.scheme.to_ascii_lowercase()) == Some(Engine::Redis);
-    let databases = Database::each_in(&url, if is_redis { "0" } else { "" }).ok()?;
+    let databases = Database::each_in(&url, true).ok()?;
     databases[0].names.is_single().then_some(databases)
 }
 
