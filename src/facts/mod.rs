@@ -109,7 +109,7 @@ impl Facts {
         let Some(store) = self.project.root().and_then(downloads::pnpm_store) else {
             return;
         };
-        let cache = Cache::named("pnpmStore").expect("the table of tools has it");
+        let cache = Cache::named("pnpmStore").expect("the table of caches has it");
         // `preserve` must find it too, and only a file in the home may have said where it is.
         self.developer.origin.set(cache.variable, &store);
         let pin = |name: &str| (name.to_owned(), store.clone().into());

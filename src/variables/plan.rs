@@ -98,10 +98,6 @@ impl Plan {
         folders.filter_map(|edit| edit.value(places)).collect()
     }
 
-    pub(super) fn assignment_of(&self, name: &str) -> Option<&Assignment> {
-        Some(&self.edits.get(&Name::new(name))?.assignment)
-    }
-
     pub(super) fn set(&mut self, name: &str, assignment: Assignment, reason: &'static str) {
         let edit = Edit {
             assignment,

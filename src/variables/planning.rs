@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
+use super::env_files::Line;
 use super::git::{self, Sequence};
 use super::judge::{Judge, Variable};
 use super::placeholder;
@@ -237,10 +238,9 @@ impl Planning<'_> {
             }
         }
         // One variable would override the files of every package, and the guard serves each its own.
-        let instead_of = |line| {
-            judge
-                .instead_of_setting(line)
-                .filter(|_| !(scope.has_walls && line.is_served()))
+        let instead_of = |line: &Line| {
+            let new = judge.instead_of_setting(line)?;
+            (!scope.has_walls || !line.is_served()).then_some(new)
         };
         match self.env.get(name) {
             None if self.was_given(folded) => None,
@@ -254,12 +254,9 @@ impl Planning<'_> {
     /// For a variable that the sweep has left.
     fn value_for_tests(&self, name: &Name, value: &OsStr) -> Option<String> {
         let (judge, facts) = (self.judge, self.request.facts);
-        if self.judge.outer.is_inside_floor() {
+        if judge.outer.is_inside_floor() {
             // A floor at the workspace's root could not choose among the values of its packages.
-            let is_stand_in = self
-                .judge
-                .outer
-                .lets_in(&as_stand_in(&name.folded()), value);
+            let is_stand_in = judge.outer.lets_in(&as_stand_in(&name.folded()), value);
             let may_choose =
                 is_stand_in && self.request.scope == Scope::PROCESS && !value.is_empty();
             return may_choose.then(|| judge.test_value(name))?;
@@ -381,18 +378,15 @@ impl Planning<'_> {
 
     /// The proxy command is the second barrier against `git://`, so it goes where `env` has lifted the first.
     fn open_gits_protocol(&mut self) {
-        if !self.request.scope.sets(Group::Transports) {
-            return;
-        }
-        let protocols = match self.plan.assignment_of(git::PROTOCOLS) {
-            Some(Fixed(given)) => Some(given.as_os_str()),
-            Some(_) => None,
+        let planned = |name: &str| self.plan.edits.get(&Name::new(name));
+        let protocols = match planned(git::PROTOCOLS) {
+            Some(edit) => edit.value(&Places::default()),
             // An outer floor's `env` gave it.
-            None => self.env.get(git::PROTOCOLS),
+            None => self.env.get(git::PROTOCOLS).map(OsString::from),
         };
-        let protocols = protocols.unwrap_or_default().to_string_lossy();
-        let is_ours = matches!(self.plan.assignment_of(git::PROXY), Some(Setting(_)));
-        if is_ours && protocols.split(':').any(|protocol| protocol == "git") {
+        let allows_git = |list: OsString| list.to_string_lossy().split(':').any(|it| it == "git");
+        let is_ours = planned(git::PROXY).is_some_and(|it| matches!(it.assignment, Setting(_)));
+        if is_ours && protocols.is_some_and(allows_git) {
             self.plan.set(git::PROXY, Removed, "env allows git://");
         }
     }

@@ -4,7 +4,6 @@ use std::ffi::OsString;
 use std::path::{Component, MAIN_SEPARATOR_STR, Path, PathBuf};
 
 use Group::{GitConfig, Transports};
-use Need::{Always, Exported, Mise, Pnpm, SessionFolder, TurboInWorktree, Unix};
 use Source::{InHome, InTools, Text};
 
 use super::git;
@@ -84,19 +83,15 @@ pub enum Source {
     TemporaryDirectory,
 }
 
-/// When a floor sets a variable.
-#[derive(Clone, Copy)]
-enum Need {
-    Always,
-    Unix,
-    /// The variable has a value.
-    Exported,
-    Pnpm,
-    Mise,
-    SessionFolder,
-    /// The project uses turbo, in a linked worktree of git.
-    TurboInWorktree,
-}
+/// Whether a floor sets a variable. The flag says that it has a value already.
+type Need = fn(&Facts, bool) -> bool;
+const ALWAYS: Need = |_, _| true;
+const UNIX: Need = |_, _| cfg!(unix);
+const EXPORTED: Need = |_, has_value| has_value;
+const PNPM: Need = |facts, _| facts.uses_pnpm;
+const MISE: Need = |facts, _| facts.toolchains.uses_mise;
+const SESSION_FOLDER: Need = |facts, _| facts.has_session_folder;
+const TURBO_IN_WORKTREE: Need = |facts, _| facts.uses_turbo_in_worktree;
 
 const fn set(
     group: Group,
@@ -108,7 +103,7 @@ const fn set(
         name,
         group,
         source,
-        need: Always,
+        need: ALWAYS,
         reason,
     }
 }
@@ -133,7 +128,7 @@ const fn for_tool(
 /// A developer's opt-out is saved in the home, which a floor hides.
 const fn no_telemetry(name: &'static str, value: &'static str) -> FloorVariable {
     let reason = "a new home would turn the tool's telemetry back on";
-    for_tool(name, Text(value), Always, reason)
+    for_tool(name, Text(value), ALWAYS, reason)
 }
 
 /// A program that does nothing. Windows has none, and there the tools that read the variable know this word.
@@ -168,29 +163,29 @@ const EVERYWHERE: &[FloorVariable] = &[
     set(Group::Toolchains, "GOWORK", Text("off"), "go ignores your workspace"),
 
     // The overrides come last. Without these harmless values, a tool would fall back to the developer's own things.
-    for_tool("npm_config_prefix", InTools(".local"), Always, "npm would install globally into your Node"),
-    for_tool("npm_config_update_notifier", Text("false"), Always, "npm would look for an update in each new home"),
-    for_tool("GRADLE_USER_HOME", InHome(".gradle"), Always, "Java finds your home without HOME"),
-    for_tool("PNPM_HOME", InTools(".local/share/pnpm"), Exported, "pnpm would write to your store and your global packages"),
-    for_tool("pnpm_config_store_dir", PNPM_STORE, Pnpm, "pnpm would use a store on the project's disk"),
-    for_tool("pnpm_config_verify_deps_before_run", Text("false"), Pnpm, "pnpm run would start an install without your settings"),
+    for_tool("npm_config_prefix", InTools(".local"), ALWAYS, "npm would install globally into your Node"),
+    for_tool("npm_config_update_notifier", Text("false"), ALWAYS, "npm would look for an update in each new home"),
+    for_tool("GRADLE_USER_HOME", InHome(".gradle"), ALWAYS, "Java finds your home without HOME"),
+    for_tool("PNPM_HOME", InTools(".local/share/pnpm"), EXPORTED, "pnpm would write to your store and your global packages"),
+    for_tool("pnpm_config_store_dir", PNPM_STORE, PNPM, "pnpm would use a store on the project's disk"),
+    for_tool("pnpm_config_verify_deps_before_run", Text("false"), PNPM, "pnpm run would start an install without your settings"),
     // npm warns about this name, so only a project that uses pnpm gets it.
-    for_tool("npm_config_store_dir", PNPM_STORE, Pnpm, "pnpm up to 10 would use a store on the project's disk"),
-    for_tool("BUN_INSTALL", InTools(".bun"), Exported, "Bun would write to your cache and your global packages"),
-    for_tool("MISE_CACHE_DIR", InTools(".cache/mise"), Mise, "mise's shims write there at each start"),
-    for_tool("MISE_STATE_DIR", InTools(".local/state/mise"), Mise, "mise's shims write there at each start"),
-    for_tool("TURBO_CACHE_DIR", Text(".turbo/cache"), TurboInWorktree, "turbo would write to the main checkout's cache"),
-    for_tool("AWS_EC2_METADATA_DISABLED", Text("true"), Always, "without keys, AWS's tools would take the machine's role"),
-    for_tool("METADATA_SERVER_DETECTION", Text("none"), Always, "without keys, Google's libraries would take the machine's account"),
-    for_tool("PGPASSFILE", InHome(".pgpass"), Unix, "PostgreSQL's client up to 14 finds your home without HOME"),
-    for_tool("PGSERVICEFILE", InHome(".pg_service.conf"), Unix, "PostgreSQL's client up to 14 finds your home without HOME"),
-    for_tool("BROWSER", Text(NO_BROWSER), Always, "code would open your browser"),
+    for_tool("npm_config_store_dir", PNPM_STORE, PNPM, "pnpm up to 10 would use a store on the project's disk"),
+    for_tool("BUN_INSTALL", InTools(".bun"), EXPORTED, "Bun would write to your cache and your global packages"),
+    for_tool("MISE_CACHE_DIR", InTools(".cache/mise"), MISE, "mise's shims write there at each start"),
+    for_tool("MISE_STATE_DIR", InTools(".local/state/mise"), MISE, "mise's shims write there at each start"),
+    for_tool("TURBO_CACHE_DIR", Text(".turbo/cache"), TURBO_IN_WORKTREE, "turbo would write to the main checkout's cache"),
+    for_tool("AWS_EC2_METADATA_DISABLED", Text("true"), ALWAYS, "without keys, AWS's tools would take the machine's role"),
+    for_tool("METADATA_SERVER_DETECTION", Text("none"), ALWAYS, "without keys, Google's libraries would take the machine's account"),
+    for_tool("PGPASSFILE", InHome(".pgpass"), UNIX, "PostgreSQL's client up to 14 finds your home without HOME"),
+    for_tool("PGSERVICEFILE", InHome(".pg_service.conf"), UNIX, "PostgreSQL's client up to 14 finds your home without HOME"),
+    for_tool("BROWSER", Text(NO_BROWSER), ALWAYS, "code would open your browser"),
     // This is the default folder, but gpg chooses another socket only if the path is spelled differently.
-    for_tool("GNUPGHOME", InHome("./.gnupg"), SessionFolder, "gpg would use your agent, and so your keys"),
-    for_tool("TMUX_TMPDIR", InTools(""), Unix, "tmux would use your server"),
-    for_tool("KRB5CCNAME", InTools(".krb5cc"), Unix, "Kerberos would find your tickets by your user id"),
-    for_tool("DBUS_SESSION_BUS_ADDRESS", Text("disabled:"), Unix, "D-Bus would find your session's bus, and so your keyring"),
-    for_tool("XDG_RUNTIME_DIR", InTools(""), SessionFolder, "tools would find your session's sockets by your user id"),
+    for_tool("GNUPGHOME", InHome("./.gnupg"), SESSION_FOLDER, "gpg would use your agent, and so your keys"),
+    for_tool("TMUX_TMPDIR", InTools(""), UNIX, "tmux would use your server"),
+    for_tool("KRB5CCNAME", InTools(".krb5cc"), UNIX, "Kerberos would find your tickets by your user id"),
+    for_tool("DBUS_SESSION_BUS_ADDRESS", Text("disabled:"), UNIX, "D-Bus would find your session's bus, and so your keyring"),
+    for_tool("XDG_RUNTIME_DIR", InTools(""), SESSION_FOLDER, "tools would find your session's sockets by your user id"),
     no_telemetry("TURBO_TELEMETRY_DISABLED", "1"),
     no_telemetry("NEXT_TELEMETRY_DISABLED", "1"),
     no_telemetry("NUXT_TELEMETRY_DISABLED", "1"),
@@ -243,17 +238,9 @@ impl FloorVariable {
     }
 
     pub fn is_needed(&self, facts: &Facts, env: &Snapshot) -> bool {
-        let is_needed_here = match self.need {
-            Always => true,
-            Unix => cfg!(unix),
-            Exported => env.get(self.name).is_some(),
-            Pnpm => facts.uses_pnpm,
-            TurboInWorktree => facts.uses_turbo_in_worktree,
-            Mise => facts.toolchains.uses_mise,
-            SessionFolder => facts.has_session_folder,
-        };
+        let value = env.get(self.name).map(Path::new);
         // An outer floor may have seen a need that cannot be seen from inside it.
-        is_needed_here || env.path(self.name).is_some_and(is_throwaway)
+        (self.need)(facts, value.is_some()) || value.is_some_and(is_throwaway)
     }
 }
 
