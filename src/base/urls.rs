@@ -14,8 +14,8 @@ pub struct Url<'a> {
 
 pub fn find_all(value: &str) -> impl Iterator<Item = Url<'_>> {
     // A search for one character is much quicker to set up, and most values have none.
-    let words = value.split_whitespace().filter(|word| word.contains(':'));
-    words.flat_map(|word| {
+    let text = if value.contains(':') { value } else { "" };
+    text.split_whitespace().flat_map(|word| {
         let befores = word.split("://");
         let afters = word.split("://").skip(1);
         befores.zip(afters).map(Url::new)

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::env_syntax::{self, Setting};
 use super::git::Worktree;
 use super::project::Project;
 use super::text_files::read_text;
@@ -44,6 +45,7 @@ pub struct EnvFile {
     /// The same, with its symlinks resolved.
     pub target: PathBuf,
     pub text: String,
+    pub settings: Vec<Setting>,
     pub is_example: bool,
     pub is_for_other_mode: bool,
     /// It belongs to a package of the workspace, and the run started at the root.
@@ -70,6 +72,7 @@ impl EnvFile {
             || is_env_file(&target) && target.ancestors().any(|it| it.join(".git").exists());
         Self {
             path: path.to_owned(),
+            settings: env_syntax::settings(&text),
             text,
             is_example: has_word(&file_name(path), &EXAMPLES),
             is_for_other_mode: has_word(&file_name(path), &OTHER_MODES),

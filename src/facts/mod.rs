@@ -6,6 +6,7 @@ mod developer;
 pub mod disk;
 mod downloads;
 pub mod env_files;
+pub mod env_syntax;
 pub mod git;
 pub mod lineage;
 mod manifest;

@@ -122,8 +122,8 @@ pub fn is_local(name: &str, value: &str) -> bool {
 /// Whether it is the URL, the host, the port or the name of a database that `connect` allows.
 pub fn is_allowed(targets: &[Target], name: &str, value: &str) -> bool {
     // What a loader will expand is not known. Before the `@` it can only change the login.
-    let is_expanded = value.rsplit('@').next().is_some_and(|it| it.contains('$'));
-    if targets.is_empty() || is_expanded || !is_address(name, value) {
+    let is_expanded = || value.rsplit('@').next().is_some_and(|it| it.contains('$'));
+    if targets.is_empty() || is_expanded() || !is_address(name, value) {
         return false;
     }
     if value.contains("://") {

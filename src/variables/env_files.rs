@@ -4,13 +4,13 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use super::env_syntax::{self, Setting};
 use super::plan::Ruling;
 use super::request::Request;
 use crate::base::env::{Name, is_settable};
 use crate::base::path_glob::PathGlob;
 use crate::facts::EnvFile;
 use crate::facts::env_files::is_env_file;
+use crate::facts::env_syntax::Setting;
 
 /// How many of a file's last lines for one variable count. Loaders take the last, but disagree about what a line is.
 const MOST_LINES: usize = 4;
@@ -18,7 +18,7 @@ const MOST_LINES: usize = 4;
 /// One setting of one file.
 pub struct Line<'a> {
     pub file: &'a EnvFile,
-    pub setting: Setting,
+    pub setting: &'a Setting,
     /// `hide` covers the file.
     pub is_hidden: bool,
     /// `write` names the file, so the guard shows it as it is.
@@ -28,7 +28,7 @@ pub struct Line<'a> {
 }
 
 impl<'a> Line<'a> {
-    pub fn new(file: &'a EnvFile, setting: Setting) -> Self {
+    pub fn new(file: &'a EnvFile, setting: &'a Setting) -> Self {
         Self {
             file,
             setting,
@@ -67,7 +67,7 @@ impl<'a> EnvFiles<'a> {
                 (hidden.iter()).any(|it| it.covers(&file.path) || it.covers(&file.target));
             let is_writable =
                 (writable.iter()).any(|it| it.names(&file.path) || it.names(&file.target));
-            for setting in env_syntax::settings(&file.text).into_iter().rev() {
+            for setting in file.settings.iter().rev() {
                 let variables = setting.variables.iter();
                 for variable in variables.filter(|it| is_settable(it.as_ref())) {
                     let known: &mut Vec<Line> = lines.entry(Name::new(variable)).or_default();
@@ -76,7 +76,7 @@ impl<'a> EnvFiles<'a> {
                         known.push(Line {
                             is_hidden,
                             is_writable,
-                            ..Line::new(file, setting.clone())
+                            ..Line::new(file, setting)
                         });
                     }
                 }

@@ -94,7 +94,7 @@ impl<'a> Judge<'a> {
     }
 
     fn judge_setting(&self, line: &Line) -> Ruling {
-        let (request, setting) = (self.request, &line.setting);
+        let (request, setting) = (self.request, line.setting);
         let (name, value) = (&*fold(&setting.name), &*setting.value);
         // A shell or Docker takes more for the value than dotenv does.
         let written = setting.written.trim_matches(['"', '\'', '`']);

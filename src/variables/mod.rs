@@ -4,7 +4,6 @@
 mod addresses;
 mod dot_folders;
 mod env_files;
-pub mod env_syntax;
 pub mod git;
 mod judge;
 mod placeholder;

@@ -1,7 +1,7 @@
 //! The value of a variable that must be neither real nor missing. An application that misses one may turn to an env
 //! file or to a default, and so to the development database.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use super::addresses;
 use super::plan::Assignment;
@@ -49,14 +49,18 @@ pub fn throwaway(name: &str, before: String, is_folder: bool) -> Assignment {
 
 /// Whether it is that of a host or a path. A secret's cannot be told by its text.
 pub fn is_placeholder(value: &str) -> bool {
-    let last = value.trim_end_matches('/').rsplit(['/', '\\']).next();
-    last.is_some_and(|last| last.starts_with(PLACEHOLDER)) && !secrets::holds_secret(value)
+    let mut parts = value.trim_end_matches('/').rsplit(['/', '\\']);
+    value.contains(PLACEHOLDER)
+        && parts
+            .next()
+            .is_some_and(|last| last.starts_with(PLACEHOLDER))
+        && !secrets::holds_secret(value)
 }
 
 /// Whether a client would look this placeholder up.
 pub fn is_host(name: &str, placeholder: &Assignment) -> bool {
     matches!(placeholder, Assignment::Placeholder(value)
-        if is_placeholder(value) && (value != PLACEHOLDER || addresses::names_server(name)))
+        if value.contains(PLACEHOLDER) && (value != PLACEHOLDER || addresses::names_server(name)))
 }
 
 /// A text with the secret's length, alphabet and known prefix, so that checks of its form pass. All else comes from
@@ -85,11 +89,10 @@ fn shaped_like(name: &str, value: &str) -> String {
     if !start.is_empty() && has(u8::is_ascii_uppercase) {
         text.push('X');
     }
+    let seed = BuildHasherDefault::<DefaultHasher>::new().hash_one(name);
+    let mut random = fastrand::Rng::with_seed(seed);
     while text.len() < body.len() {
-        let mut hasher = DefaultHasher::new();
-        (name, text.len()).hash(&mut hasher);
-        let index = hasher.finish() as usize % alphabet.len();
-        text.push(alphabet.as_bytes()[index].into());
+        text.extend(random.choice(alphabet.bytes()).map(char::from));
     }
     text.truncate(body.len());
 

@@ -17,7 +17,7 @@ use crate::facts::{EnvFile, PathKind};
 impl Judge<'_> {
     /// `None` where the setting loads as it is.
     pub fn instead_of_setting(&self, line: &Line) -> Option<Assignment> {
-        let setting = &line.setting;
+        let setting = line.setting;
         match self.setting(line) {
             Ruling::Chosen(_) => None,
             Ruling::Stays(_) => Some(Fixed(self.overriding_value(line)?.into())),

@@ -9,10 +9,10 @@ use super::plan::Assignment;
 use super::request::Request;
 use super::settings::Places;
 use super::withheld::Withheld;
-use super::{env_syntax, placeholder, table};
+use super::{placeholder, table};
 use crate::base::env::Snapshot;
 use crate::base::secrets::{holds_secret, mentions_secret};
-use crate::facts::EnvFile;
+use crate::facts::{EnvFile, env_syntax};
 
 /// What a file reads as when its secrets cannot be told from the rest.
 pub const UNREADABLE: &str =
@@ -42,10 +42,10 @@ impl Request<'_> {
         let judge = Judge::new(*self, env, &places.temporary_directory);
         judge.note_databases(Some(file), &mut withheld);
 
-        let settings = env_syntax::settings(text);
+        let settings = &file.settings;
         let mut edits = Vec::new();
-        for setting in &settings {
-            let line = Line::new(file, setting.clone());
+        for setting in settings {
+            let line = Line::new(file, setting);
             let Some(new) = judge.instead_of_setting(&line) else {
                 continue;
             };
@@ -88,8 +88,9 @@ impl Request<'_> {
 /// comment, so withholding a harmless one costs nothing.
 fn is_withheld_comment(judge: &Judge, file: &EnvFile, comment: &str) -> bool {
     let in_key = |letter: char| letter.is_ascii_alphanumeric() || "+/_-".contains(letter);
+    let settings = env_syntax::settings(comment);
     let goes = |setting| judge.setting(&Line::new(file, setting)).goes();
-    env_syntax::settings(comment).into_iter().any(goes)
+    settings.iter().any(goes)
         || comment.split(|it| !in_key(it)).any(table::may_be_key)
         || table::has_random_run(comment)
         || holds_secret(comment)

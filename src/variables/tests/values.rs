@@ -1,7 +1,7 @@
 //! What a name and a value say by themselves, and their placeholders.
 
 use super::*;
-use crate::variables::env_syntax;
+use crate::facts::env_syntax;
 use crate::variables::plan::Assignment;
 
 #[test]

@@ -9,7 +9,6 @@ const QUOTES: [char; 3] = ['"', '\'', '`'];
 const LINE_ENDS: [char; 4] = ['\n', '\r', '\u{2028}', '\u{2029}'];
 const PEM_MARK: &str = "-----";
 
-#[derive(Clone, Debug)]
 pub struct Setting {
     pub name: String,
     /// Those that a loader may set for it. Node's can differ from `name`.
