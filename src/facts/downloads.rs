@@ -101,3 +101,26 @@ pub fn yarn_caches(root: &Path) -> BTreeSet<PathBuf> {
     folders.retain(|folder| !folder.starts_with(root));
     folders
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn the_store_is_read_however_pnpm_wrote_it() {
+        for text in [
+            "a: 1\nstoreDir: /it's a/store/v3\nb: 2\n",
+            "a: 1\r\nstoreDir: '/it''s a/store/v3'\r\nb: 2\r\n",
+            "a: 1\nstoreDir: >-\n  /it's\n  a/store/v10\nb:\n  - c\n",
+            "{\n  \"storeDir\": \"\\u002fit's a/store/v11\",\n  \"b\": 2\n}",
+        ] {
+            let root = tempfile::tempdir().unwrap();
+            fs::create_dir(root.path().join("node_modules")).unwrap();
+            fs::write(root.path().join("node_modules/.modules.yaml"), text).unwrap();
+            let expected = PathBuf::from("/it's a/store");
+            assert_eq!(pnpm_store(root.path()), Some(expected), "{text}");
+        }
+    }
+}
