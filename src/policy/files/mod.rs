@@ -29,7 +29,7 @@ pub use names::{STORES, has_inline_snapshots, is_database};
 pub use operation::Operation;
 pub use permission::{Permission, permission};
 pub use verdict::{Cause, Content, Errno, Verdict};
-#[cfg(any(target_os = "linux", test))]
+#[cfg(any(target_os = "linux", all(test, unix)))]
 pub use {facts::Entry, operation::Alteration};
 
 pub fn decide(policy: &RunPolicy, operation: Operation, facts: &impl EntryFacts) -> Verdict {

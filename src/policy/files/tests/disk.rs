@@ -165,10 +165,12 @@ impl EntryFacts for Disk {
     }
 
     fn caller(&self) -> Program {
-        match self.exists(&at("npm-ci-is-calling")) {
-            true => Program::NpmCi,
-            false => Program::Other,
-        }
+        let callers = [
+            ("npm-ci-is-calling", Program::NpmCi),
+            ("yarn-is-calling", Program::Yarn1),
+        ];
+        let caller = callers.iter().find(|(mark, _)| self.exists(&at(mark)));
+        caller.map_or(Program::Other, |(_, program)| *program)
     }
 }
 

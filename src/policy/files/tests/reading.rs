@@ -98,3 +98,14 @@ fn a_package_from_elsewhere_is_read_without_its_env_files_npmrc_and_store() {
     }
     check_each(options, "", &[("/home/dev/lib/index.js", Some(Outside))]);
 }
+
+#[test]
+fn yarn_1_gets_an_empty_list_only_for_a_folder_above_the_project() {
+    let disk = "yarn-is-calling\n/home/dev/other/a";
+    let (above, other) = (&at("/home/dev"), &at("/home/dev/other"));
+    assert_eq!(
+        verdict("", disk, read(above)),
+        Verdict::Serve(Content::EmptyFolder)
+    );
+    assert_eq!(verdict("", disk, read(other)), blocked(Private, other));
+}
