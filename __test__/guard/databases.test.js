@@ -69,8 +69,6 @@ withServer("PostgreSQL", (keeps, server) => {
       const long = "x".repeat(3e6);
       assert.equal((await client.query(`select $1 || '${long}' as it`, [long])).rows[0].it, long + long);
       await assert.rejects(client.query(`select '${long}'; alter database app_dev rename to gone`), /stricttest/);
-      assert.equal((await client.query("select 1 as it")).rows[0].it, 1);
-      await client.end();
     },
   );
 

@@ -3,9 +3,9 @@
 //! A packet has a length and a number. A command's first packet has number 0. The others belong to a login, to a file
 //! that is uploaded, or to the rest of a long command.
 
-use super::reader::{Handling, LONGEST_QUERY, Reader, bytes_at, split_at_nul};
+use super::reader::{Handling, LONGEST_HELD, Reader, bytes_at, split_at_nul};
 use super::refusal::Refusal;
-use super::sql::mysql::{MYSQL_MAINTENANCE, check, unless_usable};
+use super::sql::{Check, MYSQL_MAINTENANCE, MysqlRules, unless_usable};
 use crate::policy::net::Gate;
 
 const HEADER_LENGTH: usize = 4;
@@ -44,11 +44,24 @@ pub struct Mysql {
     is_on_maintenance: bool,
     /// The numbers of an upload's packets have come round to 0.
     expects_upload: bool,
+    long: Option<LongQuery>,
     is_closing: bool,
+}
+
+/// A query that is too long to hold. It is passed on as it is read, all but its end.
+struct LongQuery {
+    check: Check<MysqlRules>,
+    /// Of the current packet.
+    left: usize,
+    number: u8,
+    is_continued: bool,
 }
 
 impl Reader for Mysql {
     fn read_client(&mut self, input: &[u8], gate: &Gate) -> Option<Handling> {
+        if self.long.is_some() {
+            return self.read_long(input, gate);
+        }
         let (length, number) = header(input)?;
         let whole = Handling::Pass(HEADER_LENGTH + length);
         let is_command = number == 0 && !self.expects_upload;
@@ -56,18 +69,30 @@ impl Reader for Mysql {
             self.expects_upload = number == u8::MAX && length > 0;
             return Some(whole);
         }
-        let held = input.get(HEADER_LENGTH..HEADER_LENGTH + length)?;
+        let held = input.get(HEADER_LENGTH..HEADER_LENGTH + length.min(LONGEST_HELD))?;
         let Some(capabilities) = self.capabilities else {
-            let handling = self.read_login(held, number, gate);
+            let handling = self
+                .read_login(held, number, gate)
+                .filter(|_| held.len() == length);
             return Some(handling.unwrap_or_else(|| self.close(number, Refusal::Unreadable)));
         };
         let refusal = match held {
             [command, ..] if HARMLESS.contains(command) => None,
-            [QUERY | PREPARE, ..] if length == FULL_PACKET => {
-                return self.read_continued(input, gate);
+            [QUERY | PREPARE, text @ ..] => {
+                let mut check = Check::new(MysqlRules::new(self.is_on_maintenance));
+                check.read(text, gate);
+                if held.len() < length {
+                    self.long = Some(LongQuery {
+                        check,
+                        left: length - held.len(),
+                        number,
+                        is_continued: length == FULL_PACKET,
+                    });
+                    return Some(Handling::Pass(HEADER_LENGTH + held.len()));
+                }
+                check.finish(gate)
             }
-            [QUERY | PREPARE, text @ ..] => check(text, self.is_on_maintenance, gate).err(),
-            _ if length == FULL_PACKET => return Some(self.close(number, Refusal::Unreadable)),
+            _ if held.len() < length => return Some(self.close(number, Refusal::Unreadable)),
             [INIT_DB, name @ ..] => unless_usable(name, gate),
             [DROP_DB, name @ ..] => Refusal::unless_allowed(name, gate),
             [CHANGE_USER, rest @ ..] => {
@@ -87,7 +112,7 @@ impl Reader for Mysql {
     }
 
     fn read_server(&mut self, input: &[u8]) -> Option<Handling> {
-        // The server's complaint about the broken connection would come before our error.
+        // The server's complaint about the incomplete packet would come before our error.
         if self.is_closing {
             return Some(Handling::Replace(input.len(), Vec::new()));
         }
@@ -95,7 +120,9 @@ impl Reader for Mysql {
             return Some(Handling::Pass(input.len()));
         }
         let (length, _) = header(input)?;
-        let mut greeting = input.get(..HEADER_LENGTH + length)?.to_vec();
+        let mut greeting = input
+            .get(..HEADER_LENGTH + length.min(LONGEST_HELD))?
+            .to_vec();
         self.has_greeted = true;
         let offered = withdraw_capabilities(&mut greeting);
         self.has_declined_tls = offered.is_some_and(|offered| offered & SSL != 0);
@@ -145,22 +172,25 @@ impl Mysql {
         Some(refusal)
     }
 
-    /// A query of several packets. The answer to a shorter one in its place would have the wrong number.
-    fn read_continued(&mut self, input: &[u8], gate: &Gate) -> Option<Handling> {
-        let (mut parts, mut end) = (Vec::new(), 0);
-        loop {
-            let (length, number) = header(&input[end..])?;
-            end += HEADER_LENGTH + length;
-            parts.push(input.get(end - length..end)?);
-            let verdict = match length {
-                FULL_PACKET if end <= LONGEST_QUERY => continue,
-                FULL_PACKET => Err(Refusal::Unreadable),
-                _ => check(&parts.concat()[1..], self.is_on_maintenance, gate),
-            };
-            return Some(
-                verdict.map_or_else(|it| self.close(number, it), |()| Handling::Pass(end)),
-            );
+    fn read_long(&mut self, input: &[u8], gate: &Gate) -> Option<Handling> {
+        let long = self.long.as_mut()?;
+        let mut length = long.left.min(input.len());
+        if length == 0 {
+            (long.left, long.number) = header(input)?;
+            long.is_continued = long.left == FULL_PACKET;
+            length = HEADER_LENGTH;
+        } else {
+            long.check.read(&input[..length], gate);
+            long.left -= length;
         }
+        if long.left > 0 || long.is_continued {
+            return Some(Handling::Pass(length));
+        }
+        let LongQuery { check, number, .. } = self.long.take()?;
+        let refusal = check.finish(gate);
+        Some(refusal.map_or(Handling::Pass(length), |refusal| {
+            self.close(number, refusal)
+        }))
     }
 
     /// `number` is that of the client's last packet.

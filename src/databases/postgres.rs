@@ -1,9 +1,9 @@
 //! Reads what a PostgreSQL client sends: version 3 of the frontend protocol. A connection never leaves the database
 //! that its first message names.
 
-use super::reader::{Handling, LONGEST_QUERY, Reader, bytes_at, split_at_nul};
+use super::reader::{Handling, LONGEST_HELD, Reader, bytes_at, split_at_nul};
 use super::refusal::Refusal;
-use super::sql::postgres::check;
+use super::sql::{Check, PostgresRules};
 use crate::policy::net::Gate;
 
 /// The server's own limit.
@@ -21,22 +21,35 @@ const MAINTENANCE_DATABASES: [&str; 2] = ["postgres", "template1"];
 
 #[derive(Default)]
 pub struct Postgres {
-    has_logged_in: bool,
+    /// `None` before the startup message.
+    rules: Option<PostgresRules>,
     has_declined_encryption: bool,
-    /// The maintenance database that the connection is on, unless a target names it.
-    maintenance: Option<String>,
+    /// A message that is too long to hold, and how much of it is still to come. It is passed on as it is read, all but
+    /// its end. If it is refused the connection closes, and the server runs no message that is incomplete.
+    long: Option<(Check<PostgresRules>, usize)>,
+}
+
+/// What matters of a startup message.
+#[derive(Default)]
+struct Login<'a> {
+    database: &'a [u8],
+    application: &'a [u8],
 }
 
 impl Reader for Postgres {
     fn read_client(&mut self, input: &[u8], gate: &Gate) -> Option<Handling> {
-        if !self.has_logged_in {
-            return self.read_startup(input, gate);
+        if let Some((check, left)) = self.long.take() {
+            return Some(self.read_long(check, left, input, gate));
         }
+        let Some(rules) = self.rules.clone() else {
+            return self.read_startup(input, gate);
+        };
         let length = 1 + u32::from_be_bytes(bytes_at(input, 1)?) as usize;
         match input[0] {
             _ if length < HEADER_LENGTH => Some(close(Refusal::Unreadable)),
-            QUERY | PARSE if length <= LONGEST_QUERY => {
-                Some(self.read_sql(input.get(..length)?, gate))
+            QUERY | PARSE => {
+                let held = input.get(..length.min(LONGEST_HELD))?;
+                Some(self.read_sql(held, length, rules, gate))
             }
             kind if WITHOUT_SQL.contains(&kind) => Some(Handling::Pass(length)),
             _ => Some(close(Refusal::Unreadable)),
@@ -45,7 +58,7 @@ impl Reader for Postgres {
 
     /// A client that can do without encryption goes on to its startup message.
     fn end_client(&self) -> Option<Refusal> {
-        (self.has_declined_encryption && !self.has_logged_in).then_some(Refusal::Unreadable)
+        (self.has_declined_encryption && self.rules.is_none()).then_some(Refusal::Unreadable)
     }
 }
 
@@ -72,35 +85,49 @@ impl Postgres {
     }
 
     fn log_in(&mut self, startup: &[u8], gate: &Gate) -> Result<Handling, Refusal> {
-        let (database, application) = read_login(&startup[8..])?;
-        let mut handling = Handling::Pass(startup.len());
-        self.maintenance = match Refusal::unless_allowed(database, gate) {
-            None => None,
+        let login = Login::read(&startup[8..])?;
+        let (maintenance, handling) = match Refusal::unless_allowed(login.database, gate) {
+            None => (None, Handling::Pass(startup.len())),
             Some(Refusal::Database(name)) if MAINTENANCE_DATABASES.contains(&name.as_str()) => {
-                Some(name)
+                (Some(name), Handling::Pass(startup.len()))
             }
             // It names the user's database without wanting it, and only the server can say whether it is ready.
-            Some(_) if application == b"pg_isready" => {
+            Some(_) if login.application == b"pg_isready" => {
                 let parameters =
                     [&startup[4..startup.len() - 1], b"database\0postgres\0\0"].concat();
-                handling = Handling::Replace(startup.len(), with_length(&parameters));
-                Some("postgres".into())
+                let instead = with_length(&parameters);
+                (
+                    Some("postgres".into()),
+                    Handling::Replace(startup.len(), instead),
+                )
             }
             Some(refusal) => return Err(refusal),
         };
-        self.has_logged_in = true;
+        self.rules = Some(PostgresRules::new(maintenance));
         Ok(handling)
     }
 
-    fn read_sql(&self, held: &[u8], gate: &Gate) -> Handling {
+    fn read_sql(
+        &mut self,
+        held: &[u8],
+        length: usize,
+        rules: PostgresRules,
+        gate: &Gate,
+    ) -> Handling {
         let body = &held[HEADER_LENGTH..];
         let (statement_name, text) = match (held[0], split_at_nul(body)) {
             (QUERY, _) => (None, body),
             (_, Some((name, text))) => (Some(name), text),
             (_, None) => return close(Refusal::Unreadable),
         };
-        let Err(refusal) = check(text, self.maintenance.as_deref(), gate) else {
+        let mut check = Check::new(rules);
+        check.read(text, gate);
+        if held.len() < length {
+            self.long = Some((check, length - held.len()));
             return Handling::Pass(held.len());
+        }
+        let Some(refusal) = check.finish(gate) else {
+            return Handling::Pass(length);
         };
         // A bare string is a syntax error that quotes it, even in a transaction that has failed.
         let text = format!("'{}'\0", refusal.message()).into_bytes();
@@ -108,33 +135,51 @@ impl Postgres {
             Some(name) => message(PARSE, &[name, b"\0", &text, &[0, 0]].concat()),
             None => message(QUERY, &text),
         };
-        Handling::Refuse(held.len(), instead, refusal)
+        Handling::Refuse(length, instead, refusal)
+    }
+
+    fn read_long(
+        &mut self,
+        mut check: Check<PostgresRules>,
+        left: usize,
+        input: &[u8],
+        gate: &Gate,
+    ) -> Handling {
+        let length = left.min(input.len());
+        check.read(&input[..length], gate);
+        if length < left {
+            self.long = Some((check, left - length));
+            return Handling::Pass(length);
+        }
+        check.finish(gate).map_or(Handling::Pass(length), close)
     }
 }
 
-/// The database and the application, from a startup message's names and values. As for the server, the last of a name
-/// counts.
-fn read_login(mut parameters: &[u8]) -> Result<(&[u8], &[u8]), Refusal> {
-    let [mut user, mut database, mut application]: [&[u8]; 3] = Default::default();
-    while parameters != b"\0" {
-        let name = split_at_nul(parameters).filter(|(name, _)| !name.is_empty());
-        let (name, rest) = name.ok_or(Refusal::Unreadable)?;
-        let (value, rest) = split_at_nul(rest).ok_or(Refusal::Unreadable)?;
-        match (name, value) {
-            (b"user", _) => user = value,
-            (b"database", _) => database = value,
-            (b"application_name", _) => application = value,
-            // A replication connection can copy the files of every database.
-            (b"replication", b"database" | b"false" | b"off" | b"no" | b"0") => {}
-            (b"replication", _) => return Err(Refusal::WholeServer("replication".into())),
-            _ => {}
+impl<'a> Login<'a> {
+    /// From its names and values. As for the server, the last of a name counts.
+    fn read(mut parameters: &'a [u8]) -> Result<Self, Refusal> {
+        let mut login = Self::default();
+        let mut user: &[u8] = b"";
+        while parameters != b"\0" {
+            let name = split_at_nul(parameters).filter(|(name, _)| !name.is_empty());
+            let (name, rest) = name.ok_or(Refusal::Unreadable)?;
+            let (value, rest) = split_at_nul(rest).ok_or(Refusal::Unreadable)?;
+            match (name, value) {
+                (b"user", _) => user = value,
+                (b"database", _) => login.database = value,
+                (b"application_name", _) => login.application = value,
+                // A replication connection can copy the files of every database.
+                (b"replication", b"database" | b"false" | b"off" | b"no" | b"0") => {}
+                (b"replication", _) => return Err(Refusal::WholeServer("replication".into())),
+                _ => {}
+            }
+            parameters = rest;
         }
-        parameters = rest;
+        if login.database.is_empty() {
+            login.database = user;
+        }
+        Ok(login)
     }
-    if database.is_empty() {
-        database = user;
-    }
-    Ok((database, application))
 }
 
 /// With the error that the server has for a missing privilege.

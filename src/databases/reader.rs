@@ -9,8 +9,8 @@
 use super::refusal::Refusal;
 use crate::policy::net::Gate;
 
-/// A query is held until it is complete. PostgreSQL and MySQL take no longer one themselves.
-pub const LONGEST_QUERY: usize = 1 << 30;
+/// A message with SQL or a script is held back up to this length, so that it can be replaced.
+pub const LONGEST_HELD: usize = 1 << 20;
 
 pub trait Reader: Send {
     /// `input` is not empty. `None` asks for more of it, which a reader does only up to a limit of its own.

@@ -1,10 +1,11 @@
 //! RESP, the format of Redis's commands and replies.
 
+use super::reader::LONGEST_HELD;
+
 /// Enough for `COPY source destination DB 1 REPLACE`.
 const FIRST_ARGUMENTS: usize = 6;
-/// A longer argument, and all after it, is passed on unseen.
+/// A longer argument, and all after it, is passed on unseen. A script may be as long as `LONGEST_HELD`.
 const LONGEST_SEEN_ARGUMENT: usize = 4096;
-pub const LONGEST_SCRIPT: usize = 1 << 20;
 /// The server's own limit for a command that is written as one line.
 const LONGEST_INLINE: usize = 64 * 1024;
 const LONGEST_LENGTH_LINE: usize = 16;
@@ -15,6 +16,7 @@ pub struct Head<'a> {
     pub arguments: Vec<&'a [u8]>,
     /// In bytes.
     pub length: usize,
+
     pub arguments_left: usize,
 }
 
@@ -72,7 +74,7 @@ pub fn read_head(input: &[u8]) -> Result<Head<'_>, Problem> {
     while arguments.len() < count.min(FIRST_ARGUMENTS) {
         let (line, size) = length_line(&input[length..], b'$')?;
         let may_be_script = || arguments.first().is_some_and(|name| takes_script(name));
-        if size > LONGEST_SCRIPT || (size > LONGEST_SEEN_ARGUMENT && !may_be_script()) {
+        if size > LONGEST_HELD || (size > LONGEST_SEEN_ARGUMENT && !may_be_script()) {
             break;
         }
         let start = length + line;

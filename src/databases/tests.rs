@@ -2,8 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::reader::LONGEST_QUERY;
-use super::resp::LONGEST_SCRIPT;
+use super::reader::LONGEST_HELD;
 use super::session::{Output, Session};
 use super::{bson, mongodb, mysql, postgres, resp};
 use crate::options::target::{Engine, Names};
@@ -376,7 +375,7 @@ fn each_command_of_mysql_has_its_verdict() {
         let found = verdict_after(Engine::Mysql, &login, &mysql::packet(0, command.as_bytes()));
         assert_eq!(found, expected, "{command:?}");
     }
-    let long_name = format!("\x02app_test{}", "x".repeat(0xff_ffff - 9));
+    let long_name = format!("\x02app_test{}", "x".repeat(LONGEST_HELD));
     assert_eq!(
         verdict(Engine::Mysql, &mysql::packet(0, long_name.as_bytes())),
         "?"
@@ -558,7 +557,7 @@ fn a_redis_script_may_not_leave_its_database_by_name() {
         ),
         ("return select('#', redis.call(select(1, 'flushdb')))", ""),
         (&long(50_000), "*"),
-        (&long(LONGEST_SCRIPT), "?"),
+        (&long(LONGEST_HELD), "?"),
     ] {
         for command in [
             &["EVAL", script, "4", "a", "b", "c", "d"][..],
@@ -630,7 +629,7 @@ fn large(engine: Engine, padding: usize, last_words: &str) -> Vec<u8> {
 }
 
 #[test]
-fn a_large_message_passes_and_only_a_query_is_held() {
+fn a_large_message_passes_in_bounded_memory() {
     for engine in [Engine::Postgres, Engine::Mysql, Engine::Redis] {
         let mut session = Session::new(gate(engine));
         let mut output = Output::default();
@@ -638,20 +637,13 @@ fn a_large_message_passes_and_only_a_query_is_held() {
         if engine == Engine::Redis {
             session.read_server(b"+OK\r\n", &mut output);
         }
-        let message = large(engine, 0xff_ffff, "select 1");
+        let message = large(engine, 3 * LONGEST_HELD, "select 1");
         for piece in message.chunks(50_000) {
             session.read_client(piece, &mut output);
-            assert!(engine != Engine::Redis || session.held() == 0);
+            assert!(session.held() <= LONGEST_HELD + 50_000, "{engine}");
         }
         assert!(output.to_server.ends_with(&message), "{engine}");
-        assert_eq!(session.held(), 0, "{engine}");
     }
-}
-
-#[test]
-fn a_postgres_query_beyond_the_servers_limit_is_refused_at_its_header() {
-    let header = [&b"Q"[..], &(LONGEST_QUERY as u32).to_be_bytes()].concat();
-    assert_eq!(verdict(Engine::Postgres, &header), "?");
 }
 
 #[test]
@@ -663,21 +655,24 @@ fn a_mongodb_message_beyond_the_servers_limit_is_refused_at_its_header() {
 }
 
 #[test]
-fn nothing_arrives_of_a_large_query_that_is_refused() {
-    for (engine, padding, is_closing) in [
-        (Engine::Postgres, 2 << 20, false),
-        (Engine::Mysql, 2 << 20, false),
-        (Engine::Mysql, 0xff_ffff, true),
+fn a_large_query_that_is_refused_never_arrives_whole() {
+    for (engine, padding) in [
+        (Engine::Postgres, 2 * LONGEST_HELD),
+        (Engine::Mysql, 0xff_ffff),
     ] {
-        let query = large(engine, padding, "drop database app_dev");
-        let output = converse(engine, [opening(engine), query].concat().chunks(50_000));
-        assert!(!contains(&output.to_server, "xxx"), "{engine}");
-        assert_eq!(output.is_closing, is_closing, "{engine}");
-        let told = if is_closing {
-            output.to_client
-        } else {
-            output.to_server
-        };
-        assert!(contains(&told, "stricttest blocked database app_dev"));
+        let bytes = [
+            opening(engine),
+            large(engine, padding, "drop database app_dev"),
+        ]
+        .concat();
+        let output = converse(engine, bytes.chunks(50_000));
+        assert!(
+            output.is_closing && output.to_server.len() < bytes.len(),
+            "{engine}"
+        );
+        assert!(contains(
+            &output.to_client,
+            "stricttest blocked database app_dev"
+        ));
     }
 }

@@ -2,7 +2,8 @@
 //! `IF … THEN DROP DATABASE` and `SET STATEMENT … FOR USE`.
 
 use super::mysql_tables::{Table, Tables};
-use super::tokens::{Dialect, Token, Tokenizer};
+use super::rules::{Rules, check_database};
+use super::tokens::{Dialect, Token};
 use crate::databases::refusal::Refusal;
 use crate::options::target::Engine;
 use crate::policy::net::Gate;
@@ -12,9 +13,13 @@ pub const MYSQL_MAINTENANCE: &str = "mysql";
 /// The server lets nobody change this one, so it needs no rules of ours.
 const CATALOGUE: &[u8] = b"information_schema";
 
+pub struct MysqlRules {
+    is_on_maintenance: bool,
+    statement: Statement,
+}
+
 #[derive(Default)]
 struct Statement {
-    is_on_maintenance: bool,
     position: Position,
     tables: Tables,
     /// The first other database of which it names a table.
@@ -40,25 +45,17 @@ enum Position {
     BeforeName,
 }
 
-pub fn check(text: &[u8], is_on_maintenance: bool, gate: &Gate) -> Result<(), Refusal> {
-    let mut tokens = Tokenizer::new(text, Dialect::Mysql);
-    while tokens.has_more() {
-        let mut statement = Statement {
+impl MysqlRules {
+    pub fn new(is_on_maintenance: bool) -> Self {
+        Self {
             is_on_maintenance,
-            ..Statement::default()
-        };
-        while let Some(token) = tokens.next_in_statement() {
-            statement.read(token, gate)?;
+            statement: Statement::default(),
         }
-        statement.end()?;
     }
-    Ok(())
-}
 
-impl Statement {
     fn next_position(&mut self, token: Token, gate: &Gate) -> Result<Position, Refusal> {
         use Position::*;
-        Ok(match (self.position, token.word) {
+        Ok(match (self.statement.position, token.word) {
             (Show, _) | (Start | Elsewhere, b"show") => Show,
             (AfterUse, b"index" | b"key") => Elsewhere,
             (AfterUse, _) if token.text.eq_ignore_ascii_case(CATALOGUE) => Elsewhere,
@@ -69,8 +66,8 @@ impl Statement {
             (BeforeName, b"default" | b"character" | b"charset" | b"collate") => Elsewhere,
             (BeforeName, b"comment" | b"encryption" | b"read") => Elsewhere,
             (AfterUse | BeforeName, _) => {
-                token.check_database(token.text, gate)?;
-                self.manages_database = true;
+                check_database(token, token.text, gate)?;
+                self.statement.manages_database = true;
                 Elsewhere
             }
             (_, b"use") => AfterUse,
@@ -80,28 +77,38 @@ impl Statement {
             _ => Elsewhere,
         })
     }
+}
+
+impl Rules for MysqlRules {
+    const DIALECT: Dialect = Dialect::Mysql;
 
     fn read(&mut self, token: Token, gate: &Gate) -> Result<(), Refusal> {
-        if self.position == Position::Start {
-            self.begins_otherwise = !begins_harmlessly(token.word);
+        // Most of a large `INSERT` is values, which say nothing about a table.
+        if self.statement.position == Position::Elsewhere && self.statement.tables.skips(token) {
+            return Ok(());
         }
-        self.position = self.next_position(token, gate)?;
-        if self.position != Position::Show
-            && let Some(table) = self.tables.read(token)?
-            && self.other.is_none()
+        if self.statement.position == Position::Start {
+            self.statement.begins_otherwise = !begins_harmlessly(token.word);
+        }
+        self.statement.position = self.next_position(token, gate)?;
+        let statement = &mut self.statement;
+        if statement.position != Position::Show
+            && let Some(table) = statement.tables.read(token)?
+            && statement.other.is_none()
         {
-            self.other = unless_open(table, gate);
+            statement.other = unless_open(table, gate);
         }
         Ok(())
     }
 
-    fn end(self) -> Result<(), Refusal> {
-        let changes = self.tables.changes;
-        if changes && let Some(refusal) = self.other {
+    fn end_statement(&mut self) -> Result<(), Refusal> {
+        let statement = std::mem::take(&mut self.statement);
+        let changes = statement.tables.changes();
+        if changes && let Some(refusal) = statement.other {
             return Err(refusal);
         }
-        let is_harmless = !changes && !self.begins_otherwise;
-        if self.is_on_maintenance && !is_harmless && !self.manages_database {
+        let is_harmless = !changes && !statement.begins_otherwise;
+        if self.is_on_maintenance && !is_harmless && !statement.manages_database {
             return Err(Refusal::Maintenance(MYSQL_MAINTENANCE.into()));
         }
         Ok(())

@@ -30,7 +30,7 @@ pub struct Tables {
     awaits_kind: bool,
     /// An index and a trigger name their table after `ON`.
     awaits_on: bool,
-    pub changes: bool,
+    changes: bool,
 }
 
 /// What the next token may be.
@@ -61,6 +61,19 @@ enum Clause {
 }
 
 impl Tables {
+    pub fn changes(&self) -> bool {
+        self.changes
+    }
+
+    /// Whether this is a number, a string, a quoted name or a comma, where no table can stand.
+    pub fn skips(&self, token: Token) -> bool {
+        let is_elsewhere = self.position == Position::Elsewhere && self.clause == Clause::Other;
+        is_elsewhere
+            && !self.is_after_for
+            && !self.is_after_key
+            && matches!(token.word, [] | [b',' | b'0'..=b'9', ..])
+    }
+
     /// Returns the table that this token completes.
     pub fn read(&mut self, token: Token) -> Result<Option<Table<'_>>, Refusal> {
         if self.outer.len() > DEEPEST_NESTING {

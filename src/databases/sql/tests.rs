@@ -1,49 +1,43 @@
-use super::{mysql, postgres};
-use crate::databases::refusal::Refusal;
+use super::*;
 use crate::databases::tests::gate;
 use crate::options::target::Engine;
 
-trait Rules: Fn(&str) -> Result<(), Refusal> + Copy {}
-impl<Check: Fn(&str) -> Result<(), Refusal> + Copy> Rules for Check {}
-
-fn postgres_on(maintenance: Option<&'static str>) -> impl Rules {
-    move |text: &str| postgres::check(text.as_bytes(), maintenance, &gate(Engine::Postgres))
-}
-
-fn mysql_on(maintenance: bool) -> impl Rules {
-    move |text: &str| mysql::check(text.as_bytes(), maintenance, &gate(Engine::Mysql))
-}
-
-/// The database that is refused, if any. A text that breaks off anywhere must be read to its end too.
-fn refused_in(rules: impl Rules, text: &str) -> String {
-    for length in 0..text.len().min(200) {
-        let _ = rules(&text[..length]);
-    }
-    match rules(text).err() {
+/// The database that is refused, if any. It must not matter how the text is split.
+fn refused_in<R: Rules>(rules: &impl Fn() -> R, text: &str) -> String {
+    let gate = gate(Engine::Mysql);
+    let [whole, split] = [usize::MAX, 1].map(|length| {
+        let mut check = Check::new(rules());
+        for piece in text.as_bytes().chunks(length) {
+            check.read(piece, &gate);
+        }
+        check.finish(&gate)
+    });
+    assert_eq!(whole, split, "{text}");
+    match whole {
         Some(Refusal::Database(name) | Refusal::Maintenance(name)) => name,
         other => other.map(|it| format!("{it:?}")).unwrap_or_default(),
     }
 }
 
-fn assert_refused(rules: impl Rules, table: &[(&str, &str)]) {
+fn assert_refused<R: Rules>(rules: impl Fn() -> R, table: &[(&str, &str)]) {
     for (text, expected) in table {
-        assert_eq!(refused_in(rules, text), *expected, "{text}");
+        assert_eq!(refused_in(&rules, text), *expected, "{text}");
     }
 }
 
 /// One text on each line.
-fn assert_each(rules: impl Rules, expected: &str, lines: &str) {
+fn assert_each<R: Rules>(rules: impl Fn() -> R, expected: &str, lines: &str) {
     for text in lines.lines() {
-        assert_eq!(refused_in(rules, text), expected, "{text}");
+        assert_eq!(refused_in(&rules, text), expected, "{text}");
     }
 }
 
 #[test]
 #[rustfmt::skip]
 fn postgres_keeps_other_databases_from_drop_and_alter() {
-    let long_tag = format!("select ${0}$ ' ${0}$; drop database app_dev", "a".repeat(300));
+    let long_tag = format!("select ${}$", "a".repeat(300));
     let long_name = format!("drop database app_test{}", "a".repeat(249));
-    assert_refused(postgres_on(None), &[
+    assert_refused(|| PostgresRules::new(None), &[
         ("truncate users; drop schema public cascade", ""),
         ("DROP DATABASE App_Test_1 WITH (FORCE)", ""),
         ("drop database app_dev", "app_dev"),
@@ -73,13 +67,13 @@ fn postgres_keeps_other_databases_from_drop_and_alter() {
         ("select 1 --x; drop database app_dev", ""),
         ("select 1\0; drop database app_dev", ""),
         (&long_name, "?"),
-        (&long_tag, "app_dev"),
+        (&long_tag, "Unreadable"),
     ]);
 }
 
 #[test]
 fn postgres_admits_on_a_maintenance_database_only_what_changes_nothing_there() {
-    let rules = postgres_on(Some("postgres"));
+    let rules = || PostgresRules::new(Some("postgres".into()));
     let admitted = "
         /* x */ SELECT 1 FROM pg_database for update; -- done
         show server_version; set a.b = 1; set a.c = 2; reset all; discard all; deallocate all
@@ -111,7 +105,7 @@ fn postgres_admits_on_a_maintenance_database_only_what_changes_nothing_there() {
 #[test]
 #[rustfmt::skip]
 fn mysql_keeps_other_databases_from_use_and_drop() {
-    assert_refused(mysql_on(false), &[
+    assert_refused(|| MysqlRules::new(false), &[
         ("use app_test; select * from t use index (a); drop table t", ""),
         ("USE app_dev", "app_dev"),
         ("use APP_TEST", "APP_TEST"),
@@ -205,7 +199,7 @@ const CHANGES: &str = "delete from #.users
 
 #[test]
 fn mysql_changes_a_table_only_in_an_allowed_database() {
-    let rules = mysql_on(false);
+    let rules = || MysqlRules::new(false);
 
     assert_each(rules, "app_dev", &CHANGES.replace('#', "app_dev"));
     assert_each(rules, "", &CHANGES.replace('#', "app_test_2"));
@@ -240,14 +234,14 @@ fn mysql_takes_no_column_for_a_table_and_may_read_anything() {
         show create table app_dev.users; describe app_dev.users; table app_dev.users
         insert into a select 1 from information_schema.tables t, mysql.user, SYS.version, performance_schema.threads
         delete a from a join information_schema.tables t on t.table_name = a.name";
-    assert_each(mysql_on(false), "", ordinary);
+    assert_each(|| MysqlRules::new(false), "", ordinary);
 }
 
 #[test]
 #[rustfmt::skip]
 fn mysql_only_reads_the_system_schemas() {
     let nested = |depth| format!("select {} a", "(".repeat(depth));
-    assert_refused(mysql_on(false), &[
+    assert_refused(|| MysqlRules::new(false), &[
         ("delete from mysql.user", "mysql"),
         ("update (select 1) a, mysql.user set x = 1", "mysql"),
         ("truncate performance_schema.threads", "performance_schema"),
@@ -259,10 +253,9 @@ fn mysql_only_reads_the_system_schemas() {
 
 #[test]
 fn mysql_admits_on_its_maintenance_database_only_what_changes_nothing_there() {
-    let rules = mysql_on(true);
+    let rules = || MysqlRules::new(true);
     let admitted = "
         select * from user; show databases; describe user; desc user; with a as (select 1) select 1
-        select 1; --
         set names utf8; begin; savepoint a; release savepoint a; rollback; start transaction; commit
         create database if not exists `app_test_2`; alter database app_test charset utf8; use app_test
         create or replace schema app_test; drop database app_test

@@ -1,10 +1,7 @@
-//! Splits SQL into statements and tokens. Backslashes are read as each server does by default.
-
-use crate::databases::refusal::Refusal;
-use crate::policy::net::Gate;
+//! Splits SQL into tokens, as it arrives and in bounded memory. Backslashes are read as each server does by default.
 
 /// Longer than any name that a server takes.
-const LONGEST_NAME: usize = 256;
+const LONGEST_TOKEN: usize = 256;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Dialect {
@@ -17,8 +14,12 @@ pub enum TokenKind {
     /// A keyword, a number, or a name without quotes.
     Word,
     QuotedName,
-    /// A string, or one letter of punctuation.
+    /// One letter of punctuation.
+    Sign,
+    /// A string, an operator, or a token that is too long.
     Other,
+    /// From here on we may read the text otherwise than the server does.
+    Unreadable,
 }
 
 #[derive(Clone, Copy)]
@@ -31,13 +32,49 @@ pub struct Token<'a> {
     pub word: &'a [u8],
 }
 
-pub struct Tokenizer<'a> {
-    is_mysql: bool,
-    rest: &'a [u8],
-    /// The last word in lower case, or the last text without its quotes.
-    buffer: Vec<u8>,
+#[derive(Clone, Copy)]
+enum State {
+    Between,
+    Word,
+    /// After a `-`, `/` or `*`, which may begin or end a comment.
+    Sign(u8),
+    /// In MySQL, `--` begins a comment only before a space.
+    TwoDashes,
+    LineComment,
+    /// After MySQL's `/*`, or MariaDB's `/*M`.
+    CommentStart,
+    /// After `/*!`, whose content is run.
+    Version,
+    Comment {
+        depth: usize,
+        last: u8,
+    },
+    Quoted(Quote),
+    Escape(Quote),
+    /// After a quote, which ends the text unless it is doubled.
+    QuoteEnd(Quote),
+    /// In the first `$tag$` of a PostgreSQL string.
+    DollarTag,
+    DollarQuoted {
+        matched: usize,
+    },
+    /// After the NUL that ends PostgreSQL's text.
+    Ended,
+}
+
+#[derive(Clone, Copy)]
+struct Quote {
+    sign: u8,
+    has_escapes: bool,
+}
+
+pub struct Tokenizer {
+    dialect: Dialect,
+    state: State,
+    text: Vec<u8>,
+    /// The last word that had a capital, in lower case.
+    word: Vec<u8>,
     is_before_name: bool,
-    /// Inside MySQL's `/*!` or MariaDB's `/*M!`, whose content is run.
     is_in_run_comment: bool,
     /// The last token was a string with escapes. In PostgreSQL, a string on the next line goes on with it.
     is_after_escapes: bool,
@@ -45,150 +82,186 @@ pub struct Tokenizer<'a> {
 
 impl Token<'_> {
     pub fn is_name(&self) -> bool {
-        self.kind != TokenKind::Other && self.text.len() <= LONGEST_NAME
-    }
-
-    /// `name` is that of a database, if the token is a name at all.
-    pub fn check_database(&self, name: &[u8], gate: &Gate) -> Result<(), Refusal> {
-        if !self.is_name() {
-            return Err(Refusal::Database("?".into()));
-        }
-        Refusal::unless_allowed(name, gate).map_or(Ok(()), Err)
+        matches!(self.kind, TokenKind::Word | TokenKind::QuotedName)
     }
 }
 
-impl<'a> Tokenizer<'a> {
-    pub fn new(text: &'a [u8], dialect: Dialect) -> Self {
+impl Tokenizer {
+    pub fn new(dialect: Dialect) -> Self {
         Self {
-            is_mysql: dialect == Dialect::Mysql,
-            rest: text,
-            buffer: Vec::new(),
+            dialect,
+            state: State::Between,
+            text: Vec::new(),
+            word: Vec::new(),
             is_before_name: false,
             is_in_run_comment: false,
             is_after_escapes: false,
         }
     }
 
-    pub fn has_more(&self) -> bool {
-        !self.rest.is_empty()
+    pub fn read(&mut self, mut bytes: &[u8], emit: &mut impl FnMut(Token)) {
+        while let Some((byte, rest)) = bytes.split_first() {
+            self.state = self.next(*byte, emit);
+            bytes = &rest[self.skip_plain(rest)..];
+        }
     }
 
-    /// `None` at a semicolon, and at the end of the text.
-    pub fn next_in_statement(&mut self) -> Option<Token<'_>> {
-        self.skip_space_and_comments();
-        let is_before_name = std::mem::take(&mut self.is_before_name);
-        let is_after_escapes = std::mem::take(&mut self.is_after_escapes);
-        let (kind, text, word): (_, &[u8], &[u8]) = match *self.rest.first()? {
-            b'e' | b'E' if self.rest.get(1) == Some(&b'\'') => {
-                self.take(1);
-                (TokenKind::Other, self.take_quoted(true), b"")
-            }
-            b'\'' => {
-                let has_escapes = self.is_mysql || is_after_escapes;
-                (TokenKind::Other, self.take_quoted(has_escapes), b"")
-            }
-            b'"' => (TokenKind::QuotedName, self.take_quoted(self.is_mysql), b""),
-            b'`' if self.is_mysql => (TokenKind::QuotedName, self.take_quoted(false), b""),
-            b'$' if !self.is_mysql => (TokenKind::Other, self.take_dollar_quoted(), b""),
-            first if is_in_word(first) => {
-                let text = self.take_while(is_in_word);
-                self.buffer.clear();
-                if !is_before_name {
-                    self.buffer.extend(text.iter().map(u8::to_ascii_lowercase));
-                }
-                (TokenKind::Word, text, &self.buffer)
-            }
-            first => {
-                self.is_before_name = matches!(first, b'.' | b'@');
-                let sign = self.take(1);
-                (TokenKind::Other, sign, sign)
-            }
+    /// Most bytes lie inside a word, a name or a string, and change no state. This keeps those, and says how many.
+    fn skip_plain(&mut self, bytes: &[u8]) -> usize {
+        let end = match self.state {
+            State::Word => bytes.iter().position(|byte| !is_in_word(*byte)),
+            State::Between => return bytes.iter().take_while(|byte| **byte == b' ').count(),
+            State::Quoted(quote) => bytes
+                .iter()
+                .position(|it| *it == quote.sign || *it == b'\\'),
+            _ => return 0,
         };
-        (word != b";").then_some(Token { kind, text, word })
+        let length = end.unwrap_or(bytes.len());
+        let room = (LONGEST_TOKEN + 1).saturating_sub(self.text.len());
+        self.text.extend_from_slice(&bytes[..length.min(room)]);
+        length
     }
 
-    fn skip_space_and_comments(&mut self) {
-        let is_mysql = self.is_mysql;
-        let is_in_line = |byte| byte != b'\n' && (is_mysql || byte != b'\r');
-        loop {
-            match self.rest {
-                [..=b' ', ..] => self.take(1),
-                [b'-', b'-', ..] if !is_mysql => self.take_while(is_in_line),
-                // In MySQL, `--` begins a comment only before a space.
-                [b'-', b'-', ..=b' ' | 0x7f, ..] | [b'-', b'-'] | [b'#', ..] if is_mysql => {
-                    self.take_while(is_in_line)
-                }
-                [b'/', b'*', b'!', rest @ ..] | [b'/', b'*', b'M', b'!', rest @ ..] if is_mysql => {
-                    self.rest = rest;
-                    self.is_in_run_comment = true;
-                    // The version from which it is run.
-                    self.take_while(|byte| byte.is_ascii_digit())
-                }
-                [b'*', b'/', ..] if self.is_in_run_comment => {
-                    self.is_in_run_comment = false;
-                    self.take(2)
-                }
-                [b'/', b'*', ..] => self.take_comment(),
-                _ => return,
-            };
-        }
-    }
+    fn next(&mut self, byte: u8, emit: &mut impl FnMut(Token)) -> State {
+        let is_mysql = self.dialect == Dialect::Mysql;
+        let comment = |depth, last| State::Comment { depth, last };
+        match (self.state, byte) {
+            (State::Ended, _) => State::Ended,
+            (State::Between, _) => self.begin(byte, emit),
 
-    /// Only PostgreSQL's comments nest.
-    fn take_comment(&mut self) -> &'a [u8] {
-        let (mut length, mut depth) = (2, 1);
-        while depth > 0 && length < self.rest.len() {
-            (length, depth) = match self.rest[length..] {
-                [b'*', b'/', ..] => (length + 2, depth - 1),
-                [b'/', b'*', ..] if !self.is_mysql => (length + 2, depth + 1),
-                _ => (length + 1, depth),
-            };
-        }
-        self.take(length)
-    }
+            (State::Word, _) if is_in_word(byte) => self.keep(byte),
+            (State::Word, b'\'') if self.text.eq_ignore_ascii_case(b"e") => self.open(byte, true),
+            (State::Word, _) => self.end(TokenKind::Word, byte, emit),
 
-    /// A quote ends the text unless it is doubled.
-    fn take_quoted(&mut self, has_escapes: bool) -> &[u8] {
-        let quote = self.take(1)[0];
-        self.is_after_escapes = has_escapes;
-        self.buffer.clear();
-        loop {
-            let plain = self.take_while(|byte| byte != quote && (byte != b'\\' || !has_escapes));
-            self.buffer.extend_from_slice(plain);
-            let is_escape = self.take(1) == b"\\";
-            if !is_escape && self.rest.first() != Some(&quote) {
-                return &self.buffer;
+            (State::Sign(b'-'), b'-') if is_mysql => State::TwoDashes,
+            (State::Sign(b'-'), b'-') => State::LineComment,
+            (State::Sign(b'/'), b'*') if is_mysql => State::CommentStart,
+            (State::Sign(b'/'), b'*') => comment(1, 0),
+            (State::Sign(b'*'), b'/') if self.is_in_run_comment => {
+                self.is_in_run_comment = false;
+                State::Between
             }
-            let escaped = self.take(1);
-            self.buffer.extend_from_slice(escaped);
+            (State::TwoDashes | State::LineComment, b'\n') => State::Between,
+            (State::TwoDashes, ..=b' ' | 0x7f) => State::LineComment,
+            (State::TwoDashes, b'-') => State::TwoDashes,
+            (State::Sign(_) | State::TwoDashes, _) => self.end(TokenKind::Other, byte, emit),
+            (State::LineComment, b'\r' | 0) if !is_mysql => self.begin(byte, emit),
+            (State::LineComment, _) => State::LineComment,
+
+            (State::CommentStart, b'M') if self.text.is_empty() => self.keep(byte),
+            (State::CommentStart, b'!') => {
+                self.is_in_run_comment = true;
+                State::Version
+            }
+            (State::CommentStart, _) => comment(1, byte),
+            (State::Version, b'0'..=b'9') => State::Version,
+            (State::Version, _) => self.begin(byte, emit),
+            (State::Comment { depth, last }, _) => match (last, byte) {
+                (b'*', b'/') if depth == 1 => State::Between,
+                (b'*', b'/') => comment(depth - 1, 0),
+                (b'/', b'*') if !is_mysql => comment(depth + 1, 0),
+                _ => comment(depth, byte),
+            },
+
+            (State::Quoted(quote), _) if byte == quote.sign => State::QuoteEnd(quote),
+            (State::Quoted(quote), b'\\') if quote.has_escapes => State::Escape(quote),
+            (State::QuoteEnd(quote), _) if byte != quote.sign => match quote.sign {
+                b'\'' => self.end(TokenKind::Other, byte, emit),
+                _ => self.end(TokenKind::QuotedName, byte, emit),
+            },
+            (State::Quoted(quote) | State::Escape(quote) | State::QuoteEnd(quote), _) => {
+                self.keep(byte);
+                State::Quoted(quote)
+            }
+
+            (State::DollarTag, b'$') => {
+                self.text.push(byte);
+                State::DollarQuoted { matched: 0 }
+            }
+            (State::DollarTag, _) if self.text.len() >= LONGEST_TOKEN => {
+                self.end(TokenKind::Unreadable, byte, emit)
+            }
+            // `$1` is a parameter.
+            (State::DollarTag, b'0'..=b'9') if self.text == b"$" => self.begin(byte, emit),
+            (State::DollarTag, _) if is_in_word(byte) => self.keep(byte),
+            (State::DollarTag, _) => self.end(TokenKind::Other, byte, emit),
+            (State::DollarQuoted { matched }, _) if byte != self.text[matched] => {
+                let matched = usize::from(byte == b'$');
+                State::DollarQuoted { matched }
+            }
+            (State::DollarQuoted { matched }, _) => match matched + 1 {
+                matched if matched < self.text.len() => State::DollarQuoted { matched },
+                _ => self.end(TokenKind::Other, b' ', emit),
+            },
         }
     }
 
-    /// PostgreSQL's `$tag$ … $tag$`, or else the `$` alone, as of the parameter `$1`.
-    fn take_dollar_quoted(&mut self) -> &'a [u8] {
-        let is_in_tag = |byte: &&u8| is_in_word(**byte) && **byte != b'$';
-        let length = self.rest[1..].iter().take_while(is_in_tag).count() + 2;
-        if self.rest.get(length - 1) != Some(&b'$') || self.rest[1].is_ascii_digit() {
-            return self.take(1);
+    /// The first byte of a token.
+    fn begin(&mut self, byte: u8, emit: &mut impl FnMut(Token)) -> State {
+        let is_mysql = self.dialect == Dialect::Mysql;
+        self.text.clear();
+        match byte {
+            0 if !is_mysql => State::Ended,
+            ..=b' ' => State::Between,
+            b'-' | b'/' | b'*' => State::Sign(byte),
+            b'#' if is_mysql => State::LineComment,
+            b'\'' => self.open(byte, is_mysql || self.is_after_escapes),
+            b'"' => self.open(byte, is_mysql),
+            b'`' if is_mysql => self.open(byte, false),
+            b'$' if !is_mysql => {
+                self.text.push(byte);
+                State::DollarTag
+            }
+            _ if is_in_word(byte) => {
+                self.text.push(byte);
+                State::Word
+            }
+            _ => {
+                let (kind, text) = (TokenKind::Sign, &[byte]);
+                emit(Token {
+                    kind,
+                    text,
+                    word: text,
+                });
+                self.is_before_name = matches!(byte, b'.' | b'@');
+                self.is_after_escapes = false;
+                State::Between
+            }
         }
-        let tag = self.take(length);
-        let end = self
-            .rest
-            .windows(length)
-            .position(|it| it[0] == b'$' && it == tag);
-        self.take(end.map_or(usize::MAX, |end| end + length))
     }
 
-    fn take_while(&mut self, is_wanted: impl Fn(u8) -> bool) -> &'a [u8] {
-        let end = self.rest.iter().position(|byte| !is_wanted(*byte));
-        self.take(end.unwrap_or(usize::MAX))
+    fn open(&mut self, sign: u8, has_escapes: bool) -> State {
+        self.text.clear();
+        State::Quoted(Quote { sign, has_escapes })
     }
 
-    /// Fewer, where the text ends before.
-    fn take(&mut self, length: usize) -> &'a [u8] {
-        let (taken, rest) = self.rest.split_at(length.min(self.rest.len()));
-        self.rest = rest;
-        taken
+    fn keep(&mut self, byte: u8) -> State {
+        if self.text.len() <= LONGEST_TOKEN {
+            self.text.push(byte);
+        }
+        self.state
+    }
+
+    /// Ends the token, and goes on with the byte after it.
+    fn end(&mut self, kind: TokenKind, next: u8, emit: &mut impl FnMut(Token)) -> State {
+        let is_too_long = self.text.len() > LONGEST_TOKEN;
+        let kind = if is_too_long { TokenKind::Other } else { kind };
+        let is_keyword = kind == TokenKind::Word && !self.is_before_name;
+        let mut word = if is_keyword { &self.text[..] } else { &[] };
+        if word.iter().any(u8::is_ascii_uppercase) {
+            word.clone_into(&mut self.word);
+            self.word.make_ascii_lowercase();
+            word = &self.word;
+        }
+        self.is_before_name = false;
+        emit(Token {
+            kind,
+            text: &self.text,
+            word,
+        });
+        self.is_after_escapes = matches!(self.state, State::QuoteEnd(quote) if quote.has_escapes);
+
+        self.begin(next, emit)
     }
 }
 
