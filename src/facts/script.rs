@@ -97,6 +97,8 @@ pub fn assignments(script: &str) -> Vec<(String, String)> {
 }
 
 pub fn as_assignment(word: &str) -> Option<(&str, &str)> {
+    let in_name = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_';
+    let is_name = |text: &str| !text.is_empty() && text.bytes().all(in_name);
     word.split_once('=').filter(|(name, _)| is_name(name))
 }
 
@@ -113,11 +115,6 @@ fn argument_of_set(command: &str) -> Option<&str> {
         Some(quoted) => quoted.rsplit_once('"').map(|(inside, _)| inside),
         None => Some(argument),
     }
-}
-
-fn is_name(text: &str) -> bool {
-    let in_name = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_';
-    !text.is_empty() && text.bytes().all(in_name)
 }
 
 /// Each word as an option, with what would be its value: the text after its `=`, or else the next word.

@@ -11,7 +11,8 @@ use super::placeholder;
 use super::plan::Assignment::{self, Fixed, Placeholder, Removed, Setting};
 use super::plan::{Edit, Plan, Ruling};
 use super::request::{CachePlace, Request, Scope, Sweep};
-use super::settings::{self, FloorVariable, Group, PROCESS_HOME, Places, Source, is_set_by_floor};
+use super::settings::Source::{HomeDrive, HomeWithoutDrive, InHome, Text};
+use super::settings::{self, FloorVariable, Group, PROCESS_HOME, Places, is_set_by_floor};
 use crate::base::env::{Name, Snapshot, fold};
 use crate::base::error::{Mistake, Result};
 use crate::base::throwaway::is_throwaway;
@@ -46,7 +47,11 @@ impl Request<'_> {
         planning.block_env_files();
         planning.set_settings();
         planning.set_pins();
-        planning.set_caches(caches);
+        for (cache, place) in caches {
+            for name in cache.variables() {
+                planning.give(name, Some(place.into()), "a preserved cache");
+            }
+        }
         if self.scope.has_walls {
             planning.adapt_to_walls();
         }
@@ -75,13 +80,14 @@ impl Request<'_> {
             .map(|home| Places::at(home, &temporary_directory))
             .collect();
         let mut plan = Plan::default();
-        for setting in settings::all().filter(|setting| setting.source.follows_home()) {
+        let follows_home = |source| matches!(source, InHome(_) | HomeDrive | HomeWithoutDrive);
+        for setting in settings::all().filter(|setting| follows_home(setting.source)) {
             let moves = match env.get(setting.name) {
                 Some(value) => old_homes
                     .iter()
                     .any(|old| setting.source.value(old) == value),
                 // Without this variable, programs take the account's real home.
-                None => setting.source == Source::InHome(""),
+                None => setting.source == InHome(""),
             };
             if moves {
                 plan.set(setting.name, Setting(setting.source), setting.reason);
@@ -278,14 +284,14 @@ impl Planning<'_> {
             }
             // Git's files live in the home, so they move along with it once an outer floor has isolated git.
             let moves_along = scope == Scope::HOME
-                && matches!(setting.source, Source::InHome(_))
+                && matches!(setting.source, InHome(_))
                 && current().is_some_and(is_throwaway);
             if scope.sets(setting.group) || moves_along {
                 self.plan
                     .set(setting.name, Setting(setting.source), setting.reason);
             } else if scope == Scope::GIT_CONFIG
                 && setting.group == Group::Transports
-                && let Source::Text(own) = setting.source
+                && let Text(own) = setting.source
                 && current().is_some_and(|current| current != Path::new(own))
             {
                 self.plan
@@ -296,7 +302,7 @@ impl Planning<'_> {
 
     fn leaves_alone(&self, setting: &FloorVariable) -> bool {
         match setting.group {
-            Group::Home if matches!(setting.source, Source::InHome("")) => false,
+            Group::Home if matches!(setting.source, InHome("")) => false,
             // What an outer `env` option chose stands, except against `lockdownTransports`.
             Group::Transports if self.request.scope == Scope::TRANSPORTS => false,
             Group::Overrides => {
@@ -318,14 +324,6 @@ impl Planning<'_> {
                 self.give(text, None, "listed in unset");
             } else if is_free && !self.is_chosen(text) {
                 self.give(text, Some(value.clone()), "an installed program needs it");
-            }
-        }
-    }
-
-    fn set_caches(&mut self, caches: &[CachePlace]) {
-        for (cache, place) in caches {
-            for name in cache.variables() {
-                self.give(name, Some(place.into()), "a preserved cache");
             }
         }
     }

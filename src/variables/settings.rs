@@ -245,13 +245,6 @@ impl FloorVariable {
 }
 
 impl Source {
-    pub(super) fn follows_home(self) -> bool {
-        matches!(
-            self,
-            Self::InHome(_) | Self::HomeDrive | Self::HomeWithoutDrive
-        )
-    }
-
     pub fn value(self, places: &Places) -> OsString {
         let is_drive = |component: &Component| matches!(component, Component::Prefix(_));
         let parts = places.home.components();
