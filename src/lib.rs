@@ -2,6 +2,8 @@
 
 // A test build registers nothing with Node, so the entry points look unused there.
 #![cfg_attr(test, allow(dead_code))]
+// Much serves only the walls, so Linux alone can tell what is unused.
+#![cfg_attr(not(target_os = "linux"), allow(dead_code, unused_imports))]
 
 mod base;
 mod bindings;

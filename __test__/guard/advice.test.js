@@ -138,14 +138,6 @@ guardTest("a placeholder that is dialled names its variable", needs("mounts"), (
   assert.doesNotMatch(stderr, /--connect|"stricttest"/);
 });
 
-guardTest("a failure names a set-gid program that ran without its rights", (t) => {
-  const machine = new Machine(t);
-  fs.copyFileSync("/bin/bash", machine.path("crontab"));
-  fs.chmodSync(machine.path("crontab"), 0o2755);
-  assert.match(machine.run(inGuard("./crontab -c false")).stderr, /ran crontab without .* set-gid/);
-  assert.equal(machine.ok(inGuard("./crontab -c true", "--strict")).stderr, "");
-});
-
 guardTest("a leftover folder in /tmp is one line, however much it holds", (t) => {
   const machine = new Machine(t);
   const leftover = fs.mkdtempSync("/tmp/leftover-");

@@ -2,7 +2,6 @@
 
 pub mod env;
 pub mod error;
-#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 pub mod identity;
 pub mod path_glob;
 pub mod paths;

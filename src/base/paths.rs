@@ -37,7 +37,6 @@ pub enum Step {
     /// It is a symlink with this target.
     Follow(PathBuf),
     /// Go on from this path, as the links of `/proc` make the kernel do.
-    #[cfg(target_os = "linux")]
     Jump(PathBuf),
 }
 
@@ -68,7 +67,6 @@ pub fn follow<E>(
                     reached.pop();
                     rest = target.join(rest);
                 }
-                #[cfg(target_os = "linux")]
                 Step::Jump(place) => reached = place,
             },
         }
@@ -111,7 +109,6 @@ pub fn look_up(path: &Path, follows: bool) -> Lookup {
 }
 
 /// Where a path is once the folder `from` has become `to`. `None` unless it lies in that folder.
-#[cfg(target_os = "linux")]
 pub fn moved(path: &Path, from: &Path, to: &Path) -> Option<PathBuf> {
     Some(to.iter().chain(path.strip_prefix(from).ok()?).collect())
 }

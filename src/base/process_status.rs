@@ -13,7 +13,6 @@ impl ProcessStatus {
     }
 
     /// What it tells about one of the process's descriptors, in the same form.
-    #[cfg(target_os = "linux")]
     pub fn of_descriptor(process: i32, descriptor: i32) -> Self {
         Self::read(process, &format!("fdinfo/{descriptor}"))
     }
@@ -50,7 +49,6 @@ pub fn entries_of(process: impl Display, name: &str) -> Vec<std::ffi::OsString> 
 }
 
 /// The numbers in a folder such as `/proc`, `/proc/PID/task` or `/proc/PID/fd`.
-#[cfg(target_os = "linux")]
 pub fn ids_in(folder: &str) -> Vec<i32> {
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
     entries

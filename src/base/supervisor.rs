@@ -4,7 +4,6 @@
 use serde::{Deserialize, Serialize};
 
 /// The first argument of the call.
-#[cfg(target_os = "linux")]
 pub const OPTION: i32 = 0x5354_5447;
 /// What the supervisor returns when it has nothing to hand over. No descriptor has so high a number.
 pub const ANSWER: i32 = 0x4755_4152;

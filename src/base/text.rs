@@ -31,7 +31,6 @@ pub fn wrapping<'a>(width: usize) -> textwrap::Options<'a> {
 }
 
 /// For a name that a test chose. It could hold what moves the cursor, sets the window's title or reverses the line.
-#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 pub fn printable(text: &str) -> String {
     const LONGEST: usize = 300;
     let mut shown = String::new();
@@ -51,7 +50,6 @@ pub fn printable(text: &str) -> String {
 }
 
 /// As one word for a shell, since advice gets pasted.
-#[cfg(target_os = "linux")]
 pub fn quoted(word: &str) -> String {
     let is_plain = |letter: char| letter.is_alphanumeric() || "~/.,_-+@:=".contains(letter);
     if word.chars().all(is_plain) {

@@ -12,7 +12,6 @@ use crate::options::caches::{CACHES, Cache};
 
 impl Cache {
     /// The developer's real cache that holds this path. This reads no disk.
-    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     pub fn around(path: &Path, developer: &Developer, env: &Snapshot) -> Option<&'static Self> {
         let depth_in = |cache: &Self| {
             let mut place = cache.locate(developer, env).ok()?;

@@ -44,7 +44,6 @@ pub struct EnvFile {
     pub path: PathBuf,
     /// The same, with its symlinks resolved.
     pub target: PathBuf,
-    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     pub text: String,
     pub settings: Vec<Setting>,
     pub is_example: bool,

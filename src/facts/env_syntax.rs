@@ -1,7 +1,5 @@
 //! The settings in the text of an env file. Node's parser, dotenv's, Docker's and a shell disagree, so this takes every
 //! line that any of them could take for a setting, also one inside another's quotes.
-// Only the guard rewrites a file.
-#![cfg_attr(not(target_os = "linux"), allow(dead_code))]
 
 use std::ops::Range;
 

@@ -179,23 +179,18 @@ impl Facts {
         self.toolchains.pins.iter().chain(&self.download_pins)
     }
 
-    /// What the project's tools have downloaded or need to start, each with its reason. It must be readable, and
-    /// nothing more. This looks at the disk, since only the guard and the sandbox ask.
-    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
-    pub fn programs_in_home(&self) -> Vec<(PathBuf, &'static str)> {
-        let mut found = Vec::new();
-        for (_, place) in &self.download_pins {
-            let reason = "holds what a tool of the project downloaded";
-            found.push((self.start.join(place), reason));
-        }
-        let root = self.project.root();
-        for folder in root.into_iter().flat_map(downloads::yarn_caches) {
-            found.push((folder, "holds the packages that Yarn's Plug'n'Play loads"));
-        }
-        for file in self.toolchains.version_files() {
-            found.push((file.clone(), "tells a version manager what to run"));
-        }
-        found.retain(|(path, _)| path.exists());
+    /// What the project's tools have downloaded or need to start. It must be readable, and nothing more.
+    /// This looks at the disk, since only the guard and the sandbox ask.
+    pub fn programs_in_home(&self) -> Vec<PathBuf> {
+        let downloads = self.download_pins.iter();
+        let mut found: Vec<_> = downloads.map(|(_, place)| self.start.join(place)).collect();
+        found.extend(
+            self.project
+                .root()
+                .into_iter()
+                .flat_map(downloads::yarn_caches),
+        );
+        found.extend(self.toolchains.version_files().cloned());
         found
     }
 

@@ -1,7 +1,5 @@
 //! What other tools write and try. Their variables are in `variables/rules.rs` and `variables/settings.rs`, and the
 //! caches that the option `preserve` names in `options/caches.rs`.
-// Only the guard asks about probes and temporary caches.
-#![cfg_attr(not(target_os = "linux"), allow(dead_code))]
 
 /// Something that a program tries, and carries on without. The guard refuses it and does not report it.
 #[derive(Clone, Copy, Debug, PartialEq)]

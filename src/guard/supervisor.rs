@@ -38,7 +38,7 @@ impl Supervisor {
     fn answer(&self, call: &Call) -> Result<Answer, Errno> {
         let Self { files, network, .. } = self;
         let caller = call.caller;
-        files.report.note_call();
+        files.report.speaker.note_call();
         let operation = calls::decode(call).inspect_err(|errno| {
             if matches!(errno, Errno::EPERM | Errno::EACCES | Errno::ENOSYS) {
                 self.was_shut_out.store(true, Ordering::SeqCst);

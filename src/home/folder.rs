@@ -27,7 +27,6 @@ impl Folder {
     }
 
     /// The guard's temporary directory, at a path that is the same in each run. Nothing while a live process has it.
-    #[cfg(target_os = "linux")]
     pub fn create_named(temporary_directory: &Path, name: &str) -> Result<Option<Self>> {
         debug_assert_eq!(name.len(), crate::base::throwaway::GUARD_NAME_LENGTH);
         let run = registry::start_named(temporary_directory, name)?;

@@ -30,5 +30,4 @@ pub use private::persistent_cache_dir;
 pub use registry::{remove_everything, start_removing_everything};
 pub use run_folder::is_live;
 pub use skeleton::add_git_files;
-#[cfg(target_os = "linux")]
 pub use skeleton::build_home;

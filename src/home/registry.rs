@@ -51,7 +51,6 @@ fn current_in(asked_for: &Path) -> Result<Arc<RunFolder>> {
 }
 
 /// A further run folder, with a name of the caller's choice. Nothing while a live process has that name.
-#[cfg(target_os = "linux")]
 pub fn start_named(asked_for: &Path, name: &str) -> Result<Option<Arc<RunFolder>>> {
     let temporary_directory = private::prepare(asked_for)?;
     let path = users_folder_in(&temporary_directory).join(name);

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::command::value_of;
-use super::draft::{Draft, read, read_json};
+use super::draft::{Draft, read_json};
 use super::edit::javascript::{Script, lists_guard};
 use super::edit::{MODULE, is_script, json};
 use super::jest;
@@ -11,6 +11,7 @@ use super::package::Package;
 use super::runner::{Runner, WITH_CONFIG};
 use super::scripts::Step;
 use crate::base::paths::file_name;
+use crate::facts::text_files::text_or_nothing;
 
 /// Each runner of a package, with the arguments of each start. `steps` are those of all its scripts.
 pub fn starts_of<'a>(package: &Package, steps: &'a [Step]) -> Vec<(Runner, &'a [String])> {
@@ -70,7 +71,7 @@ pub fn add_line(draft: &mut Draft, file: &Path, runner: Runner) {
         draft.edit(file, "create it".into(), |_| Some(text.clone()));
     } else {
         draft.add_line(file, runner.wrapper());
-        if runner.wrapper().is_none() && !lists_guard(&read(file)) {
+        if runner.wrapper().is_none() && !lists_guard(&text_or_nothing(file)) {
             let advice = format!(r#"For the names of tests, list "{MODULE}" first in require"#);
             draft.left.add(file, advice);
         }

@@ -12,6 +12,7 @@ use super::edit::javascript::Script;
 use super::edit::{json, yaml};
 use crate::base::error::{At, Result};
 use crate::base::paths::{file_name, resolve};
+use crate::facts::text_files::{read_text, text_or_nothing};
 
 const BOM: char = '\u{feff}';
 
@@ -41,19 +42,9 @@ pub struct Draft {
     pub outside: Notes,
 }
 
-/// For looking only. Empty where there is no file to read.
-pub fn read(file: &Path) -> String {
-    read_with_mark(file).trim_start_matches(BOM).to_owned()
-}
-
-fn read_with_mark(file: &Path) -> String {
-    let bytes = file.is_file().then(|| fs::read(file).ok()).flatten();
-    String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned()
-}
-
 /// Jest and mocha allow comments.
 pub fn read_json(file: &Path) -> Option<serde_json::Value> {
-    let root = CstRootNode::parse(&read(file), &Default::default());
+    let root = CstRootNode::parse(&text_or_nothing(file), &Default::default());
     root.ok()?.to_serde_value()
 }
 
@@ -70,7 +61,7 @@ impl Draft {
     pub fn edit(&mut self, file: &Path, change: String, edit: impl Fn(&str) -> Option<String>) {
         let real = resolve(file).unwrap_or_else(|_| file.to_owned());
         let old = self.texts.get(&real).cloned();
-        let old = old.unwrap_or_else(|| read_with_mark(&real));
+        let old = old.unwrap_or_else(|| read_text(&real).ok().flatten().unwrap_or_default());
         let (mark, text) = old.split_at(old.len() - old.trim_start_matches(BOM).len());
         let is_text = || real.is_file() && fs::read_to_string(&real).is_ok();
         let is_inside = self.project_folders.iter().any(|it| real.starts_with(it));
@@ -91,12 +82,12 @@ impl Draft {
 
     /// For a script. Where its export cannot be wrapped, the bare line still guards the runner's command.
     pub fn add_line(&mut self, file: &Path, wrapper: Option<&str>) {
-        let script = Script::new(file, &read(file));
+        let script = Script::new(file, &text_or_nothing(file));
         if let Some(name) = wrapper {
             let (line, export) = (script.line(wrapper), script.export(name, "config"));
             let change = format!("start it with: {line}\nand wrap its export: {export}");
             self.edit(file, change, |text| script.with_wrapper(text, name));
-            if script.with_wrapper(&read(file), name).is_some() {
+            if script.with_wrapper(&text_or_nothing(file), name).is_some() {
                 return;
             }
         }

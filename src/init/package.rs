@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use super::draft::{read, read_json};
+use super::draft::read_json;
+use crate::facts::text_files::text_or_nothing;
 use crate::facts::{Manifest, Project};
 
 pub struct Package<'a> {
@@ -43,7 +44,8 @@ impl<'a> Package<'a> {
     /// `npx stricttest init` also runs where the package was only fetched for that.
     pub fn has_stricttest(&self) -> bool {
         // From version 2 on, Yarn gives a script only the commands that its own package lists.
-        let is_of_new_yarn = |it: &Path| read(&it.join("yarn.lock")).contains("\n__metadata:");
+        let is_of_new_yarn =
+            |it: &Path| text_or_nothing(&it.join("yarn.lock")).contains("\n__metadata:");
         if self.folders_upwards().any(is_of_new_yarn) {
             return self.manifest.depends_on("stricttest");
         }

@@ -1,13 +1,13 @@
 //! `stricttest guard -- xo && ava` looks as if it guarded ava.
 
 use super::configs::config_of;
-use super::draft::read;
 use super::edit::MODULE;
 use super::guarding::under_one_guard;
 use super::package::Package;
 use super::scripts::Scripts;
 use crate::base::env::Snapshot;
 use crate::base::error::{Mistake, Result};
+use crate::facts::text_files::text_or_nothing;
 use crate::facts::{Facts, script};
 
 /// Refuses a script in which neither a guard nor a config covers the first runner after the first guard.
@@ -23,7 +23,9 @@ pub fn refuse_split_script(facts: &Facts, env: &Snapshot) -> Result<()> {
     let Some(((runner, arguments), false)) = starts.next() else {
         return Ok(());
     };
-    if config_of(&package, runner, arguments).is_some_and(|file| read(&file).contains(MODULE)) {
+    if config_of(&package, runner, arguments)
+        .is_some_and(|file| text_or_nothing(&file).contains(MODULE))
+    {
         return Ok(());
     }
     let (runner, fix) = (runner.name(), under_one_guard(&line));

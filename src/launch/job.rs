@@ -19,7 +19,6 @@ use crate::variables::{CachePlace, PROCESS_HOME, Places, Plan, Request, Scope, W
 /// The files of the running program, which the sandbox starts again inside.
 pub struct Installation {
     pub node: PathBuf,
-    #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
     pub addon: PathBuf,
 }
 
@@ -41,7 +40,6 @@ pub struct Job<'a> {
 }
 
 /// The throwaway folders of a command that runs on this machine's own disk, and the environment that names them.
-#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 pub struct RunDirs {
     pub home: Folder,
     pub caches: LinkedCaches,
@@ -92,7 +90,6 @@ impl<'a> Job<'a> {
     }
 
     /// That of a floor, except that it names no home to adopt: test processes build their own floors.
-    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     pub fn environment(
         &self,
         scope: Scope,

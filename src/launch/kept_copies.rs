@@ -31,7 +31,6 @@ pub struct KeptCopies {
 }
 
 impl KeptCopies {
-    #[cfg(target_os = "linux")]
     pub fn new(developer: &Developer) -> Self {
         Self::under(state_folders(developer).next(), "guard".into())
     }

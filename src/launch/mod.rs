@@ -8,12 +8,9 @@ mod job;
 pub mod kept_copies;
 pub mod likeness;
 pub mod parallel;
-// Parts of this and of `project_files` serve only the guard and the sandbox.
-#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 mod policy;
 #[cfg(target_os = "linux")]
 pub mod processes;
-#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 mod project_files;
 #[cfg_attr(unix, path = "signals.rs")]
 #[cfg_attr(windows, path = "signals_windows.rs")]

@@ -16,13 +16,11 @@ impl Job<'_> {
         }
         let names = lock(&self.withheld).names();
         let names: Vec<_> = names.iter().map(|name| printable(name)).collect();
-        let which = match names.len() {
-            0 => return,
-            1 => "it",
-            _ => "one",
-        };
+        if names.is_empty() {
+            return;
+        }
         notice(format_args!(
-            "withheld from this run: {}. If the tests need {which}, commit a made-up value for it in .env.test.",
+            "withheld from this run: {}. If the tests need one, commit a made-up value for it in .env.test.",
             first_few(&names, MOST_NAMED)
         ));
     }

@@ -136,7 +136,6 @@ impl Cache {
     }
 
     /// The cache that would have spared its tool a download from this host.
-    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     pub fn of_host(host: &str) -> Option<&'static Self> {
         let lists_host = |cache: &&Self| cache.hosts.split_whitespace().any(|it| it == host);
         CACHES.iter().find(lists_host)

@@ -37,8 +37,8 @@ pub fn is_store(path: &Path) -> bool {
     STORES.iter().any(|name| path.ends_with(name))
 }
 
-pub fn leads_into_store(path: &Path) -> bool {
-    path.ancestors().any(is_store)
+pub fn store_around(path: &Path) -> Option<&Path> {
+    path.ancestors().find(|it| is_store(it))
 }
 
 pub fn is_output_anywhere(path: &Path, is_folder: bool) -> bool {
@@ -159,6 +159,6 @@ pub fn is_terminal(path: &Path) -> bool {
 
 /// The process whose folder in `/proc` holds the path.
 pub fn process_in(path: &Path) -> Option<i32> {
-    let rest = path.to_str()?.strip_prefix("/proc/")?;
-    rest.split_once('/')?.0.parse().ok()
+    let name = path.strip_prefix("/proc").ok()?.iter().next()?;
+    name.to_str()?.parse().ok()
 }

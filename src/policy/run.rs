@@ -35,20 +35,16 @@ pub struct Rule {
     /// Absolute, with its symlinks resolved.
     pub path: PathBuf,
     pub access: Access,
-    pub reason: &'static str,
 }
 
 /// Where every user and program makes entries.
 pub const SHARED_FOLDERS: [&str; 3] = ["/tmp", "/var/tmp", "/dev/shm"];
-/// The reason of a package that is let in from outside the project.
-pub(super) const LINKED_PACKAGE: &str = "a package that the run loads";
 static PRIVATE_IN_PACKAGE: Rule = Rule {
     path: PathBuf::new(),
     access: Access::Private,
-    reason: "private to another package",
 };
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct RunPolicy {
     /// The whole checkout or workspace.
     pub project: PathBuf,
@@ -76,6 +72,8 @@ pub struct RunPolicy {
     pub left_out: Vec<PathBuf>,
     /// The file on which the guard tries its supervisor. Landlock leaves it open, so a refusal is the supervisor's.
     pub(super) decoy: PathBuf,
+    /// Packages in a home that can be read, apart from what is private in them.
+    pub(super) linked_packages: Vec<PathBuf>,
     /// Where credentials really are, with their symlinks resolved, and what each holds.
     pub(super) credentials: Vec<(PathBuf, &'static str)>,
     /// By the bytes of the path, which compare faster than its names: the guard asks for each file that is opened.
@@ -98,40 +96,13 @@ impl Access {
     }
 }
 
-impl Default for RunPolicy {
-    fn default() -> Self {
-        let root = Rule {
-            path: "/".into(),
-            access: Access::Unlisted,
-            reason: "lies outside the project",
-        };
-        Self {
-            project: PathBuf::new(),
-            package: PathBuf::new(),
-            start: PathBuf::new(),
-            homes: Vec::new(),
-            hidden: Vec::new(),
-            read_only: Vec::new(),
-            writable: Vec::new(),
-            targets: Vec::new(),
-            shared_folders: Vec::new(),
-            own_folders: Vec::new(),
-            links: BTreeMap::new(),
-            left_out: Vec::new(),
-            decoy: PathBuf::new(),
-            credentials: Vec::new(),
-            rules: [("/".into(), root)].into(),
-        }
-    }
-}
-
 impl RunPolicy {
     /// The deepest rule decides. The path has its symlinks resolved, and no `.` or doubled slash.
     pub fn explain(&self, path: &Path) -> &Rule {
         let rule_at = |folder: &Path| self.rules.get(folder.as_os_str());
         let deepest = path.ancestors().find_map(rule_at);
         let rule = deepest.unwrap_or_else(|| &self.rules[OsStr::new("/")]);
-        if rule.reason == LINKED_PACKAGE && is_private_in_package(path, &rule.path) {
+        if self.linked_packages.contains(&rule.path) && is_private_in_package(path, &rule.path) {
             return &PRIVATE_IN_PACKAGE;
         }
         rule

@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use super::lines::{Line, by_name, may_be_opened, store_around};
+use super::lines::{Line, by_name, may_be_opened};
 use super::network_advice::about_connection;
 use super::places::{Places, Walk};
 use super::secret_files::may_hold_secret;
@@ -13,7 +13,7 @@ use super::{Action, Blocked, Cause};
 use crate::base::lock;
 use crate::base::paths::file_name;
 use crate::base::text::{printable, quoted};
-use crate::policy::files::Cause as FileCause;
+use crate::policy::files::{Cause as FileCause, store_around};
 use crate::policy::run::{Access, SHARED_FOLDERS};
 use crate::variables::Withheld;
 
@@ -44,7 +44,6 @@ impl Adviser {
                 return about_connection(cause, &blocked.target, &shown, program, withheld);
             }
             Cause::OtherProcess => "not started by this run; let the test start its own",
-            Cause::SetId => "give the tests a fake in PATH with writeExecutable",
             Cause::Unreadable => "this process hides its calls, so they are refused",
         };
         (sentence.into(), None)

@@ -10,7 +10,6 @@ pub enum Action {
     Write,
     Connect,
     Signal,
-    Run,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -19,8 +18,6 @@ pub enum Cause {
     Network(net::Cause),
     /// A signal to a process that the run did not start.
     OtherProcess,
-    /// The program was started, but without the rights that its set-uid or set-gid bit would give it.
-    SetId,
     /// The supervisor could not tell what the call was for.
     Unreadable,
 }
@@ -47,7 +44,6 @@ impl Action {
             Self::Write => "write",
             Self::Connect => "connect",
             Self::Signal => "signal",
-            Self::Run => "run",
         }
     }
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::Cause;
 use super::log::Entry;
 use super::places::{Places, Walk};
-use crate::policy::files::{self, Cause as FileCause};
+use crate::policy::files::{self, Cause as FileCause, store_around};
 use crate::policy::run::SHARED_FOLDERS;
 
 /// Blocks with the same test, program, action and cause.
@@ -95,11 +95,6 @@ pub fn by_name(relative: &Path) -> Option<FileCause> {
         return Some(FileCause::EnvFile);
     }
     files::is_database(relative).then_some(FileCause::Database)
-}
-
-pub fn store_around(path: &Path) -> Option<&Path> {
-    let is_store = |entry: &&Path| files::STORES.iter().any(|it| entry.ends_with(it));
-    path.ancestors().find(is_store)
 }
 
 /// Each target comes with its position among the blocks. There is at least one.

@@ -36,7 +36,7 @@ impl Kind {
             // No setting may hide that a file has lost its content.
             Cause::File(files::Cause::InlineSnapshotsLost) => Self::Block,
             _ if is_expected => Self::Expected,
-            Cause::File(files::Cause::ServedEmpty) | Cause::SetId => Self::Hint,
+            Cause::File(files::Cause::ServedEmpty) => Self::Hint,
             // A test of whether the port is open looks the same.
             Cause::Network(net::Cause::PerhapsWantsTls) => Self::Hint,
             _ => Self::Block,

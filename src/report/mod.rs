@@ -19,9 +19,9 @@ mod secret_files;
 mod settings;
 mod text;
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io;
-use std::os::unix::fs::{FileExt, MetadataExt};
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -50,7 +50,7 @@ pub struct Report {
     climbers: harmless::Climbers,
     expected: Vec<Expected>,
     policy: Arc<RunPolicy>,
-    speaker: Arc<Speaker>,
+    pub speaker: Arc<Speaker>,
 }
 
 impl Report {
@@ -71,16 +71,6 @@ impl Report {
             policy: Arc::clone(policy),
             speaker: Speaker::new(job, adviser)?,
         }))
-    }
-
-    /// The run has made a call, so it is not quiet.
-    pub fn note_call(&self) {
-        self.speaker.note_call();
-    }
-
-    /// Prints the report, and returns the exit code of the run.
-    pub fn finish(&self, job: &Job, code: i32, leftovers: Vec<String>) -> i32 {
-        self.speaker.finish(job, code, leftovers)
     }
 
     pub fn note(&self, caller: Caller, blocked: Blocked) {
@@ -130,19 +120,8 @@ impl Report {
     }
 
     /// The caller is about to start a program.
-    pub fn note_exec(&self, caller: Caller, program: Option<&Path>) {
+    pub fn note_exec(&self, caller: Caller) {
         self.labels.note_exec(caller.thread);
-        let is_set_id = |found: fs::Metadata| {
-            found.is_file() && found.mode() & (libc::S_ISUID | libc::S_ISGID) != 0
-        };
-        if let Some(path) = program
-            && fs::metadata(path).is_ok_and(is_set_id)
-        {
-            self.note(
-                caller,
-                Blocked::new(Action::Run, path.display(), Cause::SetId),
-            );
-        }
     }
 
     /// Takes what `base::supervisor` sent from inside. A test that asks for its blocks gets them in a file.

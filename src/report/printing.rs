@@ -70,7 +70,7 @@ impl Speaker {
             width: WIDTH_OF_AN_ERROR,
         };
         let rows = printer.rows(&entries.of_kind(Kind::Block));
-        let text = printer.list(&count(entries), &rows) + &printer.other_hints(entries);
+        let text = printer.list(&count(entries), &rows) + &printer.connection_hints(entries);
         Blocks {
             text: text.trim_end().to_owned(),
             fails_test: self.is_strict && !rows.is_empty(),
@@ -149,7 +149,7 @@ impl Speaker {
         }
         if code != 0 {
             parts.push(printer.files_shown_as_empty(&entries));
-            parts.push(printer.other_hints(&entries));
+            parts.push(printer.connection_hints(&entries));
         }
         parts.push(printer.leftovers(&leftovers));
         if self.is_strict && has_blocks && code == 0 {

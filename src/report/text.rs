@@ -1,5 +1,6 @@
 //! The report for people: one screen, grouped by test, and the same as annotations for GitHub Actions.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::advice::Adviser;
@@ -147,30 +148,30 @@ impl Printer<'_> {
         let mut rows = self.rows(&entries.of_kind(Kind::Hint));
         rows.retain(|row| row.entry.blocked.cause == Cause::File(files::Cause::ServedEmpty));
         let (safe, secret): (Vec<_>, Vec<_>) = rows.iter().partition(|row| row.setting.is_some());
-        let sentence = |rows: &[&Row], remark: &str| match self.paths_of(rows.iter().copied()) {
+        let sentence = |rows: &[&Row], remark: &str| match self.paths_of(rows) {
             names if names.is_empty() => names,
             names => self.sentence(&format!("showed these files as empty{remark}: {names}")),
         };
         sentence(&safe, " (allow with --read)") + &sentence(&secret, "")
     }
 
-    /// What may explain a failure, apart from the files that were shown as empty.
-    pub fn other_hints(&self, entries: &Entries) -> String {
-        let mut sentences = Vec::new();
-        for row in self.rows(&entries.of_kind(Kind::Hint)) {
-            let (target, advice) = (self.paths_of([&row].into_iter()), &row.advice);
-            sentences.push(match row.entry.blocked.cause {
-                Cause::SetId => format!(
-                    "ran {target} without the rights of its set-uid or set-gid bit. If it needs them, {advice}."
-                ),
-                Cause::Network(_) => format!("relayed a connection to {target}: {advice}."),
-                _ => continue,
-            });
-        }
-        sentences.sort();
-        sentences.dedup();
-        let first = sentences.iter().take(MOST_NAMED);
-        first.map(|sentence| self.sentence(sentence)).collect()
+    /// A client that left at once may explain a failure.
+    pub fn connection_hints(&self, entries: &Entries) -> String {
+        let mut rows = self.rows(&entries.of_kind(Kind::Hint));
+        rows.retain(|row| matches!(row.entry.blocked.cause, Cause::Network(_)));
+        let hint = |row: &Row| {
+            format!(
+                "relayed a connection to {}: {}.",
+                self.paths_of(&[row]),
+                row.advice
+            )
+        };
+        let hints: BTreeSet<_> = rows.iter().map(hint).collect();
+        hints
+            .iter()
+            .take(MOST_NAMED)
+            .map(|it| self.sentence(it))
+            .collect()
     }
 
     pub fn leftovers(&self, programs: &[String]) -> String {
@@ -193,8 +194,11 @@ impl Printer<'_> {
         self.wrap(&format!("stricttest {predicate}"), "")
     }
 
-    fn paths_of<'a>(&self, rows: impl Iterator<Item = &'a Row<'a>>) -> String {
-        named(rows.map(|row| self.adviser.places.shorten(row.entry.blocked.path())))
+    fn paths_of(&self, rows: &[&Row]) -> String {
+        named(
+            rows.iter()
+                .map(|row| self.adviser.places.shorten(row.entry.blocked.path())),
+        )
     }
 
     fn wrap(&self, text: &str, indent: &str) -> String {

@@ -14,7 +14,6 @@ mod properties;
 mod replacement;
 mod request;
 pub mod rules;
-#[cfg(target_os = "linux")]
 mod served;
 pub mod settings;
 mod table;
@@ -29,7 +28,6 @@ pub use placeholder::PLACEHOLDER;
 pub use plan::{Assignment, Edit, Plan, Risk};
 pub use planning::FROM_ENV_FILE;
 pub use request::{CachePlace, Request, Scope};
-#[cfg(target_os = "linux")]
 pub use served::UNREADABLE;
 pub use settings::{GIT_FILES, PROCESS_HOME, Places, TOOL_FOLDERS, XDG_FOLDERS, is_set_by_floor};
 pub use table::is_secret;

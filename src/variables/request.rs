@@ -54,7 +54,6 @@ impl Scope {
     /// The guard's, where it has no walls.
     pub const FALLBACK: Self = Self::new(&[], Sweep::Table);
     /// It leaves env files and git's plain protocols to the walls, so it must not be used without them.
-    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     pub const GUARD: Self = Self {
         has_walls: true,
         ..Self::FALLBACK

@@ -15,7 +15,6 @@ pub struct Withheld {
 }
 
 impl Withheld {
-    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     pub fn add(&mut self, other: Self) {
         self.in_files.extend(other.in_files);
         self.in_shell.extend(other.in_shell);

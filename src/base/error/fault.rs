@@ -3,8 +3,6 @@
 
 use std::path::PathBuf;
 
-// Only Linux has the layers that take paths.
-#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 #[derive(Debug, thiserror::Error)]
 pub enum Fault {
     #[error("holds more than 100,000 values, which is the most that stricttest reads")]

@@ -1,8 +1,5 @@
 //! Why the guard did not start. The first line of each is the cause, and the rest is the fix.
 
-// Only Linux gets past the first.
-#![cfg_attr(not(target_os = "linux"), allow(dead_code))]
-
 use std::io;
 
 #[derive(Debug, thiserror::Error)]

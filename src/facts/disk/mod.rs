@@ -14,5 +14,5 @@ pub use cache_folder::CacheFolder;
 pub use found::Found;
 #[cfg(target_os = "linux")]
 pub use mounts::second_mounts;
-pub use software::{OF_PROGRAM, Software, SoftwareSearch, Thoroughness};
+pub use software::{Software, SoftwareSearch, Thoroughness};
 pub use system::{closed_to_others, linked_folders};

@@ -36,8 +36,6 @@ const REPOSITORIES: [&str; 4] = [".git", ".hg", ".jj", ".svn"];
 /// A search path with more entries than this counts as one that holds checkouts.
 const MOST_SEARCHED: usize = 50_000;
 
-pub const OF_PROGRAM: &str = "a program, or what one needs";
-
 #[derive(Clone, Copy, PartialEq)]
 pub enum Thoroughness {
     /// For a layer under which the system is readable anyway: lists neither `/usr/bin` nor `/etc`.
@@ -48,8 +46,8 @@ pub enum Thoroughness {
 
 #[derive(Debug)]
 pub enum Software {
-    /// A program, or a file or folder that one needs, with the reason.
-    Part(Found, &'static str),
+    /// A program, or a file or folder that one needs.
+    Part(Found),
     /// A folder on `PATH`. Its links to programs are parts of their own.
     Programs {
         folder: Found,
@@ -100,9 +98,8 @@ impl<'a> SoftwareSearch<'a> {
         }
     }
 
-    pub fn part(&mut self, path: &Path, reason: &'static str) {
-        self.found
-            .extend(Found::at(path).map(|found| Software::Part(found, reason)));
+    pub fn part(&mut self, path: &Path) {
+        self.found.extend(Found::at(path).map(Software::Part));
     }
 
     fn is_first(&mut self, inquiry: Inquiry, path: &Path) -> bool {
@@ -114,13 +111,13 @@ impl<'a> SoftwareSearch<'a> {
             return;
         };
         let path = program.path.clone();
-        self.found.push(Software::Part(program, OF_PROGRAM));
+        self.found.push(Software::Part(program));
         if (self.is_readable)(&path) {
             return;
         }
         let modules = path.ancestors().filter(|it| it.ends_with("node_modules"));
         if let Some(outermost) = modules.last() {
-            self.part(outermost, OF_PROGRAM);
+            self.part(outermost);
         } else if let Some(folder) = path.parent() {
             self.look_around(folder);
         }
@@ -146,7 +143,7 @@ impl<'a> SoftwareSearch<'a> {
             let folders = file.ancestors().skip(1);
             let mut manifests = folders.map(|folder| folder.join("package.json"));
             if let Some(manifest) = manifests.find(|it| file.is_file() && it.is_file()) {
-                self.part(&manifest, OF_PROGRAM);
+                self.part(&manifest);
             }
         }
     }
@@ -160,7 +157,7 @@ impl<'a> SoftwareSearch<'a> {
         if !(self.is_readable)(&found.path) && holds_checkouts(&found.path) {
             self.found.push(Software::Checkouts(found));
         } else {
-            self.found.push(Software::Part(found, OF_PROGRAM));
+            self.found.push(Software::Part(found));
         }
     }
 
@@ -203,7 +200,7 @@ impl<'a> SoftwareSearch<'a> {
         let path = folder.path.clone();
         let is_readable = (self.is_readable)(&path);
         if is_readable {
-            self.found.push(Software::Part(folder.clone(), OF_PROGRAM));
+            self.found.push(Software::Part(folder.clone()));
         }
         let is_new = self.is_first(Inquiry::Links, &path);
         let is_crowded = CROWDED.iter().any(|it| path == Path::new(it));
@@ -274,7 +271,7 @@ impl<'a> SoftwareSearch<'a> {
         };
         match &*file_name(folder) {
             "shims" => self.toolchain(prefix),
-            ".bin" if prefix.ends_with("node_modules") => self.part(prefix, OF_PROGRAM),
+            ".bin" if prefix.ends_with("node_modules") => self.part(prefix),
             "bin" | "sbin" => {
                 self.npm_settings(prefix);
                 self.found.push(Software::Prefix {

@@ -1,9 +1,6 @@
 //! What git knows about the project, read from its files: git itself may be missing, or distrust the checkout. Only
 //! `program` asks git, for what lies in its objects and refs.
 
-// Only the guard and the sandbox ask about more than the index.
-#![cfg_attr(not(target_os = "linux"), allow(dead_code))]
-
 mod index;
 mod program;
 mod repository;

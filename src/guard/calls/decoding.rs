@@ -56,37 +56,35 @@ impl Call {
     }
 }
 
-pub fn open(mut file: PathArg, flags: i32) -> Decoded {
+pub fn file(operation: FileOperation) -> Decoded {
+    Ok(Operation::File(operation))
+}
+
+pub fn socket(operation: SocketOperation) -> Decoded {
+    Ok(Operation::Socket(operation))
+}
+
+pub fn open(mut path: PathArg, flags: i32) -> Decoded {
     let flags = OFlag::from_bits_retain(flags);
     if flags.contains(OFlag::O_PATH) {
-        file.follows_last_link = !flags.contains(OFlag::O_NOFOLLOW);
-        return locate(file);
+        path.follows_last_link = !flags.contains(OFlag::O_NOFOLLOW);
+        return file(FileOperation::Locate(path));
     }
     let must_be_new = flags.contains(OFlag::O_CREAT | OFlag::O_EXCL);
-    file.follows_last_link = !must_be_new && !flags.contains(OFlag::O_NOFOLLOW);
-    Ok(Operation::File(FileOperation::Open(file, flags)))
+    path.follows_last_link = !must_be_new && !flags.contains(OFlag::O_NOFOLLOW);
+    file(FileOperation::Open(path, flags))
 }
 
 pub fn open_how(call: &Call) -> Decoded {
     let how = call.caller.words(call.arguments[2], 3)?;
-    let mut file = call.at(0, FOLLOW)?;
-    file.is_rooted = how[2] & libc::RESOLVE_IN_ROOT != 0;
-    open(file, how[0] as i32)
-}
-
-pub fn locate(file: PathArg) -> Decoded {
-    Ok(Operation::File(FileOperation::Locate(file)))
-}
-
-pub fn execute(file: PathArg) -> Decoded {
-    Ok(Operation::File(FileOperation::Execute(file)))
+    let mut path = call.at(0, FOLLOW)?;
+    path.is_rooted = how[2] & libc::RESOLVE_IN_ROOT != 0;
+    open(path, how[0] as i32)
 }
 
 pub fn watch(call: &Call) -> Decoded {
     let follows = call.int(2) as u32 & libc::IN_DONT_FOLLOW == 0;
-    Ok(Operation::File(FileOperation::Inspect(
-        call.path(1, follows)?,
-    )))
+    file(FileOperation::Inspect(call.path(1, follows)?))
 }
 
 /// The system's own attributes say no more than a mode does, and `ls -l` asks for them.
@@ -95,96 +93,63 @@ pub fn read_attribute(call: &Call, follows: bool) -> Decoded {
     if !name.as_encoded_bytes().starts_with(b"user.") {
         return Ok(Operation::Harmless);
     }
-    Ok(Operation::File(FileOperation::Inspect(
-        call.path(0, follows)?,
-    )))
-}
-
-pub fn ask_to_write(file: PathArg) -> Decoded {
-    Ok(Operation::File(FileOperation::AskToWrite(file)))
-}
-
-pub fn create(entry: PathArg) -> Decoded {
-    Ok(Operation::File(FileOperation::Create(entry)))
+    file(FileOperation::Inspect(call.path(0, follows)?))
 }
 
 pub fn symlink(link: PathArg, call: &Call) -> Decoded {
     let target = call.caller.text(call.arguments[0])?.into();
-    Ok(Operation::File(FileOperation::Symlink { link, target }))
-}
-
-pub fn remove(entry: PathArg) -> Decoded {
-    Ok(Operation::File(FileOperation::Remove(entry)))
+    file(FileOperation::Symlink { link, target })
 }
 
 pub fn rename(from: PathArg, to: PathArg, flags: i32) -> Decoded {
     let flags = flags as u32;
-    Ok(Operation::File(FileOperation::Rename { from, to, flags }))
-}
-
-pub fn link(from: PathArg, to: PathArg) -> Decoded {
-    Ok(Operation::File(FileOperation::HardLink { from, to }))
+    file(FileOperation::Rename { from, to, flags })
 }
 
 pub fn link_at(call: &Call) -> Decoded {
     let flags = call.int(4);
     let from = call.argument(call.int(0), 1, flags & AT_SYMLINK_FOLLOW != 0, flags)?;
-    link(from, call.at(2, LINK_ITSELF)?)
+    let to = call.at(2, LINK_ITSELF)?;
+    file(FileOperation::HardLink { from, to })
 }
 
-pub fn truncate(file: PathArg) -> Decoded {
-    Ok(Operation::File(FileOperation::Alter(
-        file,
-        Alteration::Length,
-    )))
+pub fn touch(path: PathArg) -> Decoded {
+    file(FileOperation::Alter(path, Alteration::Other))
 }
 
-pub fn touch(file: PathArg) -> Decoded {
-    Ok(Operation::File(FileOperation::Alter(
-        file,
-        Alteration::Other,
-    )))
-}
-
-pub fn chmod(file: PathArg, mode: i32) -> Decoded {
+pub fn chmod(path: PathArg, mode: i32) -> Decoded {
     let mode = Alteration::Mode(mode as u32);
-    Ok(Operation::File(FileOperation::Alter(file, mode)))
+    file(FileOperation::Alter(path, mode))
 }
 
-pub fn chown(file: PathArg, call: &Call, place: usize) -> Decoded {
+pub fn chown(path: PathArg, call: &Call, place: usize) -> Decoded {
     let owner = Alteration::Owner {
         user: call.int(place) as u32,
         group: call.int(place + 1) as u32,
     };
-    Ok(Operation::File(FileOperation::Alter(file, owner)))
+    file(FileOperation::Alter(path, owner))
 }
 
 pub fn create_socket(call: &Call) -> Decoded {
-    Ok(Operation::Socket(SocketOperation::Create {
+    socket(SocketOperation::Create {
         family: call.int(0),
         kind: call.int(1) & !(libc::SOCK_CLOEXEC | libc::SOCK_NONBLOCK),
         protocol: call.int(2),
-    }))
+    })
 }
 
 pub fn bind(call: &Call) -> Decoded {
-    Ok(Operation::Socket(SocketOperation::Bind {
+    socket(SocketOperation::Bind {
         socket: call.int(0),
         address: call.caller.address(call.arguments[1], call.arguments[2])?,
-    }))
-}
-
-pub fn listen(call: &Call) -> Decoded {
-    Ok(Operation::Socket(SocketOperation::Listen {
-        socket: call.int(0),
-    }))
+    })
 }
 
 pub fn connect(call: &Call) -> Decoded {
-    Ok(Operation::Socket(SocketOperation::Connect {
+    socket(SocketOperation::Connect {
         socket: call.int(0),
         address: call.caller.address(call.arguments[1], call.arguments[2])?,
-    }))
+    })
 }
 
 pub fn send_to(call: &Call) -> Decoded {
@@ -197,11 +162,10 @@ pub fn send_to(call: &Call) -> Decoded {
 }
 
 pub fn send(call: &Call, messages: Vec<Message>) -> Decoded {
-    let socket = call.int(0);
-    Ok(Operation::Socket(SocketOperation::Send {
-        socket,
+    socket(SocketOperation::Send {
+        socket: call.int(0),
         messages,
-    }))
+    })
 }
 
 pub fn signal(to: Recipient, number: i32) -> Decoded {
@@ -230,15 +194,11 @@ pub fn set_owner_by_kind(call: &Call) -> Decoded {
     })
 }
 
-pub fn trace(process: Recipient) -> Decoded {
-    Ok(Operation::Trace(process))
-}
-
 /// A profile can hold samples of a process's memory. With 0 it is the caller's own, and with -1 the kernel wants a
 /// capability.
 pub fn profile(call: &Call) -> Decoded {
     match call.int(1) {
-        id @ 1.. => trace(Recipient::Process(id)),
+        id @ 1.. => Ok(Operation::Trace(Recipient::Process(id))),
         _ => Ok(Operation::Harmless),
     }
 }

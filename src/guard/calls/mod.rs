@@ -12,8 +12,10 @@ use nix::errno::Errno;
 
 use super::kernel::{Call, Trap};
 use crate::base::supervisor;
+use crate::policy::files::Alteration;
 use decoding::*;
-use operation::{Operation, Recipient};
+use operation::FileOperation::{Alter, AskToWrite, Create, Execute, HardLink, Locate, Remove};
+use operation::{Operation, Recipient, SocketOperation};
 
 struct Row {
     trap: Trap,
@@ -42,23 +44,23 @@ const PIDFD_SIGNAL_PROCESS_GROUP: u32 = 4;
 static EVERYWHERE: &[Row] = &[
     ask(libc::SYS_openat, |call| open(call.at(0, FOLLOW)?, call.int(2))),
     ask(libc::SYS_openat2, open_how),
-    ask(libc::SYS_execve, |call| execute(call.path(0, FOLLOW)?)),
-    ask(libc::SYS_execveat, |call| execute(call.flagged(0, 4)?)),
+    ask(libc::SYS_execve, |call| file(Execute(call.path(0, FOLLOW)?))),
+    ask(libc::SYS_execveat, |call| file(Execute(call.flagged(0, 4)?))),
     ask(libc::SYS_inotify_add_watch, watch),
     ask(libc::SYS_getxattr, |call| read_attribute(call, FOLLOW)),
     ask(libc::SYS_lgetxattr, |call| read_attribute(call, LINK_ITSELF)),
-    ask(libc::SYS_faccessat, |call| ask_to_write(call.at(0, FOLLOW)?)).with(2, TO_FILL_FOLDER),
-    ask(libc::SYS_faccessat2, |call| ask_to_write(call.flagged(0, 3)?)).with(2, TO_FILL_FOLDER),
+    ask(libc::SYS_faccessat, |call| file(AskToWrite(call.at(0, FOLLOW)?))).with(2, TO_FILL_FOLDER),
+    ask(libc::SYS_faccessat2, |call| file(AskToWrite(call.flagged(0, 3)?))).with(2, TO_FILL_FOLDER),
 
-    ask(libc::SYS_mkdirat, |call| create(call.at(0, LINK_ITSELF)?)),
-    ask(libc::SYS_mknodat, |call| create(call.at(0, LINK_ITSELF)?)),
+    ask(libc::SYS_mkdirat, |call| file(Create(call.at(0, LINK_ITSELF)?))),
+    ask(libc::SYS_mknodat, |call| file(Create(call.at(0, LINK_ITSELF)?))),
     ask(libc::SYS_symlinkat, |call| symlink(call.at(1, LINK_ITSELF)?, call)),
-    ask(libc::SYS_unlinkat, |call| remove(call.at(0, LINK_ITSELF)?)),
+    ask(libc::SYS_unlinkat, |call| file(Remove(call.at(0, LINK_ITSELF)?))),
     ask(SYS_RENAMEAT, |call| rename(call.at(0, LINK_ITSELF)?, call.at(2, LINK_ITSELF)?, 0)),
     ask(libc::SYS_renameat2, |call| rename(call.at(0, LINK_ITSELF)?, call.at(2, LINK_ITSELF)?, call.int(4))),
     ask(libc::SYS_linkat, link_at),
 
-    ask(libc::SYS_truncate, |call| truncate(call.path(0, FOLLOW)?)),
+    ask(libc::SYS_truncate, |call| file(Alter(call.path(0, FOLLOW)?, Alteration::Length))),
     ask(libc::SYS_fchmod, |call| chmod(call.own(0), call.int(1))),
     ask(libc::SYS_fchmodat, |call| chmod(call.at(0, FOLLOW)?, call.int(2))),
     ask(SYS_FCHMODAT2, |call| chmod(call.flagged(0, 3)?, call.int(2))),
@@ -77,7 +79,7 @@ static EVERYWHERE: &[Row] = &[
 
     ask(libc::SYS_socket, create_socket),
     ask(libc::SYS_bind, bind),
-    ask(libc::SYS_listen, listen),
+    ask(libc::SYS_listen, |call| socket(SocketOperation::Listen { socket: call.int(0) })),
     ask(libc::SYS_connect, connect),
     // With MSG_FASTOPEN each of these connects a TCP socket too.
     ask(libc::SYS_sendto, send_to),
@@ -96,11 +98,11 @@ static EVERYWHERE: &[Row] = &[
     fail(libc::SYS_ioctl, EPERM).with(1, FIOSETOWN),
     fail(libc::SYS_ioctl, EPERM).with(1, SIOCSPGRP),
 
-    ask(libc::SYS_ptrace, |call| trace(Recipient::Process(call.int(1)))).with(0, PTRACE_ATTACH),
-    ask(libc::SYS_ptrace, |call| trace(Recipient::Process(call.int(1)))).with(0, PTRACE_SEIZE),
-    ask(libc::SYS_process_vm_readv, |call| trace(Recipient::Process(call.int(0)))),
-    ask(libc::SYS_process_vm_writev, |call| trace(Recipient::Process(call.int(0)))),
-    ask(libc::SYS_pidfd_getfd, |call| trace(Recipient::Descriptor(call.int(0)))),
+    ask(libc::SYS_ptrace, |call| Ok(Operation::Trace(Recipient::Process(call.int(1))))).with(0, PTRACE_ATTACH),
+    ask(libc::SYS_ptrace, |call| Ok(Operation::Trace(Recipient::Process(call.int(1))))).with(0, PTRACE_SEIZE),
+    ask(libc::SYS_process_vm_readv, |call| Ok(Operation::Trace(Recipient::Process(call.int(0))))),
+    ask(libc::SYS_process_vm_writev, |call| Ok(Operation::Trace(Recipient::Process(call.int(0))))),
+    ask(libc::SYS_pidfd_getfd, |call| Ok(Operation::Trace(Recipient::Descriptor(call.int(0))))),
     ask(libc::SYS_perf_event_open, profile),
 
     // In a namespace of its own a process could mount a file at another path, where we would take it for another.
@@ -132,7 +134,7 @@ static EVERYWHERE: &[Row] = &[
 /// Two ways into another process's view of the disk, which Landlock closes without getting in a test's way.
 #[rustfmt::skip]
 static WITHOUT_LANDLOCK: &[Row] = &[
-    ask(libc::SYS_chdir, |call| locate(call.path(0, FOLLOW)?)),
+    ask(libc::SYS_chdir, |call| file(Locate(call.path(0, FOLLOW)?))),
     fail(libc::SYS_setns, EPERM),
 ];
 
@@ -143,14 +145,14 @@ static OLDER_FORMS: &[Row] = &[
     ask(libc::SYS_open, |call| open(call.path(0, FOLLOW)?, call.int(1))),
     fail(libc::SYS_uselib, ENOSYS),
     ask(libc::SYS_creat, |call| open(call.path(0, FOLLOW)?, libc::O_CREAT | libc::O_WRONLY | libc::O_TRUNC)),
-    ask(libc::SYS_access, |call| ask_to_write(call.path(0, FOLLOW)?)).with(1, TO_FILL_FOLDER),
-    ask(libc::SYS_mkdir, |call| create(call.path(0, LINK_ITSELF)?)),
-    ask(libc::SYS_mknod, |call| create(call.path(0, LINK_ITSELF)?)),
+    ask(libc::SYS_access, |call| file(AskToWrite(call.path(0, FOLLOW)?))).with(1, TO_FILL_FOLDER),
+    ask(libc::SYS_mkdir, |call| file(Create(call.path(0, LINK_ITSELF)?))),
+    ask(libc::SYS_mknod, |call| file(Create(call.path(0, LINK_ITSELF)?))),
     ask(libc::SYS_symlink, |call| symlink(call.path(1, LINK_ITSELF)?, call)),
-    ask(libc::SYS_unlink, |call| remove(call.path(0, LINK_ITSELF)?)),
-    ask(libc::SYS_rmdir, |call| remove(call.path(0, LINK_ITSELF)?)),
+    ask(libc::SYS_unlink, |call| file(Remove(call.path(0, LINK_ITSELF)?))),
+    ask(libc::SYS_rmdir, |call| file(Remove(call.path(0, LINK_ITSELF)?))),
     ask(libc::SYS_rename, |call| rename(call.path(0, LINK_ITSELF)?, call.path(1, LINK_ITSELF)?, 0)),
-    ask(libc::SYS_link, |call| link(call.path(0, LINK_ITSELF)?, call.path(1, LINK_ITSELF)?)),
+    ask(libc::SYS_link, |call| file(HardLink { from: call.path(0, LINK_ITSELF)?, to: call.path(1, LINK_ITSELF)? })),
     ask(libc::SYS_chmod, |call| chmod(call.path(0, FOLLOW)?, call.int(1))),
     ask(libc::SYS_chown, |call| chown(call.path(0, FOLLOW)?, call, 1)),
     ask(libc::SYS_lchown, |call| chown(call.path(0, LINK_ITSELF)?, call, 1)),

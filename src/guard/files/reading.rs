@@ -65,10 +65,8 @@ impl Files {
     }
 
     pub(super) fn execute(&self, caller: Caller, file: &PathArg) -> Result<Answer, Errno> {
-        let program = caller.resolve(file);
-        self.report
-            .note_exec(caller, program.as_ref().ok().and_then(Option::as_deref));
-        let Some(path) = &program? else {
+        self.report.note_exec(caller);
+        let Some(path) = &caller.resolve(file)? else {
             return Ok(Answer::Proceed);
         };
         self.judge(caller, Operation::Inspect(path))?;

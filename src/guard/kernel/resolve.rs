@@ -13,6 +13,7 @@ use super::Caller;
 use crate::base::identity::FileId;
 use crate::base::paths::{self, Lookup, Step};
 use crate::launch::processes::ProcessTree;
+use crate::policy::files::process_in;
 
 const DELETED: &[u8] = b" (deleted)";
 
@@ -124,7 +125,7 @@ impl Caller {
         if entry == Path::new("/proc/self") || entry == Path::new("/proc/thread-self") {
             return Ok(Step::Follow(self.thread.to_string().into()));
         }
-        match (readlink(entry), process_of(entry)) {
+        match (readlink(entry), process_in(entry)) {
             // Another process may have other mounts, and its pipes and deleted files have no name to be judged by.
             (Ok(_), Some(process)) if !self.is_in_same_run(process) => Err(Some(Errno::EACCES)),
             // Such a link leads to an open file, and is not read again as a path.
@@ -144,12 +145,6 @@ impl Caller {
     fn is_in_same_run(self, process: i32) -> bool {
         process == self.thread || ProcessTree::of_this_process().is_some_and(|run| run.has(process))
     }
-}
-
-/// The process whose folder in `/proc` holds the link.
-fn process_of(link: &Path) -> Option<i32> {
-    let name = link.strip_prefix("/proc").ok()?.iter().next()?;
-    name.to_str()?.parse().ok()
 }
 
 /// The name of what a link of `/proc/PID` leads to. A deleted folder keeps its old one while the path goes on.

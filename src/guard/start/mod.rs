@@ -53,7 +53,7 @@ pub fn run(job: &Job) -> Result<i32> {
 
     let leftovers = end_leftovers(tree);
     supervisor.files.finish();
-    Ok(supervisor.files.report.finish(job, code, leftovers))
+    Ok(supervisor.files.report.speaker.finish(job, code, leftovers))
 }
 
 /// Builds the walls and proves them, without a command. Where Landlock is not among them, this says why.

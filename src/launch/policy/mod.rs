@@ -11,9 +11,7 @@ use crate::base::error::Result;
 use crate::base::path_glob::PathGlob;
 use crate::base::paths;
 use crate::base::throwaway::is_throwaway;
-use crate::facts::disk::{
-    self, CacheFolder, Found, OF_PROGRAM, Software, SoftwareSearch, Thoroughness,
-};
+use crate::facts::disk::{self, CacheFolder, Found, Software, SoftwareSearch, Thoroughness};
 use crate::facts::git::Repository;
 use crate::policy::builder::{PolicyBuilder, SYSTEM};
 use crate::policy::private;
@@ -44,7 +42,7 @@ impl Job<'_> {
                 builder.add_second_mount(&original, &second);
             }
             for folder in mounts.of_proc {
-                builder.close(&folder, "a second mount of /proc");
+                builder.close(&folder);
             }
         }
         implied::add_scripts(&mut builder, &self.command, &self.facts.start);
@@ -101,23 +99,18 @@ impl Job<'_> {
                 }
             }
         }
-        self.hidden()?
-            .into_iter()
-            .for_each(|glob| builder.add_hidden(glob));
+        for glob in self.hidden()? {
+            builder.add_hidden(glob);
+        }
         Ok(())
     }
 
     fn hidden(&self) -> Result<Vec<PathGlob>> {
-        let all = self
-            .settings
-            .hide
-            .iter()
-            .map(|path| both_ends(path, "--hide"));
-        Ok(all
-            .collect::<Result<Vec<_>>>()?
-            .into_iter()
-            .flatten()
-            .collect())
+        let mut globs = Vec::new();
+        for path in &self.settings.hide {
+            globs.extend(both_ends(path, "--hide")?);
+        }
+        Ok(globs)
     }
 
     fn common_policy(
@@ -132,7 +125,7 @@ impl Job<'_> {
         let project = builder.project().to_owned();
         if thoroughness == Thoroughness::Complete {
             for path in disk::closed_to_others(Path::new("/etc")) {
-                builder.close(&path, "closed to other users");
+                builder.close(&path);
             }
         }
 
@@ -216,7 +209,7 @@ impl Job<'_> {
     ) -> Vec<Software> {
         let is_readable = |path: &Path| builder.is_readable(path);
         let mut search = self.search_for_node(thoroughness, &is_readable);
-        parts.iter().for_each(|part| search.part(part, OF_PROGRAM));
+        parts.iter().for_each(|part| search.part(part));
         for (name, value) in env.iter() {
             match shown_as(name) {
                 Shown::Program => search.program(Path::new(value)),
@@ -243,8 +236,8 @@ impl Job<'_> {
         for folder in split_paths(env.get("PATH").unwrap_or_default()) {
             search.folder_on_path(&folder, name);
         }
-        for (path, reason) in self.facts.programs_in_home() {
-            search.part(&path, reason);
+        for path in self.facts.programs_in_home() {
+            search.part(&path);
         }
         search.found
     }

@@ -1,8 +1,6 @@
 //! The targets of `connect`: what a run may reach besides its own servers.
 //!
 //! Where a text is no target, the error says what it is instead. It never quotes the text, which may hold a password.
-// Only the guard, which is for Linux, reaches a server.
-#![cfg_attr(not(target_os = "linux"), allow(dead_code))]
 
 mod database;
 mod engine;

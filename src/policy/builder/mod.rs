@@ -7,7 +7,7 @@ mod tests;
 use std::path::{Path, PathBuf};
 
 use super::private::{self, Kind, Private};
-use super::run::{Access, LINKED_PACKAGE, Rule, RunPolicy};
+use super::run::{Access, Rule, RunPolicy};
 use crate::base::error::{Fault, Result, SandboxError};
 use crate::base::path_glob::PathGlob;
 use crate::facts::disk::{CacheFolder, Found};
@@ -63,8 +63,9 @@ impl PolicyBuilder {
             temporary_directories: temporary.collect(),
             private: Vec::new(),
         };
+        builder.set("/".as_ref(), Access::Unlisted);
         for found in system {
-            builder.allow(found, "part of the system");
+            builder.allow(found);
         }
         for found in temporary_directories {
             builder.keep_links(found);
@@ -99,16 +100,10 @@ impl PolicyBuilder {
     }
 
     /// Takes the place of a rule for the same path. Deeper rules stay.
-    fn set(&mut self, path: &Path, access: Access, reason: &'static str) {
+    fn set(&mut self, path: &Path, access: Access) {
         let path: PathBuf = path.components().collect();
-        self.policy.rules.insert(
-            path.clone().into(),
-            Rule {
-                path,
-                access,
-                reason,
-            },
-        );
+        let key = path.clone().into();
+        self.policy.rules.insert(key, Rule { path, access });
     }
 
     fn add_private(&mut self, found: &Found, row: &Private) {
@@ -123,12 +118,12 @@ impl PolicyBuilder {
                 if !self.policy.homes.contains(path) {
                     self.policy.homes.push(path.clone());
                 }
-                self.set(path, Access::Private, row.reason);
+                self.set(path, Access::Private);
             }
-            Kind::Settings => self.set(path, Access::Blank, row.reason),
+            Kind::Settings => self.set(path, Access::Blank),
             // With a rule of its own it stays closed when an option opens a folder above it.
-            _ if row.holds_credentials() => self.set(path, Access::Private, row.reason),
-            _ => self.close(path, row.reason),
+            _ if row.holds_credentials() => self.set(path, Access::Private),
+            _ => self.close(path),
         }
     }
 
@@ -155,7 +150,7 @@ impl PolicyBuilder {
         self.policy
             .rules
             .retain(|_, rule| !rule.path.starts_with(project));
-        self.set(project, Access::Project, "the project");
+        self.set(project, Access::Project);
         let package = package
             .map(|it| it.path.as_path())
             .filter(|it| it.starts_with(project));
@@ -172,7 +167,7 @@ impl PolicyBuilder {
             && !self.holds_private(&folder.path)
         {
             self.keep_links(folder);
-            self.set(&folder.path, Access::Project, "the project's node_modules");
+            self.set(&folder.path, Access::Project);
         }
     }
 
@@ -183,7 +178,8 @@ impl PolicyBuilder {
             || self.policy.project.starts_with(path)
             || self.policy.credential_at(path).is_some();
         if !is_too_much && self.policy.explain(path).access == Access::Private {
-            self.allow(found, LINKED_PACKAGE);
+            self.allow(found);
+            self.policy.linked_packages.push(path.clone());
         }
     }
 
@@ -191,18 +187,18 @@ impl PolicyBuilder {
     pub fn add_second_mount(&mut self, original: &Path, second: &Path) {
         let access = |path| self.policy.explain(path).access;
         if access(original) == Access::Private && access(second) == Access::Unlisted {
-            self.set(second, Access::Private, "a second mount of a home");
+            self.set(second, Access::Private);
         }
     }
 
     pub fn add_own_folder(&mut self, folder: &Path) {
         self.policy.own_folders.push(folder.to_owned());
-        self.set(folder, Access::Write, "the run's own");
+        self.set(folder, Access::Write);
     }
 
     pub fn add_decoy(&mut self, file: &Path) {
         self.policy.decoy = file.to_owned();
-        self.set(file, Access::Private, "proves the walls");
+        self.set(file, Access::Private);
     }
 
     pub fn add_targets(&mut self, targets: &[Target]) {
@@ -218,7 +214,7 @@ impl PolicyBuilder {
         self.policy
             .rules
             .retain(|_, rule| !rule.path.starts_with(path) || rule.path.parent().is_none());
-        self.set(path, Access::Private, "named with --hide");
+        self.set(path, Access::Private);
     }
 
     /// What the developer named with `--write`. `nearest` is the innermost folder on its way that exists.
@@ -237,7 +233,7 @@ impl PolicyBuilder {
             return Err(fault.of_path("--write", path));
         }
         if is_outside && !self.is_worked_on(path) {
-            self.set(path, Access::Granted, "named with --write");
+            self.set(path, Access::Granted);
         }
         self.policy.writable.push(glob);
         Ok(())
@@ -251,7 +247,7 @@ impl PolicyBuilder {
     pub fn add_repository(&mut self, folder: &Found) {
         if !self.is_too_wide(&folder.path) && folder.path != self.policy.project {
             self.keep_links(folder);
-            self.set(&folder.path, Access::Repository, "git's own files");
+            self.set(&folder.path, Access::Repository);
         }
     }
 
@@ -266,11 +262,11 @@ impl PolicyBuilder {
         for part in &found.harmless {
             self.keep_links(part);
             if !self.is_too_wide(&part.path) && !self.is_worked_on(&part.path) {
-                self.set(&part.path, Access::Write, "a preserved cache");
+                self.set(&part.path, Access::Write);
             }
         }
         for secret in &found.secret {
-            self.close(&secret.path, "a secret in a preserved cache");
+            self.close(&secret.path);
         }
         Ok(())
     }
@@ -281,15 +277,15 @@ impl PolicyBuilder {
         if self.is_too_wide(&found.path) {
             return Err(Fault::ShowsHome.of_path("--read", named));
         }
-        self.allow(found, "named with --read");
+        self.allow(found);
         Ok(())
     }
 
     /// Makes a path private, unless it is so already or belongs to the project.
-    pub fn close(&mut self, path: &Path, reason: &'static str) {
+    pub fn close(&mut self, path: &Path) {
         let access = self.policy.explain(path).access;
         if !access.is_private() && access != Access::Project {
-            self.set(path, Access::Private, reason);
+            self.set(path, Access::Private);
         }
     }
 
@@ -329,10 +325,10 @@ impl PolicyBuilder {
     }
 
     /// Adds nothing where the path can be read already.
-    fn allow(&mut self, found: &Found, reason: &'static str) {
+    fn allow(&mut self, found: &Found) {
         self.keep_links(found);
         if !self.is_readable(&found.path) {
-            self.set(&found.path, Access::Read, reason);
+            self.set(&found.path, Access::Read);
         }
     }
 

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Access, PolicyBuilder, Rule};
-use crate::facts::disk::{Found, OF_PROGRAM, Software};
+use super::{Access, PolicyBuilder};
+use crate::facts::disk::{Found, Software};
 
 /// Each rule slows the start, so beyond this a folder is let in whole and its other entries are taken out again.
 const MOST_SINGLE_PROGRAMS: usize = 64;
@@ -12,7 +12,7 @@ impl PolicyBuilder {
     pub fn add_software(&mut self, all: &[Software]) {
         for software in all {
             match software {
-                Software::Part(found, reason) => self.let_in(found, reason),
+                Software::Part(found) => self.add_part(found),
                 Software::Programs {
                     folder,
                     programs,
@@ -34,13 +34,9 @@ impl PolicyBuilder {
         }
     }
 
-    fn add_part(&mut self, part: &Found) {
-        self.let_in(part, OF_PROGRAM);
-    }
-
-    fn let_in(&mut self, found: &Found, reason: &'static str) {
+    fn add_part(&mut self, found: &Found) {
         if self.is_readable(&found.path) || !self.holds_private(&found.path) {
-            self.allow(found, reason);
+            self.allow(found);
         }
     }
 
@@ -52,10 +48,9 @@ impl PolicyBuilder {
         let is_better_whole = others.is_empty() || programs.len() > MOST_SINGLE_PROGRAMS;
         if is_better_whole && !self.holds_private(&folder.path) {
             for other in others {
-                let &Rule { access, reason, .. } = self.policy.explain(other);
-                self.set(other, access, reason);
+                self.set(other, self.policy.explain(other).access);
             }
-            self.allow(folder, "a folder of programs");
+            self.allow(folder);
         } else {
             for program in programs {
                 self.add_part(&program.into());
@@ -91,8 +86,7 @@ impl PolicyBuilder {
         let rule = self.policy.explain(&file.path);
         let is_named = rule.access == Access::Read && rule.path == file.path;
         if !is_named && !self.is_worked_on(&file.path) {
-            let reason = "settings beside a program, where a token may have been saved";
-            self.set(&file.path, Access::Blank, reason);
+            self.set(&file.path, Access::Blank);
         }
     }
 }

@@ -124,7 +124,7 @@ fn nothing_in_the_project_is_private_or_read_only() {
     let mut builder = machine("/home/dev", &[("XDG_CACHE_HOME", "/app/.cache")]);
     builder.add_project(Path::new("/app"), None, &[]).unwrap();
     builder.add_software(&[
-        Software::Part("/app/node_modules".into(), "a part"),
+        Software::Part("/app/node_modules".into()),
         Software::NpmSettings("/app/etc/npmrc".into()),
     ]);
     for path in ["/app/.cache", "/app/node_modules", "/app/etc/npmrc"] {
@@ -148,8 +148,8 @@ fn no_program_brings_a_private_folder_along() {
         let inside = format!("{folder}/a");
         let mut builder = in_project();
         builder.add_software(&[
-            Software::Part(folder.into(), "a part"),
-            Software::Part(folder.into(), "a download"),
+            Software::Part(folder.into()),
+            Software::Part(folder.into()),
             Software::Programs {
                 folder: folder.into(),
                 programs: Vec::new(),
@@ -338,7 +338,7 @@ fn a_hidden_entry_takes_the_rules_below_it_away_and_closing_leaves_the_project()
     builder.add_own_folder("/opt/a/own".as_ref());
     builder.add_hidden_entry("/opt/a".as_ref());
     for path in ["/home/dev/app/a", "/etc/npmrc", "/etc/private"] {
-        builder.close(path.as_ref(), "closed");
+        builder.close(path.as_ref());
     }
     let table = [
         ("/opt/a/own", Private),
@@ -419,7 +419,7 @@ fn the_links_on_the_way_to_what_is_let_in_are_kept() {
     };
     let mut builder = in_project();
     builder.add_software(&[
-        Software::Part(found, "a part"),
+        Software::Part(found),
         Software::Checkouts("/opt/code".into()),
     ]);
     let policy = builder.finish(&[]);

@@ -22,15 +22,14 @@ use super::run::RunPolicy;
 use judge::Judge;
 
 pub use checkout::{Standing, outermost_ignored, standing};
-pub use facts::{EntryFacts, Kind, Program, ProjectFacts, Right, Tracking};
-#[cfg(target_os = "linux")]
-pub use names::{HARMLESS_DEVICES, has_key_ending, is_env_file, is_key};
-pub use names::{STORES, has_inline_snapshots, is_database};
-pub use operation::Operation;
+pub use facts::{Entry, EntryFacts, Kind, Program, ProjectFacts, Right, Tracking};
+pub use names::{
+    HARMLESS_DEVICES, STORES, has_inline_snapshots, has_key_ending, is_database, is_env_file,
+    is_key, process_in, store_around,
+};
+pub use operation::{Alteration, Operation};
 pub use permission::{Permission, permission};
 pub use verdict::{Cause, Content, Errno, Verdict};
-#[cfg(any(target_os = "linux", all(test, unix)))]
-pub use {facts::Entry, operation::Alteration};
 
 pub fn decide(policy: &RunPolicy, operation: Operation, facts: &impl EntryFacts) -> Verdict {
     let judge = Judge { policy, facts };

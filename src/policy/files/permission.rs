@@ -91,7 +91,9 @@ fn write_opens(policy: &RunPolicy, path: &Path, kind: Option<Kind>, cause: Cause
     let mut globs = writes_covering(policy, path);
     let is_file = kind.is_some_and(|it| it != Kind::Folder);
     match path.strip_prefix(&policy.project) {
-        _ if cause == Cause::Repository => globs.any(|glob| names::leads_into_store(&glob.path)),
+        _ if cause == Cause::Repository => {
+            globs.any(|glob| names::store_around(&glob.path).is_some())
+        }
         Ok(_) if is_file && is_env_file(path) => {
             globs.any(|glob| is_env_file(&glob.path) && glob.names(path))
         }

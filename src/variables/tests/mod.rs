@@ -16,7 +16,6 @@ use crate::options::{Options, Pattern};
 
 mod planning;
 mod precedence;
-#[cfg(target_os = "linux")]
 mod served;
 mod values;
 
