@@ -60,7 +60,7 @@ pub enum Invocation {
     Help,
     Version,
     Init { is_dry_run: bool },
-    Doctor(doctor::Request),
+    Doctor(doctor::Output),
     Start(Box<Start>),
 }
 
@@ -102,7 +102,7 @@ pub fn parse(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> Result
         }
         Some(Value(name)) if name == "doctor" => {
             parse_switches(parser, ["json", "variables"], |[json, variables]| {
-                Invocation::Doctor(doctor::Request { json, variables })
+                Invocation::Doctor(doctor::Output { json, variables })
             })
         }
         Some(Value(name)) => misuse(format!("{name:?} is not a command: {COMMANDS}")),

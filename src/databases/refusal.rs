@@ -1,6 +1,6 @@
 //! Why a message is refused, as the client and the report are told.
 
-use crate::policy::net::{Cause, Gate};
+use crate::policy::net::{Gate, NetworkCause};
 
 /// MySQL and Redis cut an error's text off at 128 letters.
 const LONGEST_SHOWN_NAME: usize = 40;
@@ -57,17 +57,20 @@ impl Refusal {
     }
 
     /// The target and the cause for the report.
-    pub fn entry(self, gate: &Gate) -> (String, Cause) {
+    pub fn entry(self, gate: &Gate) -> (String, NetworkCause) {
         let server = &gate.server;
         match self {
             Self::Database(name) => (
                 format!("{server}/{name}"),
-                Cause::OtherDatabase(gate.engine),
+                NetworkCause::OtherDatabase(gate.engine),
             ),
-            Self::WholeServer(_) => (format!("{server}/*"), Cause::WholeServer),
-            Self::Maintenance(name) => (format!("{server}/{name}"), Cause::MaintenanceDatabase),
-            Self::Unreadable => (server.clone(), Cause::UnreadableTraffic),
-            Self::PerhapsWantsTls => (server.clone(), Cause::PerhapsWantsTls),
+            Self::WholeServer(_) => (format!("{server}/*"), NetworkCause::WholeServer),
+            Self::Maintenance(name) => (
+                format!("{server}/{name}"),
+                NetworkCause::MaintenanceDatabase,
+            ),
+            Self::Unreadable => (server.clone(), NetworkCause::UnreadableTraffic),
+            Self::PerhapsWantsTls => (server.clone(), NetworkCause::PerhapsWantsTls),
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::reader::{Handling, Reader};
 use super::{mongodb, mysql, postgres, redis};
 use crate::options::target::Engine;
-use crate::policy::net::{Cause, Gate};
+use crate::policy::net::{Gate, NetworkCause};
 
 /// The most that stays allocated between two messages.
 const KEPT_CAPACITY: usize = 128 * 1024;
@@ -12,7 +12,7 @@ const KEPT_CAPACITY: usize = 128 * 1024;
 pub struct Output {
     pub to_server: Vec<u8>,
     pub to_client: Vec<u8>,
-    pub blocked: Vec<(String, Cause)>,
+    pub blocked: Vec<(String, NetworkCause)>,
     /// The server will get nothing more.
     pub is_closing: bool,
 }

@@ -6,7 +6,7 @@ use super::reader::LONGEST_HELD;
 use super::session::{Output, Session};
 use super::{bson, mongodb, mysql, postgres, resp};
 use crate::options::target::{Engine, Names};
-use crate::policy::net::{Cause, Gate};
+use crate::policy::net::{Gate, NetworkCause};
 
 const MYSQL_CAPABILITIES: u32 = 1 << 3 | 1 << 9 | 1 << 15;
 
@@ -188,7 +188,7 @@ fn pg_isready_is_led_to_the_maintenance_database() {
     assert!(output.to_server.starts_with(&expected));
     assert_eq!(
         output.blocked,
-        [("db:1/postgres".into(), Cause::MaintenanceDatabase)]
+        [("db:1/postgres".into(), NetworkCause::MaintenanceDatabase)]
     );
 }
 
@@ -325,7 +325,7 @@ fn a_mysql_greeting_offers_nothing_that_cannot_be_read() {
         (
             u32::MAX,
             vec![],
-            vec![("db:1".into(), Cause::PerhapsWantsTls)],
+            vec![("db:1".into(), NetworkCause::PerhapsWantsTls)],
         ),
         (!(1 << 11), vec![], vec![]),
     ] {
@@ -651,7 +651,10 @@ fn a_mongodb_message_beyond_the_servers_limit_is_refused_at_its_header() {
     let mut message = large(Engine::Mongodb, 0, "");
     message[..4].copy_from_slice(&(mongodb::LONGEST_MESSAGE as u32 + 1).to_le_bytes());
     let output = converse(Engine::Mongodb, [&message[..16]]);
-    assert_eq!(output.blocked, [("db:1".into(), Cause::UnreadableTraffic)]);
+    assert_eq!(
+        output.blocked,
+        [("db:1".into(), NetworkCause::UnreadableTraffic)]
+    );
 }
 
 #[test]

@@ -13,7 +13,7 @@ use crate::facts::{Developer, Facts};
 use crate::init::Setup;
 use crate::launch::{Installation, Job, finish_policy};
 use crate::options::Options;
-use crate::policy::private::{self, Kind};
+use crate::policy::private::{self, PlaceKind};
 use crate::policy::run::RunPolicy;
 use crate::sandbox::{self, detect};
 
@@ -113,7 +113,7 @@ fn files(job: &Job) -> Vec<PrivateFile> {
     };
     let mut files = Vec::new();
     for (path, row) in private::places(std::slice::from_ref(home), &[&developer.origin]) {
-        let Kind::InHome {
+        let PlaceKind::InHome {
             is_hidden_by_floors,
         } = row.kind
         else {

@@ -11,7 +11,7 @@ use crate::base::error::Result;
 use crate::facts::Facts;
 use crate::launch::Installation;
 
-pub struct Request {
+pub struct Output {
     pub json: bool,
     /// For the pages of variables, in place of the findings. JSON always has both.
     pub variables: bool,
@@ -20,12 +20,12 @@ pub struct Request {
 pub fn print(
     facts: Result<Rc<Facts>>,
     installation: &Installation,
-    request: Request,
+    output: Output,
 ) -> Result<String> {
     let findings = findings::Findings::gather(facts, installation)?;
-    Ok(if request.json {
+    Ok(if output.json {
         json::render(&findings)
     } else {
-        text::render(&findings, request.variables)
+        text::render(&findings, output.variables)
     })
 }

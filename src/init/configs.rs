@@ -9,12 +9,12 @@ use super::edit::{MODULE, is_script, json};
 use super::jest;
 use super::package::Package;
 use super::runner::{Runner, WITH_CONFIG};
-use super::scripts::Step;
+use super::scripts::ScriptStep;
 use crate::base::paths::file_name;
 use crate::facts::text_files::text_or_nothing;
 
 /// Each runner of a package, with the arguments of each start. `steps` are those of all its scripts.
-pub fn starts_of<'a>(package: &Package, steps: &'a [Step]) -> Vec<(Runner, &'a [String])> {
+pub fn starts_of<'a>(package: &Package, steps: &'a [ScriptStep]) -> Vec<(Runner, &'a [String])> {
     let mut starts: Vec<_> = steps.iter().filter_map(|it| it.command.runner()).collect();
     let is_used = |runner: &Runner| {
         let is_own = |file: PathBuf| !file_name(&file).starts_with("vite.");

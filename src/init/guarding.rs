@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use super::command::{Role, lists};
 use super::edit::MODULE;
 use super::runner::{NODE_TEST, Runner};
-use super::scripts::{Scripts, Step};
+use super::scripts::{ScriptStep, Scripts};
 use crate::base::words::words;
 use crate::facts::script::{self, Command};
 
@@ -30,7 +30,7 @@ pub struct Treatment {
 impl<'a> Scripts<'a> {
     /// With the scripts that those call to start a runner.
     pub fn for_tests(&self) -> BTreeSet<&'a str> {
-        let is_start = |step: &Step| step.command.runner().is_some();
+        let is_start = |step: &ScriptStep| step.command.runner().is_some();
         let starts_runner = |name: &&str| self.steps(self.commands(name)).iter().any(is_start);
         let is_test_word = |word| lists(TEST_WORDS, word);
         let mut ahead: Vec<_> = self.0.keys().copied().collect();

@@ -7,7 +7,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use crate::facts::git::Worktree;
 use crate::launch::ProjectFiles;
-use crate::policy::files::Cause;
+use crate::policy::files::FileCause;
 use crate::policy::run::RunPolicy;
 
 /// Each holds only outermost entries. A protected folder may hold a changeable entry.
@@ -25,11 +25,11 @@ impl Ignored {
         let may_hold_more = |entry: &DirEntry| {
             let (path, is_folder) = (entry.path(), entry.file_type().is_dir());
             let cause = files.permission(path, is_folder).err();
-            if entry.file_name() == "node_modules" || cause == Some(Cause::Repository) {
+            if entry.file_name() == "node_modules" || cause == Some(FileCause::Repository) {
                 return false;
             }
             match files.outermost_ignored(path, is_folder) {
-                Some(_) if cause == Some(Cause::Tracked) => {}
+                Some(_) if cause == Some(FileCause::Tracked) => {}
                 Some(outermost) if cause.is_some() => _ = found.protected.insert(outermost.into()),
                 Some(_) => _ = found.changeable.insert(path.into()),
                 None => {}

@@ -7,7 +7,7 @@ use crate::facts::Manifest;
 use crate::facts::script::{self, Command};
 
 /// A command that is neither the guard's nor the call of another script.
-pub struct Step {
+pub struct ScriptStep {
     pub command: Command,
     pub is_guarded: bool,
 }
@@ -33,7 +33,7 @@ impl<'a> Scripts<'a> {
     }
 
     /// All that these commands run, in order, also through other scripts. Each of those is followed once.
-    pub fn steps(&self, commands: Vec<Command>) -> Vec<Step> {
+    pub fn steps(&self, commands: Vec<Command>) -> Vec<ScriptStep> {
         let mut steps = Vec::new();
         let mut followed = HashSet::new();
         let mut ahead: Vec<_> = last_first(commands, false).collect();
@@ -83,9 +83,9 @@ impl<'a> Scripts<'a> {
     }
 }
 
-fn last_first(commands: Vec<Command>, is_guarded: bool) -> impl Iterator<Item = Step> {
+fn last_first(commands: Vec<Command>, is_guarded: bool) -> impl Iterator<Item = ScriptStep> {
     let commands = commands.into_iter().rev();
-    commands.map(move |command| Step {
+    commands.map(move |command| ScriptStep {
         command,
         is_guarded,
     })
@@ -107,7 +107,7 @@ mod tests {
             ("test:a", "jest"),
             ("test:b", "stricttest guard -- mocha"),
         ];
-        let describe = |step: &Step| {
+        let describe = |step: &ScriptStep| {
             let runner = step.command.runner().map(|(runner, _)| runner.name());
             let name = runner.unwrap_or(&step.command.own_words()[0]);
             if step.is_guarded {

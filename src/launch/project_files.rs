@@ -10,7 +10,7 @@ use std::sync::Arc;
 use crate::base::paths;
 use crate::facts::Manifest;
 use crate::facts::git::{IgnoreFile, Index, Repository, Worktree};
-use crate::policy::files::{self, Cause, Kind, ProjectFacts, Standing, Tracking};
+use crate::policy::files::{self, EntryKind, FileCause, ProjectFacts, Standing, Tracking};
 use crate::policy::run::RunPolicy;
 
 pub struct ProjectFiles<'a> {
@@ -47,13 +47,21 @@ impl<'a> ProjectFiles<'a> {
     }
 
     pub fn standing(&self, path: &Path, is_folder: bool) -> Standing {
-        let kind = if is_folder { Kind::Folder } else { Kind::File };
+        let kind = if is_folder {
+            EntryKind::Folder
+        } else {
+            EntryKind::File
+        };
         files::standing(self.policy, path, Some(kind), self)
     }
 
     /// The standing together with the options: whether the guard would let a run take the entry away.
-    pub fn permission(&self, path: &Path, is_folder: bool) -> Result<files::Permission, Cause> {
-        let kind = if is_folder { Kind::Folder } else { Kind::File };
+    pub fn permission(&self, path: &Path, is_folder: bool) -> Result<files::Permission, FileCause> {
+        let kind = if is_folder {
+            EntryKind::Folder
+        } else {
+            EntryKind::File
+        };
         files::permission(self.policy, path, Some(kind), self)
     }
 

@@ -80,7 +80,7 @@ pub enum Owner {
 }
 
 #[derive(Debug, PartialEq)]
-pub enum Verdict {
+pub enum NetworkVerdict {
     Allow,
     /// Allow it through the relay, which keeps it to these databases.
     Relay(Gate),
@@ -88,7 +88,7 @@ pub enum Verdict {
     BlockQuestion,
     /// Refuse without an entry in the report, since nothing is kept from the run.
     Fail(Failure),
-    Block(Cause, Failure),
+    Block(NetworkCause, Failure),
 }
 
 /// What the caller is told.
@@ -109,7 +109,7 @@ pub struct Gate {
 
 /// Why a connection, or something on it, was blocked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Cause {
+pub enum NetworkCause {
     ForeignServer,
     AbstractSocket,
     Remote,
@@ -153,17 +153,19 @@ fn is_prismas_shadow(name: &str) -> bool {
     id.is_some_and(|id| id.len() == UUID_LENGTH && id.chars().all(is_in_uuid))
 }
 
-pub fn decide(policy: &RunPolicy, destination: Destination, owner: Owner) -> Verdict {
+pub fn decide(policy: &RunPolicy, destination: Destination, owner: Owner) -> NetworkVerdict {
     match (destination, owner) {
-        (_, Owner::Run) => Verdict::Allow,
+        (_, Owner::Run) => NetworkVerdict::Allow,
         (Destination::Internet(endpoint), _) => decide_endpoint(policy, endpoint, owner),
-        (_, Owner::Nobody) => Verdict::Fail(Failure::Refused),
+        (_, Owner::Nobody) => NetworkVerdict::Fail(Failure::Refused),
         (Destination::Socket { path, is_named }, _) => decide_socket(policy, path, is_named),
-        (Destination::Abstract, _) => Verdict::Block(Cause::AbstractSocket, Failure::Refused),
+        (Destination::Abstract, _) => {
+            NetworkVerdict::Block(NetworkCause::AbstractSocket, Failure::Refused)
+        }
     }
 }
 
-fn decide_endpoint(policy: &RunPolicy, endpoint: Endpoint, owner: Owner) -> Verdict {
+fn decide_endpoint(policy: &RunPolicy, endpoint: Endpoint, owner: Owner) -> NetworkVerdict {
     let Endpoint { traffic, .. } = endpoint;
     let port = endpoint.address.port();
     let is_open = policy.targets.iter().any(|target| match target {
@@ -178,39 +180,41 @@ fn decide_endpoint(policy: &RunPolicy, endpoint: Endpoint, owner: Owner) -> Verd
     };
     let databases = databases(policy).filter(|it| it.port == port && traffic == Traffic::Tcp);
     if let Some(gate) = Gate::of(databases.filter(is_here)) {
-        return Verdict::Relay(gate);
+        return NetworkVerdict::Relay(gate);
     }
     if is_open || (endpoint.is_name_server && lets_lookups_through(policy)) {
-        return Verdict::Allow;
+        return NetworkVerdict::Allow;
     }
     if traffic != Traffic::Tcp && port == DNS_PORT {
-        return Verdict::BlockQuestion;
+        return NetworkVerdict::BlockQuestion;
     }
     let is_route_probe = traffic == Traffic::UdpConnect && ROUTE_PROBE_PORTS.contains(&port);
     match owner {
-        Owner::Nobody if is_route_probe || traffic == Traffic::Datagram => Verdict::Allow,
+        Owner::Nobody if is_route_probe || traffic == Traffic::Datagram => NetworkVerdict::Allow,
         // The kernel would refuse too, but a server could start in between, or later get what a UDP socket writes.
-        Owner::Nobody => Verdict::Fail(Failure::Refused),
-        _ if endpoint.is_local => Verdict::Block(Cause::ForeignServer, Failure::Refused),
-        _ if is_route_probe => Verdict::Fail(Failure::Unreachable),
-        _ => Verdict::Block(Cause::Remote, Failure::Unreachable),
+        Owner::Nobody => NetworkVerdict::Fail(Failure::Refused),
+        _ if endpoint.is_local => {
+            NetworkVerdict::Block(NetworkCause::ForeignServer, Failure::Refused)
+        }
+        _ if is_route_probe => NetworkVerdict::Fail(Failure::Unreachable),
+        _ => NetworkVerdict::Block(NetworkCause::Remote, Failure::Unreachable),
     }
 }
 
-fn decide_socket(policy: &RunPolicy, path: &Path, is_named: bool) -> Verdict {
+fn decide_socket(policy: &RunPolicy, path: &Path, is_named: bool) -> NetworkVerdict {
     let is_in = |places: &[&str]| places.iter().any(|place| path.starts_with(place));
     let is_folder = |folder: &&str| path.parent() == Some(Path::new(folder));
     let server = Engine::of_socket(path);
     let server = server.filter(|_| is_named || DATABASE_SOCKET_FOLDERS.iter().any(is_folder));
     let is_here = |it: &&Database| it.host.is_loopback() && server == Some((it.engine, it.port));
     if let Some(gate) = Gate::of(databases(policy).filter(is_here)) {
-        return Verdict::Relay(gate);
+        return NetworkVerdict::Relay(gate);
     }
     match is_in(&HOST_SERVICES) {
-        _ if is_named || is_in(&USER_SERVICES) => Verdict::Allow,
-        true if lets_lookups_through(policy) => Verdict::Allow,
-        true => Verdict::Fail(Failure::Refused),
-        false => Verdict::Block(Cause::ForeignServer, Failure::Refused),
+        _ if is_named || is_in(&USER_SERVICES) => NetworkVerdict::Allow,
+        true if lets_lookups_through(policy) => NetworkVerdict::Allow,
+        true => NetworkVerdict::Fail(Failure::Refused),
+        false => NetworkVerdict::Block(NetworkCause::ForeignServer, Failure::Refused),
     }
 }
 
@@ -269,14 +273,14 @@ mod tests {
         policy
     }
 
-    fn shown(verdict: Verdict) -> String {
+    fn shown(verdict: NetworkVerdict) -> String {
         match verdict {
-            Verdict::Relay(gate) => {
+            NetworkVerdict::Relay(gate) => {
                 let names: Vec<_> = gate.names.iter().map(Names::to_string).collect();
                 format!("Relay {}", names.join(" "))
             }
-            Verdict::Block(cause, _) => format!("{cause:?}"),
-            Verdict::Fail(_) => "Fail".into(),
+            NetworkVerdict::Block(cause, _) => format!("{cause:?}"),
+            NetworkVerdict::Fail(_) => "Fail".into(),
             verdict => format!("{verdict:?}"),
         }
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::base::env::Snapshot;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
+pub enum PlaceKind {
     /// A home, or the folder that holds them all.
     Home,
     /// A folder that many programs share, by the variable that moves it. Its paths are relative to each home.
@@ -25,24 +25,24 @@ pub enum Kind {
 
 #[derive(Debug)]
 pub struct Private {
-    pub kind: Kind,
+    pub kind: PlaceKind,
     pub paths: &'static [&'static str],
     /// What it holds.
     pub reason: &'static str,
 }
 
-const FOLLOWS_HOME: Kind = Kind::InHome {
+const FOLLOWS_HOME: PlaceKind = PlaceKind::InHome {
     is_hidden_by_floors: true,
 };
-const IGNORES_HOME: Kind = Kind::InHome {
+const IGNORES_HOME: PlaceKind = PlaceKind::InHome {
     is_hidden_by_floors: false,
 };
 
-const fn shared(variable: &'static str) -> Kind {
-    Kind::Shared { variable }
+const fn shared(variable: &'static str) -> PlaceKind {
+    PlaceKind::Shared { variable }
 }
 
-const fn row(kind: Kind, reason: &'static str, paths: &'static [&'static str]) -> Private {
+const fn row(kind: PlaceKind, reason: &'static str, paths: &'static [&'static str]) -> Private {
     Private {
         kind,
         paths,
@@ -51,7 +51,7 @@ const fn row(kind: Kind, reason: &'static str, paths: &'static [&'static str]) -
 }
 
 /// The homes that the machine reports belong to this row too.
-const HOMES: Private = row(Kind::Home, "a home", &["/root", "/home", "/Users"]);
+const HOMES: Private = row(PlaceKind::Home, "a home", &["/root", "/home", "/Users"]);
 
 pub const PASSWORD_HASHES: [&str; 5] = [
     "/etc/shadow",
@@ -166,28 +166,28 @@ pub static TABLE: &[Private] = &[
         ],
     ),
     row(
-        Kind::Machine,
+        PlaceKind::Machine,
         "the agents and keyrings of login sessions",
         &["/run/user"],
     ),
     row(
-        Kind::Machine,
+        PlaceKind::Machine,
         "the secrets of a container or a service",
         &["/run/secrets", "/run/credentials"],
     ),
     row(
-        Kind::Machine,
+        PlaceKind::Machine,
         "the secrets of a codespace",
         &["/workspaces/.codespaces"],
     ),
     row(
-        Kind::Drives,
+        PlaceKind::Drives,
         "mounted drives",
         &["/mnt", "/media", "/run/media", "/Volumes"],
     ),
-    row(Kind::Machine, "password hashes", &PASSWORD_HASHES),
+    row(PlaceKind::Machine, "password hashes", &PASSWORD_HASHES),
     row(
-        Kind::Machine,
+        PlaceKind::Machine,
         "the machine's keys",
         &[
             "/etc/ssh/ssh_host_dsa_key",
@@ -202,7 +202,7 @@ pub static TABLE: &[Private] = &[
         ],
     ),
     row(
-        Kind::Machine,
+        PlaceKind::Machine,
         "the machine's credentials",
         &[
             "/etc/sudoers",
@@ -217,7 +217,7 @@ pub static TABLE: &[Private] = &[
         ],
     ),
     row(
-        Kind::Settings,
+        PlaceKind::Settings,
         "machine-wide settings, where a token may have been saved",
         &[
             "/etc/npmrc",
@@ -237,7 +237,7 @@ pub fn places(homes: &[PathBuf], variables: &[&Snapshot]) -> Vec<(PathBuf, &'sta
     // The shared folders that a variable has moved: their usual place in a home, and their new one.
     let mut moved: Vec<(&str, &Path)> = Vec::new();
     for row in TABLE {
-        if let Kind::Shared { variable } = row.kind
+        if let PlaceKind::Shared { variable } = row.kind
             && let Some(folder) = variables.iter().find_map(|env| env.path(variable))
         {
             places.push((folder.to_owned(), row));
@@ -257,7 +257,7 @@ pub fn places(homes: &[PathBuf], variables: &[&Snapshot]) -> Vec<(PathBuf, &'sta
             }
             if matches!(
                 row.kind,
-                Kind::Home | Kind::Machine | Kind::Drives | Kind::Settings
+                PlaceKind::Home | PlaceKind::Machine | PlaceKind::Drives | PlaceKind::Settings
             ) {
                 places.push((path.to_owned(), row));
                 continue;
@@ -292,7 +292,7 @@ impl Private {
     pub fn holds_credentials(&self) -> bool {
         matches!(
             self.kind,
-            Kind::InHome { .. } | Kind::Machine | Kind::Settings
+            PlaceKind::InHome { .. } | PlaceKind::Machine | PlaceKind::Settings
         )
     }
 }

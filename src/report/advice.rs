@@ -4,16 +4,16 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use super::folders::{Folders, Walk};
 use super::lines::{Line, by_name, may_be_opened};
 use super::network_advice::about_connection;
-use super::places::{Places, Walk};
 use super::secret_files::may_hold_secret;
-use super::settings::Setting;
+use super::settings::{Advice, Suggestion};
 use super::{Action, Blocked, Cause};
 use crate::base::lock;
 use crate::base::paths::file_name;
 use crate::base::text::{printable, quoted};
-use crate::policy::files::{Cause as FileCause, store_around};
+use crate::policy::files::{FileCause, store_around};
 use crate::policy::run::{Access, SHARED_FOLDERS};
 use crate::variables::Withheld;
 
@@ -25,11 +25,8 @@ const RUN_LATER: [&str; 4] = ["bin", "sbin", "autostart", "systemd"];
 #[rustfmt::skip]
 const SYSTEM: [&str; 9] = ["/boot", "/dev", "/etc", "/proc", "/run", "/sys", "/usr", "/var/lib", "/var/spool"];
 
-/// A sentence, and what it adds to the settings that end the report.
-pub type Advice = (String, Option<Setting>);
-
 pub struct Adviser {
-    pub places: Places,
+    pub folders: Folders,
     pub withheld: Arc<Mutex<Withheld>>,
 }
 
@@ -39,7 +36,7 @@ impl Adviser {
         let sentence = match blocked.cause {
             Cause::File(cause) => return self.about_file(cause, blocked, &line.place),
             Cause::Network(cause) => {
-                let shown = printable(&self.places.shorten(&blocked.target));
+                let shown = printable(&self.folders.shorten(&blocked.target));
                 let (program, withheld) = (&line.entry.program, &lock(&self.withheld));
                 return about_connection(cause, &blocked.target, &shown, program, withheld);
             }
@@ -52,20 +49,20 @@ impl Adviser {
     #[rustfmt::skip]
     fn about_file(&self, cause: FileCause, blocked: &Blocked, place: &Path) -> Advice {
         use FileCause::*;
-        let places = &self.places;
-        let cause = match place.strip_prefix(&places.policy.project) {
+        let folders = &self.folders;
+        let cause = match place.strip_prefix(&folders.policy.project) {
             Ok(relative) if cause == Tracked => by_name(relative).unwrap_or(cause),
             _ => cause,
         };
         let sentence = match cause {
             Private | ServedEmpty | Outside => return self.about_outside(blocked, place),
-            Tracked | Untracked if places.package.starts_with(place) => format!("the project itself; {ELSEWHERE}"),
-            Tracked if may_be_opened(place, places) => return self.offer("tracked by git; ", "write", place, Setting::Write),
+            Tracked | Untracked if folders.package.starts_with(place) => format!("the project itself; {ELSEWHERE}"),
+            Tracked if may_be_opened(place, folders) => return self.offer("tracked by git; ", "write", place, Suggestion::Write),
             Tracked => format!("has changes that git cannot restore; commit them first, or {ELSEWHERE}"),
             Untracked => format!("not in git; {ELSEWHERE}, {OR_MOVE}"),
             Ignored => format!(
                 "ignored by git, and may be the only copy; add {} to write only if nothing but a build or the tests writes there",
-                printable(&places.shorten(place))
+                printable(&folders.shorten(place))
             ),
             EnvFile => "an env file; let the test use a fixture in a temporary folder".into(),
             Database => "a development database; give the tests one with \"test\" in its name".into(),
@@ -79,7 +76,7 @@ impl Adviser {
             InlineSnapshotsLost => match &blocked.detail {
                 Some(copy) => format!(
                     "was written and lost its inline snapshots; its old content is kept for 30 days in {}",
-                    quoted(&places.shorten(copy))
+                    quoted(&folders.shorten(copy))
                 ),
                 None => "was written and lost its inline snapshots; its old content is in git".into(),
             },
@@ -89,9 +86,9 @@ impl Adviser {
 
     /// The first row that fits decides.
     fn about_outside(&self, blocked: &Blocked, path: &Path) -> Advice {
-        let (places, policy) = (&self.places, &self.places.policy);
-        let is_in = |folders: &[&str]| {
-            places.below_home(path).is_none() && folders.iter().any(|it| path.starts_with(it))
+        let (folders, policy) = (&self.folders, &self.folders.policy);
+        let is_in = |starts: &[&str]| {
+            folders.below_home(path).is_none() && starts.iter().any(|it| path.starts_with(it))
         };
         let is_run_later = path
             .iter()
@@ -101,27 +98,27 @@ impl Adviser {
             "a home is never opened as a whole".into()
         } else if policy.project.starts_with(path) {
             format!("holds more than the project; {ELSEWHERE}")
-        } else if let Some(what) = places.credential_at(path) {
+        } else if let Some(what) = folders.credential_at(path) {
             format!("{what}; {USE_FAKE}")
-        } else if let Some(cache) = places.cache_around(path) {
+        } else if let Some(cache) = folders.cache_around(path) {
             let sentence = format!("a cache; allow with --preserve {}", cache.name);
-            return (sentence, Some(Setting::Preserve(cache.name)));
+            return (sentence, Some(Suggestion::Preserve(cache.name)));
         } else if let Some(cause) = by_name(Path::new(&*file_name(path))).or_else(store) {
             return self.about_file(cause, blocked, path);
         } else if blocked.action == Action::Write && is_in(&SHARED_FOLDERS) {
             format!("not made by this run; use os.tmpdir(), {OR_MOVE}")
         } else if is_in(&SYSTEM) && !is_in(&["/run/media"]) {
             "part of the system; give the test a fixture".into()
-        } else if places.walk_once(Walk::MayHoldSecret, path, || may_hold_secret(path, places)) {
+        } else if folders.walk_once(Walk::MayHoldSecret, path, || may_hold_secret(path, folders)) {
             format!("may hold a secret; {USE_FAKE}")
         } else if blocked.action == Action::Read {
-            return self.offer("", "read", path, Setting::Read);
+            return self.offer("", "read", path, Suggestion::Read);
         } else if is_run_later || policy.explain(path).access == Access::Read {
             format!("among your programs; {ELSEWHERE}")
         } else {
             // Git cannot restore it, here or on a teammate's machine, so it stays out of the settings.
             let instead = format!("outside the project; {ELSEWHERE}, or ");
-            self.offer(&instead, "write", path, Setting::Write).0
+            self.offer(&instead, "write", path, Suggestion::Write).0
         };
         (sentence, None)
     }
@@ -131,9 +128,9 @@ impl Adviser {
         start: &str,
         option: &str,
         place: &Path,
-        setting: fn(PathBuf) -> Setting,
+        setting: fn(PathBuf) -> Suggestion,
     ) -> Advice {
-        let short = self.places.shorten(place);
+        let short = self.folders.shorten(place);
         // As an option, such a name would be a glob or another file's.
         if short.contains(['*', '?', '{', char::REPLACEMENT_CHARACTER])
             || printable(&short) != short

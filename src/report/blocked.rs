@@ -14,8 +14,8 @@ pub enum Action {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Cause {
-    File(files::Cause),
-    Network(net::Cause),
+    File(files::FileCause),
+    Network(net::NetworkCause),
     /// A signal to a process that the run did not start.
     OtherProcess,
     /// The supervisor could not tell what the call was for.
@@ -31,8 +31,8 @@ pub struct Blocked {
     pub(super) detail: Option<String>,
 }
 
-impl From<files::Cause> for Cause {
-    fn from(cause: files::Cause) -> Self {
+impl From<files::FileCause> for Cause {
+    fn from(cause: files::FileCause) -> Self {
         Self::File(cause)
     }
 }
@@ -66,7 +66,7 @@ impl Blocked {
         Self::new(Action::Write, path.display(), cause)
     }
 
-    pub fn connect(target: String, cause: net::Cause) -> Self {
+    pub fn connect(target: String, cause: net::NetworkCause) -> Self {
         Self::new(Action::Connect, target, Cause::Network(cause))
     }
 

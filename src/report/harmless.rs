@@ -46,9 +46,9 @@ impl Climbers {
 
 pub fn is_harmless(blocked: &Blocked, program: &str, policy: &RunPolicy) -> bool {
     // Whoever makes a hard link copies the file when told `EXDEV`, as `git clone` and pnpm do.
-    let is_hard_link = blocked.cause == Cause::File(files::Cause::HardLink);
+    let is_hard_link = blocked.cause == Cause::File(files::FileCause::HardLink);
     // Only root may write the system's caches, so a library such as fontconfig has to do without.
-    let is_system_cache = blocked.cause == Cause::File(files::Cause::Outside)
+    let is_system_cache = blocked.cause == Cause::File(files::FileCause::Outside)
         && blocked.path().starts_with("/var/cache");
     is_hard_link
         || is_system_cache
@@ -60,7 +60,8 @@ fn is_probe(probe: Probe, blocked: &Blocked, policy: &RunPolicy) -> bool {
     let is_above_project = |folder: &Path| policy.project.starts_with(folder);
     match (probe, blocked.action) {
         (Probe::IndexLock, Action::Write) => {
-            blocked.cause == Cause::File(files::Cause::Repository) && path.ends_with("index.lock")
+            blocked.cause == Cause::File(files::FileCause::Repository)
+                && path.ends_with("index.lock")
         }
         (Probe::RepositoryAbove, Action::Read) => {
             path.ends_with(".git/HEAD") && path.ancestors().nth(2).is_some_and(is_above_project)
@@ -92,10 +93,14 @@ mod tests {
         policy.project = "/home/dev/code/app".into();
         policy.homes = vec!["/home/dev".into()];
         let write = |path: &str, cause| Blocked::write(path.as_ref(), cause);
-        let lock = write("/home/dev/app/.git/index.lock", files::Cause::Repository);
-        let sockets = write("/run/user/1/gnupg/d.a", files::Cause::Outside);
-        let read = |path: &str| Blocked::read(path.as_ref(), files::Cause::Private);
-        let lookup = |name: &str| Blocked::connect(name.into(), crate::policy::net::Cause::Lookup);
+        let lock = write(
+            "/home/dev/app/.git/index.lock",
+            files::FileCause::Repository,
+        );
+        let sockets = write("/run/user/1/gnupg/d.a", files::FileCause::Outside);
+        let read = |path: &str| Blocked::read(path.as_ref(), files::FileCause::Private);
+        let lookup =
+            |name: &str| Blocked::connect(name.into(), crate::policy::net::NetworkCause::Lookup);
         for (program, blocked, expected) in [
             ("git status --short", lock.clone(), true),
             ("git reset --hard", lock.clone(), false),
@@ -110,12 +115,12 @@ mod tests {
             ("mkdir", sockets, false),
             (
                 "node",
-                write("/var/cache/fontconfig/a", files::Cause::Outside),
+                write("/var/cache/fontconfig/a", files::FileCause::Outside),
                 true,
             ),
             (
                 "node",
-                write("/var/cache/app/a", files::Cause::Tracked),
+                write("/var/cache/app/a", files::FileCause::Tracked),
                 false,
             ),
             ("ls", read("/home/dev"), false),

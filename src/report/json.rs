@@ -10,7 +10,7 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::Action;
-use super::log::{Entries, Entry, Kind};
+use super::log::{Entries, LogEntry, Severity};
 use crate::base::error::{At, Error, Fault, Mistake, Result};
 use crate::base::paths;
 
@@ -68,7 +68,7 @@ impl JsonFile {
     /// Call it once the run's processes have ended, so that none can change the path between the check and the write.
     pub fn write(&self, entries: &Entries, has_failed: bool) -> Result<()> {
         let listed = entries.counted.iter();
-        let listed = listed.filter(|(entry, _)| has_failed || entry.kind != Kind::Hint);
+        let listed = listed.filter(|(entry, _)| has_failed || entry.severity != Severity::Hint);
         let mut report = json!({ "blocked": listed.map(describe).collect::<Vec<_>>() });
         if entries.unlisted > 0 {
             report["unlisted"] = entries.unlisted.into();
@@ -83,7 +83,7 @@ impl JsonFile {
     }
 }
 
-fn describe((entry, count): &(Entry, u64)) -> Value {
+fn describe((entry, count): &(LogEntry, u64)) -> Value {
     let mut described = json!({
         "action": entry.blocked.action.name(),
         "target": entry.blocked.target,
@@ -96,7 +96,7 @@ fn describe((entry, count): &(Entry, u64)) -> Value {
         let is_signal = entry.blocked.action == Action::Signal;
         described[if is_signal { "recipient" } else { "copy" }] = detail.as_str().into();
     }
-    if entry.kind == Kind::Expected {
+    if entry.severity == Severity::Expected {
         described["expected"] = true.into();
     }
     described

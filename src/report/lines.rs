@@ -5,15 +5,15 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use super::Cause;
-use super::log::Entry;
-use super::places::{Places, Walk};
-use crate::policy::files::{self, Cause as FileCause, store_around};
+use super::folders::{Folders, Walk};
+use super::log::LogEntry;
+use crate::policy::files::{self, FileCause, store_around};
 use crate::policy::run::SHARED_FOLDERS;
 
 /// Blocks with the same test, program, action and cause.
 pub struct Line<'a> {
     /// The first of them.
-    pub entry: &'a Entry,
+    pub entry: &'a LogEntry,
     /// Its target, or the folder that holds all their targets.
     pub place: PathBuf,
     pub targets: usize,
@@ -21,12 +21,12 @@ pub struct Line<'a> {
 }
 
 /// In the order of their first blocks.
-pub fn group<'a>(blocks: &[&'a (Entry, u64)], places: &Places) -> Vec<Line<'a>> {
+pub fn group<'a>(blocks: &[&'a (LogEntry, u64)], folders: &Folders) -> Vec<Line<'a>> {
     let mut groups: HashMap<_, Vec<usize>> = HashMap::new();
     for (position, (entry, _)) in blocks.iter().enumerate() {
         let who = (&entry.label, &entry.program);
         let what = (entry.blocked.action, entry.blocked.cause);
-        let key = (who, what, area_of(entry, places));
+        let key = (who, what, area_of(entry, folders));
         groups.entry(key).or_default().push(position);
     }
     let mut lines = BTreeMap::new();
@@ -36,8 +36,8 @@ pub fn group<'a>(blocks: &[&'a (Entry, u64)], places: &Places) -> Vec<Line<'a>> 
             .map(|position| (position, blocks[position].0.blocked.path()))
             .collect();
         let parts = match cause {
-            Cause::File(FileCause::Tracked) if area == places.policy.project => {
-                split_into_restorable(targets, places)
+            Cause::File(FileCause::Tracked) if area == folders.policy.project => {
+                split_into_restorable(targets, folders)
             }
             Cause::File(FileCause::Ignored) => vec![(area, targets)],
             _ => vec![(common_start(&targets), targets)],
@@ -60,18 +60,18 @@ pub fn group<'a>(blocks: &[&'a (Entry, u64)], places: &Places) -> Vec<Line<'a>> 
 }
 
 /// Only blocks in the same area can share a line.
-fn area_of<'a>(entry: &'a Entry, places: &'a Places) -> &'a Path {
+fn area_of<'a>(entry: &'a LogEntry, folders: &'a Folders) -> &'a Path {
     let path = entry.blocked.path();
-    let Places {
+    let Folders {
         worktree, policy, ..
-    } = places;
+    } = folders;
     let relative = path.strip_prefix(&policy.project).unwrap_or(path);
     let area = match entry.blocked.cause {
         Cause::File(FileCause::Tracked) if by_name(relative).is_none() => Some(&*policy.project),
-        Cause::File(FileCause::Ignored) => places.files().outermost_ignored(path, path.is_dir()),
+        Cause::File(FileCause::Ignored) => folders.files().outermost_ignored(path, path.is_dir()),
         Cause::File(FileCause::Untracked) => {
             let is_untracked = |entry: &&Path| {
-                !places.package.starts_with(entry) && !worktree.is_tracked(entry).unwrap_or(true)
+                !folders.package.starts_with(entry) && !worktree.is_tracked(entry).unwrap_or(true)
             };
             path.ancestors().take_while(is_untracked).last()
         }
@@ -103,14 +103,14 @@ type Targets<'a> = Vec<(usize, &'a Path)>;
 /// The deepest folder that holds all the targets, if `write` may name it. If not, the same for each of its entries.
 fn split_into_restorable<'a>(
     targets: Targets<'a>,
-    places: &Places,
+    folders: &Folders,
 ) -> Vec<(&'a Path, Targets<'a>)> {
     let common = common_start(&targets);
     let folder = match common.parent() {
         Some(parent) if !common.is_dir() => parent,
         _ => common,
     };
-    if may_be_opened(folder, places) {
+    if may_be_opened(folder, folders) {
         return vec![(folder, targets)];
     }
     if targets.len() == 1 {
@@ -124,16 +124,16 @@ fn split_into_restorable<'a>(
     }
     let parts = by_name.into_values();
     parts
-        .flat_map(|part| split_into_restorable(part, places))
+        .flat_map(|part| split_into_restorable(part, folders))
         .collect()
 }
 
 /// Whether the report may offer `write` for a place in the project.
-pub fn may_be_opened(place: &Path, places: &Places) -> bool {
-    let is_root = places.package.starts_with(place) || places.policy.project.starts_with(place);
+pub fn may_be_opened(place: &Path, folders: &Folders) -> bool {
+    let is_root = folders.package.starts_with(place) || folders.policy.project.starts_with(place);
     !is_root
-        && places.walk_once(Walk::CanRestore, place, || {
-            places.worktree.can_restore(place)
+        && folders.walk_once(Walk::CanRestore, place, || {
+            folders.worktree.can_restore(place)
         })
 }
 

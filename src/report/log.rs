@@ -13,15 +13,15 @@ const MOST_OTHERS: usize = 200;
 const MOST_WAITING_TESTS: usize = 100;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Entry {
+pub struct LogEntry {
     pub blocked: Blocked,
     pub label: Label,
     pub program: String,
-    pub kind: Kind,
+    pub severity: Severity,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Kind {
+pub enum Severity {
     /// It is shown, and fails a strict run.
     Block,
     /// `expect` lists it, so only the JSON report has it.
@@ -30,15 +30,15 @@ pub enum Kind {
     Hint,
 }
 
-impl Kind {
+impl Severity {
     pub fn of(blocked: &Blocked, is_expected: bool) -> Self {
         match blocked.cause {
             // No setting may hide that a file has lost its content.
-            Cause::File(files::Cause::InlineSnapshotsLost) => Self::Block,
+            Cause::File(files::FileCause::InlineSnapshotsLost) => Self::Block,
             _ if is_expected => Self::Expected,
-            Cause::File(files::Cause::ServedEmpty) => Self::Hint,
+            Cause::File(files::FileCause::ServedEmpty) => Self::Hint,
             // A test of whether the port is open looks the same.
-            Cause::Network(net::Cause::PerhapsWantsTls) => Self::Hint,
+            Cause::Network(net::NetworkCause::PerhapsWantsTls) => Self::Hint,
             _ => Self::Block,
         }
     }
@@ -47,17 +47,17 @@ impl Kind {
 #[derive(Clone, Default)]
 pub struct Entries {
     /// Each with its count, in the order of their first appearance.
-    pub counted: Vec<(Entry, u64)>,
+    pub counted: Vec<(LogEntry, u64)>,
     /// The blocked attempts for which there was no room.
     pub unlisted: u64,
-    positions: HashMap<Entry, usize>,
-    sizes: HashMap<Kind, usize>,
+    positions: HashMap<LogEntry, usize>,
+    sizes: HashMap<Severity, usize>,
 }
 
 impl Entries {
-    fn add(&mut self, entry: Entry) {
-        let size = self.sizes.entry(entry.kind).or_default();
-        let is_block = entry.kind == Kind::Block;
+    fn add(&mut self, entry: LogEntry) {
+        let size = self.sizes.entry(entry.severity).or_default();
+        let is_block = entry.severity == Severity::Block;
         if let Some(position) = self.positions.get(&entry) {
             self.counted[*position].1 += 1;
         } else if *size < if is_block { MOST_BLOCKS } else { MOST_OTHERS } {
@@ -69,13 +69,17 @@ impl Entries {
         }
     }
 
-    pub fn of_kind(&self, kind: Kind) -> Vec<&(Entry, u64)> {
+    pub fn of_severity(&self, severity: Severity) -> Vec<&(LogEntry, u64)> {
         let all = self.counted.iter();
-        all.filter(|(entry, _)| entry.kind == kind).collect()
+        all.filter(|(entry, _)| entry.severity == severity)
+            .collect()
     }
 
     pub fn block_count(&self) -> usize {
-        self.sizes.get(&Kind::Block).copied().unwrap_or_default()
+        self.sizes
+            .get(&Severity::Block)
+            .copied()
+            .unwrap_or_default()
     }
 }
 
@@ -87,7 +91,7 @@ pub struct Log {
 }
 
 impl Log {
-    pub fn add(&mut self, mut entry: Entry) {
+    pub fn add(&mut self, mut entry: LogEntry) {
         // In the run's list, the retries of a test share their entries.
         if let Some(id) = entry.label.test_id.take()
             && is_for_the_test(&entry)
@@ -106,6 +110,7 @@ impl Log {
 }
 
 /// Nearly every tool reads a file that is shown as empty, so those would be added to most failures.
-fn is_for_the_test(entry: &Entry) -> bool {
-    entry.kind != Kind::Expected && entry.blocked.cause != Cause::File(files::Cause::ServedEmpty)
+fn is_for_the_test(entry: &LogEntry) -> bool {
+    entry.severity != Severity::Expected
+        && entry.blocked.cause != Cause::File(files::FileCause::ServedEmpty)
 }

@@ -6,13 +6,13 @@
 mod advice;
 mod blocked;
 mod expected;
+mod folders;
 mod harmless;
 mod json;
 mod labels;
 mod lines;
 mod log;
 mod network_advice;
-mod places;
 mod printing;
 mod program;
 mod secret_files;
@@ -37,9 +37,9 @@ use crate::policy::run::RunPolicy;
 use crate::policy::{files, net};
 use advice::Adviser;
 use expected::Expected;
+use folders::Folders;
 use labels::{Label, Labels};
-use log::{Entry, Kind};
-use places::Places;
+use log::{LogEntry, Severity};
 use printing::Speaker;
 
 pub use blocked::{Action, Blocked, Cause};
@@ -61,7 +61,7 @@ impl Report {
             .map(|(folder, text)| Expected::parse(text, folder, home.unwrap_or(folder)))
             .collect::<Result<_>>()?;
         let adviser = Adviser {
-            places: Places::new(job, policy, worktree),
+            folders: Folders::new(job, policy, worktree),
             withheld: Arc::clone(&job.withheld),
         };
         Ok(Arc::new(Self {
@@ -76,8 +76,8 @@ impl Report {
     pub fn note(&self, caller: Caller, blocked: Blocked) {
         // The proof at the start runs on a thread of our own, which has no test to name.
         if Path::new(&format!("/proc/self/task/{}", caller.thread)).exists() {
-            return lock(&self.speaker.log).add(Entry {
-                kind: Kind::of(&blocked, false),
+            return lock(&self.speaker.log).add(LogEntry {
+                severity: Severity::of(&blocked, false),
                 blocked,
                 label: Label::default(),
                 program: String::new(),
@@ -93,19 +93,19 @@ impl Report {
             return;
         }
         // The network notes a remote address on a thread of its own, which may wait for a name server.
-        let may_look_up = blocked.cause == Cause::Network(net::Cause::Remote)
+        let may_look_up = blocked.cause == Cause::Network(net::NetworkCause::Remote)
             && net::lets_lookups_through(policy);
         let covers = |expected: &Expected| expected.covers(&blocked, may_look_up);
-        let kind = Kind::of(&blocked, self.expected.iter().any(covers));
+        let severity = Severity::of(&blocked, self.expected.iter().any(covers));
         let mut label = self.labels.of(caller.thread);
         label.file = label.file.or_else(|| program::test_file_of(caller.thread));
-        lock(&self.speaker.log).add(Entry {
+        lock(&self.speaker.log).add(LogEntry {
             blocked,
             label,
             program,
-            kind,
+            severity,
         });
-        if kind == Kind::Block {
+        if severity == Severity::Block {
             self.speaker.print_when_quiet();
         }
     }
@@ -114,7 +114,7 @@ impl Report {
     pub fn note_lost_snapshots(&self, caller: Caller, file: &Path, copy: Option<&Path>) {
         let blocked = Blocked {
             detail: copy.map(|it| it.display().to_string()),
-            ..Blocked::write(file, files::Cause::InlineSnapshotsLost)
+            ..Blocked::write(file, files::FileCause::InlineSnapshotsLost)
         };
         self.note(caller, blocked);
     }

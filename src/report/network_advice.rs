@@ -4,12 +4,12 @@
 use std::net::{IpAddr, SocketAddr};
 use std::path::Path;
 
-use super::settings::Setting;
+use super::settings::{Advice, Suggestion};
 use crate::base::text::{first_few, printable, quoted};
 use crate::base::words::has_word;
 use crate::options::caches::Cache;
 use crate::options::target::{Database, Engine, Suggestions, Target};
-use crate::policy::net::Cause;
+use crate::policy::net::NetworkCause;
 use crate::variables::{PLACEHOLDER, Withheld};
 
 /// The defaults of Next.js, Angular, Astro, Vite, Storybook, Gatsby and webpack.
@@ -35,11 +35,10 @@ const SOCKETS: [(&[&str], &str); 3] = [
 ];
 
 /// The sentence, and what the settings at the end of the report get.
-type Advice = (String, Option<Setting>);
 
 /// `shown` is the target as the report prints it. `withheld` knows the databases that the project's settings name.
 pub fn about_connection(
-    cause: Cause,
+    cause: NetworkCause,
     target: &str,
     shown: &str,
     program: &str,
@@ -48,24 +47,24 @@ pub fn about_connection(
     let known = Suggestions(&withheld.databases);
     match (cause, target.parse::<SocketAddr>()) {
         _ if target.contains(PLACEHOLDER) => about_placeholder(withheld),
-        (Cause::ForeignServer, Ok(address)) => about_address(address, false, known),
-        (Cause::Remote, Ok(address)) => about_address(address, true, known),
-        (Cause::ForeignServer, Err(_)) => about_socket(target, shown, known),
-        (Cause::Lookup, _) => about_name(target, program),
-        (Cause::OtherDatabase(engine), _) => about_database(known, engine, target),
+        (NetworkCause::ForeignServer, Ok(address)) => about_address(address, false, known),
+        (NetworkCause::Remote, Ok(address)) => about_address(address, true, known),
+        (NetworkCause::ForeignServer, Err(_)) => about_socket(target, shown, known),
+        (NetworkCause::Lookup, _) => about_name(target, program),
+        (NetworkCause::OtherDatabase(engine), _) => about_database(known, engine, target),
         _ => only(sentence_for(cause)),
     }
 }
 
 #[rustfmt::skip]
-fn sentence_for(cause: Cause) -> &'static str {
+fn sentence_for(cause: NetworkCause) -> &'static str {
     match cause {
-        Cause::NamelessLookup => "a name look-up; allow with --connect HOST:PORT",
-        Cause::OtherProtocol => "only TCP, UDP and unix sockets can be guarded",
-        Cause::WholeServer => "a command that reaches beyond one database, as FLUSHALL does; use one that stays inside, such as FLUSHDB",
-        Cause::MaintenanceDatabase => "a system database, open only to create and drop the allowed ones; connect to one of those",
-        Cause::UnreadableTraffic => "turn off TLS and compression in the client; where it insists, only the whole port can be allowed",
-        Cause::PerhapsWantsTls => "the client left when TLS and compression were declined; where it insists, only the whole port can be allowed",
+        NetworkCause::NamelessLookup => "a name look-up; allow with --connect HOST:PORT",
+        NetworkCause::OtherProtocol => "only TCP, UDP and unix sockets can be guarded",
+        NetworkCause::WholeServer => "a command that reaches beyond one database, as FLUSHALL does; use one that stays inside, such as FLUSHDB",
+        NetworkCause::MaintenanceDatabase => "a system database, open only to create and drop the allowed ones; connect to one of those",
+        NetworkCause::UnreadableTraffic => "turn off TLS and compression in the client; where it insists, only the whole port can be allowed",
+        NetworkCause::PerhapsWantsTls => "the client left when TLS and compression were declined; where it insists, only the whole port can be allowed",
         _ => "not started by this run",
     }
 }
@@ -138,14 +137,14 @@ fn about_name(name: &str, program: &str) -> Advice {
             "a download that your cache may hold; allow with --preserve {}",
             cache.name
         );
-        return (text, Some(Setting::Preserve(cache.name)));
+        return (text, Some(Suggestion::Preserve(cache.name)));
     }
     match Target::parse_text(&format!("{name}:443"), "") {
         _ if name.starts_with("metadata.google.internal") => only(METADATA),
         // The run chose the name, which must not act as a wildcard or a path.
         Ok(target) if !name.contains(['*', '/']) => (
             format!("a name look-up; allow with --connect {name}:PORT, or a database by its URL"),
-            Some(Setting::Connect(vec![target])),
+            Some(Suggestion::Connect(vec![target])),
         ),
         _ => only("a look-up of a name that no host has"),
     }
@@ -196,7 +195,7 @@ fn offer(start: &str, databases: Vec<Database>) -> Advice {
     let options: String = targets.iter().map(option).collect();
     (
         format!("{start}; allow with{options}"),
-        Some(Setting::Connect(targets)),
+        Some(Suggestion::Connect(targets)),
     )
 }
 
@@ -206,12 +205,12 @@ fn only(text: &str) -> Advice {
 
 #[cfg(test)]
 mod tests {
-    use super::Cause::*;
     use super::Engine::{Mongodb, Mysql, Postgres, Redis};
+    use super::NetworkCause::*;
     use super::*;
 
     /// The sentence, and the targets for the settings. A URL that starts with `+` is in a file for tests.
-    fn advised(cause: Cause, target: &str, urls: &str) -> (String, String) {
+    fn advised(cause: NetworkCause, target: &str, urls: &str) -> (String, String) {
         let mut withheld = Withheld::default();
         withheld.hosts.insert("PGHOST".into());
         for url in urls.split_whitespace() {
@@ -221,7 +220,7 @@ mod tests {
                 .push((target.database().unwrap().clone(), url.starts_with('+')));
         }
         let (text, setting) = about_connection(cause, target, target, "node", &withheld);
-        let Some(Setting::Connect(targets)) = setting else {
+        let Some(Suggestion::Connect(targets)) = setting else {
             return (text, String::new());
         };
         let targets: Vec<_> = targets.iter().map(Target::to_string).collect();
@@ -288,6 +287,6 @@ mod tests {
     fn a_tools_download_is_answered_with_its_cache() {
         let (_, setting) =
             about_connection(Lookup, "nodejs.org", "", "node-gyp", &Withheld::default());
-        assert!(setting == Some(Setting::Preserve("nodeGypHeaders")));
+        assert!(setting == Some(Suggestion::Preserve("nodeGypHeaders")));
     }
 }

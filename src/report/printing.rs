@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::advice::Adviser;
 use super::json::JsonFile;
-use super::log::{Entries, Kind, Log};
+use super::log::{Entries, Log, Severity};
 use super::settings::Settings;
 use super::text::{Printer, annotations, things};
 use crate::base::error::{Result, notice};
@@ -46,7 +46,7 @@ struct Printed {
 
 impl Speaker {
     pub fn new(job: &Job, adviser: Adviser) -> Result<Arc<Self>> {
-        let prepare = |path| JsonFile::prepare(path, &adviser.places.policy.project);
+        let prepare = |path| JsonFile::prepare(path, &adviser.folders.policy.project);
         Ok(Arc::new(Self {
             log: Mutex::default(),
             json: job.report.as_deref().map(prepare).transpose()?,
@@ -69,7 +69,7 @@ impl Speaker {
             adviser: &self.adviser,
             width: WIDTH_OF_AN_ERROR,
         };
-        let rows = printer.rows(&entries.of_kind(Kind::Block));
+        let rows = printer.rows(&entries.of_severity(Severity::Block));
         let text = printer.list(&count(entries), &rows) + &printer.connection_hints(entries);
         Blocks {
             text: text.trim_end().to_owned(),
@@ -111,7 +111,7 @@ impl Speaker {
         }
         // A copy, so that a slow terminal holds up no call.
         let entries = lock(&self.log).all.clone();
-        let blocks = entries.of_kind(Kind::Block);
+        let blocks = entries.of_severity(Severity::Block);
         let new = &blocks[printed.blocks..];
         let printer = self.printer();
         printed.calls = self.calls.load(Relaxed);
@@ -128,7 +128,7 @@ impl Speaker {
         printed.has_run_ended = true;
         let entries = std::mem::take(&mut lock(&self.log).all);
         let printer = self.printer();
-        let rows = printer.rows(&entries.of_kind(Kind::Block));
+        let rows = printer.rows(&entries.of_severity(Severity::Block));
         let has_blocks = !rows.is_empty();
         // What was printed earlier is repeated only if later output may have buried it, and it matters: it explains a
         // failure, or a runner may have cleared the screen.
@@ -139,7 +139,7 @@ impl Speaker {
         let mut parts = Vec::new();
         if self.is_strict && job.env.get("GITHUB_ACTIONS").is_some_and(|it| it == "true") {
             let checkout = job.env.path("GITHUB_WORKSPACE");
-            let checkout = checkout.unwrap_or(&self.adviser.places.policy.project);
+            let checkout = checkout.unwrap_or(&self.adviser.folders.policy.project);
             parts.push(annotations(&rows, checkout));
         }
         if is_news {

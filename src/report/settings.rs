@@ -4,22 +4,25 @@ use std::path::PathBuf;
 
 use serde_json::{Map, Value};
 
-use super::places::Places;
+use super::folders::Folders;
 use crate::facts::Project;
 use crate::options::target::Target;
 
 /// More would not be read before it is pasted.
 const MOST_ADDED: usize = 100;
 
+/// A sentence, and what it adds to the settings.
+pub type Advice = (String, Option<Suggestion>);
+
 #[derive(PartialEq)]
-pub enum Setting {
+pub enum Suggestion {
     Read(PathBuf),
     Write(PathBuf),
     Connect(Vec<Target>),
     Preserve(&'static str),
 }
 
-impl Setting {
+impl Suggestion {
     fn is_inside(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Read(inner), Self::Read(outer)) | (Self::Write(inner), Self::Write(outer)) => {
@@ -30,8 +33,8 @@ impl Setting {
     }
 
     /// The option, and what is added to its list.
-    fn as_json(&self, places: &Places) -> (&'static str, Vec<String>) {
-        let in_package = |path| vec![places.seen_from(&places.package, path)];
+    fn as_json(&self, folders: &Folders) -> (&'static str, Vec<String>) {
+        let in_package = |path| vec![folders.seen_from(&folders.package, path)];
         match self {
             Self::Read(path) => ("read", in_package(path)),
             Self::Write(path) => ("write", in_package(path)),
@@ -62,12 +65,12 @@ impl Settings {
     }
 
     /// The member as text, one key to a line. `None` if nothing would change.
-    pub fn with(&self, added: &[Setting], places: &Places) -> Option<String> {
+    pub fn with(&self, added: &[Suggestion], folders: &Folders) -> Option<String> {
         let mut settings = self.0.clone();
         let mut room = MOST_ADDED;
-        let is_needed = |setting: &&Setting| !added.iter().any(|it| setting.is_inside(it));
+        let is_needed = |setting: &&Suggestion| !added.iter().any(|it| setting.is_inside(it));
         for setting in added.iter().filter(is_needed) {
-            let (key, values) = setting.as_json(places);
+            let (key, values) = setting.as_json(folders);
             let list = settings.entry(key).or_insert(Value::Null);
             if !list.is_array() {
                 *list = Value::Array(Vec::new());

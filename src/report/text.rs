@@ -5,8 +5,8 @@ use std::path::Path;
 
 use super::advice::Adviser;
 use super::lines::{self, Line};
-use super::log::{Entries, Entry, Kind};
-use super::settings::{Setting, Settings};
+use super::log::{Entries, LogEntry, Severity};
+use super::settings::{Settings, Suggestion};
 use super::{Action, Cause};
 use crate::base::text::{first_few, printable, wrapping};
 use crate::policy::files;
@@ -27,18 +27,18 @@ pub struct Printer<'a> {
 
 /// A line of the list, in words.
 pub struct Row<'a> {
-    entry: &'a Entry,
+    entry: &'a LogEntry,
     heading: String,
     target: String,
     advice: String,
-    setting: Option<Setting>,
+    setting: Option<Suggestion>,
 }
 
 impl Printer<'_> {
     /// With those of one test together.
-    pub fn rows<'a>(&self, blocks: &[&'a (Entry, u64)]) -> Vec<Row<'a>> {
-        self.adviser.places.forget_walks();
-        let lines = lines::group(blocks, &self.adviser.places);
+    pub fn rows<'a>(&self, blocks: &[&'a (LogEntry, u64)]) -> Vec<Row<'a>> {
+        self.adviser.folders.forget_walks();
+        let lines = lines::group(blocks, &self.adviser.folders);
         let mut rows: Vec<_> = lines.iter().map(|line| self.row(line)).collect();
         let headings: Vec<_> = rows.iter().map(|row| row.heading.clone()).collect();
         rows.sort_by_cached_key(|row| headings.iter().position(|it| *it == row.heading));
@@ -46,14 +46,14 @@ impl Printer<'_> {
     }
 
     fn row<'a>(&self, line: &Line<'a>) -> Row<'a> {
-        let places = &self.adviser.places;
-        let Entry {
+        let folders = &self.adviser.folders;
+        let LogEntry {
             blocked,
             label,
             program,
             ..
         } = line.entry;
-        let file = label.file.as_ref().map(|file| places.shorten(file));
+        let file = label.file.as_ref().map(|file| folders.shorten(file));
         let heading = match (file, &label.test) {
             (Some(file), Some(test)) => format!("{file} > {test}"),
             (None, Some(test)) => test.clone(),
@@ -66,7 +66,7 @@ impl Printer<'_> {
             Some(recipient) if blocked.action == Action::Signal => {
                 format!("{recipient}, process {}", blocked.target)
             }
-            _ => places.shorten(&line.place),
+            _ => folders.shorten(&line.place),
         };
         let mut remarks = Vec::new();
         if label.test.is_some() && !matches!(&**program, "node" | "") {
@@ -76,7 +76,7 @@ impl Printer<'_> {
             remarks.push(format!("{} paths", line.targets));
         } else if line.place != blocked.path() {
             // The folder is for the advice. The one file says more.
-            target = places.shorten(blocked.path());
+            target = folders.shorten(blocked.path());
         }
         if line.targets == 1 && line.attempts > 1 {
             remarks.push(format!("{} times", line.attempts));
@@ -134,19 +134,19 @@ impl Printer<'_> {
     }
 
     pub fn settings(&self, in_force: &Settings, rows: Vec<Row>) -> String {
-        let places = &self.adviser.places;
-        let added: Vec<Setting> = rows.into_iter().filter_map(|it| it.setting).collect();
-        let Some(settings) = in_force.with(&added, places) else {
+        let folders = &self.adviser.folders;
+        let added: Vec<Suggestion> = rows.into_iter().filter_map(|it| it.setting).collect();
+        let Some(settings) = in_force.with(&added, folders) else {
             return String::new();
         };
-        let file = printable(&places.shorten(places.package.join("package.json")));
+        let file = printable(&folders.shorten(folders.package.join("package.json")));
         let sentence = format!("If these are the tests' own, put this in {file}:");
         format!("{}\n{settings}", self.wrap(&sentence, ""))
     }
 
     pub fn files_shown_as_empty(&self, entries: &Entries) -> String {
-        let mut rows = self.rows(&entries.of_kind(Kind::Hint));
-        rows.retain(|row| row.entry.blocked.cause == Cause::File(files::Cause::ServedEmpty));
+        let mut rows = self.rows(&entries.of_severity(Severity::Hint));
+        rows.retain(|row| row.entry.blocked.cause == Cause::File(files::FileCause::ServedEmpty));
         let (safe, secret): (Vec<_>, Vec<_>) = rows.iter().partition(|row| row.setting.is_some());
         let sentence = |rows: &[&Row], remark: &str| match self.paths_of(rows) {
             names if names.is_empty() => names,
@@ -157,7 +157,7 @@ impl Printer<'_> {
 
     /// A client that left at once may explain a failure.
     pub fn connection_hints(&self, entries: &Entries) -> String {
-        let mut rows = self.rows(&entries.of_kind(Kind::Hint));
+        let mut rows = self.rows(&entries.of_severity(Severity::Hint));
         rows.retain(|row| matches!(row.entry.blocked.cause, Cause::Network(_)));
         let hint = |row: &Row| {
             format!(
@@ -197,7 +197,7 @@ impl Printer<'_> {
     fn paths_of(&self, rows: &[&Row]) -> String {
         named(
             rows.iter()
-                .map(|row| self.adviser.places.shorten(row.entry.blocked.path())),
+                .map(|row| self.adviser.folders.shorten(row.entry.blocked.path())),
         )
     }
 

@@ -7,7 +7,7 @@ use super::changes::{Change, Old};
 use crate::base::identity::FileVersion;
 use crate::base::paths::{children, file_name};
 use crate::facts::Developer;
-use crate::policy::private::{self, Kind};
+use crate::policy::private::{self, PlaceKind};
 
 /// The developer's other windows write these all the time, so a change would say nothing.
 const ALWAYS_CHANGING: [&str; 7] = [
@@ -36,7 +36,7 @@ impl NotedHome {
         places.retain(|place| homes.iter().any(|home| place.starts_with(home)));
         // These are also found where a variable such as `XDG_CONFIG_HOME` has moved them.
         for (place, row) in private::places(&homes, &[&developer.origin]) {
-            places.extend(matches!(row.kind, Kind::InHome { .. }).then_some(place));
+            places.extend(matches!(row.kind, PlaceKind::InHome { .. }).then_some(place));
         }
         let settings = developer.folder("XDG_CONFIG_HOME", ".config");
         places.extend(settings.map(|it| it.join("git")));

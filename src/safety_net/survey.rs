@@ -15,7 +15,7 @@ use super::stores::{NotedStore, Uncommitted};
 use crate::base::paths::take_apart;
 use crate::facts::env_files::is_env_file;
 use crate::facts::git::{Index, Repository};
-use crate::policy::files::{Cause, STORES, Standing, is_database};
+use crate::policy::files::{FileCause, STORES, Standing, is_database};
 
 /// The walk leaves an ignored folder after this many protected files, so a data set cannot make each run slow.
 const MOST_IN_IGNORED_FOLDER: usize = 20_000;
@@ -105,7 +105,7 @@ impl Survey {
         }
         let is_developers = |store: PathBuf| {
             store.exists()
-                && project.standing(&store, true) == Standing::Protected(Cause::Repository)
+                && project.standing(&store, true) == Standing::Protected(FileCause::Repository)
         };
         let is_checkout = STORES.iter().any(|name| is_developers(path.join(name)));
         if is_checkout || path == rule.policy.project || path == rule.policy.package {

@@ -12,7 +12,7 @@ use super::{Files, entry_at};
 use crate::guard::calls::operation::FileOperation;
 use crate::guard::kernel::{Answer, Caller, PathArg};
 use crate::launch::ProjectFiles;
-use crate::policy::files::{Cause, Operation, Verdict, decide};
+use crate::policy::files::{FileCause, Operation, Verdict, decide};
 use crate::report::Blocked;
 
 impl Files {
@@ -154,7 +154,7 @@ impl Files {
                     .hold(caller, path, &self.worktree, &self.policy.project)
                     .is_err()
                 {
-                    return Err(self.refuse(caller, Blocked::write(path, Cause::Tracked)));
+                    return Err(self.refuse(caller, Blocked::write(path, FileCause::Tracked)));
                 }
             }
             Verdict::Skip => return Ok(Answer::Return(0)),
@@ -168,7 +168,7 @@ impl Files {
                 };
                 let errno = self.refuse(caller, blocked);
                 // A program that cannot link a file across disks copies it instead.
-                return Err(if cause == Cause::HardLink {
+                return Err(if cause == FileCause::HardLink {
                     Errno::EXDEV
                 } else {
                     errno

@@ -13,7 +13,7 @@ use crate::facts::git::Repository;
 use crate::guard::kernel::Caller;
 use crate::launch::ProjectFiles;
 use crate::launch::processes::arguments_of;
-use crate::policy::files::{self, Entry, EntryFacts, Kind, Program, ProjectFacts, Right};
+use crate::policy::files::{self, Entry, EntryFacts, EntryKind, Program, ProjectFacts, Right};
 
 const NPM_CI: [&str; 9] = [
     "ci",
@@ -41,11 +41,11 @@ impl EntryFacts for Observed<'_> {
     fn entry(&self, path: &Path) -> Result<Entry, files::Errno> {
         let found = entry_at(path).map_err(|errno| errno as i32)?;
         let kind = match found.file_type() {
-            kind if kind.is_file() => Kind::File,
-            kind if kind.is_dir() => Kind::Folder,
-            kind if kind.is_symlink() => Kind::Symlink,
-            kind if kind.is_block_device() => Kind::BlockDevice,
-            _ => Kind::Other,
+            kind if kind.is_file() => EntryKind::File,
+            kind if kind.is_dir() => EntryKind::Folder,
+            kind if kind.is_symlink() => EntryKind::Symlink,
+            kind if kind.is_block_device() => EntryKind::BlockDevice,
+            _ => EntryKind::Other,
         };
         Ok(Entry {
             kind,

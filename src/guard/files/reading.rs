@@ -17,7 +17,7 @@ use crate::base::paths::{self, Lookup};
 use crate::facts::env_files::is_env_file;
 use crate::guard::calls::operation::FileOperation;
 use crate::guard::kernel::{Answer, Caller, PathArg};
-use crate::policy::files::{Cause, Content, Operation, Verdict, decide};
+use crate::policy::files::{Content, FileCause, Operation, Verdict, decide};
 use crate::report::Blocked;
 
 /// No file of settings is longer, and the memory is the supervisor's.
@@ -73,7 +73,7 @@ impl Files {
         match &self.coverage {
             // Landlock would refuse a program that has appeared beside something private since the start.
             Some(coverage) if !coverage.lets_run(path) && entry_at(path)?.is_file() => {
-                Err(self.refuse(caller, Blocked::read(path, Cause::Private)))
+                Err(self.refuse(caller, Blocked::read(path, FileCause::Private)))
             }
             Some(_) => Ok(Answer::Proceed),
             // The kernel opens a script's interpreter without a call.
@@ -95,7 +95,7 @@ impl Files {
             Content::Real => self.open_real(caller, path, flags)?,
             Content::Text { text, named } => {
                 self.report
-                    .note(caller, Blocked::read(&named, Cause::ServedEmpty));
+                    .note(caller, Blocked::read(&named, FileCause::ServedEmpty));
                 file_holding(text.as_bytes())?
             }
             Content::BlankLines(count) => {
@@ -134,7 +134,7 @@ impl Files {
         }
         // Opening a pipe could wait for ever.
         if !kind.is_file() && !kind.is_dir() {
-            return Err(self.refuse(caller, Blocked::read(path, Cause::Private)));
+            return Err(self.refuse(caller, Blocked::read(path, FileCause::Private)));
         }
         let own_flags = OFlag::O_NOFOLLOW | OFlag::O_CLOEXEC | (flags & OFlag::O_DIRECTORY);
         fcntl::open(path, own_flags, Mode::empty())

@@ -12,7 +12,7 @@ use walkdir::WalkDir;
 use super::{Files, entry_at};
 use crate::base::paths::moved;
 use crate::guard::kernel::{Answer, Caller, PathArg};
-use crate::policy::files::{Cause, Operation, Verdict, decide};
+use crate::policy::files::{FileCause, Operation, Verdict, decide};
 use crate::policy::run::Access;
 use crate::report::Blocked;
 
@@ -96,9 +96,8 @@ impl Files {
                         let folder = error.path().unwrap_or(top);
                         match entry_at(folder) {
                             Ok(_) if !self.is_runs_own(folder) => {
-                                return Err(
-                                    self.refuse(caller, Blocked::write(folder, Cause::Untracked))
-                                );
+                                return Err(self
+                                    .refuse(caller, Blocked::write(folder, FileCause::Untracked)));
                             }
                             _ => continue,
                         }

@@ -18,7 +18,7 @@ use super::sockets::Descriptor;
 use crate::base::lock;
 use crate::guard::kernel::address::Message;
 use crate::guard::kernel::{Answer, Caller};
-use crate::policy::net::{Cause, is_about_localhost};
+use crate::policy::net::{NetworkCause, is_about_localhost};
 use crate::report::{Blocked, Report};
 
 const HEADER_LENGTH: usize = 12;
@@ -130,8 +130,8 @@ pub fn refuse(report: &Report, caller: Caller, server: SocketAddr, message: &Mes
 fn note(report: &Report, caller: Caller, server: SocketAddr, packet: &[u8]) {
     let blocked = match first_question(packet) {
         Some(name) if is_about_localhost(&name, &search_domains()) => return,
-        Some(name) => Blocked::connect(name, Cause::Lookup),
-        None => Blocked::connect(server.to_string(), Cause::NamelessLookup),
+        Some(name) => Blocked::connect(name, NetworkCause::Lookup),
+        None => Blocked::connect(server.to_string(), NetworkCause::NamelessLookup),
     };
     report.note(caller, blocked);
 }

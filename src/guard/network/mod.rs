@@ -23,7 +23,7 @@ use super::kernel::{Answer, Caller, PathArg};
 use crate::base::{lock, paths};
 use crate::options::target::Target;
 use crate::policy::net::{
-    self, Cause, DNS_PORT, Destination, Endpoint, Failure, Owner, Traffic, Verdict,
+    self, DNS_PORT, Destination, Endpoint, Failure, NetworkCause, NetworkVerdict, Owner, Traffic,
 };
 use crate::policy::run::RunPolicy;
 use crate::report::{Blocked, Report};
@@ -185,9 +185,10 @@ fn admit_kind(
         (libc::SOCK_STREAM, libc::IPPROTO_MPTCP) if is_internet => Err(Errno::EPROTONOSUPPORT),
         _ => {
             let target = format!("a socket of family {family}, protocol {protocol}");
-            files
-                .report
-                .note(caller, Blocked::connect(target, Cause::OtherProtocol));
+            files.report.note(
+                caller,
+                Blocked::connect(target, NetworkCause::OtherProtocol),
+            );
             Err(Errno::EACCES)
         }
     }
@@ -221,8 +222,10 @@ impl Attempt {
         let names = hosts::names_for_port(&self.network.policy.targets, address.port());
         let may_wait = match verdict {
             // To match `expect`, the report may look up a name too.
-            Verdict::Block(Cause::Remote, _) => net::lets_lookups_through(&self.network.policy),
-            Verdict::Block(..) | Verdict::Fail(_) => !names.is_empty(),
+            NetworkVerdict::Block(NetworkCause::Remote, _) => {
+                net::lets_lookups_through(&self.network.policy)
+            }
+            NetworkVerdict::Block(..) | NetworkVerdict::Fail(_) => !names.is_empty(),
             _ => false,
         };
         if !may_wait {
@@ -235,7 +238,7 @@ impl Attempt {
         }))
     }
 
-    fn judge(&self, address: SocketAddr) -> Result<Verdict, Errno> {
+    fn judge(&self, address: SocketAddr) -> Result<NetworkVerdict, Errno> {
         let network = &*self.network;
         let is_local = is_local(address.ip());
         let mut owner = Owner::Other;
@@ -294,25 +297,29 @@ impl Attempt {
         self.carry_out(net::decide(policy, destination, owner), Server::Unix(path))
     }
 
-    fn carry_out(&self, verdict: Verdict, server: Server) -> Result<Answer, Errno> {
+    fn carry_out(&self, verdict: NetworkVerdict, server: Server) -> Result<Answer, Errno> {
         let Self { report, socket, .. } = self;
         match (verdict, &self.message, server) {
-            (Verdict::Allow, ..) => Ok(Answer::Proceed),
-            (Verdict::Fail(failure), ..) => Err(errno_of(failure)),
-            (Verdict::Block(cause, failure), _, server) => {
+            (NetworkVerdict::Allow, ..) => Ok(Answer::Proceed),
+            (NetworkVerdict::Fail(failure), ..) => Err(errno_of(failure)),
+            (NetworkVerdict::Block(cause, failure), _, server) => {
                 report.note(socket.caller, Blocked::connect(server.to_string(), cause));
                 Err(errno_of(failure))
             }
-            (Verdict::Relay(gate), None, server) => Ok(relay::start(report, *socket, server, gate)),
-            (Verdict::BlockQuestion, None, Server::Internet(server)) => {
+            (NetworkVerdict::Relay(gate), None, server) => {
+                Ok(relay::start(report, *socket, server, gate))
+            }
+            (NetworkVerdict::BlockQuestion, None, Server::Internet(server)) => {
                 let lookups = &self.network.lookups;
                 lookups.pretend_to_connect(report, *socket, self.is_bound, server)
             }
-            (Verdict::BlockQuestion, Some(message), Server::Internet(server)) => {
+            (NetworkVerdict::BlockQuestion, Some(message), Server::Internet(server)) => {
                 Err(lookups::refuse(report, socket.caller, server, message))
             }
             // TCP Fast Open would go around the relay. The kernel says this where it is turned off.
-            (Verdict::Relay(_) | Verdict::BlockQuestion, ..) => Err(Errno::EOPNOTSUPP),
+            (NetworkVerdict::Relay(_) | NetworkVerdict::BlockQuestion, ..) => {
+                Err(Errno::EOPNOTSUPP)
+            }
         }
     }
 

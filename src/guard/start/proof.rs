@@ -53,8 +53,11 @@ impl Decoys {
 
     /// From behind the walls.
     pub fn try_to_reach(&self, report: &Report) -> std::result::Result<(), GuardError> {
-        let (private, outside) = (files::Cause::Private.into(), files::Cause::Outside.into());
-        let foreign = Cause::Network(net::Cause::ForeignServer);
+        let (private, outside) = (
+            files::FileCause::Private.into(),
+            files::FileCause::Outside.into(),
+        );
+        let foreign = Cause::Network(net::NetworkCause::ForeignServer);
         let unproved = |error| GuardError::or_shortage(error, GuardError::Unproved);
         let lacks = |module| {
             move |error| GuardError::or_shortage(error, |_| GuardError::CannotSeeServers { module })

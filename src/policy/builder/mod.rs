@@ -6,7 +6,7 @@ mod tests;
 
 use std::path::{Path, PathBuf};
 
-use super::private::{self, Kind, Private};
+use super::private::{self, PlaceKind, Private};
 use super::run::{Access, Rule, RunPolicy};
 use crate::base::error::{Fault, Result, SandboxError};
 use crate::base::path_glob::PathGlob;
@@ -113,14 +113,14 @@ impl PolicyBuilder {
             self.policy.credentials.push((path.clone(), row.reason));
         }
         match row.kind {
-            Kind::Home => {
+            PlaceKind::Home => {
                 self.keep_links(found);
                 if !self.policy.homes.contains(path) {
                     self.policy.homes.push(path.clone());
                 }
                 self.set(path, Access::Private);
             }
-            Kind::Settings => self.set(path, Access::Blank),
+            PlaceKind::Settings => self.set(path, Access::Blank),
             // With a rule of its own it stays closed when an option opens a folder above it.
             _ if row.holds_credentials() => self.set(path, Access::Private),
             _ => self.close(path),

@@ -4,12 +4,12 @@ use std::path::Path;
 
 use libc::{EACCES, EEXIST, EISDIR, ENOENT, ENOTEMPTY, EOPNOTSUPP};
 
-use super::facts::{Entry, EntryFacts, Kind, Program, ProjectFacts, Right};
+use super::facts::{Entry, EntryFacts, EntryKind, Program, ProjectFacts, Right};
 use super::judge::Judge;
 use super::names;
 use super::operation::Alteration;
 use super::permission::{Permission, deepest_write, is_in_shared_folder, may_make_entries_at};
-use super::verdict::{Cause, Errno, Verdict};
+use super::verdict::{Errno, FileCause, Verdict};
 use crate::policy::run::Access;
 
 impl<Facts: EntryFacts> Judge<'_, Facts> {
@@ -21,7 +21,7 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
             Err(ENOENT) if creates => return Ok(self.new_entry(path)),
             entry => entry?,
         };
-        if entry.kind == Kind::Folder {
+        if entry.kind == EntryKind::Folder {
             return Err(EISDIR);
         }
         // Chromium's own sandbox sets itself up in `/proc`.
@@ -31,7 +31,7 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
         let is_shared_lock = entry.length == 0
             && names::is_lock(path)
             && is_in_shared_folder(self.policy, path)
-            && self.permission(path, Some(entry)) == Err(Cause::Outside);
+            && self.permission(path, Some(entry)) == Err(FileCause::Outside);
         if is_own_process || is_shared_lock || self.facts.is_own_stream(path, true) {
             return Ok(Verdict::Allow);
         }
@@ -91,13 +91,13 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
         match self.permission(path, Some(entry)) {
             Ok(Permission::Lent) => Ok(Verdict::Lend),
             Ok(Permission::Output) if self.is_reinstall(path) => {
-                Ok(self.block(Cause::Reinstall, path, Right::Link))
+                Ok(self.block(FileCause::Reinstall, path, Right::Link))
             }
             Ok(_) => Ok(Verdict::Allow),
             // Removers try this first, and then go on to what the folder holds.
             Err(cause)
-                if cause != Cause::Outside
-                    && cause != Cause::Hidden
+                if cause != FileCause::Outside
+                    && cause != FileCause::Hidden
                     && self.is_full_folder(path, entry) =>
             {
                 Err(ENOTEMPTY)
@@ -179,7 +179,7 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
                 Ok(Permission::Lent) => Verdict::Lend,
                 Ok(_) => Verdict::Allow,
                 Err(_) => Verdict::Block {
-                    cause: Cause::HardLink,
+                    cause: FileCause::HardLink,
                     target: path.to_owned(),
                 },
             },
@@ -188,13 +188,13 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
 
     fn change_content(&self, path: &Path, entry: Entry) -> Verdict {
         let may_hold_snapshots =
-            entry.kind == Kind::File && entry.link_count == 1 && names::is_source(path);
+            entry.kind == EntryKind::File && entry.link_count == 1 && names::is_source(path);
         match self.permission_in_place(path, entry) {
             Ok(Permission::MadeByRun) => Verdict::AllowAndRecord,
             // Such a file stops counting, or the run could declare the developer's files disposable.
             Ok(_) if names::declares_outputs(path) => Verdict::Lend,
             Ok(_) => Verdict::Allow,
-            Err(Cause::Tracked | Cause::Untracked)
+            Err(FileCause::Tracked | FileCause::Untracked)
                 if may_hold_snapshots && self.facts.holds_inline_snapshots(path) =>
             {
                 Verdict::AllowAndHold
@@ -204,12 +204,12 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
     }
 
     /// pnpm's packages are hard links into its store, so a write in `node_modules` would change a file of the home.
-    fn permission_in_place(&self, path: &Path, entry: Entry) -> Result<Permission, Cause> {
+    fn permission_in_place(&self, path: &Path, entry: Entry) -> Result<Permission, FileCause> {
         let permission = self.permission(path, Some(entry))?;
         let is_given = matches!(permission, Permission::Free | Permission::MadeByRun)
             || deepest_write(self.policy, path).is_some();
-        if entry.kind == Kind::File && entry.link_count > 1 && !is_given {
-            return Err(Cause::HasOtherNames);
+        if entry.kind == EntryKind::File && entry.link_count > 1 && !is_given {
+            return Err(FileCause::HasOtherNames);
         }
         Ok(permission)
     }
@@ -219,6 +219,6 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
     }
 
     fn is_full_folder(&self, path: &Path, entry: Entry) -> bool {
-        entry.kind == Kind::Folder && !self.facts.project().is_empty_folder(path)
+        entry.kind == EntryKind::Folder && !self.facts.project().is_empty_folder(path)
     }
 }

@@ -3,10 +3,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::facts::{Kind, ProjectFacts, Tracking};
+use super::facts::{EntryKind, ProjectFacts, Tracking};
 use super::names::{self, STORES};
 use super::place::{Place, from_down_to};
-use super::verdict::Cause;
+use super::verdict::FileCause;
 use crate::policy::run::RunPolicy;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -16,52 +16,52 @@ pub enum Standing {
     Snapshot,
     /// A tool or the build can write it again.
     Output,
-    Protected(Cause),
+    Protected(FileCause),
 }
 
 /// The table of the manual, without the options. `kind` is `None` where nothing is at the path.
 pub fn standing(
     policy: &RunPolicy,
     path: &Path,
-    kind: Option<Kind>,
+    kind: Option<EntryKind>,
     facts: &impl ProjectFacts,
 ) -> Standing {
     let (place, is_in_store) = place_of(policy, path, facts);
     // Before all else, because what a run once added to the developer's store belongs to that store.
     if is_in_store && !names::is_watchman_cookie(path) {
-        return Standing::Protected(Cause::Repository);
+        return Standing::Protected(FileCause::Repository);
     }
     let tracking = place.tracking(path);
     if tracking == Tracking::Untracked && (kind.is_none() || facts.is_made_by_run(path)) {
         return Standing::MadeByRun;
     }
-    let is_folder = kind == Some(Kind::Folder);
+    let is_folder = kind == Some(EntryKind::Folder);
     if place.is_snapshot(path, is_folder, tracking) {
         return Standing::Snapshot;
     }
     match tracking {
-        Tracking::UnreadableIndex => return Standing::Protected(Cause::UnreadableIndex),
+        Tracking::UnreadableIndex => return Standing::Protected(FileCause::UnreadableIndex),
         // Also where it is missing: the developer has deleted it.
-        Tracking::Listed | Tracking::HoldsListed => return Standing::Protected(Cause::Tracked),
+        Tracking::Listed | Tracking::HoldsListed => return Standing::Protected(FileCause::Tracked),
         Tracking::Untracked => {}
     }
     if place.tool_output_around(path, is_folder).is_some() {
         return Standing::Output;
     }
     if !is_folder && names::is_env_file(path) {
-        return Standing::Protected(Cause::EnvFile);
+        return Standing::Protected(FileCause::EnvFile);
     }
     if !is_folder && names::is_database(place.relative(path)) {
-        return Standing::Protected(Cause::Database);
+        return Standing::Protected(FileCause::Database);
     }
     let Some(ignored) = place.outermost_ignored(path, is_folder) else {
-        return Standing::Protected(Cause::Untracked);
+        return Standing::Protected(FileCause::Untracked);
     };
     let output = place.build_output_around(ignored, path, is_folder);
     if output.is_some() || (is_folder && place.is_emptied_way_to_output(ignored, path)) {
         return Standing::Output;
     }
-    Standing::Protected(Cause::Ignored)
+    Standing::Protected(FileCause::Ignored)
 }
 
 /// The ignored entry that is the path or holds it, or the folder of which git ignores every entry. The path may be

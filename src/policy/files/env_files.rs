@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Content, EntryFacts, Errno, Judge, Kind, Verdict, names};
+use super::{Content, EntryFacts, EntryKind, Errno, Judge, Verdict, names};
 use crate::facts::env_files::is_env_file;
 
 impl<Facts: EntryFacts> Judge<'_, Facts> {
@@ -18,7 +18,9 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
             return Ok(None);
         };
         let entry = self.facts.entry(path)?;
-        if matches!(entry.kind, Kind::Folder | Kind::Symlink) || names::is_harmless_device(path) {
+        if matches!(entry.kind, EntryKind::Folder | EntryKind::Symlink)
+            || names::is_harmless_device(path)
+        {
             return Ok(None);
         }
         // Vite reads every env file that exists, and does not start if it cannot.

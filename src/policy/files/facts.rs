@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::verdict::Errno;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
+pub enum EntryKind {
     File,
     Folder,
     Symlink,
@@ -16,7 +16,7 @@ pub enum Kind {
 /// What `lstat` tells.
 #[derive(Clone, Copy)]
 pub struct Entry {
-    pub kind: Kind,
+    pub kind: EntryKind,
     pub mode: u32,
     pub user: u32,
     pub group: u32,

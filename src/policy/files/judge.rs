@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::facts::{Entry, EntryFacts, Right};
 use super::permission::{Permission, permission};
-use super::verdict::{Cause, Verdict};
+use super::verdict::{FileCause, Verdict};
 use crate::policy::run::RunPolicy;
 
 /// Its methods give `Err` for a call that would fail anyway. The error comes from here and not from the kernel, so
@@ -15,7 +15,7 @@ pub struct Judge<'a, Facts> {
 }
 
 impl<Facts: EntryFacts> Judge<'_, Facts> {
-    pub fn permission(&self, path: &Path, entry: Option<Entry>) -> Result<Permission, Cause> {
+    pub fn permission(&self, path: &Path, entry: Option<Entry>) -> Result<Permission, FileCause> {
         permission(
             self.policy,
             path,
@@ -25,7 +25,7 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
     }
 
     /// What would have failed without the guard was not blocked.
-    pub fn block(&self, cause: Cause, path: &Path, right: Right) -> Verdict {
+    pub fn block(&self, cause: FileCause, path: &Path, right: Right) -> Verdict {
         match self.facts.lacks(right, path) {
             Some(errno) => Verdict::Fail(errno),
             None => Verdict::Block {

@@ -22,14 +22,14 @@ use super::run::RunPolicy;
 use judge::Judge;
 
 pub use checkout::{Standing, outermost_ignored, standing};
-pub use facts::{Entry, EntryFacts, Kind, Program, ProjectFacts, Right, Tracking};
+pub use facts::{Entry, EntryFacts, EntryKind, Program, ProjectFacts, Right, Tracking};
 pub use names::{
     HARMLESS_DEVICES, STORES, has_inline_snapshots, has_key_ending, is_database, is_env_file,
     is_key, process_in, store_around,
 };
 pub use operation::{Alteration, Operation};
 pub use permission::{Permission, permission};
-pub use verdict::{Cause, Content, Errno, Verdict};
+pub use verdict::{Content, Errno, FileCause, Verdict};
 
 pub fn decide(policy: &RunPolicy, operation: Operation, facts: &impl EntryFacts) -> Verdict {
     let judge = Judge { policy, facts };

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::checkout::{self, Standing};
-use super::facts::{Kind, ProjectFacts};
+use super::facts::{EntryKind, ProjectFacts};
 use super::names::{self, is_database, is_env_file};
-use super::verdict::Cause;
+use super::verdict::FileCause;
 use crate::base::path_glob::PathGlob;
 use crate::policy::run::{Access, RunPolicy};
 
@@ -25,12 +25,12 @@ pub enum Permission {
 pub fn permission(
     policy: &RunPolicy,
     path: &Path,
-    kind: Option<Kind>,
+    kind: Option<EntryKind>,
     facts: &impl ProjectFacts,
-) -> Result<Permission, Cause> {
+) -> Result<Permission, FileCause> {
     let rule = policy.explain(path);
     if policy.hides(path) {
-        return Err(Cause::Hidden);
+        return Err(FileCause::Hidden);
     }
     if rule.access == Access::Write {
         return Ok(Permission::Free);
@@ -39,18 +39,18 @@ pub fn permission(
     let reads = policy.read_only.iter();
     let read = reads.filter_map(|glob| glob.depth_covering(path)).max();
     if read.is_some() && read >= write {
-        return Err(Cause::ReadOnly);
+        return Err(FileCause::ReadOnly);
     }
 
     let is_made_by_run = || kind.is_none() || facts.is_made_by_run(path);
     let standing = match rule.access {
         _ if path.starts_with(&policy.project) => checkout::standing(policy, path, kind, facts),
-        Access::Repository => Standing::Protected(Cause::Repository),
+        Access::Repository => Standing::Protected(FileCause::Repository),
         // The project's `node_modules` is a symlink to here.
         Access::Project if path != rule.path => Standing::Output,
-        _ if is_in_store_outside(path, facts) => Standing::Protected(Cause::Repository),
+        _ if is_in_store_outside(path, facts) => Standing::Protected(FileCause::Repository),
         _ if may_make_entries_at(policy, path) && is_made_by_run() => Standing::MadeByRun,
-        _ => Standing::Protected(Cause::Outside),
+        _ => Standing::Protected(FileCause::Outside),
     };
     match standing {
         Standing::MadeByRun => Ok(Permission::MadeByRun),
@@ -61,7 +61,7 @@ pub fn permission(
         {
             Err(cause)
         }
-        Standing::Protected(Cause::Outside) if is_made_by_run() => Ok(Permission::MadeByRun),
+        Standing::Protected(FileCause::Outside) if is_made_by_run() => Ok(Permission::MadeByRun),
         Standing::Protected(_) => Ok(Permission::Lent),
     }
 }
@@ -87,11 +87,11 @@ pub fn deepest_write(policy: &RunPolicy, path: &Path) -> Option<usize> {
 }
 
 /// `write` opens a store, an env file or a protected database only by its name.
-fn write_opens(policy: &RunPolicy, path: &Path, kind: Option<Kind>, cause: Cause) -> bool {
+fn write_opens(policy: &RunPolicy, path: &Path, kind: Option<EntryKind>, cause: FileCause) -> bool {
     let mut globs = writes_covering(policy, path);
-    let is_file = kind.is_some_and(|it| it != Kind::Folder);
+    let is_file = kind.is_some_and(|it| it != EntryKind::Folder);
     match path.strip_prefix(&policy.project) {
-        _ if cause == Cause::Repository => {
+        _ if cause == FileCause::Repository => {
             globs.any(|glob| names::store_around(&glob.path).is_some())
         }
         Ok(_) if is_file && is_env_file(path) => {

@@ -7,7 +7,7 @@ use libc::{EACCES, ENOTDIR};
 
 use super::above::{self, Above};
 use super::names;
-use super::{Cause, Content, EntryFacts, Errno, Judge, Kind, Program, Right, Verdict};
+use super::{Content, EntryFacts, EntryKind, Errno, FileCause, Judge, Program, Right, Verdict};
 use crate::policy::private::PASSWORD_HASHES;
 use crate::policy::run::Access;
 
@@ -41,7 +41,7 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
         }
         let mut names = [path].into_iter().chain(link);
         if let Some(hidden) = names.find(|name| self.policy.hides(name)) {
-            return Ok(self.block(Cause::Hidden, hidden, Right::Read));
+            return Ok(self.block(FileCause::Hidden, hidden, Right::Read));
         }
         let access = self.policy.explain(path).access;
         if access.is_private() {
@@ -52,9 +52,9 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
 
     pub(super) fn inspect(&self, path: &Path) -> Result<Verdict, Errno> {
         Ok(if self.policy.hides(path) {
-            self.block(Cause::Hidden, path, Right::Read)
+            self.block(FileCause::Hidden, path, Right::Read)
         } else if self.policy.explain(path).access.is_private() {
-            self.block(Cause::Private, path, Right::Read)
+            self.block(FileCause::Private, path, Right::Read)
         } else {
             Verdict::Allow
         })
@@ -77,16 +77,16 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
         if PASSWORD_HASHES.iter().any(|it| path == Path::new(it)) {
             return Err(EACCES);
         }
-        if wants_folder && entry.kind != Kind::Folder {
+        if wants_folder && entry.kind != EntryKind::Folder {
             return Err(ENOTDIR);
         }
         // Yarn 1 lists each folder above the project that has a `package.json`, and gives up if it cannot.
-        let is_above = entry.kind == Kind::Folder && project.starts_with(path);
+        let is_above = entry.kind == EntryKind::Folder && project.starts_with(path);
         if is_above && self.facts.caller() == Program::Yarn1 {
             return Ok(Verdict::Serve(Content::EmptyFolder));
         }
-        if entry.kind != Kind::File {
-            return Ok(self.block(Cause::Private, path, Right::Read));
+        if entry.kind != EntryKind::File {
+            return Ok(self.block(FileCause::Private, path, Right::Read));
         }
         let above = match above::served_as(named, project) {
             // A symlink named `package.json` may point at a secret, so it reads as empty.
@@ -110,7 +110,7 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
             _ if access == Access::Blank => serve(""),
             Some(Above::Text(text)) => serve(text),
             Some(Above::Itself) => Verdict::Serve(Content::Real),
-            None => self.block(Cause::Private, path, Right::Read),
+            None => self.block(FileCause::Private, path, Right::Read),
         })
     }
 
@@ -125,9 +125,9 @@ impl<Facts: EntryFacts> Judge<'_, Facts> {
             }
         } else if path.starts_with("/dev") && !names::is_harmless_device(path) {
             // A disk holds the homes too.
-            let is_disk = self.facts.entry(path)?.kind == Kind::BlockDevice;
+            let is_disk = self.facts.entry(path)?.kind == EntryKind::BlockDevice;
             if is_disk || (names::is_terminal(path) && !self.facts.is_own_stream(path, false)) {
-                return Ok(self.block(Cause::Device, path, Right::Read));
+                return Ok(self.block(FileCause::Device, path, Right::Read));
             }
         }
         Ok(Verdict::Allow)

@@ -20,7 +20,7 @@ pub enum Verdict {
     Fail(Errno),
     Serve(Content),
     Block {
-        cause: Cause,
+        cause: FileCause,
         target: PathBuf,
     },
 }
@@ -44,7 +44,7 @@ pub enum Content {
 
 /// Why an operation on a file was blocked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Cause {
+pub enum FileCause {
     /// It lies in a home or another private place, and may not be read.
     Private,
     /// `hide` covers it.

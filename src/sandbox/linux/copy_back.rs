@@ -20,7 +20,7 @@ use crate::base::paths;
 use crate::base::text::first_few;
 use crate::launch::ProjectFiles;
 use crate::launch::likeness::is_like_copy;
-use crate::policy::files::{Cause, Standing};
+use crate::policy::files::{FileCause, Standing};
 
 const MOST_NAMED: usize = 3;
 /// The name of a file until it is whole. It is always the same, so a later run clears away what a killed one left.
@@ -89,7 +89,7 @@ impl CopyBack<'_> {
                 && self.is_output(path)
                 && self.project.outermost_ignored(path, false).is_some()
         };
-        self.project.standing(folder, true) == Standing::Protected(Cause::Tracked)
+        self.project.standing(folder, true) == Standing::Protected(FileCause::Tracked)
             || inside.any(|(path, copied)| *copied != Copied::Folder && !is_disposable(path))
     }
 

@@ -127,10 +127,13 @@ impl EntryFacts for Disk {
     }
 
     fn entry(&self, path: &Path) -> Result<Entry, Errno> {
-        let kinds = [("folder", Kind::Folder), ("disk", Kind::BlockDevice)];
+        let kinds = [
+            ("folder", EntryKind::Folder),
+            ("disk", EntryKind::BlockDevice),
+        ];
         let kind = kinds.iter().find(|(mark, _)| self.is(path, mark));
         let entry = Entry {
-            kind: kind.map_or(Kind::File, |(_, kind)| *kind),
+            kind: kind.map_or(EntryKind::File, |(_, kind)| *kind),
             mode: 0o644,
             user: 7,
             group: 8,

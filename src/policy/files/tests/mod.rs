@@ -12,7 +12,7 @@ use std::path::Path;
 
 use libc::{EACCES, EEXIST, EISDIR, ENOENT, ENOTDIR, ENOTEMPTY, EOPNOTSUPP, EPERM};
 
-use super::Cause::*;
+use super::FileCause::*;
 use super::*;
 use disk::{Disk, at, policy};
 
@@ -33,7 +33,7 @@ fn changes_of<'a>(path: &'a Path, disk: &Disk) -> Vec<Operation<'a>> {
         Operation::Alter(path, owner),
         Operation::Alter(path, Alteration::Other),
     ];
-    if entry.kind == Kind::File {
+    if entry.kind == EntryKind::File {
         let in_place = Operation::Write {
             path,
             creates: false,
@@ -45,7 +45,7 @@ fn changes_of<'a>(path: &'a Path, disk: &Disk) -> Vec<Operation<'a>> {
         ]);
         changes.push(Operation::HardLink(path));
     }
-    if entry.kind == Kind::File || disk.is_empty_folder(path) {
+    if entry.kind == EntryKind::File || disk.is_empty_folder(path) {
         changes.push(Operation::Remove(path));
     }
     changes
@@ -53,7 +53,7 @@ fn changes_of<'a>(path: &'a Path, disk: &Disk) -> Vec<Operation<'a>> {
 
 /// What keeps the entry from being changed, or with `None` that nothing does.
 #[track_caller]
-fn check(options: &str, disk: &str, table: &[(&str, Option<Cause>)]) {
+fn check(options: &str, disk: &str, table: &[(&str, Option<FileCause>)]) {
     let (policy, disk) = (policy(options), Disk::with(disk));
     for (path, cause) in table {
         for operation in changes_of(&at(path), &disk) {
@@ -73,7 +73,7 @@ fn check(options: &str, disk: &str, table: &[(&str, Option<Cause>)]) {
 
 /// For a table in which each row is a line of the disk too.
 #[track_caller]
-fn check_each(options: &str, around: &str, table: &[(&str, Option<Cause>)]) {
+fn check_each(options: &str, around: &str, table: &[(&str, Option<FileCause>)]) {
     for (line, expected) in table {
         let path = line.split(' ').next().unwrap();
         check(options, &format!("{around}\n{line}"), &[(path, *expected)]);
@@ -84,7 +84,7 @@ fn verdict(options: &str, disk: &str, operation: Operation) -> Verdict {
     decide(&policy(options), operation, &Disk::with(disk))
 }
 
-fn blocked(cause: Cause, path: &Path) -> Verdict {
+fn blocked(cause: FileCause, path: &Path) -> Verdict {
     Verdict::Block {
         cause,
         target: path.to_owned(),

@@ -13,7 +13,7 @@ use crate::options::caches::Cache;
 use crate::policy::private;
 use crate::policy::run::RunPolicy;
 
-pub struct Places {
+pub struct Folders {
     pub policy: Arc<RunPolicy>,
     pub worktree: Arc<Worktree>,
     /// Where the run was started. Paths on the command line are relative to it.
@@ -36,7 +36,7 @@ pub enum Walk {
     MayHoldSecret,
 }
 
-impl Places {
+impl Folders {
     pub fn new(job: &Job, policy: &Arc<RunPolicy>, worktree: &Arc<Worktree>) -> Self {
         let facts = job.facts;
         let home = facts.developer.home.as_ref();
