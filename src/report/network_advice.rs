@@ -34,8 +34,6 @@ const SOCKETS: [(&[&str], &str); 3] = [
         "a database server; connect by TCP, and allow only the tests' database by its URL"),
 ];
 
-/// The sentence, and what the settings at the end of the report get.
-
 /// `shown` is the target as the report prints it. `withheld` knows the databases that the project's settings name.
 pub fn about_connection(
     cause: NetworkCause,
