@@ -34,7 +34,6 @@ pub fn users_folder_in(temporary_directory: &Path) -> PathBuf {
 }
 
 /// Beside the user's folder, for what lasts from one guarded run to the next.
-#[cfg(target_os = "linux")]
 pub fn persistent_cache_path(temporary_directory: &Path) -> PathBuf {
     temporary_directory.join(format!(".{}", *USERS_FOLDER))
 }

@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use lexopt::prelude::*;
 
 use crate::base::error::{Error, Mistake, Result};
-use crate::doctor;
 use crate::options::caches::Cache;
 use crate::options::target::Target;
 use crate::options::value::{Value as Given, refuse_negation};
@@ -60,7 +59,7 @@ pub enum Invocation {
     Help,
     Version,
     Init { is_dry_run: bool },
-    Doctor(doctor::Output),
+    Doctor { json: bool, variables: bool },
     Start(Box<Start>),
 }
 
@@ -102,7 +101,7 @@ pub fn parse(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> Result
         }
         Some(Value(name)) if name == "doctor" => {
             parse_switches(parser, ["json", "variables"], |[json, variables]| {
-                Invocation::Doctor(doctor::Output { json, variables })
+                Invocation::Doctor { json, variables }
             })
         }
         Some(Value(name)) => misuse(format!("{name:?} is not a command: {COMMANDS}")),

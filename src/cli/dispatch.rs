@@ -44,7 +44,9 @@ fn carry_out(
             let job = Job::new(Vec::new(), Options::default(), &facts, installation);
             init::init(&job, is_dry_run)?
         }
-        Invocation::Doctor(request) => doctor::print(facts(), installation, request)?,
+        Invocation::Doctor { json, variables } => {
+            doctor::print(facts(), installation, json, variables)?
+        }
         Invocation::Start(start) => return run(*start, &*facts()?, installation),
     };
     // Strips the colours where stdout is no terminal or NO_COLOR is set. A closed pipe is the reader's choice.

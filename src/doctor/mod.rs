@@ -11,21 +11,17 @@ use crate::base::error::Result;
 use crate::facts::Facts;
 use crate::launch::Installation;
 
-pub struct Output {
-    pub json: bool,
-    /// For the pages of variables, in place of the findings. JSON always has both.
-    pub variables: bool,
-}
-
+/// With `has_variables`, their pages take the place of the findings. JSON always has both.
 pub fn print(
     facts: Result<Rc<Facts>>,
     installation: &Installation,
-    output: Output,
+    is_json: bool,
+    has_variables: bool,
 ) -> Result<String> {
     let findings = findings::Findings::gather(facts, installation)?;
-    Ok(if output.json {
+    Ok(if is_json {
         json::render(&findings)
     } else {
-        text::render(&findings, output.variables)
+        text::render(&findings, has_variables)
     })
 }

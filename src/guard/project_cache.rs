@@ -8,7 +8,8 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
 use crate::base::paths::children;
-use crate::home::{persistent_cache_dir, persistent_cache_path};
+use crate::base::throwaway::persistent_cache_path;
+use crate::home::persistent_cache_dir;
 
 /// A file that holds the project's path.
 const OWNER: &str = "project";

@@ -64,6 +64,7 @@ impl Supervisor {
             Operation::Announce(message) => Ok(match files.report.answer(caller, &message) {
                 None => Answer::Return(ANSWER.into()),
                 Some(file) => Answer::Hand {
+                    in_place_of: None,
                     file: file.map_err(|_| Errno::EIO)?.into(),
                     closes_on_exec: true,
                 },

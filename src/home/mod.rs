@@ -19,8 +19,6 @@ mod skeleton;
 #[cfg_attr(windows, path = "windows/tree.rs")]
 mod tree;
 
-#[cfg(target_os = "linux")]
-pub use crate::base::throwaway::persistent_cache_path;
 pub use entries::{entries_under, entries_without};
 pub use files::write_files;
 pub use folder::Folder;

@@ -31,19 +31,12 @@ pub struct KeptCopies {
 }
 
 impl KeptCopies {
-    pub fn new(developer: &Developer) -> Self {
-        Self::under(state_folders(developer).next(), "guard".into())
-    }
-
     /// They lie outside the project, where `git clean` does not take them along with the files.
     pub fn of_project(project: &Path, developer: &Developer) -> Self {
         let is_outside = |state: &PathBuf| {
             paths::resolve(state).is_ok_and(|state| !paths::is_within(&state, project))
         };
-        Self::under(state_folders(developer).find(is_outside), mark_of(project))
-    }
-
-    fn under(state: Option<PathBuf>, project: String) -> Self {
+        let state = state_folders(developer).find(is_outside);
         let mut on_the_way = state.iter().flat_map(|state| state.ancestors());
         Self {
             existing: on_the_way
@@ -51,7 +44,7 @@ impl KeptCopies {
                 .map(PathBuf::from)
                 .unwrap_or_default(),
             root: state.map(|state| state.join("stricttest")),
-            project,
+            project: mark_of(project),
             folder: None,
         }
     }

@@ -3,6 +3,9 @@
 use std::net::{IpAddr, SocketAddr};
 use std::path::Path;
 
+use libc::{ECONNREFUSED, ENETUNREACH};
+
+use super::files::Errno;
 use super::run::RunPolicy;
 use crate::options::target::{Database, Engine, Host, Names, Target};
 
@@ -87,15 +90,8 @@ pub enum NetworkVerdict {
     /// Block the DNS question, if one is sent. Go connects to port 53 only to sort a name's addresses.
     BlockQuestion,
     /// Refuse without an entry in the report, since nothing is kept from the run.
-    Fail(Failure),
-    Block(NetworkCause, Failure),
-}
-
-/// What the caller is told.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Failure {
-    Refused,
-    Unreachable,
+    Fail(Errno),
+    Block(NetworkCause),
 }
 
 /// The databases that a connection to one server may use.
@@ -157,11 +153,9 @@ pub fn decide(policy: &RunPolicy, destination: Destination, owner: Owner) -> Net
     match (destination, owner) {
         (_, Owner::Run) => NetworkVerdict::Allow,
         (Destination::Internet(endpoint), _) => decide_endpoint(policy, endpoint, owner),
-        (_, Owner::Nobody) => NetworkVerdict::Fail(Failure::Refused),
+        (_, Owner::Nobody) => NetworkVerdict::Fail(ECONNREFUSED),
         (Destination::Socket { path, is_named }, _) => decide_socket(policy, path, is_named),
-        (Destination::Abstract, _) => {
-            NetworkVerdict::Block(NetworkCause::AbstractSocket, Failure::Refused)
-        }
+        (Destination::Abstract, _) => NetworkVerdict::Block(NetworkCause::AbstractSocket),
     }
 }
 
@@ -192,12 +186,10 @@ fn decide_endpoint(policy: &RunPolicy, endpoint: Endpoint, owner: Owner) -> Netw
     match owner {
         Owner::Nobody if is_route_probe || traffic == Traffic::Datagram => NetworkVerdict::Allow,
         // The kernel would refuse too, but a server could start in between, or later get what a UDP socket writes.
-        Owner::Nobody => NetworkVerdict::Fail(Failure::Refused),
-        _ if endpoint.is_local => {
-            NetworkVerdict::Block(NetworkCause::ForeignServer, Failure::Refused)
-        }
-        _ if is_route_probe => NetworkVerdict::Fail(Failure::Unreachable),
-        _ => NetworkVerdict::Block(NetworkCause::Remote, Failure::Unreachable),
+        Owner::Nobody => NetworkVerdict::Fail(ECONNREFUSED),
+        _ if endpoint.is_local => NetworkVerdict::Block(NetworkCause::ForeignServer),
+        _ if is_route_probe => NetworkVerdict::Fail(ENETUNREACH),
+        _ => NetworkVerdict::Block(NetworkCause::Remote),
     }
 }
 
@@ -213,8 +205,8 @@ fn decide_socket(policy: &RunPolicy, path: &Path, is_named: bool) -> NetworkVerd
     match is_in(&HOST_SERVICES) {
         _ if is_named || is_in(&USER_SERVICES) => NetworkVerdict::Allow,
         true if lets_lookups_through(policy) => NetworkVerdict::Allow,
-        true => NetworkVerdict::Fail(Failure::Refused),
-        false => NetworkVerdict::Block(NetworkCause::ForeignServer, Failure::Refused),
+        true => NetworkVerdict::Fail(ECONNREFUSED),
+        false => NetworkVerdict::Block(NetworkCause::ForeignServer),
     }
 }
 
@@ -279,7 +271,7 @@ mod tests {
                 let names: Vec<_> = gate.names.iter().map(Names::to_string).collect();
                 format!("Relay {}", names.join(" "))
             }
-            NetworkVerdict::Block(cause, _) => format!("{cause:?}"),
+            NetworkVerdict::Block(cause) => format!("{cause:?}"),
             NetworkVerdict::Fail(_) => "Fail".into(),
             verdict => format!("{verdict:?}"),
         }

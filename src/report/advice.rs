@@ -56,7 +56,7 @@ impl Adviser {
         };
         let sentence = match cause {
             Private | ServedEmpty | Outside => return self.about_outside(blocked, place),
-            Tracked | Untracked if folders.package.starts_with(place) => format!("the project itself; {ELSEWHERE}"),
+            Tracked | Untracked if folders.policy.package.starts_with(place) => format!("the project itself; {ELSEWHERE}"),
             Tracked if may_be_opened(place, folders) => return self.offer("tracked by git; ", "write", place, Suggestion::Write),
             Tracked => format!("has changes that git cannot restore; commit them first, or {ELSEWHERE}"),
             Untracked => format!("not in git; {ELSEWHERE}, {OR_MOVE}"),

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::launch::processes::program_of;
 use crate::policy::{files, net};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -73,7 +74,7 @@ impl Blocked {
     /// As for `kill`, -1 stands for every process.
     pub fn signal(process: i32) -> Self {
         Self {
-            detail: Some(super::program_of(process)).filter(|name| !name.is_empty()),
+            detail: Some(program_of(process)).filter(|name| !name.is_empty()),
             ..Self::new(Action::Signal, process, Cause::OtherProcess)
         }
     }

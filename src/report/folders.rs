@@ -16,10 +16,6 @@ use crate::policy::run::RunPolicy;
 pub struct Folders {
     pub policy: Arc<RunPolicy>,
     pub worktree: Arc<Worktree>,
-    /// Where the run was started. Paths on the command line are relative to it.
-    pub start: PathBuf,
-    /// The folder of the nearest `package.json`. Paths in that file are relative to it.
-    pub package: PathBuf,
     /// What `~` stands for.
     home: Option<PathBuf>,
     developer: Developer,
@@ -38,17 +34,15 @@ pub enum Walk {
 
 impl Folders {
     pub fn new(job: &Job, policy: &Arc<RunPolicy>, worktree: &Arc<Worktree>) -> Self {
-        let facts = job.facts;
-        let home = facts.developer.home.as_ref();
+        let developer = &job.facts.developer;
+        let home = developer.home.as_ref();
         Self {
             policy: Arc::clone(policy),
             worktree: Arc::clone(worktree),
-            start: facts.start.clone(),
-            package: facts.project.package.clone().unwrap_or(facts.start.clone()),
             home: home
                 .and_then(|home| home.canonicalize().ok())
                 .filter(|home| policy.homes.contains(home)),
-            developer: Developer::at(facts.developer.origin.clone()),
+            developer: Developer::at(developer.origin.clone()),
             env: job.env.clone(),
             resolved_credentials: OnceLock::new(),
             walked: Mutex::default(),
@@ -100,7 +94,7 @@ impl Folders {
 
     /// As the developer would type it where the run was started.
     pub fn shorten(&self, path: impl AsRef<Path>) -> String {
-        self.seen_from(&self.start, path.as_ref())
+        self.seen_from(&self.policy.start, path.as_ref())
     }
 
     pub fn seen_from(&self, folder: &Path, path: &Path) -> String {

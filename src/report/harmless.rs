@@ -11,9 +11,6 @@ use crate::facts::tools::{Probe, probes_of};
 use crate::policy::files;
 use crate::policy::run::RunPolicy;
 
-/// More climbers than this are forgotten.
-const MOST_CLIMBERS: usize = 1024;
-
 /// The threads that have listed a folder between the project and the home. ESLint goes on to the home from there,
 /// while a test that lists the home goes straight to it.
 #[derive(Default)]
@@ -31,9 +28,6 @@ impl Climbers {
             return false;
         }
         let mut threads = lock(&self.0);
-        if threads.len() == MOST_CLIMBERS {
-            threads.clear();
-        }
         match policy.has_home_in(blocked.path()) {
             true => threads.contains(&thread),
             false => {

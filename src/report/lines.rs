@@ -71,7 +71,8 @@ fn area_of<'a>(entry: &'a LogEntry, folders: &'a Folders) -> &'a Path {
         Cause::File(FileCause::Ignored) => folders.files().outermost_ignored(path, path.is_dir()),
         Cause::File(FileCause::Untracked) => {
             let is_untracked = |entry: &&Path| {
-                !folders.package.starts_with(entry) && !worktree.is_tracked(entry).unwrap_or(true)
+                !folders.policy.package.starts_with(entry)
+                    && !worktree.is_tracked(entry).unwrap_or(true)
             };
             path.ancestors().take_while(is_untracked).last()
         }
@@ -130,8 +131,7 @@ fn split_into_restorable<'a>(
 
 /// Whether the report may offer `write` for a place in the project.
 pub fn may_be_opened(place: &Path, folders: &Folders) -> bool {
-    let is_root = folders.package.starts_with(place) || folders.policy.project.starts_with(place);
-    !is_root
+    !folders.policy.package.starts_with(place)
         && folders.walk_once(Walk::CanRestore, place, || {
             folders.worktree.can_restore(place)
         })

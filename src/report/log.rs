@@ -51,12 +51,13 @@ pub struct Entries {
     /// The blocked attempts for which there was no room.
     pub unlisted: u64,
     positions: HashMap<LogEntry, usize>,
-    sizes: HashMap<Severity, usize>,
+    /// By severity.
+    sizes: [usize; 3],
 }
 
 impl Entries {
     fn add(&mut self, entry: LogEntry) {
-        let size = self.sizes.entry(entry.severity).or_default();
+        let size = &mut self.sizes[entry.severity as usize];
         let is_block = entry.severity == Severity::Block;
         if let Some(position) = self.positions.get(&entry) {
             self.counted[*position].1 += 1;
@@ -76,10 +77,7 @@ impl Entries {
     }
 
     pub fn block_count(&self) -> usize {
-        self.sizes
-            .get(&Severity::Block)
-            .copied()
-            .unwrap_or_default()
+        self.sizes[Severity::Block as usize]
     }
 }
 

@@ -23,7 +23,7 @@ use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use nix::sys::memfd::{MFdFlags, memfd_create};
 
@@ -32,24 +32,24 @@ use crate::base::lock;
 use crate::base::supervisor::{ASK_FOR_BLOCKS, Blocks};
 use crate::facts::git::Worktree;
 use crate::launch::Job;
-use crate::launch::processes::Caller;
+use crate::launch::processes::{Caller, program_of};
 use crate::policy::run::RunPolicy;
 use crate::policy::{files, net};
 use advice::Adviser;
 use expected::Expected;
 use folders::Folders;
-use labels::{Label, Labels};
+use labels::Labels;
 use log::{LogEntry, Severity};
 use printing::Speaker;
 
 pub use blocked::{Action, Blocked, Cause};
-pub use program::program_of;
 
 pub struct Report {
-    labels: Labels,
+    pub labels: Labels,
     climbers: harmless::Climbers,
     expected: Vec<Expected>,
     policy: Arc<RunPolicy>,
+    proved: Mutex<Vec<Cause>>,
     pub speaker: Arc<Speaker>,
 }
 
@@ -69,21 +69,17 @@ impl Report {
             climbers: harmless::Climbers::default(),
             expected,
             policy: Arc::clone(policy),
+            proved: Mutex::default(),
             speaker: Speaker::new(job, adviser)?,
         }))
     }
 
     pub fn note(&self, caller: Caller, blocked: Blocked) {
-        // The proof at the start runs on a thread of our own, which has no test to name.
-        if Path::new(&format!("/proc/self/task/{}", caller.thread)).exists() {
-            return lock(&self.speaker.log).add(LogEntry {
-                severity: Severity::of(&blocked, false),
-                blocked,
-                label: Label::default(),
-                program: String::new(),
-            });
-        }
         let policy = &self.policy;
+        // The proof has no program or test to name, and no setting may hide its blocks.
+        if caller.is_proof() {
+            return lock(&self.proved).push(blocked.cause);
+        }
         let program = program_of(caller.thread);
         let is_climbing = program == "node"
             && self
@@ -119,11 +115,6 @@ impl Report {
         self.note(caller, blocked);
     }
 
-    /// The caller is about to start a program.
-    pub fn note_exec(&self, caller: Caller) {
-        self.labels.note_exec(caller.thread);
-    }
-
     /// Takes what `base::supervisor` sent from inside. A test that asks for its blocks gets them in a file.
     pub fn answer(&self, caller: Caller, message: &[u8]) -> Option<io::Result<File>> {
         let message = String::from_utf8_lossy(message);
@@ -138,10 +129,9 @@ impl Report {
         Some(file_holding(&self.speaker.blocks_for_test(&entries)))
     }
 
-    /// Empties the log, and returns why each entry was blocked.
+    /// Why each attempt of the proof was blocked, since this was last asked.
     pub fn take_causes(&self) -> Vec<Cause> {
-        let entries = std::mem::take(&mut lock(&self.speaker.log).all).counted;
-        entries.iter().map(|(it, _)| it.blocked.cause).collect()
+        std::mem::take(&mut lock(&self.proved))
     }
 }
 

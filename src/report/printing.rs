@@ -20,8 +20,7 @@ use crate::launch::{Job, NOT_STARTED};
 const WIDTH_OF_A_LOG: usize = 160;
 /// A runner indents a test's error.
 const WIDTH_OF_AN_ERROR: usize = 110;
-const LOOK_EVERY: Duration = Duration::from_millis(200);
-const LOOKS_IN_A_SECOND: u32 = 5;
+const QUIET_FOR: Duration = Duration::from_secs(1);
 /// A run that only exits makes fewer calls than this. One that makes more has gone on, and has probably printed more.
 const CALLS_OF_AN_EXIT: u64 = 200;
 
@@ -79,7 +78,6 @@ impl Speaker {
 
     /// A run in watch mode never ends. A run without a block needs no thread for this.
     pub fn print_when_quiet(self: &Arc<Self>) {
-        self.note_call();
         self.watcher.call_once(|| {
             let speaker = Arc::clone(self);
             // If no thread can be had, the end of the run still prints everything.
@@ -88,19 +86,12 @@ impl Speaker {
     }
 
     fn watch(&self) {
-        let (mut quiet_looks, mut calls_before) = (0, 0);
         loop {
-            let calls = self.calls.load(Relaxed);
-            quiet_looks = if calls == calls_before {
-                quiet_looks + 1
-            } else {
-                0
-            };
-            calls_before = calls;
-            if quiet_looks == LOOKS_IN_A_SECOND {
+            let calls_before = self.calls.load(Relaxed);
+            thread::sleep(QUIET_FOR);
+            if self.calls.load(Relaxed) == calls_before {
                 self.print_new_blocks();
             }
-            thread::sleep(LOOK_EVERY);
         }
     }
 

@@ -5,9 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::paths::clean;
 use crate::base::words::has_word;
-use crate::launch::processes::{Process, arguments_of};
-
-pub use crate::launch::processes::program_of;
+use crate::launch::processes::{Process, arguments_of, program_of};
 
 const SCRIPTS: [&str; 8] = ["js", "cjs", "mjs", "jsx", "ts", "cts", "mts", "tsx"];
 const OF_TESTS: [&str; 4] = ["test", "tests", "spec", "specs"];

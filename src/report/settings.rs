@@ -34,7 +34,7 @@ impl Suggestion {
 
     /// The option, and what is added to its list.
     fn as_json(&self, folders: &Folders) -> (&'static str, Vec<String>) {
-        let in_package = |path| vec![folders.seen_from(&folders.package, path)];
+        let in_package = |path| vec![folders.seen_from(&folders.policy.package, path)];
         match self {
             Self::Read(path) => ("read", in_package(path)),
             Self::Write(path) => ("write", in_package(path)),

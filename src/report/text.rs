@@ -139,7 +139,7 @@ impl Printer<'_> {
         let Some(settings) = in_force.with(&added, folders) else {
             return String::new();
         };
-        let file = printable(&folders.shorten(folders.package.join("package.json")));
+        let file = printable(&folders.shorten(folders.policy.package.join("package.json")));
         let sentence = format!("If these are the tests' own, put this in {file}:");
         format!("{}\n{settings}", self.wrap(&sentence, ""))
     }

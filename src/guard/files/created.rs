@@ -101,7 +101,6 @@ impl CreatedFiles {
     /// The caller is about to make the entry.
     pub fn expect(&self, path: &Path, caller: Caller) {
         let mut records = lock(&self.records);
-        let was_idle = !records.has_work();
         let claims = records.expected.entry(path.to_owned()).or_default();
         // A thread makes one call at a time.
         claims.retain(|claim| claim.thread != caller.thread);
@@ -109,9 +108,7 @@ impl CreatedFiles {
             thread: caller.thread,
             answered: Instant::now(),
         });
-        if was_idle {
-            self.has_work.notify_one();
-        }
+        self.has_work.notify_one();
     }
 
     /// The caller is about to change the entry in place.
@@ -125,12 +122,8 @@ impl CreatedFiles {
     /// For an entry that is there already.
     pub fn add(&self, path: PathBuf) {
         let mut records = lock(&self.records);
-        let Ok(found) = entry_at(&path) else {
-            return;
-        };
-        let was_idle = !records.has_work();
-        records.insert(path, &found);
-        if was_idle {
+        if let Ok(found) = entry_at(&path) {
+            records.insert(path, &found);
             self.has_work.notify_one();
         }
     }
@@ -213,7 +206,8 @@ impl CreatedFiles {
     fn keep_up(&self) {
         let mut last_look = Instant::now();
         loop {
-            let is_idle = |records: &mut Records| !records.has_work();
+            let is_idle =
+                |records: &mut Records| !records.may_be_writing && records.expected.is_empty();
             drop(self.has_work.wait_while(lock(&self.records), is_idle));
             thread::sleep(LOOK_EVERY);
             if last_look.elapsed() >= LOOK_FOR_OPEN_FILES_EVERY {
@@ -222,7 +216,7 @@ impl CreatedFiles {
             }
             let mut records = lock(&self.records);
             records.identify_expected();
-            if records.has_doubled() {
+            if records.known.len() > FEWEST_TO_PRUNE.max(2 * records.after_last_pruning) {
                 records.forget_what_is_gone();
             }
         }
@@ -259,10 +253,6 @@ impl Records {
         created.is_some_and(|it| it.id == self.id_of(found) && !it.was_edited(found))
     }
 
-    fn has_work(&self) -> bool {
-        self.may_be_writing || !self.expected.is_empty() || self.has_doubled()
-    }
-
     fn id_of(&self, found: &Metadata) -> FileId {
         match found.is_dir() && self.is_on_overlayfs {
             true => FileId::of(found).without_birth(),
@@ -288,10 +278,6 @@ impl Records {
             .iter()
             .filter_map(|path| self.known.remove_entry(path))
             .collect()
-    }
-
-    fn has_doubled(&self) -> bool {
-        self.known.len() > FEWEST_TO_PRUNE.max(2 * self.after_last_pruning)
     }
 
     fn identify(&mut self, path: &Path, found: &Metadata) {

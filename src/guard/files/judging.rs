@@ -79,7 +79,7 @@ impl Files {
         }
     }
 
-    pub fn is_runs_own(&self, path: &Path) -> bool {
+    pub fn is_made_by_run(&self, path: &Path) -> bool {
         let mut own_folders = self.policy.own_folders.iter();
         own_folders.any(|folder| path.starts_with(folder)) || self.created.has(path)
     }

@@ -65,7 +65,7 @@ impl Files {
     }
 
     pub(super) fn execute(&self, caller: Caller, file: &PathArg) -> Result<Answer, Errno> {
-        self.report.note_exec(caller);
+        self.report.labels.note_exec(caller.thread);
         let Some(path) = &caller.resolve(file)? else {
             return Ok(Answer::Proceed);
         };
@@ -112,6 +112,7 @@ impl Files {
             },
         };
         Ok(Answer::Hand {
+            in_place_of: None,
             file,
             closes_on_exec: flags.contains(OFlag::O_CLOEXEC),
         })

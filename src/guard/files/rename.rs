@@ -94,13 +94,11 @@ impl Files {
                     // A folder that cannot be listed may hold anything, unless the run made it.
                     Err(error) => {
                         let folder = error.path().unwrap_or(top);
-                        match entry_at(folder) {
-                            Ok(_) if !self.is_runs_own(folder) => {
-                                return Err(self
-                                    .refuse(caller, Blocked::write(folder, FileCause::Untracked)));
-                            }
-                            _ => continue,
+                        if entry_at(folder).is_err() || self.is_made_by_run(folder) {
+                            continue;
                         }
+                        let blocked = Blocked::write(folder, FileCause::Untracked);
+                        return Err(self.refuse(caller, blocked));
                     }
                 };
                 let operation = Operation::Move(&path);
@@ -126,10 +124,9 @@ impl Files {
         match verdict {
             Verdict::Lend => Ok(true),
             Verdict::AllowAndRecord => Ok(self.created.is_lent(operation.path())),
-            refusal => Err(self
+            refusal => self
                 .carry_out(caller, operation, refusal)
-                .err()
-                .unwrap_or(Errno::EACCES)),
+                .and(Err(Errno::EACCES)),
         }
     }
 }

@@ -29,15 +29,10 @@ pub enum Answer {
     /// The call does nothing, and returns this.
     Return(i64),
     Fail(Errno),
-    /// The call returns a copy of this descriptor.
+    /// The call returns a copy of this descriptor. With `in_place_of`, the copy gets that number and the call returns 0.
     Hand {
         file: OwnedFd,
-        closes_on_exec: bool,
-    },
-    /// The call returns 0, and the caller's descriptor of this number is now a copy of ours.
-    Replace {
-        number: i32,
-        file: OwnedFd,
+        in_place_of: Option<i32>,
         closes_on_exec: bool,
     },
     /// Finding the answer may wait, so it gets a thread of its own. Only this caller is held up meanwhile.
@@ -140,19 +135,14 @@ impl Listener {
             Answer::Fail(errno) => response.error = -(errno as i32),
             Answer::Hand {
                 file,
+                in_place_of,
                 closes_on_exec,
             } => {
                 // In two steps: a signal to this thread could cut the kernel's single one in half.
-                let handed = self.hand(id, &file, None, closes_on_exec);
-                return self.send(id, handed.map_or_else(Answer::Fail, Answer::Return));
-            }
-            Answer::Replace {
-                number,
-                file,
-                closes_on_exec,
-            } => {
-                if let Err(errno) = self.hand(id, &file, Some(number), closes_on_exec) {
-                    response.error = -(errno as i32);
+                match self.hand(id, &file, in_place_of, closes_on_exec) {
+                    Ok(number) if in_place_of.is_none() => response.val = number,
+                    Ok(_) => {}
+                    Err(errno) => response.error = -(errno as i32),
                 }
             }
             Answer::Later(find) => {

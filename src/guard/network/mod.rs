@@ -23,7 +23,7 @@ use super::kernel::{Answer, Caller, PathArg};
 use crate::base::{lock, paths};
 use crate::options::target::Target;
 use crate::policy::net::{
-    self, DNS_PORT, Destination, Endpoint, Failure, NetworkCause, NetworkVerdict, Owner, Traffic,
+    self, DNS_PORT, Destination, Endpoint, NetworkCause, NetworkVerdict, Owner, Traffic,
 };
 use crate::policy::run::RunPolicy;
 use crate::report::{Blocked, Report};
@@ -222,7 +222,7 @@ impl Attempt {
         let names = hosts::names_for_port(&self.network.policy.targets, address.port());
         let may_wait = match verdict {
             // To match `expect`, the report may look up a name too.
-            NetworkVerdict::Block(NetworkCause::Remote, _) => {
+            NetworkVerdict::Block(NetworkCause::Remote) => {
                 net::lets_lookups_through(&self.network.policy)
             }
             NetworkVerdict::Block(..) | NetworkVerdict::Fail(_) => !names.is_empty(),
@@ -262,7 +262,7 @@ impl Attempt {
             names: &network.hosts.names_at(address.ip()),
         });
         // A range of ports may cover the servers with which the walls are proved.
-        if owner == Owner::Other && self.is_proof() {
+        if owner == Owner::Other && self.socket.caller.is_proof() {
             return Ok(net::decide(&RunPolicy::default(), destination, owner));
         }
         Ok(net::decide(&network.policy, destination, owner))
@@ -275,7 +275,7 @@ impl Attempt {
         let found = fs::metadata(&path).map_err(|_| Errno::ENOENT)?;
         let owner = if !found.file_type().is_socket() {
             Owner::Nobody
-        } else if files.is_runs_own(&path) {
+        } else if files.is_made_by_run(&path) {
             Owner::Run
         } else {
             Owner::Other
@@ -301,10 +301,13 @@ impl Attempt {
         let Self { report, socket, .. } = self;
         match (verdict, &self.message, server) {
             (NetworkVerdict::Allow, ..) => Ok(Answer::Proceed),
-            (NetworkVerdict::Fail(failure), ..) => Err(errno_of(failure)),
-            (NetworkVerdict::Block(cause, failure), _, server) => {
+            (NetworkVerdict::Fail(errno), ..) => Err(Errno::from_raw(errno)),
+            (NetworkVerdict::Block(cause), _, server) => {
                 report.note(socket.caller, Blocked::connect(server.to_string(), cause));
-                Err(errno_of(failure))
+                match cause {
+                    NetworkCause::Remote => Err(Errno::ENETUNREACH),
+                    _ => Err(Errno::ECONNREFUSED),
+                }
             }
             (NetworkVerdict::Relay(gate), None, server) => {
                 Ok(relay::start(report, *socket, server, gate))
@@ -328,18 +331,6 @@ impl Attempt {
         let theirs = fs::read_link(format!("/proc/{}/ns/net", self.socket.caller.thread));
         theirs
             .is_ok_and(|theirs| fs::read_link("/proc/self/ns/net").is_ok_and(|ours| ours != theirs))
-    }
-
-    /// The proof at the start is the only caller that is a thread of this process.
-    fn is_proof(&self) -> bool {
-        Path::new(&format!("/proc/self/task/{}", self.socket.caller.thread)).exists()
-    }
-}
-
-fn errno_of(failure: Failure) -> Errno {
-    match failure {
-        Failure::Refused => Errno::ECONNREFUSED,
-        Failure::Unreachable => Errno::ENETUNREACH,
     }
 }
 

@@ -71,8 +71,8 @@ impl Descriptor {
             .and_then(|octal| i32::from_str_radix(octal, 8).ok());
         let flags = OFlag::from_bits_truncate(flags.ok_or(Errno::EBADF)?);
         fcntl(&socket, FcntlArg::F_SETFL(flags & OFlag::O_NONBLOCK))?;
-        Ok(Answer::Replace {
-            number: self.number,
+        Ok(Answer::Hand {
+            in_place_of: Some(self.number),
             file: socket,
             closes_on_exec: flags.contains(OFlag::O_CLOEXEC),
         })

@@ -66,13 +66,14 @@ impl Walled {
             statfs(&policy.project).is_ok_and(|it| it.filesystem_type() == OVERLAYFS_SUPER_MAGIC);
         let worktree = Arc::new(Worktree::new(&policy.project));
         let report = Report::new(job, &policy, &worktree)?;
+        let copies = KeptCopies::of_project(&policy.project, &job.facts.developer);
         let network = Network::new(&policy);
         let mut files = Files {
             report,
             coverage: None,
             created: CreatedFiles::start(earlier, is_on_overlayfs)
                 .map_err(GuardError::NoResources)?,
-            inline_snapshots: InlineSnapshots::new(KeptCopies::new(&job.facts.developer)),
+            inline_snapshots: InlineSnapshots::new(copies),
             env_files: EnvFiles::of_run(job, &policy, &worktree, home),
             worktree,
             shortcuts: Shortcuts::new(vec![temporary_directory.to_owned(), home.to_owned()]),

@@ -17,19 +17,13 @@ const SCRIPTS: [&str; 3] = ["js", "cjs", "mjs"];
 /// The reporters of JetBrains' IDEs load this folder, which lies beside their own.
 const SHARED_BY_JETBRAINS: &str = "base-test-reporter";
 
-/// An argument, or the value of an option, with that option's name or the argument before it.
-struct Argument<'a> {
-    option: &'a str,
-    value: &'a str,
-}
-
-fn arguments_of(command: &[OsString]) -> Vec<Argument<'_>> {
+/// Each argument or option's value, after that option's name or the argument before it.
+fn arguments_of(command: &[OsString]) -> Vec<(&str, &str)> {
     let mut arguments = Vec::new();
     let mut before = "";
     for word in command.iter().filter_map(|word| word.to_str()) {
         let joined = word.split_once('=').filter(|_| word.starts_with('-'));
-        let (option, value) = joined.unwrap_or((before, word));
-        arguments.push(Argument { option, value });
+        arguments.push(joined.unwrap_or((before, word)));
         before = if joined.is_some() { "" } else { word };
     }
     arguments
@@ -39,7 +33,7 @@ fn arguments_of(command: &[OsString]) -> Vec<Argument<'_>> {
 pub fn add_scripts(builder: &mut PolicyBuilder, command: &[OsString], start: &Path) {
     // Playwright takes a list of reporters.
     let arguments = arguments_of(command);
-    let values = arguments.iter().flat_map(|it| it.value.split(','));
+    let values = arguments.iter().flat_map(|(_, value)| value.split(','));
     let is_script = |path: &PathBuf| {
         let ending = path.extension().unwrap_or_default();
         SCRIPTS.iter().any(|it| ending == *it) && path.is_file()
@@ -90,7 +84,7 @@ pub fn add_linked_dependencies(builder: &mut PolicyBuilder, facts: &Facts) {
 
 /// An editor passes the same file to each run, so it is not always new.
 pub fn add_output_files(builder: &mut PolicyBuilder, command: &[OsString]) -> Result<()> {
-    for Argument { option, value } in arguments_of(command) {
+    for (option, value) in arguments_of(command) {
         let is_output = option.starts_with("--") && has_word(option, &["output", "destination"]);
         if is_output
             && let Some(Found { path, .. }) = Found::even_if_missing(value.as_ref())

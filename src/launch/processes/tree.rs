@@ -12,6 +12,13 @@ pub struct Caller {
     pub thread: i32,
 }
 
+impl Caller {
+    /// The proof at the start is the only caller that is a thread of this process.
+    pub fn is_proof(self) -> bool {
+        Path::new(&format!("/proc/self/task/{}", self.thread)).exists()
+    }
+}
+
 pub struct Process {
     /// The id of the process, even if it was read by the id of one of its threads.
     pub id: i32,
