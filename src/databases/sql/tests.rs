@@ -55,6 +55,8 @@ fn postgres_keeps_other_databases_from_drop_and_alter() {
         ("select e'a';'\\'; drop database app_dev", "app_dev"),
         ("select $1, a$b$; drop database app_dev", "app_dev"),
         ("select $a$ $$ ' $a$; drop database app_dev", "app_dev"),
+        ("select $1$; drop database app_dev", "app_dev"),
+        ("select $a1$; drop database app_dev; $a1$", ""),
         ("select $$; drop database app_dev; $$, ';'' drop database x'", ""),
         ("alter table t drop database", ""),
         ("drop database 'app_test'", "?"),
