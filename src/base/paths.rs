@@ -188,3 +188,16 @@ fn step(path: &mut PathBuf, component: Component) -> bool {
     }
     matches!(component, Component::Normal(_))
 }
+
+pub fn ends_with_any(path: &Path, endings: &[&str]) -> bool {
+    let name = file_name(path);
+    endings.iter().any(|ending| name.ends_with(ending))
+}
+
+/// JavaScript or TypeScript.
+pub fn is_script(path: &Path) -> bool {
+    ends_with_any(
+        path,
+        &[".js", ".cjs", ".mjs", ".jsx", ".ts", ".cts", ".mts", ".tsx"],
+    )
+}

@@ -1,5 +1,7 @@
 //! How messages lay out their words, and wildcards in a name.
 
+use std::collections::BTreeSet;
+
 /// Such as "a, b and 3 more".
 pub fn first_few(names: &[String], most: usize) -> String {
     match names.split_at_checked(most) {
@@ -57,4 +59,16 @@ pub fn quoted(word: &str) -> String {
     } else {
         format!("'{}'", word.replace('\'', r"'\''"))
     }
+}
+
+/// Such as "3 things".
+pub fn things(count: usize) -> String {
+    format!("{count} thing{}", if count == 1 { "" } else { "s" })
+}
+
+/// The first few of the names that a test chose, sorted, and each once.
+pub fn some_of(names: impl IntoIterator<Item = String>) -> String {
+    const MOST_NAMED: usize = 5;
+    let names: BTreeSet<_> = names.into_iter().map(|name| printable(&name)).collect();
+    first_few(&Vec::from_iter(names), MOST_NAMED)
 }

@@ -1,6 +1,5 @@
 //! The calls that open no floor: constants, fixtures, sandbox detection and the command.
 
-use napi::Env;
 use napi::bindgen_prelude::Unknown;
 use napi_derive::napi;
 
@@ -80,8 +79,8 @@ pub fn require_sandbox(host: Node, options: Unknown) -> Result<()> {
 }
 
 #[napi(catch_unwind)]
-pub fn sandbox_report<'a>(env: &'a Env, host: Node) -> Result<Unknown<'a>> {
-    Ok(env.to_js_value(&detect::report(&visible(&host)?))?)
+pub fn sandbox_report(host: Node) -> Result<serde_json::Value> {
+    Ok(detect::report(&visible(&host)?))
 }
 
 fn visible(host: &Node) -> Result<Snapshot> {

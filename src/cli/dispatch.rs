@@ -60,6 +60,10 @@ fn run(start: Start, facts: &Facts, installation: &Installation) -> Result<i32> 
     options.anchor(&facts.start, home.unwrap_or(&facts.start));
     let command = match start.line {
         Some(line) => shell::command_for(line, start.words, &mut options)?,
+        // `init` puts the guard before this one, which is a program elsewhere, and a builtin of cmd.
+        None if cfg!(windows) && start.words[0] == "mkdir" => {
+            shell::command_for("mkdir".into(), start.words[1..].to_vec(), &mut options)?
+        }
         None => start.words,
     };
     let job_with = |options| {

@@ -21,7 +21,7 @@ const OTHER_MODES: [&str; 5] = ["dev", "development", "prod", "production", "sta
 const TEST_FOLDERS: [&str; 5] = ["test", "tests", "__tests__", "spec", "e2e"];
 /// The files whose values take the place of the developer's. The first wins.
 const WITH_TEST_VALUES: [&str; 2] = [".env.test.local", ".env.test"];
-const SCRIPTS: [&str; 6] = ["js", "cjs", "mjs", "ts", "cts", "mts"];
+
 /// After `prod.env`, these and numbers make the name of a copy.
 const COPIES: &str = "bak backup old orig original save saved copy local";
 
@@ -29,8 +29,7 @@ const COPIES: &str = "bak backup old orig original save saved copy local";
 pub fn is_env_file(path: &Path) -> bool {
     let name = file_name(path);
     if name.starts_with(".env") || name.starts_with(".dev.vars") {
-        let extension = path.extension().unwrap_or_default();
-        return !SCRIPTS.iter().any(|script| extension == *script);
+        return !paths::is_script(path);
     }
     let names_copy = |word: &str| {
         word.bytes().all(|byte| byte.is_ascii_digit()) || COPIES.split(' ').any(|it| it == word)

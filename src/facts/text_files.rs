@@ -29,3 +29,12 @@ pub fn has_secret_text(file: &Path) -> bool {
     let is_clean = |bytes: Vec<u8>| !mentions_secret(&String::from_utf8_lossy(&bytes));
     file.is_file() && !fs::read(file).is_ok_and(is_clean)
 }
+
+/// Jest's and vitest's matchers all end in this way, as `toThrowErrorMatchingInlineSnapshot` does.
+pub fn has_inline_snapshots(file: &Path) -> bool {
+    // Nobody writes a longer source file, and a longer bundle is not read.
+    const LONGEST_SOURCE: u64 = 8 << 20;
+    let is_source = |found: fs::Metadata| found.is_file() && found.len() <= LONGEST_SOURCE;
+    file.symlink_metadata().is_ok_and(is_source)
+        && text_or_nothing(file).contains("InlineSnapshot(")
+}

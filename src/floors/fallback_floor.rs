@@ -168,7 +168,7 @@ fn without_kept_away(before: &Environments, request: &Request) -> Result<Environ
             if request.options.unsets(&name.folded())
                 && !matches!(edit.assignment, Assignment::Setting(_))
             {
-                env.apply((name, edit.value(&Places::default()).as_deref()));
+                env.apply((name, edit.assignment.value(&Places::default()).as_deref()));
             }
         }
     }

@@ -70,7 +70,7 @@ impl Session {
         // The suite may have hidden a real value behind a fake when the floor opened, so that no floor removed it.
         for (name, edit) in leaks::plan_for(&*self.facts(host)?, &object)?.dangers() {
             if loaded.get(name).is_some_and(|real| object.has(name, real)) {
-                object.apply((name, edit.value(&Places::default()).as_deref()));
+                object.apply((name, edit.assignment.value(&Places::default()).as_deref()));
             }
         }
         Ok(object)

@@ -3,13 +3,13 @@
 
 use std::ffi::OsString;
 use std::fs;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
 use crate::base::paths::children;
 use crate::base::throwaway::persistent_cache_path;
 use crate::home::persistent_cache_dir;
+use crate::launch::kept_copies::mark_of;
 
 /// A file that holds the project's path.
 const OWNER: &str = "project";
@@ -23,10 +23,8 @@ pub struct ProjectCache {
 
 impl ProjectCache {
     pub fn of(project: &Path, temporary_directory: &Path) -> Self {
-        let mut hasher = DefaultHasher::new();
-        project.hash(&mut hasher);
         Self {
-            name: format!("{:016x}", hasher.finish()),
+            name: mark_of(project),
             project: project.to_owned(),
             temporary_directory: temporary_directory.to_owned(),
         }

@@ -10,6 +10,7 @@ use nix::errno::Errno;
 use super::calls;
 use super::calls::operation::{FileOperation, Operation};
 use super::files::Files;
+use super::kernel::file_holding;
 use super::kernel::{self, Answer, Call, Listener};
 use super::network::Network;
 use super::processes::{decide_signal, decide_trace};
@@ -22,7 +23,7 @@ const MOST_THREADS: usize = 8;
 
 pub struct Supervisor {
     pub files: Files,
-    pub network: Network,
+    pub network: Arc<Network>,
     /// The kernel has refused to show us a process's memory.
     pub was_shut_out: AtomicBool,
 }
@@ -63,9 +64,9 @@ impl Supervisor {
             Operation::Trace(process) => decide_trace(files.tree, caller, process),
             Operation::Announce(message) => Ok(match files.report.answer(caller, &message) {
                 None => Answer::Return(ANSWER.into()),
-                Some(file) => Answer::Hand {
+                Some(blocks) => Answer::Hand {
                     in_place_of: None,
-                    file: file.map_err(|_| Errno::EIO)?.into(),
+                    file: file_holding(&blocks[..])?,
                     closes_on_exec: true,
                 },
             }),

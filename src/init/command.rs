@@ -18,7 +18,8 @@ const WORKSPACE_OPTIONS: &str =
 const ROLES: [(Role, &str); 6] = [
     (
         Role::Builtin,
-        ": [ cd cls echo exit export false popd printf pushd pwd rem return set sleep test true ulimit umask unset wait",
+        ": [ cd chdir cls dir echo exit export false popd printf pushd pwd rem return set sleep test true type ulimit \
+         umask unset wait",
     ),
     (
         Role::Tool,
@@ -37,7 +38,7 @@ const ROLES: [(Role, &str); 6] = [
     // The builtins of sh and cmd that do real work.
     (
         Role::Outsider,
-        ". source eval command trap call start copy move ren del md rd rmdir",
+        ". source eval command trap call start copy move ren del erase md mklink rd rmdir",
     ),
 ];
 
@@ -64,11 +65,8 @@ pub fn lists(list: &str, word: &str) -> bool {
 
 /// The value of one of these options, in either form.
 pub fn value_of<'a>(options: &str, arguments: &'a [String]) -> Option<&'a str> {
-    arguments.iter().enumerate().find_map(|(at, word)| {
-        let next = arguments.get(at + 1).map_or("", String::as_str);
-        let (option, value) = word.split_once('=').unwrap_or((word, next));
-        lists(options, option).then_some(value)
-    })
+    let found = script::options(arguments).find(|(option, _)| lists(options, option));
+    found.map(|(_, value)| value.unwrap_or_default())
 }
 
 /// Such as `jest` for `node_modules/jest/bin/jest.js`.

@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use super::command::value_of;
 use super::draft::{Draft, read_json};
 use super::edit::javascript::{Script, lists_guard};
-use super::edit::{MODULE, is_script, json};
+use super::edit::{MODULE, json};
 use super::jest;
 use super::package::Package;
 use super::runner::{Runner, WITH_CONFIG};
 use super::scripts::ScriptStep;
 use crate::base::paths::file_name;
+use crate::base::paths::is_script;
 use crate::facts::text_files::text_or_nothing;
 
 /// Each runner of a package, with the arguments of each start. `steps` are those of all its scripts.

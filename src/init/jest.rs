@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use super::command::lists;
 use super::draft::{Draft, read_json};
-use super::edit::{MODULE, is_script, json};
+use super::edit::{MODULE, json};
 use super::runner::Runner;
+use crate::base::paths::is_script;
 use crate::base::paths::{clean, file_name};
 use crate::facts::workspace;
 

@@ -47,22 +47,12 @@ impl<'a> ProjectFiles<'a> {
     }
 
     pub fn standing(&self, path: &Path, is_folder: bool) -> Standing {
-        let kind = if is_folder {
-            EntryKind::Folder
-        } else {
-            EntryKind::File
-        };
-        files::standing(self.policy, path, Some(kind), self)
+        files::standing(self.policy, path, Some(kind_of(is_folder)), self)
     }
 
     /// The standing together with the options: whether the guard would let a run take the entry away.
     pub fn permission(&self, path: &Path, is_folder: bool) -> Result<files::Permission, FileCause> {
-        let kind = if is_folder {
-            EntryKind::Folder
-        } else {
-            EntryKind::File
-        };
-        files::permission(self.policy, path, Some(kind), self)
+        files::permission(self.policy, path, Some(kind_of(is_folder)), self)
     }
 
     pub fn outermost_ignored<'p>(&self, path: &'p Path, is_folder: bool) -> Option<&'p Path> {
@@ -152,5 +142,12 @@ impl<T: Clone> Remembered<T> {
         let found = look();
         self.0.borrow_mut().insert(path.to_owned(), found.clone());
         found
+    }
+}
+
+fn kind_of(is_folder: bool) -> EntryKind {
+    match is_folder {
+        true => EntryKind::Folder,
+        false => EntryKind::File,
     }
 }

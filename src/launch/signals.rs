@@ -120,19 +120,14 @@ pub fn forward(child: &Child, command: u32) {
     }
 }
 
-/// Once the command has ended, its id may become that of another process.
-pub fn stop_forwarding() {
+/// Stops forwarding, since the id of a command that has ended may become another process's. Returns the command's own
+/// exit code, or 128 plus the signal that ended it.
+pub fn finish(status: ExitStatus) -> i32 {
     lock(&FORWARDING).target = None;
-}
-
-/// The command's own, or 128 plus the signal that ended it.
-pub fn exit_code(status: ExitStatus) -> i32 {
     let signal = status.signal().unwrap_or_default();
     status.code().unwrap_or(128 + signal)
 }
 
 pub fn wait(child: &mut Child) -> io::Result<i32> {
-    let status = child.wait();
-    stop_forwarding();
-    status.map(exit_code)
+    child.wait().map(finish)
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::base::paths::file_name;
+use crate::base::paths::{ends_with_any, file_name, is_script};
 use crate::base::words::{has_word, is_for_tests};
 
 pub use crate::facts::env_files::is_env_file;
@@ -24,14 +24,6 @@ const DECLARATIONS: [&str; 3] = [".d.ts", ".d.cts", ".d.mts"];
 const KEYS: [&str; 7] = [".pem", ".key", ".p12", ".pfx", ".jks", ".keystore", ".kdbx"];
 const DATABASES: [&str; 3] = [".db", ".sqlite", ".sqlite3"];
 const BESIDE_DATABASE: [&str; 3] = ["-wal", "-shm", "-journal"];
-const SOURCES: [&str; 10] = [
-    ".js", ".cjs", ".mjs", ".jsx", ".ts", ".cts", ".mts", ".tsx", ".vue", ".svelte",
-];
-
-fn ends_with_any(path: &Path, endings: &[&str]) -> bool {
-    let name = file_name(path);
-    endings.iter().any(|ending| name.ends_with(ending))
-}
 
 pub fn is_store(path: &Path) -> bool {
     STORES.iter().any(|name| path.ends_with(name))
@@ -103,12 +95,7 @@ pub fn is_lock(path: &Path) -> bool {
 }
 
 pub fn is_source(path: &Path) -> bool {
-    ends_with_any(path, &SOURCES)
-}
-
-/// Jest's and vitest's matchers all end in this way, as `toThrowErrorMatchingInlineSnapshot` does.
-pub fn has_inline_snapshots(source: &[u8]) -> bool {
-    String::from_utf8_lossy(source).contains("InlineSnapshot(")
+    is_script(path) || ends_with_any(path, &[".vue", ".svelte"])
 }
 
 /// A database, unless its path says that it is the tests'.

@@ -19,17 +19,12 @@ mod secret_files;
 mod settings;
 mod text;
 
-use std::fs::File;
-use std::io;
-use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use nix::sys::memfd::{MFdFlags, memfd_create};
-
 use crate::base::error::Result;
 use crate::base::lock;
-use crate::base::supervisor::{ASK_FOR_BLOCKS, Blocks};
+use crate::base::supervisor::ASK_FOR_BLOCKS;
 use crate::facts::git::Worktree;
 use crate::launch::Job;
 use crate::launch::processes::{Caller, program_of};
@@ -115,8 +110,8 @@ impl Report {
         self.note(caller, blocked);
     }
 
-    /// Takes what `base::supervisor` sent from inside. A test that asks for its blocks gets them in a file.
-    pub fn answer(&self, caller: Caller, message: &[u8]) -> Option<io::Result<File>> {
+    /// Takes what `base::supervisor` sent from inside. A test that asks for its blocks gets them as JSON.
+    pub fn answer(&self, caller: Caller, message: &[u8]) -> Option<Vec<u8>> {
         let message = String::from_utf8_lossy(message);
         if let Some((file, test)) = message.split_once('\0') {
             self.labels.announce(caller.thread, file, test);
@@ -126,17 +121,11 @@ impl Report {
         }
         let id = self.labels.close_test(caller.thread)?;
         let entries = lock(&self.speaker.log).take_of_test(id)?;
-        Some(file_holding(&self.speaker.blocks_for_test(&entries)))
+        serde_json::to_vec(&self.speaker.blocks_for_test(&entries)).ok()
     }
 
     /// Why each attempt of the proof was blocked, since this was last asked.
     pub fn take_causes(&self) -> Vec<Cause> {
         std::mem::take(&mut lock(&self.proved))
     }
-}
-
-fn file_holding(blocks: &Blocks) -> io::Result<File> {
-    let file = File::from(memfd_create("stricttest", MFdFlags::MFD_CLOEXEC)?);
-    file.write_all_at(&serde_json::to_vec(blocks)?, 0)?;
-    Ok(file)
 }

@@ -5,7 +5,7 @@ use std::net::{IpAddr, SocketAddr};
 use std::path::Path;
 
 use super::settings::{Advice, Suggestion};
-use crate::base::text::{first_few, printable, quoted};
+use crate::base::text::{printable, quoted, some_of};
 use crate::base::words::has_word;
 use crate::options::caches::Cache;
 use crate::options::target::{Database, Engine, Suggestions, Target};
@@ -17,7 +17,6 @@ const DEV_SERVER_PORTS: [u16; 10] = [3000, 3001, 4173, 4200, 4321, 5173, 5174, 6
 const DOCKER_PORTS: [u16; 2] = [2375, 2376];
 /// A second server of a kind usually takes one of the next ports.
 const PORTS_AFTER_USUAL: u16 = 3;
-const MOST_VARIABLES: usize = 5;
 
 const DEV_SERVER: &str =
     "probably your dev server, with your data; let the tests start their own on another port";
@@ -68,14 +67,11 @@ fn sentence_for(cause: NetworkCause) -> &'static str {
 }
 
 fn about_placeholder(withheld: &Withheld) -> Advice {
-    let names: Vec<_> = withheld.hosts.iter().map(|name| printable(name)).collect();
-    let start = match &names[..] {
-        [] => "the placeholder in a variable".to_owned(),
-        [only] => format!("the placeholder in {only}"),
-        names => format!(
-            "the placeholder in one of {}",
-            first_few(names, MOST_VARIABLES)
-        ),
+    let names = some_of(withheld.hosts.iter().cloned());
+    let start = match withheld.hosts.len() {
+        0 => "the placeholder in a variable".to_owned(),
+        1 => format!("the placeholder in {names}"),
+        _ => format!("the placeholder in one of {names}"),
     };
 
     match Suggestions(&withheld.databases).local() {

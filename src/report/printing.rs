@@ -10,10 +10,11 @@ use super::advice::Adviser;
 use super::json::JsonFile;
 use super::log::{Entries, Log, Severity};
 use super::settings::Settings;
-use super::text::{Printer, annotations, things};
+use super::text::{Printer, annotations};
 use crate::base::error::{Result, notice};
 use crate::base::lock;
 use crate::base::supervisor::Blocks;
+use crate::base::text::things;
 use crate::launch::{Job, NOT_STARTED};
 
 /// Where stderr is no terminal, a line may be long.
@@ -69,7 +70,8 @@ impl Speaker {
             width: WIDTH_OF_AN_ERROR,
         };
         let rows = printer.rows(&entries.of_severity(Severity::Block));
-        let text = printer.list(&count(entries), &rows) + &printer.connection_hints(entries);
+        let total = count(entries.block_count(), entries);
+        let text = printer.list(&total, &rows) + &printer.connection_hints(entries);
         Blocks {
             text: text.trim_end().to_owned(),
             fails_test: self.is_strict && !rows.is_empty(),
@@ -107,20 +109,20 @@ impl Speaker {
         let printer = self.printer();
         printed.calls = self.calls.load(Relaxed);
         print(&[
-            printer.list(&things(new.len(), entries.unlisted > 0), &printer.rows(new)),
+            printer.list(&count(new.len(), &entries), &printer.rows(new)),
             printer.settings(&self.settings, printer.rows(&blocks)),
         ]);
         printed.blocks = blocks.len();
     }
 
     /// Prints the report, and returns the exit code of the run.
-    pub fn finish(&self, job: &Job, code: i32, leftovers: Vec<String>) -> i32 {
+    pub fn finish(&self, job: &Job, code: i32, leftovers: Option<String>) -> i32 {
         let mut printed = lock(&self.printed);
         printed.has_run_ended = true;
         let entries = std::mem::take(&mut lock(&self.log).all);
         let printer = self.printer();
         let rows = printer.rows(&entries.of_severity(Severity::Block));
-        let has_blocks = !rows.is_empty();
+        let (has_blocks, total) = (!rows.is_empty(), count(entries.block_count(), &entries));
         // What was printed earlier is repeated only if later output may have buried it, and it matters: it explains a
         // failure, or a runner may have cleared the screen.
         let has_gone_on = self.calls.load(Relaxed) - printed.calls > CALLS_OF_AN_EXIT;
@@ -134,15 +136,15 @@ impl Speaker {
             parts.push(annotations(&rows, checkout));
         }
         if is_news {
-            parts.push(printer.list(&count(&entries), &rows));
+            parts.push(printer.list(&total, &rows));
         } else if has_blocks && code != 0 {
-            parts.push(printer.sentence(&format!("blocked {}, listed above.", count(&entries))));
+            parts.push(printer.sentence(&format!("blocked {total}, listed above.")));
         }
         if code != 0 {
             parts.push(printer.files_shown_as_empty(&entries));
             parts.push(printer.connection_hints(&entries));
         }
-        parts.push(printer.leftovers(&leftovers));
+        parts.extend(leftovers.map(|ended| printer.sentence(&ended)));
         if self.is_strict && has_blocks && code == 0 {
             let sentence = "fails this run because of strict: the command itself passed.";
             parts.push(printer.sentence(sentence));
@@ -171,8 +173,13 @@ impl Speaker {
     }
 }
 
-fn count(entries: &Entries) -> String {
-    things(entries.block_count(), entries.unlisted > 0)
+fn count(blocks: usize, entries: &Entries) -> String {
+    let over = if entries.unlisted > 0 {
+        "more than "
+    } else {
+        ""
+    };
+    format!("{over}{}", things(blocks))
 }
 
 /// With an empty line before each. A closed stderr is no reason to fail.

@@ -3,11 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::base::paths::clean;
+use crate::base::paths::{clean, is_script};
 use crate::base::words::has_word;
 use crate::launch::processes::{Process, arguments_of, program_of};
 
-const SCRIPTS: [&str; 8] = ["js", "cjs", "mjs", "jsx", "ts", "cts", "mts", "tsx"];
 const OF_TESTS: [&str; 4] = ["test", "tests", "spec", "specs"];
 
 /// The test file on the command line of the process, or of the nearest one above it that names any.
@@ -46,8 +45,5 @@ fn test_files_named_by(process: i32) -> Vec<PathBuf> {
 
 fn looks_like_test(path: &Path) -> bool {
     let text = path.to_string_lossy();
-    let is_script = path
-        .extension()
-        .is_some_and(|own| SCRIPTS.iter().any(|it| own == *it));
-    is_script && has_word(&text, &OF_TESTS) && !text.contains("node_modules")
+    is_script(path) && has_word(&text, &OF_TESTS) && !text.contains("node_modules")
 }

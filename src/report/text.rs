@@ -8,14 +8,14 @@ use super::lines::{self, Line};
 use super::log::{Entries, LogEntry, Severity};
 use super::settings::{Settings, Suggestion};
 use super::{Action, Cause};
-use crate::base::text::{first_few, printable, wrapping};
+use crate::base::text::{printable, some_of, wrapping};
 use crate::policy::files;
 
 /// Of the list, so that the runner's own summary stays in view.
 const MOST_LINES: usize = 16;
 /// GitHub shows no more for one step.
 const MOST_ANNOTATIONS: usize = 10;
-const MOST_NAMED: usize = 5;
+const MOST_HINTS: usize = 5;
 const ACTION_WIDTH: usize = 9;
 const INDENT: &str = "    ";
 
@@ -169,25 +169,9 @@ impl Printer<'_> {
         let hints: BTreeSet<_> = rows.iter().map(hint).collect();
         hints
             .iter()
-            .take(MOST_NAMED)
+            .take(MOST_HINTS)
             .map(|it| self.sentence(it))
             .collect()
-    }
-
-    pub fn leftovers(&self, programs: &[String]) -> String {
-        // Jest starts this daemon wherever it is installed, and no test could end it.
-        let programs: Vec<_> = programs
-            .iter()
-            .filter(|it| *it != "watchman")
-            .cloned()
-            .collect();
-        let processes = match programs.len() {
-            0 => return String::new(),
-            1 => "1 process that was".to_owned(),
-            count => format!("{count} processes that were"),
-        };
-        let names = named(programs.into_iter());
-        self.sentence(&format!("ended {processes} left running: {names}"))
     }
 
     pub fn sentence(&self, predicate: &str) -> String {
@@ -195,10 +179,8 @@ impl Printer<'_> {
     }
 
     fn paths_of(&self, rows: &[&Row]) -> String {
-        named(
-            rows.iter()
-                .map(|row| self.adviser.folders.shorten(row.entry.blocked.path())),
-        )
+        let shorten = |row: &&Row| self.adviser.folders.shorten(&row.entry.blocked.target);
+        some_of(rows.iter().map(shorten))
     }
 
     fn wrap(&self, text: &str, indent: &str) -> String {
@@ -207,13 +189,6 @@ impl Printer<'_> {
             .subsequent_indent(indent);
         textwrap::fill(text, options) + "\n"
     }
-}
-
-/// Such as "3 things".
-pub fn things(count: usize, has_more: bool) -> String {
-    let over = if has_more { "more than " } else { "" };
-    let plural = if count == 1 { "" } else { "s" };
-    format!("{over}{count} thing{plural}")
 }
 
 /// GitHub finds a file by its path in `checkout`.
@@ -234,11 +209,4 @@ pub fn annotations(rows: &[Row], checkout: &Path) -> String {
         format!("::error {file}title={title}::{message}\n")
     };
     rows.iter().take(MOST_ANNOTATIONS).map(annotation).collect()
-}
-
-fn named(names: impl Iterator<Item = String>) -> String {
-    let mut names: Vec<_> = names.map(|name| printable(&name)).collect();
-    names.sort();
-    names.dedup();
-    first_few(&names, MOST_NAMED)
 }

@@ -6,14 +6,14 @@ use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::{fs, io};
 
 use crate::base::error::notice;
-use crate::base::text::{first_few, printable};
+use crate::base::text::{first_few, printable, things};
 use crate::launch::KeptCopies;
 use crate::launch::kept_copies::DAYS_KEPT;
 
 const MOST_LINES: usize = 30;
 /// More files than this in one folder at the top of the project share a line, if the same happened to them.
 const MOST_OF_A_FOLDER: usize = 5;
-pub const MOST_NAMED: usize = 5;
+const MOST_NAMED: usize = 5;
 const NAME_WIDTH: usize = 30;
 
 pub struct Change {
@@ -100,10 +100,7 @@ pub fn print(when: &str, changes: Vec<Change>, copies: &mut KeptCopies) {
         full.extend(names.iter().map(|name| row(shown(name))));
         short.extend(by_folder(names).into_iter().map(row));
     }
-    let things = match changes.len() {
-        1 => "1 thing".to_owned(),
-        count => format!("{count} things"),
-    };
+    let things = things(changes.len());
     if short.len() > MOST_LINES {
         short.splice(MOST_LINES.., ["  and more\n".to_owned()]);
     }

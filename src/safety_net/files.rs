@@ -8,11 +8,8 @@ use super::changes::{Change, Old, verb_for};
 use super::rule::{FileRule, Status};
 use crate::base::identity::FileVersion;
 use crate::facts::git::{ObjectId, holds_blob};
+use crate::facts::text_files::has_inline_snapshots;
 use crate::launch::likeness::is_like_copy;
-use crate::policy::files::has_inline_snapshots;
-
-/// Nobody writes a longer source file.
-const LONGEST_SOURCE: u64 = 8 << 20;
 
 pub struct NotedFile {
     path: PathBuf,
@@ -112,10 +109,7 @@ impl NotedFile {
 
     /// The guard allows this: the file was written in place, and has inline snapshots.
     fn is_update_of_inline_snapshots(&self, now: &Metadata) -> bool {
-        FileVersion::of(now).id == self.version.id
-            && now.is_file()
-            && now.len() <= LONGEST_SOURCE
-            && fs::read(&self.path).is_ok_and(|source| has_inline_snapshots(&source))
+        FileVersion::of(now).id == self.version.id && has_inline_snapshots(&self.path)
     }
 }
 

@@ -2,8 +2,6 @@
 
 use std::fs;
 
-use serde::Serialize;
-
 use crate::base::env::Snapshot;
 use crate::base::error::Result;
 use crate::base::process_status::ProcessStatus;
@@ -40,22 +38,13 @@ pub fn is_confirmed_by_kernel() -> bool {
     is_network_isolated() && are_privileges_dropped()
 }
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct SandboxReport {
-    declared: bool,
-    network_isolated: bool,
-    privileges_dropped: bool,
-    verified: bool,
-}
-
-pub fn report(env: &Snapshot) -> SandboxReport {
-    SandboxReport {
-        declared: is_declared(env, VARIABLE),
-        network_isolated: is_network_isolated(),
-        privileges_dropped: are_privileges_dropped(),
-        verified: is_verified(env),
-    }
+pub fn report(env: &Snapshot) -> serde_json::Value {
+    serde_json::json!({
+        "declared": is_declared(env, VARIABLE),
+        "networkIsolated": is_network_isolated(),
+        "privilegesDropped": are_privileges_dropped(),
+        "verified": is_verified(env),
+    })
 }
 
 fn is_network_isolated() -> bool {

@@ -69,18 +69,12 @@ impl Assignment {
     }
 }
 
-impl Edit {
-    pub fn value(&self, places: &Places) -> Option<OsString> {
-        self.assignment.value(places)
-    }
-}
-
 impl Plan {
     pub fn applied_to(&self, env: &Snapshot, places: &Places) -> Snapshot {
         let mut result = env.clone();
         // From the end, so that removing thousands of variables does not move the rest each time.
         for (name, edit) in self.edits.iter().rev() {
-            result.apply((name, edit.value(places).as_deref()));
+            result.apply((name, edit.assignment.value(places).as_deref()));
         }
         result
     }
@@ -95,7 +89,9 @@ impl Plan {
     pub fn folders(&self, places: &Places) -> Vec<OsString> {
         let is_folder = |edit: &&Edit| matches!(edit.assignment, Assignment::Throwaway { is_folder, .. } if is_folder);
         let folders = self.edits.values().filter(is_folder);
-        folders.filter_map(|edit| edit.value(places)).collect()
+        folders
+            .filter_map(|edit| edit.assignment.value(places))
+            .collect()
     }
 
     pub(super) fn set(&mut self, name: &str, assignment: Assignment, reason: &'static str) {

@@ -378,7 +378,7 @@ impl Planning<'_> {
     fn open_gits_protocol(&mut self) {
         let planned = |name: &str| self.plan.edits.get(&Name::new(name));
         let protocols = match planned(git::PROTOCOLS) {
-            Some(edit) => edit.value(&Places::default()),
+            Some(edit) => edit.assignment.value(&Places::default()),
             // An outer floor's `env` gave it.
             None => self.env.get(git::PROTOCOLS).map(OsString::from),
         };

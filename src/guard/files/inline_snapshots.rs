@@ -2,22 +2,19 @@
 //! the two apart. Each content that git does not have is therefore kept.
 
 use std::collections::BTreeMap;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::SystemTime;
-use std::{fs, io};
 
 use super::created::WRITING_TAKES;
 use super::entry_at;
 use crate::base::lock;
 use crate::facts::git::Worktree;
+use crate::facts::text_files::has_inline_snapshots;
 use crate::guard::kernel::Caller;
 use crate::launch::KeptCopies;
-use crate::policy::files::has_inline_snapshots;
 use crate::report::Report;
-
-/// Nobody writes a longer source file, and a longer bundle is not read.
-const LONGEST_SOURCE: u64 = 8 << 20;
 
 pub struct InlineSnapshots(Mutex<State>);
 
@@ -44,7 +41,7 @@ impl InlineSnapshots {
 
     /// A file that is held and empty counts too: its writer has only truncated it so far.
     pub fn are_in(&self, file: &Path) -> bool {
-        has_any(file) || (lock(&self.0).held.contains_key(file) && is_empty(file))
+        has_inline_snapshots(file) || (lock(&self.0).held.contains_key(file) && is_empty(file))
     }
 
     /// The developer may edit the file between two writes of a watch, so a later copy never replaces an earlier one.
@@ -86,7 +83,7 @@ impl InlineSnapshots {
             // Only the developer can have removed the file, or changed it long after the run did.
             let modified = entry_at(file).ok().and_then(|found| found.modified().ok());
             let is_runs_work = modified.is_some_and(|time| time <= held.written + WRITING_TAKES);
-            if is_runs_work && !has_any(file) {
+            if is_runs_work && !has_inline_snapshots(file) {
                 report.note_lost_snapshots(held.writer, file, held.copy.as_deref());
             }
         }
@@ -96,9 +93,4 @@ impl InlineSnapshots {
 
 fn is_empty(file: &Path) -> bool {
     entry_at(file).is_ok_and(|found| found.len() == 0)
-}
-
-fn has_any(file: &Path) -> bool {
-    entry_at(file).is_ok_and(|found| found.is_file() && found.len() <= LONGEST_SOURCE)
-        && fs::read(file).is_ok_and(|source| has_inline_snapshots(&source))
 }

@@ -11,12 +11,12 @@ mod rename;
 mod shortcuts;
 
 use std::fs::{self, Metadata};
-use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, RwLock};
 
 use nix::errno::Errno;
 
+use super::kernel::errno_of;
 use super::landlock_rules::Coverage;
 use super::streams::Streams;
 use crate::facts::git::Worktree;
@@ -50,8 +50,4 @@ pub struct Files {
 
 fn entry_at(path: &Path) -> Result<Metadata, Errno> {
     fs::symlink_metadata(path).map_err(errno_of)
-}
-
-fn errno_of(error: io::Error) -> Errno {
-    error.raw_os_error().map_or(Errno::EIO, Errno::from_raw)
 }

@@ -2,20 +2,20 @@
 
 use std::ffi::OsStr;
 use std::fs::File;
-use std::io::{self, Read, Seek};
+use std::io::{self, Read};
 use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use nix::errno::Errno;
 use nix::fcntl::{self, OFlag};
-use nix::sys::memfd::{MFdFlags, memfd_create};
 use nix::sys::stat::Mode;
 
 use super::{Files, entry_at, errno_of};
 use crate::base::paths::{self, Lookup};
 use crate::facts::env_files::is_env_file;
 use crate::guard::calls::operation::FileOperation;
+use crate::guard::kernel::file_holding;
 use crate::guard::kernel::{Answer, Caller, PathArg};
 use crate::policy::files::{Content, FileCause, Operation, Verdict, decide};
 use crate::report::Blocked;
@@ -152,11 +152,4 @@ fn interpreter_of(script: &Path) -> Option<PathArg> {
     let line = start[..length].strip_prefix(b"#!")?.trim_ascii_start();
     let name = line.split(|byte| b" \t\n\0".contains(byte)).next()?;
     Some(PathArg::new(libc::AT_FDCWD, OsStr::from_bytes(name), true))
-}
-
-fn file_holding(mut content: impl Read) -> Result<OwnedFd, Errno> {
-    let mut file = File::from(memfd_create("stricttest", MFdFlags::MFD_CLOEXEC)?);
-    io::copy(&mut content, &mut file).map_err(errno_of)?;
-    file.rewind().map_err(errno_of)?;
-    Ok(file.into())
 }

@@ -1,5 +1,7 @@
 //! Receives the calls that the filter holds, and sends the answers.
 
+use std::fs::File;
+use std::io::{self, Read, Seek};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -7,6 +9,7 @@ use std::thread;
 
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::memfd::{MFdFlags, memfd_create};
 
 use super::Caller;
 
@@ -194,4 +197,16 @@ fn until_uninterrupted(call: impl Fn() -> i32) -> Result<i32, Errno> {
             result => return result,
         }
     }
+}
+
+/// A file without a name, for an answer to hand over.
+pub fn file_holding(mut content: impl Read) -> Result<OwnedFd, Errno> {
+    let mut file = File::from(memfd_create("stricttest", MFdFlags::MFD_CLOEXEC)?);
+    io::copy(&mut content, &mut file).map_err(errno_of)?;
+    file.rewind().map_err(errno_of)?;
+    Ok(file.into())
+}
+
+pub fn errno_of(error: io::Error) -> Errno {
+    Errno::try_from(error).unwrap_or(Errno::EIO)
 }

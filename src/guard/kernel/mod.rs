@@ -9,5 +9,5 @@ mod threads;
 
 pub use caller::Caller;
 pub use filter::Trap;
-pub use listener::{Answer, Call, Listener};
+pub use listener::{Answer, Call, Listener, errno_of, file_holding};
 pub use resolve::{PathArg, note_chroot};

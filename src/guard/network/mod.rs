@@ -32,10 +32,9 @@ use lookups::Lookups;
 use relay::Server;
 use sockets::{Descriptor, Protocol};
 
-pub struct Network(Arc<State>);
-
 /// Shared with the threads that answer later.
-struct State {
+#[derive(Default)]
+pub struct Network {
     policy: Arc<RunPolicy>,
     /// A port proves nothing, so the run's sockets are known by their inodes. Closed ones are not forgotten: the kernel
     /// numbers sockets upwards, and a million take some 20 MB here.
@@ -46,7 +45,7 @@ struct State {
 
 /// One `connect`, or one message that is sent to an address.
 struct Attempt {
-    network: Arc<State>,
+    network: Arc<Network>,
     report: Arc<Report>,
     socket: Descriptor,
     protocol: Protocol,
@@ -57,17 +56,16 @@ struct Attempt {
 }
 
 impl Network {
-    pub fn new(policy: &Arc<RunPolicy>) -> Self {
-        Self(Arc::new(State {
-            policy: Arc::clone(policy),
-            own: Mutex::default(),
-            hosts: Hosts::default(),
-            lookups: Lookups::default(),
-        }))
+    pub fn new(policy: &Arc<RunPolicy>) -> Arc<Self> {
+        let policy = Arc::clone(policy);
+        Arc::new(Self {
+            policy,
+            ..Self::default()
+        })
     }
 
     pub fn decide(
-        &self,
+        self: &Arc<Self>,
         files: &Files,
         caller: Caller,
         operation: &SocketOperation,
@@ -79,9 +77,9 @@ impl Network {
                 kind,
                 protocol,
             } => admit_kind(files, caller, *family, *kind, *protocol)?,
-            SocketOperation::Listen { socket } => _ = self.0.add_own(descriptor(socket).inode()?),
+            SocketOperation::Listen { socket } => _ = self.add_own(descriptor(socket).inode()?),
             SocketOperation::Bind { socket, address } => {
-                self.0.add_own(descriptor(socket).inode()?);
+                self.add_own(descriptor(socket).inode()?);
                 if let Address::Path(path) = address
                     && let Some(path) =
                         caller.resolve(&PathArg::new(libc::AT_FDCWD, path, false))?
@@ -102,7 +100,7 @@ impl Network {
     }
 
     fn send(
-        &self,
+        self: &Arc<Self>,
         files: &Files,
         socket: Descriptor,
         messages: &[Message],
@@ -110,7 +108,7 @@ impl Network {
         let mut undecided = Vec::new();
         for message in messages {
             let Some(address) = &message.to else {
-                self.0.lookups.check_send(&files.report, socket, message)?;
+                self.lookups.check_send(&files.report, socket, message)?;
                 continue;
             };
             let attempt = self.attempt(files, socket, Some(message.clone()))?;
@@ -129,7 +127,7 @@ impl Network {
     }
 
     fn attempt(
-        &self,
+        self: &Arc<Self>,
         files: &Files,
         socket: Descriptor,
         message: Option<Message>,
@@ -137,9 +135,9 @@ impl Network {
         let inode = socket.inode()?;
         let protocol = socket.protocol()?;
         // The kernel binds it now, and answers will come back to it.
-        let is_bound = protocol != Protocol::Tcp && !self.0.add_own(inode);
+        let is_bound = protocol != Protocol::Tcp && !self.add_own(inode);
         Ok(Attempt {
-            network: Arc::clone(&self.0),
+            network: Arc::clone(self),
             report: Arc::clone(&files.report),
             socket,
             protocol,
@@ -147,9 +145,7 @@ impl Network {
             message,
         })
     }
-}
 
-impl State {
     /// Returns whether the socket is new.
     fn add_own(&self, inode: u64) -> bool {
         lock(&self.own).insert(inode)

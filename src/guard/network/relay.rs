@@ -18,6 +18,7 @@ use nix::sys::socket::{MsgFlags, Shutdown, recv, send, shutdown};
 
 use super::sockets::Descriptor;
 use crate::databases::{Output, Session};
+use crate::guard::kernel::errno_of;
 use crate::guard::kernel::{Answer, Caller};
 use crate::policy::net::Gate;
 use crate::report::{Blocked, Report};
@@ -236,8 +237,4 @@ impl Side {
 fn without_delay(stream: TcpStream) -> io::Result<OwnedFd> {
     stream.set_nodelay(true)?;
     Ok(stream.into())
-}
-
-fn errno_of(error: io::Error) -> Errno {
-    Errno::try_from(error).unwrap_or(Errno::EIO)
 }

@@ -42,11 +42,9 @@ pub fn run(job: &Job) -> Result<i32> {
     pass_on_only_standard_descriptors();
     let (supervisor, started) = walled.start(|| spawn(env, folder, program, arguments))?;
     let code = match started {
-        Ok(child) => {
+        Ok(mut child) => {
             signals::forward(&child, child.id());
-            let status = wait_for(child.id());
-            signals::stop_forwarding();
-            signals::exit_code(status.at("wait for", program.as_ref())?)
+            wait_for(&mut child).at("wait for", program.as_ref())?
         }
         Err(error) => cannot_run(program, &error, ""),
     };

@@ -9,11 +9,6 @@ pub mod yaml;
 
 pub const MODULE: &str = "stricttest/guard";
 
-pub fn is_script(file: &std::path::Path) -> bool {
-    let extension = file.extension().and_then(|it| it.to_str());
-    matches!(extension, Some("js" | "mjs" | "cjs" | "ts" | "mts" | "cts"))
-}
-
 fn line_end_of(text: &str) -> &'static str {
     if text.contains("\r\n") { "\r\n" } else { "\n" }
 }

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use walkdir::{DirEntry, WalkDir};
 
-use super::is_script;
 use super::syntax::{code_of, is_in_name};
 use crate::base::paths::file_name;
+use crate::base::paths::is_script;
 
 const QUOTES: [char; 2] = ['"', '\''];
 const GENERATED: [&str; 4] = ["node_modules", "dist", "build", "coverage"];

@@ -13,7 +13,6 @@ use crate::facts::Facts;
 use crate::facts::disk::Found;
 use crate::policy::builder::PolicyBuilder;
 
-const SCRIPTS: [&str; 3] = ["js", "cjs", "mjs"];
 /// The reporters of JetBrains' IDEs load this folder, which lies beside their own.
 const SHARED_BY_JETBRAINS: &str = "base-test-reporter";
 
@@ -34,10 +33,8 @@ pub fn add_scripts(builder: &mut PolicyBuilder, command: &[OsString], start: &Pa
     // Playwright takes a list of reporters.
     let arguments = arguments_of(command);
     let values = arguments.iter().flat_map(|(_, value)| value.split(','));
-    let is_script = |path: &PathBuf| {
-        let ending = path.extension().unwrap_or_default();
-        SCRIPTS.iter().any(|it| ending == *it) && path.is_file()
-    };
+    let is_script =
+        |path: &PathBuf| paths::ends_with_any(path, &[".js", ".cjs", ".mjs"]) && path.is_file();
     let scripts = values.map(|value| start.join(value)).filter(is_script);
     // A link named as a script could lead to any file.
     for script in scripts

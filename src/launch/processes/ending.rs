@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::os::unix::process::ExitStatusExt;
-use std::process::ExitStatus;
+use std::process::Child;
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
@@ -14,6 +14,8 @@ use rustix::termios::tcgetpgrp;
 use super::name::program_of;
 use super::reaping::{has_children, reap};
 use super::tree::{Process, ProcessTree};
+use crate::base::text::some_of;
+use crate::launch::signals;
 
 /// Helpers such as esbuild's end by themselves once their pipe is closed.
 const TO_END_UNASKED: Duration = Duration::from_millis(300);
@@ -23,14 +25,14 @@ const TO_END_WHEN_ASKED: Duration = Duration::from_millis(500);
 const TO_GIVE_UP: Duration = Duration::from_secs(10);
 const LOOK_EVERY: Duration = Duration::from_millis(2);
 
-/// Also reaps the orphans that end meanwhile.
-pub fn wait_for(command: u32) -> io::Result<ExitStatus> {
+/// Returns the exit code. It also reaps the orphans that end meanwhile.
+pub fn wait_for(command: &mut Child) -> io::Result<i32> {
     loop {
         match reap(libc::WUNTRACED) {
-            Ok((id, status)) if id == command as i32 => match status.stopped_signal() {
+            Ok((id, status)) if id == command.id() as i32 => match status.stopped_signal() {
                 Some(libc::SIGTSTP) => suspend_job(id),
                 Some(_) => {}
-                None => return Ok(status),
+                None => return Ok(signals::finish(status)),
             },
             Ok(_) | Err(Errno::EINTR) => {}
             Err(errno) => return Err(errno.into()),
@@ -51,16 +53,14 @@ fn suspend_job(command: i32) {
     }
 }
 
-/// Ends the processes that the command left running, and returns their names.
-pub fn end_leftovers(tree: ProcessTree) -> Vec<String> {
+/// Ends the processes that the command left running. If that is worth saying, it returns the words.
+pub fn end_leftovers(tree: ProcessTree) -> Option<String> {
     if all_end_within(tree, TO_END_UNASKED) {
-        return Vec::new();
+        return None;
     }
-    let names = tree
-        .living()
-        .iter()
-        .map(|process| program_of(process.id))
-        .collect();
+    let mut names: Vec<_> = tree.living().iter().map(|it| program_of(it.id)).collect();
+    // Jest starts this daemon wherever it is installed, and no test could end it.
+    names.retain(|name| name != "watchman");
     let mut patience = TO_END_WHEN_ASKED;
     let mut signal = Signal::SIGTERM;
     let started = Instant::now();
@@ -69,11 +69,20 @@ pub fn end_leftovers(tree: ProcessTree) -> Vec<String> {
             let _ = kill(Pid::from_raw(process.id), signal);
         }
         if all_end_within(tree, patience) || started.elapsed() > TO_GIVE_UP {
-            return names;
+            break;
         }
         // One of them may have started another meanwhile.
         (signal, patience) = (Signal::SIGKILL, LOOK_EVERY);
     }
+    let processes = match names.len() {
+        0 => return None,
+        1 => "1 process that was".to_owned(),
+        count => format!("{count} processes that were"),
+    };
+    Some(format!(
+        "ended {processes} left running: {}",
+        some_of(names)
+    ))
 }
 
 fn all_end_within(tree: ProcessTree, patience: Duration) -> bool {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::base::paths::file_name;
+use crate::base::paths::{ends_with_any, file_name};
 
 /// These say how to build and which versions to use, and are no place for a secret.
 const HARMLESS: &[&str] = &[
@@ -55,9 +55,7 @@ pub fn served_as(file: &Path, project: &Path) -> Option<Above> {
         return None;
     }
     let name = &*file_name(file);
-    let is_json = [".json", ".jsonc", ".json5"]
-        .iter()
-        .any(|end| name.ends_with(end));
+    let is_json = ends_with_any(file, &[".json", ".jsonc", ".json5"]);
     Some(if HARMLESS.contains(&name) {
         Above::Itself
     } else if is_json || JSON.contains(&name) {

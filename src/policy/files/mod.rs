@@ -24,8 +24,8 @@ use judge::Judge;
 pub use checkout::{Standing, outermost_ignored, standing};
 pub use facts::{Entry, EntryFacts, EntryKind, Program, ProjectFacts, Right, Tracking};
 pub use names::{
-    HARMLESS_DEVICES, STORES, has_inline_snapshots, has_key_ending, is_database, is_env_file,
-    is_key, process_in, store_around,
+    HARMLESS_DEVICES, STORES, has_key_ending, is_database, is_env_file, is_key, process_in,
+    store_around,
 };
 pub use operation::{Alteration, Operation};
 pub use permission::{Permission, permission};
