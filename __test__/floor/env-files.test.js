@@ -32,11 +32,16 @@ function seenBy(machine, names, { before = [], after = [], options, ...run } = {
   return JSON.parse(stdout).map(shown);
 }
 
-test("a value from a file in git's index stays, however it was loaded, unless it looks real", needs("git"), (t) => {
+function commit(machine, ...files) {
+  machine.git("add", ...files);
+  machine.git("commit", "-qm", "one");
+}
+
+test("a value from a committed file stays, however it was loaded, unless it looks real", needs("git"), (t) => {
   const files = { ".env.ci": `NPM_TOKEN=1\nAPP_SECRET=fake\nGH_TOKEN=${TOKEN}\n`, ".env.test": `PYPI_TOKEN=${REAL}\n` };
   const machine = new Machine(t, { files });
   machine.git("init", "-q");
-  machine.git("add", ".env.ci");
+  commit(machine, ".env.ci");
   for (const loading of [
     { flags: ["--env-file=.env.ci", "--env-file=.env.test", ...register] },
     { before: [".env.ci", ".env.test"] },
@@ -48,12 +53,16 @@ test("a value from a file in git's index stays, however it was loaded, unless it
 });
 
 test("a tracked file with changes is the developer's, unless it is for tests", needs("git"), (t) => {
-  const machine = new Machine(t, { files: { ".env": "A_KEY=default", ".env.test": "B_KEY=fake" } });
+  const machine = new Machine(t, { files: { ".env": "A_KEY=the-default-key", ".env.test": "B_KEY=fake" } });
   machine.git("init", "-q");
   machine.git("add", ".env", ".env.test");
   const seen = () => seenBy(machine, "A_KEY B_KEY", { after: [".env", ".env.test"] });
-  assert.deepEqual(seen(), ["default", "fake"]);
+  assert.deepEqual(seen(), [FAKE, "fake"]);
+  commit(machine, ".env");
+  assert.deepEqual(seen(), ["the-default-key", "fake"]);
   machine.write({ ".env": `A_KEY=${REAL}`, ".env.test": "B_KEY=another" });
+  assert.deepEqual(seen(), [FAKE, "another"]);
+  machine.git("add", ".env");
   assert.deepEqual(seen(), [FAKE, "another"]);
 });
 
@@ -88,7 +97,7 @@ test("a committed link to an untracked file vouches for nothing", needs("git", "
 test("a committed file for another mode does not vouch for the shell's value", needs("git"), (t) => {
   const machine = new Machine(t, { files: { ".env.development": "DB_NAME=dev", ".env.example": "DB_HOST=dev" } });
   machine.git("init", "-q");
-  machine.git("add", ".env.development", ".env.example");
+  commit(machine, ".env.development", ".env.example");
   const seen = seenBy(machine, "DB_NAME DB_HOST", { env: { DB_NAME: "dev", DB_HOST: "dev" }, flags: register });
   assert.deepEqual(seen, [PLACEHOLDER, PLACEHOLDER]);
 });
@@ -136,11 +145,11 @@ const asFile = (settings) =>
     .map(([name, value]) => `${name}=${value}\n`)
     .join("");
 
-/** A checkout in which git's index has `committed`. Returns what dotenv gives for each name in `.env`, by name. */
+/** A checkout whose commit has `committed`. Returns what dotenv gives for each name in `.env`, by name. */
 function loadedFrom(t, untracked, { committed = {}, files, config, ...run } = {}) {
   const machine = new Machine(t, { config, links: ["dotenv"], files: committed });
   machine.git("init", "-q");
-  if (Object.keys(committed).length > 0) machine.git("add", ...Object.keys(committed));
+  if (Object.keys(committed).length > 0) commit(machine, ...Object.keys(committed));
   machine.write({ ".env": asFile(untracked), ...files });
   const show = async ({ data, env, isolated }) => {
     const { config } = await import("dotenv");

@@ -192,6 +192,18 @@ guardTest("a key that was typed into a tracked file is served to nobody, git inc
   assert.ok(!stdout.includes(REAL) && stdout.includes("+PORT=1"), stdout);
 });
 
+guardTest("a key that is only staged is withheld, and a git that the run has written is not asked", (t) => {
+  const machine = withCheckout(t, { "config/.env": "A_KEY=default\n", "other/.env": "B_KEY=default\n" });
+  machine.write({ "config/.env": `A_KEY=${REAL}\n` });
+  machine.git("add", "-f", "config/.env");
+  const script = `mkdir -p node_modules/.bin; printf '#!/bin/sh\\ntouch asked' > node_modules/.bin/git
+    chmod +x node_modules/.bin/git; cat config/.env other/.env`;
+  const env = { PATH: `${machine.path("node_modules/.bin")}:${process.env.PATH}` };
+  const { stdout } = machine.ok(inGuard(script), { env });
+  assert.match(stdout, /^A_KEY=stricttest.*\nB_KEY=default\n$/);
+  assert.ok(!fs.existsSync(machine.path("asked")));
+});
+
 guardTest("a served file survives a recursive copy where its comments make room", (t) => {
   const text = "# The database that the application uses.\nDB_URL=postgres://localhost/a\nLAST=1\n";
   const { stdout } = passesGuarded(withCheckout(t, {}, { "app/.env": text }), ({ fs, os }) => {

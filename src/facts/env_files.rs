@@ -93,7 +93,7 @@ impl EnvFile {
                 return self.target.ends_with(".env.test")
                     || has_word(&file_name(&self.target), &EXAMPLES);
             };
-            self.is_tracked() && (self.is_for_tests || worktree.can_restore(&self.target))
+            self.is_tracked() && (self.is_for_tests || worktree.is_committed(&self.target))
         })
     }
 

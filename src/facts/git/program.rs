@@ -1,8 +1,9 @@
 //! Questions for git itself. None of them writes to the repository, runs a hook or uses the network.
 
 use std::collections::BTreeMap;
+use std::env;
 use std::fs::File;
-use std::io;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -42,6 +43,22 @@ impl Git<'_> {
         output.status.success().then(|| entries.collect())
     }
 
+    /// The files whose entry in the index is in no commit. There are none where git is missing or fails.
+    pub fn staged_files(&self) -> Vec<PathBuf> {
+        let mut command = self.command(&["diff", "--cached", "--name-only", "--no-renames", "-z"]);
+        let mut names = Vec::new();
+        if let Ok(mut git) = command.stdout(Stdio::piped()).spawn() {
+            let _ = git.stdout.take().map(|mut it| it.read_to_end(&mut names));
+            // The guard collects every child's status, so this may find none.
+            let _ = git.wait();
+        }
+        let names = String::from_utf8_lossy(&names);
+        names
+            .split_terminator('\0')
+            .map(|name| self.checkout.join(name))
+            .collect()
+    }
+
     pub fn has_object(&self, id: &str) -> bool {
         let status = self.command(&["cat-file", "-e", id]).status();
         status.is_ok_and(|status| status.success())
@@ -58,12 +75,19 @@ impl Git<'_> {
     fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new("git");
         // In a hook these name another index, or another repository.
-        for (name, _) in std::env::vars_os() {
+        for (name, _) in env::vars_os() {
             if name.as_encoded_bytes().starts_with(b"GIT_") {
                 command.env_remove(name);
             }
         }
+        // The tests can write `node_modules/.bin`, and this runs outside the walls.
+        if let Some(path) = env::var_os("PATH") {
+            let is_trusted = |it: &PathBuf| it.is_absolute() && !it.ends_with("node_modules/.bin");
+            let trusted = env::join_paths(env::split_paths(&path).filter(is_trusted));
+            command.env("PATH", trusted.unwrap_or(path));
+        }
         command
+            .current_dir(self.checkout)
             .env("GIT_DIR", &self.repository.own)
             .env("GIT_WORK_TREE", self.checkout)
             .env("GIT_NO_LAZY_FETCH", "1")

@@ -10,6 +10,7 @@ use gix_ignore::glob::pattern::Case;
 use walkdir::WalkDir;
 
 use super::index::spelled;
+use super::program::Git;
 use super::{Index, Repository};
 use crate::base::error::{At, Result};
 use crate::base::identity::FileVersion;
@@ -18,6 +19,7 @@ use crate::base::lock;
 pub struct Worktree {
     root: PathBuf,
     indexes: Parsed<Index>,
+    staged_files: Parsed<Vec<PathBuf>>,
     ignore_files: Parsed<IgnoreFile>,
 }
 
@@ -29,6 +31,7 @@ impl Worktree {
         Self {
             root: root.to_owned(),
             indexes: Parsed(Mutex::default()),
+            staged_files: Parsed(Mutex::default()),
             ignore_files: Parsed(Mutex::default()),
         }
     }
@@ -69,6 +72,30 @@ impl Worktree {
         };
         let mut walk = WalkDir::new(path).follow_root_links(false).into_iter();
         walk.all(|entry| entry.is_ok_and(|it| it.file_type().is_dir() || is_in_index(it.path())))
+    }
+
+    /// Whether a commit has the present content of this file. A hook runs the tests just when changes are only staged.
+    pub fn is_committed(&self, file: &Path) -> bool {
+        let is_staged_in = |checkout: &Path| {
+            let repository = &Repository::at(checkout)?;
+            let index = repository.own.join("index");
+            let ask = || {
+                Ok(Git {
+                    checkout,
+                    repository,
+                }
+                .staged_files())
+            };
+            let staged = self
+                .staged_files
+                .get(&index, fs::metadata(&index).ok(), ask)
+                .ok()??;
+            Some(staged.iter().any(|it| it == file))
+        };
+        self.can_restore(file)
+            && !self
+                .checkouts_above(file)
+                .any(|it| is_staged_in(it) == Some(true))
     }
 
     /// Any of these folders may be one.
