@@ -351,3 +351,10 @@ test("a process from before the run is left alone, although it is a child of str
   assert.doesNotMatch(state, /zombie/);
   assert.match(said, /ended 1 process that was left running: sleep\n/);
 });
+
+test("mkdir works under the guard, though cmd has it as a builtin", (t) => {
+  const machine = new Unwalled(t);
+  const guard = [machine.node, machine.path(CLI), "guard", "--if-available"];
+  machine.ok([...guard, "--", "mkdir", "new folder"]);
+  assert.ok(fs.statSync(machine.path("new folder")).isDirectory());
+});
