@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::{OsStr, OsString};
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 
 use super::names::{is_env_file, is_store};
 use super::private;
@@ -101,7 +101,8 @@ impl RunPolicy {
     pub fn explain(&self, path: &Path) -> &Rule {
         let rule_at = |folder: &Path| self.rules.get(folder.as_os_str());
         let deepest = path.ancestors().find_map(rule_at);
-        let rule = deepest.unwrap_or_else(|| &self.rules[OsStr::new("/")]);
+        // On Windows the way up ends at a drive, and not at the root.
+        let rule = deepest.unwrap_or_else(|| &self.rules[OsStr::new(MAIN_SEPARATOR_STR)]);
         if self.linked_packages.contains(&rule.path) && is_private_in_package(path, &rule.path) {
             return &PRIVATE_IN_PACKAGE;
         }

@@ -86,7 +86,8 @@ pub fn before_file(name: &str, value: &str) -> Option<String> {
         // `DB_HOST=app.db` is a host.
         value.contains(['/', '\\']) || !names_server(name)
     } else {
-        let is_path = || value.starts_with(['.', '/']) || has_any(&words_of(name), FILES);
+        let is_spelled_so = value.starts_with('.') || Path::new(value).has_root();
+        let is_path = || is_spelled_so || has_any(&words_of(name), FILES);
         !value.contains("://") && is_path() && !names_server(name)
     };
     is_file.then(String::new)
