@@ -1,9 +1,9 @@
 //! The core of stricttest. `docs/architecture.md` shows how the modules fit together.
 
-// A test build registers nothing with Node, so the entry points look unused there.
-#![cfg_attr(test, allow(dead_code))]
-// Much serves only the walls, so Linux alone can tell what is unused.
-#![cfg_attr(not(target_os = "linux"), allow(dead_code, unused_imports))]
+// A test build registers nothing with Node, and much serves only the walls. So only a real build for Linux can tell
+// what is unused.
+#![cfg_attr(any(test, not(target_os = "linux")), allow(dead_code))]
+#![cfg_attr(not(target_os = "linux"), allow(unused_imports))]
 
 mod base;
 mod bindings;

@@ -23,7 +23,7 @@ mod tests;
 mod withheld;
 
 pub use addresses::STORE_WORD_LISTS;
-#[cfg_attr(not(target_os = "linux"), allow(unused_imports))]
+
 pub use placeholder::PLACEHOLDER;
 pub use plan::{Assignment, Edit, Plan, Risk};
 pub use planning::FROM_ENV_FILE;
