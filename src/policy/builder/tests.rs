@@ -6,6 +6,7 @@ use crate::base::env::Snapshot;
 use crate::base::path_glob::PathGlob;
 use crate::facts::disk::{CacheFolder, Found, Software};
 use crate::options::caches::CACHES;
+use crate::options::target::Target;
 use crate::policy::private;
 
 fn all(paths: &[&str]) -> Vec<Found> {
@@ -475,4 +476,16 @@ fn a_folder_above_the_project_or_with_something_private_is_no_package() {
         builder.add_package(&folder.into());
         expect(&builder, &[(folder, access)]);
     }
+}
+
+#[test]
+fn the_policy_has_each_home_once_and_the_targets_of_connect() {
+    let mut builder = machine("/root", &[]);
+    assert_eq!(
+        builder.homes(),
+        ["/root", "/home", "/Users"].map(PathBuf::from)
+    );
+    let targets = [Target::parse_text("5432", "connect").unwrap()];
+    builder.add_targets(&targets);
+    assert_eq!(builder.finish(&[]).targets, targets);
 }

@@ -397,6 +397,11 @@ fn the_guard_sets_beforehand_only_what_it_does_not_serve() {
     case("write=.venv write=*").gives(Scope::GUARD, "A_KEY=- BOT=? B_KEY=?");
     case("write=.env*").gives(Scope::GUARD, "A_KEY=?");
     case("hide=.env.c?").gives(Scope::GUARD, "BOT=-");
+
+    // The name of a link's target counts too.
+    let mut linked = case("write=shared.env");
+    linked.facts.env_files[0].target = "/app/shared.env".into();
+    linked.gives(Scope::GUARD, "A_KEY=?");
 }
 
 #[test]
