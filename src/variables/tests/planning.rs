@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::options::caches::Cache;
+use crate::variables::Assignment;
 use crate::variables::git::Sequence;
 use crate::variables::settings::{self, Source};
 
@@ -214,4 +215,12 @@ fn what_each_scope_includes() {
         ];
         assert_eq!(found, expected, "{scope:?}");
     }
+}
+
+#[test]
+fn a_reused_plan_renews_only_what_names_the_home() {
+    assert!(Assignment::Setting(Source::InHome(".config")).depends_on_home());
+    assert!(placeholder::throwaway("DB_FILE", String::new(), false).depends_on_home());
+    assert!(!Assignment::Setting(Source::Text("1")).depends_on_home());
+    assert!(!Assignment::Removed.depends_on_home());
 }

@@ -503,3 +503,12 @@ fn the_worst_risk_is_named() {
         ]
     );
 }
+
+#[test]
+fn a_packages_value_for_tests_may_refer_to_the_workspaces() {
+    Case::shell("")
+        .file(".env.test", "NAME=root")
+        .file("packages/a/.env.test", "A_KEY=${NAME}")
+        .file("packages/a/.env", "A_KEY=the-real-one")
+        .gives(Scope::FALLBACK, "A_KEY=root");
+}
