@@ -89,7 +89,7 @@ test("an export that is not plain gets the bare line, and init prints the wrappe
 
 test("init writes package.json as npm does, and a new config as the project's other files are written", (t) => {
   const manifest = { scripts: { test: "jest && mocha && vitest" }, mocha: { require: "a" }, jest: {} };
-  const files = { "src/a.js": "import {a} from 'a'\n" };
+  const files = { "src/a.js": "import 'b'\n", "src/b.js": "import {a} from 'a'\n" };
   const { machine } = setUp(t, `${JSON.stringify(manifest, null, 4)}\n`, files);
   assert.equal(machine.read("package.json"), `${JSON.stringify(json(machine), null, 4)}\n`);
   assert.deepEqual(json(machine).mocha, { require: ["stricttest/guard", "a"] });

@@ -9,12 +9,14 @@ use super::{MODULE, line_end_of};
 /// A comment with one of these works only right above its statement.
 const ABOUT_THE_NEXT: &str =
     "@type @satisfies @ts-expect-error @ts-ignore -next-line prettier-ignore";
-/// Xo, which often runs beside ava, fails on an import that binds no name and on an export that has none.
+/// Xo, which often runs beside ava, fails on an import that binds no name and on an export that has none. Projects
+/// differ in how they space and indent an object, so this has an empty one.
 const NEW_FOR_AVA: &str = r#"import guard from "stricttest/guard";
 
 guard();
 
-const config = { require: ["stricttest/guard"] };
+const config = {};
+config.require = ["stricttest/guard"];
 
 export default config;
 "#;
