@@ -166,7 +166,7 @@ guardTest("the run's own entries stay its own while they are closed or moved", (
     run(
       "sh",
       "-ec",
-      "mkdir a; (cd a; for i in $(seq 5000); do : > $i; done) & for i in $(seq 20); do mv a b; mv b a; done; wait $!; rm -r a",
+      "mkdir a; cd a; (for i in $(seq 5000); do : > $i; done) & cd ..; for i in $(seq 20); do mv a b; mv b a; done; wait $!; rm -r a",
     );
     assert.ok(!fs.existsSync("a"));
   });
